@@ -1,0 +1,1 @@
+"""From labelled data to a bundle of explanations: ProtoTEx and MMD-critic."""

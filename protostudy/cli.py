@@ -1,0 +1,45 @@
+"""What every command shares: the console, and how a user's mistake ends the program."""
+
+import sys
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from protostudy.errors import UserError
+
+# Markup and emoji codes are off so that users' text is printed as it is.
+console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+StudyName = Annotated[str, typer.Argument(help="The study's folder in the instance folder.")]
+
+
+def new_app(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def warn(message: object) -> None:
+    stderr.print(f"Warning: {message}", style="yellow")
+
+
+def run(app: typer.Typer) -> None:
+    try:
+        app()
+    except UserError as error:
+        _fail(error)
+    except OSError as error:
+        remedy = "Check the path, its permissions and the free space on the disk."
+        _fail(UserError(f"{error.strerror or error}.", file=error.filename, remedy=remedy))
+
+
+def _fail(error: UserError) -> None:
+    for line in str(error).splitlines():
+        stderr.print(f"Error: {line}", style="red")
+    sys.exit(1)

@@ -1,0 +1,35 @@
+"""Mistakes that a user can mend, and how they are worded."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class UserError(Exception):
+    """A mistake in a user's file or command. Commands print it without a traceback."""
+
+    def __init__(
+        self, cause: str, *, remedy: str, file: Path | str | None = None, place: str | None = None
+    ) -> None:
+        self.cause, self.remedy, self.file, self.place = cause, remedy, file, place
+        where = ", ".join(str(part) for part in (file, place) if part)
+        super().__init__(f"{where}{': ' if where else ''}{cause} {remedy}".strip())
+
+
+class UserErrors(UserError):
+    """Several mistakes, reported at once."""
+
+    def __init__(self, problems: Sequence[UserError]) -> None:
+        self.problems = list(problems)
+        super().__init__("\n".join(map(str, problems)), remedy="")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A remedy for an unknown word: the nearest known one, or else a list of them."""
+    choices = {choice.casefold(): choice for choice in known}
+    if close := get_close_matches(word.casefold(), choices, n=1):
+        return f"Did you mean {choices[close[0]]!r}?"
+    if not choices:
+        return "There are none to choose from."
+    listed = ", ".join(map(repr, list(choices.values())[:25]))
+    return f"Use one of {listed}{' …' if len(choices) > 25 else '.'}"

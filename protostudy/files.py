@@ -1,0 +1,47 @@
+"""Reading text and replacing folders, with errors that a user can act on."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from protostudy.errors import UserError
+
+MAX_FILE_MIB = 512
+
+
+def read_text(path: Path, *, if_missing: str = "Check the path.") -> str:
+    if not path.is_file():
+        cause = "This is a folder, not a file." if path.is_dir() else "There is no such file."
+        raise UserError(cause, file=path, remedy=if_missing)
+    if path.stat().st_size > MAX_FILE_MIB * 2**20:
+        raise UserError(
+            f"The file is larger than {MAX_FILE_MIB} MiB.", file=path, remedy="Use a smaller one."
+        )
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(
+            "The file is not UTF-8 text.",
+            file=path,
+            place=f"line {line}",
+            remedy="Save it as UTF-8 (in a spreadsheet, choose 'CSV UTF-8').",
+        ) from None
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder that takes `folder`'s place only if the block succeeds."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        yield new
+        try:
+            if folder.exists():
+                folder.replace(old)
+            new.replace(folder)
+        finally:
+            if old.exists() and not folder.exists():
+                old.replace(folder)

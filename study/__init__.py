@@ -1,0 +1,1 @@
+"""The server: admits participants, assigns them, serves pages and stores answers."""

@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import unavailable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def instance(tmp_path, monkeypatch):
+    """Every test gets an empty instance folder, and never the user's database."""
+    folder = tmp_path / "instance"
+    monkeypatch.setenv("PROTOSTUDY_INSTANCE", str(folder))
+    monkeypatch.delenv("DATABASE_URL", raising=False)
+    monkeypatch.delenv("PROTOSTUDY_SECRET_KEY", raising=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("PROTOSTUDY_DATA"):
+        unavailable("PROTOSTUDY_DATA does not name the folder of real data")
+    return Path(os.environ["PROTOSTUDY_DATA"]).resolve()
