@@ -15,6 +15,8 @@ _SIMULATION = (
     "simulability_answered",
     "simulability_model_right",
     "simulability_model_wrong",
+    "unsure_model_right",
+    "unsure_model_wrong",
 )
 _BY_KIND = {"decision": _DECISION, "simulation": _SIMULATION, "grouping": ("accuracy",)}
 
@@ -30,6 +32,7 @@ def outcome_names(task: Task) -> tuple[str, ...]:
         "accuracy_first": task.answer_first and task.kind == "decision",
         "simulability_first": task.answer_first and task.kind == "simulation",
         "unsure": True,
+        "rating": task.kind != "grouping",
         "confidence": task.confidence,
         "seconds": True,
         "condition_rating": task.rate_conditions,

@@ -1,0 +1,94 @@
+"""A dataset's whole analysis: a pure function of its answers, its plan and the plan's seed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from analysis.dataset import Dataset
+from analysis.flow import flow_warnings, participant_flow
+from analysis.outcomes import OUTCOMES
+from analysis.results import Inference, Results, TaskDetails
+from analysis.tasks import TaskAnalysis
+from protostudy.bundle import library_versions
+from protostudy.design import AnalysisPlan
+from protostudy.errors import suggest
+
+MODEL_ACCURACIES = (0.0, 0.5, 0.75, 1.0)
+
+NOTICES = {
+    "simulated": "Simulated answers: no evidence about people",
+    "pilot": "Pilot answers: not the study’s results",
+    "preview": "Preview answers: not the study’s results",
+}
+
+_FEW_PARTICIPANTS = 7
+
+
+def analyse(
+    dataset: Dataset, plan: AnalysisPlan | None = None, model_accuracies: Sequence[float] = ()
+) -> Results:
+    """`plan` replaces the dataset's own, and the results then say how it differs."""
+    manifest = dataset.export.manifest if dataset.export else None
+    overrides = tuple(_overrides(dataset.plan, plan)) if plan and manifest else ()
+    dataset = replace(dataset, plan=plan or dataset.plan)
+    flow = participant_flow(dataset)
+    shares = sorted({*MODEL_ACCURACIES, *model_accuracies})
+    tasks, details, nobody_excluded = {}, {}, {}
+    for task in dataset.tasks:
+        analysis = TaskAnalysis(dataset, task)
+        tasks[task.name], details[task.name] = analysis.outcomes(), analysis.details(shares)
+        nobody_excluded[task.name] = TaskAnalysis(dataset, task, everyone=True).outcomes()
+    return Results(
+        title=dataset.title,
+        mode=dataset.mode,
+        notice=NOTICES.get(dataset.mode or "live"),
+        version=manifest.version if manifest else None,
+        other_versions=manifest.other_versions if manifest else {},
+        preregistration=manifest.preregistration if manifest else None,
+        inference=Inference(**dataset.plan.model_dump(exclude={"contrasts"})),
+        overrides=overrides,
+        warnings=(*dataset.warnings, *flow_warnings(flow), *_warnings(dataset, details)),
+        flow=flow,
+        tasks=tasks,
+        details=details,
+        nobody_excluded=nobody_excluded,
+        software=library_versions("numpy", "scipy", "statsmodels"),
+    )
+
+
+def _overrides(planned: AnalysisPlan, used: AnalysisPlan) -> Iterator[str]:
+    for key, value in used:
+        if key == "contrasts" and value != planned.contrasts:
+            yield "The contrasts were named when the report was made, not by the study’s plan."
+        elif value != getattr(planned, key):
+            yield f"The plan has {key} = {getattr(planned, key)}, and this report uses {value}."
+
+
+def _warnings(dataset: Dataset, details: Mapping[str, TaskDetails]) -> Iterator[str]:
+    for outcome in dict.fromkeys(contrast.outcome for contrast in dataset.plan.contrasts):
+        if outcome and outcome not in OUTCOMES:
+            yield (
+                f"The plan names an outcome {outcome!r} that does not exist, so those contrasts "
+                f"are missing. {suggest(outcome, OUTCOMES)}"
+            )
+    usable = dataset.answers[~dataset.answers["excluded"]]
+    people = usable.groupby(["task", "condition"])["participant"].nunique()
+    for task in dataset.tasks:
+        counts = [people.get((task.name, name), 0) for name in task.conditions]
+        if not any(counts):
+            yield f"Nobody has finished {task.name} with usable answers."
+        elif min(counts) < _FEW_PARTICIPANTS:
+            yield (
+                f"A condition of {task.name} has fewer than {_FEW_PARTICIPANTS} usable "
+                "participants, the fewest for which the tests’ error rates were measured."
+            )
+        if merged := details[task.name].merged_strata:
+            yield (
+                f"In {len(merged)} of the strata of {task.name}, nobody answered two items under "
+                "one condition. They were merged, which errs towards wider intervals."
+            )
+    if dataset.export and (others := dataset.export.manifest.other_versions):
+        listed = ", ".join(f"{count:,} under version {name}" for name, count in others.items())
+        yield (
+            f"This report covers version {dataset.export.manifest.version} of the design only. "
+            f"Other participants are not in it: {listed}. Use --version to report on them."
+        )

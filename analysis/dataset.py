@@ -1,0 +1,182 @@
+"""What a report is made from. A study's export and a stranger's table both become a `Dataset`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+
+from analysis.responses import OPTIONAL, REQUIRED, check_consistency, check_labels, parse_responses
+from protostudy.design import AnalysisPlan, Task
+from protostudy.errors import UserError, suggest
+from protostudy.export import Export, Mode, NoAnswersError
+from protostudy.plans import arms
+from protostudy.tables import read_numbers, read_table
+
+MAX_CONDITIONS = 24
+MAX_TASKS = 24
+
+_DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated", "preview")
+
+
+@dataclass(frozen=True)
+class TaskOutline:
+    name: str
+    kind: str
+    conditions: tuple[str, ...]
+    arms: tuple[str, ...]
+    design: Task | None = None
+    """Unknown for a table from elsewhere."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    title: str
+    mode: Mode | None
+    plan: AnalysisPlan
+    tasks: tuple[TaskOutline, ...]
+    answers: pd.DataFrame
+    """`parse_responses`' columns, and each answer's `arm`. Excluded answers are here too."""
+    people: pd.DataFrame
+    """participant, task, arm, state, excluded and exclusion_reason."""
+    ratings: pd.DataFrame
+    """participant, condition, value, arm and excluded."""
+    warnings: tuple[str, ...] = ()
+    export: Export | None = None
+
+
+def from_export(export: Export, folder: Path) -> Dataset:
+    """`folder` is only named in errors."""
+    design, file = export.design, folder / "responses.csv"
+    if export.responses.empty:
+        remedy = "Export it again once somebody has answered."
+        raise NoAnswersError("There are no answers.", file=file, remedy=remedy)
+    people = export.participants.assign(excluded=export.participants["excluded"] != "0")
+    answers = parse_responses(export.responses, file)
+    check_consistency(answers, file)
+    _check_against_export(answers, export, file)
+    answers["arm"] = answers["participant"].map(dict(people[["participant", "arm"]].to_numpy()))
+
+    asked = export.questionnaires
+    asked = asked[(asked["when"] == "condition") & (asked["question"] == "rating")]
+    ratings = asked.assign(value=read_numbers(asked, "answer", folder / "questionnaires.csv"))
+    ratings = ratings.dropna().merge(people[["participant", "arm", "excluded"]])
+    tasks = tuple(
+        TaskOutline(
+            name=task.name,
+            kind=task.kind,
+            conditions=tuple(task.conditions),
+            arms=tuple(arm.name for arm in arms(design) if arm.task.name == task.name),
+            design=task,
+        )
+        for task in design.tasks
+    )
+    answers, warnings = _tidy(answers)
+    mode = export.manifest.mode
+    return Dataset(
+        design.title, mode, design.analysis, tasks, answers, people, ratings, warnings, export
+    )
+
+
+def from_table(
+    file: Path, mode: Mode | None, columns: Mapping[str, str], *, any_label: bool = False
+) -> Dataset:
+    """`columns` maps our names to the file's. One that is mapped to "" is ignored."""
+    if unknown := [name for name in columns if name not in (*REQUIRED, *OPTIONAL)]:
+        remedy = f"Write --column OURS=YOURS. {suggest(unknown[0], [*REQUIRED, *OPTIONAL])}"
+        raise UserError(f"The report reads no column {unknown[0]!r}.", remedy=remedy)
+    aliases = {ours: [theirs] for ours, theirs in columns.items() if theirs}
+    taken = {theirs.casefold() for theirs in columns.values()}
+    optional = [name for name in OPTIONAL if name not in columns and name not in taken]
+    table = read_table(file, list(dict.fromkeys([*REQUIRED, *aliases])), optional, aliases=aliases)
+    if lost := [name for name in (*REQUIRED, *aliases) if name not in table]:
+        cause = f"The column for {lost[0]!r} is also mapped to another name."
+        raise UserError(cause, file=file, remedy="Give each name a column of its own.")
+    answers, mode = _in_one_mode(parse_responses(table, file), mode, file)
+    doubts = check_consistency(answers, file)
+    if not any_label:
+        check_labels(answers, file)
+
+    # With no record of assignment, those who met the same conditions count as one arm.
+    person = ["task", "participant"]
+    met = answers.drop_duplicates([*person, "condition"]).sort_values("condition")
+    answers = answers.join(met.groupby(person)["condition"].agg(" + ".join).rename("arm"), person)
+    people = answers.groupby([*person, "arm"], as_index=False)[["excluded"]].all()
+    people = people.assign(state="finished", exclusion_reason="marked in the file")
+    _refuse_many(answers, "task", MAX_TASKS, file)
+    tasks = []
+    for name, rows in answers.groupby("task", sort=False):
+        _refuse_many(rows, "condition", MAX_CONDITIONS, file)
+        conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
+        tasks.append(TaskOutline(str(name), rows["kind"].iloc[0], conditions, arm_names))
+    answers, warnings = _tidy(answers)
+    ratings = pd.DataFrame(columns=["participant", "condition", "value", "arm", "excluded"])
+    return Dataset(
+        file.stem,
+        mode,
+        AnalysisPlan(),
+        tuple(tasks),
+        answers,
+        people,
+        ratings,
+        (*doubts, *warnings),
+    )
+
+
+def _check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> None:
+    known = {
+        "participant": list(export.participants["participant"]),
+        "task": [task.name for task in export.design.tasks],
+        "condition": [name for task in export.design.tasks for name in task.conditions],
+        "response": [*export.sample.bundle.labels, "unsure", ""],
+        "mode": [export.manifest.mode],
+    }
+    for column, values in known.items():
+        if len(strays := answers[~answers[column].isin(values)]):
+            raise UserError(
+                f"The rest of the export has no {column} {strays[column].iloc[0]!r}.",
+                file=file,
+                place=f"line {strays.index[0]}",
+                remedy="Export the study again, or give this file by itself.",
+            )
+
+
+def _in_one_mode(
+    answers: pd.DataFrame, mode: Mode | None, file: Path
+) -> tuple[pd.DataFrame, Mode | None]:
+    """A table that states no modes is taken to be in the one asked for."""
+    if not answers["response"].any():
+        raise NoAnswersError("There are no answers.", file=file, remedy="Check the file.")
+    present = [known for known in _DEFAULT_MODES if (answers["mode"] == known).any()]
+    if not present:
+        return answers, mode
+    if mode not in (None, *present):
+        choices = [known for known in get_args(Mode) if known in present]
+        remedy = f"Use --mode {' or '.join(choices)}."
+        raise NoAnswersError(f"There are no {mode} answers.", file=file, remedy=remedy)
+    mode = mode or present[0]
+    return answers[answers["mode"] == mode], mode
+
+
+def _refuse_many(answers: pd.DataFrame, column: str, most: int, file: Path) -> None:
+    if (count := answers[column].nunique()) > most:
+        raise UserError(
+            f"Column {column!r} has {count:,} values, and a report takes at most {most}.",
+            file=file,
+            remedy="Check that it is the right column, or split the file.",
+        )
+
+
+def _tidy(answers: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Drop missing answers, and sort, so that no number depends on the order of the rows."""
+    missing, instant = answers["response"] == "", answers["seconds"] == 0
+    doubts = {
+        "Rows with no response are treated as missing answers": missing.sum(),
+        "Times of zero have no logarithm, and are treated as missing times": instant.sum(),
+    }
+    answers = answers.assign(seconds=answers["seconds"].mask(instant))[~missing]
+    return (
+        answers.sort_values(["task", "condition", "participant", "item"]),
+        tuple(f"{doubt} ({count:,} of them)." for doubt, count in doubts.items() if count),
+    )

@@ -1,0 +1,41 @@
+"""Answers as the two tests see them: who gave each one, on which item, and how it scored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+
+
+class NotEstimableError(Exception):
+    """The data cannot support a test. The message is a sentence that says why."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One task's answers. Each field has a code for each answer, counted from 0 with no gaps."""
+
+    participant: Ints
+    item: Ints
+    condition: Ints
+    arm: Ints
+    stratum: Ints
+    has_items: bool = True
+    """False for a question that is asked once in a condition, such as its rating."""
+
+    @classmethod
+    def of(cls, answers: pd.DataFrame, *, has_items: bool = True) -> "Layout":
+        names = ("participant", "item", "condition", "arm", "stratum")
+        codes = {name: pd.factorize(answers[name], sort=True)[0] for name in names}
+        return cls(**codes, has_items=has_items)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Some of a layout's answers, scored. Simulations give `values` a column for each run."""
+
+    rows: Ints
+    values: Floats

@@ -1,0 +1,1 @@
+"""The report on a study: its page, figures, tables and methods paragraph."""

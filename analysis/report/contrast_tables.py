@@ -1,0 +1,103 @@
+"""Tables of contrasts. Each has the crossed test and the bootstrap side by side."""
+
+from collections.abc import Sequence
+
+from analysis.outcomes import OUTCOMES, Scale
+from analysis.report import wording
+from analysis.report.table import Cell, Table
+from analysis.results import Comparison, Inference, Interval, Test, TestName
+
+Row = tuple[str, Comparison]
+"""An outcome's name, and one of its contrasts."""
+
+_TESTS: tuple[TestName, ...] = ("crossed", "bootstrap")
+
+
+def contrast_table(
+    name: str, title: str, caption: str, rows: Sequence[Row], inference: Inference
+) -> Table:
+    reasons = list(dict.fromkeys(c.by(t).reason for _, c in rows for t in _TESTS if c.by(t).reason))
+    body = []
+    for outcome, contrast in rows:
+        scale, crossed = OUTCOMES[outcome].scale, contrast.crossed
+        cells = _leading(outcome, contrast)
+        for test_name in _TESTS:
+            test = contrast.by(test_name)
+            why = f"not estimable ({reasons.index(test.reason) + 1})" if test.reason else ""
+            cells.append(_interval(test.ci, scale) if test.ci else Cell(why))
+            if test is crossed:
+                cells.append(Cell(f"{test.df:.1f}", test.df) if test.df else Cell())
+            decides = test_name == inference.test and inference.finds(contrast)
+            cells += [_p(test.p), _p(test.p_adjusted, strong=decides)]
+        body.append(cells)
+    ci = f"{wording.coverage(inference.alpha)} CI"
+    notes = [
+        caption,
+        _units(rows),
+        f"Bold marks a Holm-adjusted p below {inference.alpha:g} by the "
+        f"{wording.TEST_NAMES[inference.test]}; intervals are not adjusted.",
+        *(f"({number}) {reason}" for number, reason in enumerate(reasons, start=1)),
+    ]
+    return Table(
+        name,
+        title,
+        " ".join(filter(None, notes)),
+        header=["Outcome", "Contrast", "Difference", ci, "df", "p", "Holm", ci, "p", "Holm"],
+        groups=[*[""] * 3, *["Crossed test"] * 4, *[wording.BOOTSTRAP_NAMES[inference.unit]] * 3],
+        rows=body,
+    )
+
+
+def equivalence_table(name: str, rows: Sequence[Row], inference: Inference) -> Table:
+    def results(test: Test, scale: Scale, decides: bool) -> list[Cell]:
+        if not (found := test.equivalence):
+            return [Cell("not estimable"), Cell(), Cell()]
+        strong = decides and (found.p_adjusted or 0) < inference.alpha
+        return [_interval(found.ci, scale), _p(found.p), _p(found.p_adjusted, strong=strong)]
+
+    body = []
+    for outcome, contrast in rows:
+        if found := contrast.crossed.equivalence or contrast.bootstrap.equivalence:
+            scale = OUTCOMES[outcome].scale
+            cells = [*_leading(outcome, contrast), _interval((-found.margin, found.margin), scale)]
+            for test in _TESTS:
+                cells += results(contrast.by(test), scale, test == inference.test)
+            body.append(cells)
+    ci = f"{wording.coverage(2 * inference.alpha)} CI"
+    return Table(
+        name,
+        "Equivalence",
+        f"Two one-sided tests that the difference lies within the planned margins. {_units(rows)} "
+        "Bold marks equivalence shown.",
+        header=["Outcome", "Contrast", "Difference", "Margins", *[ci, "p", "Holm"] * 2],
+        groups=[*[""] * 4, *["Crossed test"] * 3, *[wording.BOOTSTRAP_NAMES[inference.unit]] * 3],
+        rows=body,
+    )
+
+
+def _leading(outcome: str, contrast: Comparison) -> list[str | Cell]:
+    scale, difference = OUTCOMES[outcome].scale, Cell()
+    if contrast.difference is not None:
+        shown = wording.shown_difference(contrast.difference, scale)
+        text = wording.number(shown, scale, signed=True)
+        difference = Cell(f"×{text}" if scale == "log" else text, shown)
+    return [wording.heading(outcome), wording.pair(contrast, scale), difference]
+
+
+def _interval(interval: Interval, scale: Scale) -> Cell:
+    low, high = (wording.shown_difference(end, scale) for end in interval)
+    return Cell(f"[{wording.number(low, scale)}, {wording.number(high, scale)}]", None, (low, high))
+
+
+def _p(p: float | None, *, strong: bool = False) -> Cell:
+    return Cell() if p is None else Cell(wording.p_value(p), p, strong=strong)
+
+
+def _units(rows: Sequence[Row]) -> str:
+    units = {
+        "share": "rates in percentage points",
+        "points": "ratings in points of their scale",
+        "log": "times as a ratio of geometric means",
+    }
+    scales = {OUTCOMES[outcome].scale for outcome, _ in rows}
+    return f"It compares {wording.listed([units[scale] for scale in units if scale in scales])}."

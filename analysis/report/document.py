@@ -1,0 +1,155 @@
+"""Putting a report together, and writing its files."""
+
+import re
+import shutil
+import tempfile
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from mimetypes import guess_type
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.dataset import Dataset
+from analysis.pages import render_page
+from analysis.report import findings, methods, summary_tables, wording
+from analysis.report.sections import Plot, TaskSection
+from analysis.report.table import Table
+from analysis.results import Results
+from analysis.style import save_figure, styled
+
+_ITEMS_ON_THE_PAGE = 100
+_WRITTEN = ".written"
+
+
+def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
+    """Write everything, or on failure leave `out` as it was. Returns the page's path."""
+    with tempfile.TemporaryDirectory() as scratch, styled():
+        new = Path(scratch)
+        paragraphs = methods.methods(dataset, results)
+        page = _Page(dataset, results, new).render(paragraphs)
+        (new / "report.html").write_text(page, "utf-8")
+        (new / "results.json").write_text(results.model_dump_json(indent=1) + "\n", "utf-8")
+        (new / "methods.txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")
+        _publish(new, out)
+    return out / "report.html"
+
+
+def file_prefixes(names: Sequence[str]) -> list[str]:
+    """Tasks' names as the starts of file names, distinct even where letter case is ignored."""
+    plain = [re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40] or "task" for name in names]
+    if len(set(plain)) == len(plain):
+        return plain
+    return [f"{name}_{number}" for number, name in enumerate(plain, start=1)]
+
+
+class _Page:
+    def __init__(self, dataset: Dataset, results: Results, folder: Path) -> None:
+        self._dataset, self._results, self._folder = dataset, results, folder
+        self._export = dataset.export
+
+    def render(self, paragraphs: Sequence[str]) -> str:
+        dataset, results = self._dataset, self._results
+        prefixes = file_prefixes([task.name for task in dataset.tasks])
+        questions = self._export.design.questions if self._export else ()
+        asked = self._usable_questionnaires()
+        asked = asked[asked["when"] != "condition"]
+        return render_page(
+            "study.html",
+            title=results.title,
+            notice=results.notice,
+            results=results,
+            from_study=self._export is not None,
+            test=wording.TEST_NAMES[results.inference.test],
+            bootstrap=wording.BOOTSTRAP_NAMES[results.inference.unit],
+            flow=methods.flow_sentence(dataset, results),
+            flow_tables=self._saved([summary_tables.flow_table(results.flow)]),
+            freeze=methods.freeze_sentence(results),
+            tasks=[
+                self._task(TaskSection(task, results, prefix))
+                for task, prefix in zip(dataset.tasks, prefixes, strict=True)
+            ],
+            questionnaire=self._saved([summary_tables.questionnaire_table(questions, asked)]),
+            written_answers={
+                question.question: texts
+                for question in questions
+                if question.kind == "text"
+                and (texts := list(asked.loc[asked["question"] == question.name, "answer"]))
+            },
+            methods=paragraphs,
+        )
+
+    def _task(self, section: TaskSection) -> dict[str, object]:
+        task, results = section.task, self._results
+        asked = self._usable_questionnaires()
+        comments = asked[(asked["when"] == "condition") & (asked["question"] == "comment")]
+        described = task.design.conditions if task.design else {}
+        return {
+            "name": task.name,
+            "prefix": section.prefix,
+            "question": task.design.question if task.design else "",
+            "conditions": task.conditions,
+            "described": {name: methods.describe(shown) for name, shown in described.items()},
+            "details": section.details,
+            "overview": findings.overview(task.name, results),
+            "planned": findings.planned(task.name, results),
+            "exploratory": findings.exploratory(task.name, results),
+            "robustness": findings.robustness(task.name, results),
+            "plots": list(self._drawn(section.plots())),
+            "tables": self._saved(section.tables()),
+            "further_tables": self._saved(section.further_tables()),
+            "meanings": summary_tables.meanings(list(section.outcomes)),
+            "comments": {
+                name: texts
+                for name in task.conditions
+                if (texts := list(comments.loc[comments["condition"] == name, "answer"]))
+            },
+            "item_plots": list(self._drawn([section.item_plot()] if section.details.items else [])),
+            "item_tables": self._saved([section.item_table()]),
+            "shown_items": list(self._items(section)),
+            "everyone_tables": self._saved(section.tables_with_everyone()),
+        }
+
+    def _items(self, section: TaskSection) -> Iterator[dict[str, object]]:
+        stimuli = (
+            {item.id: item for item in self._export.sample.bundle.items} if self._export else {}
+        )
+        images = self._export.images if self._export else {}
+        for item in section.details.items[:_ITEMS_ON_THE_PAGE]:
+            stimulus, picture = stimuli.get(item.item), None
+            if stimulus and stimulus.image and stimulus.image in images:
+                content = b64encode(images[stimulus.image]).decode()
+                picture = f"data:{guess_type(stimulus.image)[0]};base64,{content}"
+            yield {"result": item, "stimulus": stimulus, "picture": picture}
+
+    def _usable_questionnaires(self) -> pd.DataFrame:
+        if not self._export:
+            return pd.DataFrame(columns=["question", "when", "condition", "answer"])
+        asked, people = self._export.questionnaires, self._dataset.people
+        usable = asked["participant"].isin(people["participant"][~people["excluded"]])
+        return asked[usable & (asked["answer"] != "")]
+
+    def _drawn(self, plots: Iterable[Plot]) -> Iterator[tuple[Plot, str]]:
+        for plot in plots:
+            stem = self._folder / "figures" / plot.name
+            yield plot, save_figure(plot.figure, stem, self._results.notice)
+
+    def _saved(self, tables: Iterable[Table]) -> list[Table]:
+        filled = [table for table in tables if table.rows]
+        for table in filled:
+            table.save(self._folder / "tables", self._results.notice)
+        return filled
+
+
+def _publish(new: Path, out: Path) -> None:
+    """Copy the report into `out`, removing only figures and tables that an earlier one wrote."""
+    names = {file.relative_to(new).as_posix() for file in new.rglob("*") if file.is_file()}
+    record = out / _WRITTEN
+    stale = set(record.read_text("utf-8").splitlines()) - names if record.is_file() else set()
+    for name in sorted(names):
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(new / name, out / name)
+    for file in [*out.glob("figures/*"), *out.glob("tables/*")]:
+        if file.relative_to(out).as_posix() in stale:
+            file.unlink()
+    record.write_text("\n".join(sorted(names)) + "\n", "utf-8")

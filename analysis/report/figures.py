@@ -1,0 +1,183 @@
+"""The report's figures. Each is a column wide, and tells its series apart by more than colour."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from analysis.outcomes import Scale
+from analysis.report import wording
+from analysis.results import Comparison, Estimate, Inference, OutcomeResult, TaskDetails
+from analysis.style import COLOURS, FAINT, INK, MUTED, new_figure, series, short
+
+
+def by_condition(outcome: str, result: OutcomeResult, details: TaskDetails) -> Figure:
+    """The main outcome, beside what guessing, copying or the model alone would score."""
+    figure, axes = _rows(list(result.conditions))
+    for row, estimate in enumerate(result.conditions.values()):
+        _point(axes, row, estimate, "share", color=COLOURS[0], marker="o")
+        if estimate.mean is not None:
+            _label(axes, row, wording.typical(estimate, "share"))
+    if details.chance is not None:
+        axes.axvline(100 * details.chance, color=MUTED, linestyle=":", linewidth=1, label="Chance")
+    marks = [
+        (details.model_alone, "Model alone", INK, "|"),
+        (
+            details.copying_labels if details.kind == "simulation" else {},
+            "Copying",
+            COLOURS[1],
+            "x",
+        ),
+    ]
+    for rates, label, colour, marker in marks:
+        rows = [row for row, name in enumerate(result.conditions) if name in rates]
+        if rows:
+            scores = [100 * rate for rate in rates.values()]
+            size = 10 if marker == "|" else 5
+            axes.plot(scores, rows, marker, color=colour, ms=size, label=label, clip_on=False)
+    axes.set(xlim=(0, 100), xlabel=f"{wording.heading(outcome)} (%)")
+    return _with_legend(figure, axes)
+
+
+def contrasts(outcome: str, rows: Sequence[Comparison], inference: Inference) -> Figure:
+    figure, axes = _rows([wording.pair(contrast) for contrast in rows], width=24)
+    tests = [
+        ("Crossed test", [c.crossed for c in rows]),
+        ("Bootstrap", [c.bootstrap for c in rows]),
+    ]
+    for number, (label, results) in enumerate(tests):
+        look = series(number) | {"linestyle": ""}
+        if number and inference.unit != "two-way":
+            label += f" of {inference.unit}"
+        axes.plot([], [], label=label, **look)  # type: ignore[arg-type]
+        for row, (contrast, test) in enumerate(zip(rows, results, strict=True)):
+            estimate = Estimate(mean=contrast.difference if test.ci else None, ci=test.ci)
+            _point(axes, row + 0.3 * number - 0.15, estimate, "share", **look)
+    axes.axvline(0, color=MUTED, linewidth=0.8)
+    axes.set_xlabel(f"Difference in {outcome} (points)")
+    return _with_legend(figure, axes)
+
+
+def reweighted(details: TaskDetails) -> Figure:
+    figure = new_figure(2.7)
+    axes = figure.subplots()
+    shares = np.array([100 * point.model_accuracy for point in details.reweighted])
+    names = list(details.reweighted[0].conditions)
+    axes.plot([0, 100], [0, 100], color=MUTED, linewidth=0.7, label="Model alone")
+    for number, name in enumerate(names):
+        estimates = [point.conditions[name] for point in details.reweighted]
+        places = shares + (number - (len(names) - 1) / 2) * min(1.8, 8 / len(names))
+        look: dict[str, Any] = series(number)
+        axes.plot(places, [100 * (e.mean or 0) for e in estimates], label=_key(name), **look)
+        for place, estimate in zip(places, estimates, strict=True):
+            if estimate.ci:
+                ends = np.multiply(100, estimate.ci)
+                axes.plot([place, place], ends, color=look["color"], linewidth=0.7)
+    axes.set(xticks=range(0, 101, 25), ylim=(0, 100))
+    axes.set(xlabel="Model accuracy, reweighted (%)", ylabel="People’s accuracy (%)")
+    axes.grid(axis="y")
+    return _with_legend(figure, axes)
+
+
+def side_by_side(results: Mapping[str, OutcomeResult], axis: str) -> Figure:
+    """A few outcomes of one scale. Times are drawn as medians with quartiles."""
+    first = next(iter(results.values()))
+    figure, axes = _rows(list(first.conditions))
+    for number, (label, result) in enumerate(results.items()):
+        look = series(number) | {"linestyle": ""}
+        axes.plot([], [], label=label, **look)  # type: ignore[arg-type]
+        offset = 0.3 * (number - (len(results) - 1) / 2)
+        for row, estimate in enumerate(result.conditions.values()):
+            if len(results) == 1 and estimate.mean is not None:
+                _label(axes, row, wording.typical(estimate, result.scale))
+            if result.scale == "log":
+                estimate = Estimate(mean=estimate.median, ci=estimate.quartiles)
+            _point(axes, row + offset, estimate, result.scale, **look)
+    low, high = axes.get_xlim()
+    limits = {"share": (0, 100), "log": (0, high), "points": (min(1, low), max(5, high))}
+    axes.set(xlim=limits[first.scale], xlabel=axis)
+    return _with_legend(figure, axes) if len(results) > 1 else figure
+
+
+def answer_shares(shares: Mapping[tuple[str, str], tuple[float, float]]) -> Figure:
+    """For each (condition, subset of items), the shares of right and of "no idea" answers."""
+    figure, axes = _rows(
+        [f"{short(name)}: {subset}" for name, subset in shares], width=32, step=0.2
+    )
+    right, unsure = 100 * np.array(list(shares.values())).T
+    parts = [
+        ("Foretold", right, COLOURS[0], "white"),
+        ("No idea", unsure, FAINT, INK),
+        ("Mistaken", 100 - right - unsure, COLOURS[4], INK),
+    ]
+    left = np.zeros(len(shares))
+    for label, widths, colour, ink in parts:
+        bars = axes.barh(range(len(shares)), widths, 0.75, left, color=colour, label=label)
+        texts = [f"{width:.0f}" if width >= 6 else "" for width in widths]
+        axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=6.5)
+        left += widths
+    axes.set(xlim=(0, 100), xlabel="Share of answers (%)")
+    axes.grid(visible=False)
+    return _with_legend(figure, axes)
+
+
+def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Figure:
+    """A dot for each item, so that a few items cannot hide behind a mean."""
+    figure, axes = _rows(conditions, step=0.36)
+    kinds: dict[str, list[tuple[float, float]]] = {"Model right": [], "Model wrong": [], "Item": []}
+    # Equal scores are common. Each item keeps its own height in every row.
+    heights = np.random.default_rng(0).permutation(np.linspace(-0.3, 0.3, len(details.items)))
+    for item, height in zip(details.items, heights, strict=True):
+        kind = "Model right" if item.model_prediction == item.truth else "Model wrong"
+        known = item.model_prediction and details.kind != "grouping"
+        kinds[kind if known else "Item"] += [
+            (100 * score, conditions.index(name) + height)
+            for name, score in item.conditions.items()
+        ]
+    for number, (label, points) in enumerate(kinds.items()):
+        if points:
+            look: dict[str, Any] = series(number % 2) | {"linestyle": "", "markersize": 3}
+            axes.plot(*zip(*points, strict=True), label=label, alpha=0.7, mew=0, **look)
+    axes.set(xlim=(-3, 103), xlabel=f"{wording.heading(outcome)} on each item (%)")
+    return _with_legend(figure, axes)
+
+
+def _rows(labels: Sequence[str], width: int = 16, step: float = 0.28) -> tuple[Figure, Axes]:
+    names = [short(label, width) for label in labels]
+    lines = 1 + max(name.count("\n") for name in names)
+    figure = new_figure(0.95 + len(labels) * max(step, 0.13 * lines))
+    axes = figure.subplots()
+    axes.set_yticks(range(len(labels)), names)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    return figure, axes
+
+
+def _point(axes: Axes, row: float, estimate: Estimate, scale: Scale, **look: Any) -> None:
+    if estimate.ci:
+        ends = [wording.shown_level(end, scale) for end in estimate.ci]
+        axes.plot(ends, [row, row], color=look["color"])
+    if estimate.mean is not None:
+        axes.plot(wording.shown_level(estimate.mean, scale), row, clip_on=False, **look)
+
+
+def _label(axes: Axes, row: int, text: str) -> None:
+    axes.text(1.04, row, text, transform=axes.get_yaxis_transform(), va="center")
+
+
+def _key(name: str) -> str:
+    """A legend skips labels that start with an underscore."""
+    return f" {short(name)}" if name.startswith("_") else short(name)
+
+
+def _with_legend(figure: Figure, axes: Axes) -> Figure:
+    handles, labels = axes.get_legend_handles_labels()
+    longest = max((len(line) for label in labels for line in label.splitlines()), default=1)
+    columns = max(1, min(3, 42 // longest))
+    figure.set_figheight(figure.get_figheight() + 0.13 * (max(len(labels) - 1, 0) // columns))
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.4)
+    return figure

@@ -1,0 +1,168 @@
+"""A methods section, filled in from the design and the counts."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from analysis.dataset import Dataset, TaskOutline
+from analysis.outcomes import OUTCOMES
+from analysis.report import wording
+from analysis.report.wording import counted, listed
+from analysis.results import Results
+from protostudy import __version__
+from protostudy.design import Condition
+from protostudy.outcomes import main_outcome
+
+_AIMS = {
+    "decision": "judged",
+    "simulation": "foretold the model’s prediction for",
+    "grouping": "chose a group for",
+}
+_RESAMPLED = {
+    "two-way": "participants within their arm and, independently, items within their stratum "
+    "(Owen’s pigeonhole bootstrap)",
+    "participants": "participants within their arm, which ignores how items differ",
+    "answers": "answers within their condition, which ignores how participants and items differ",
+}
+
+
+def methods(dataset: Dataset, results: Results) -> list[str]:
+    """The paragraphs, as plain text."""
+    paragraphs = [
+        _participants(dataset, results),
+        *(_task(task, dataset, results) for task in dataset.tasks),
+        _inference(results),
+    ]
+    return [" ".join(sentences) for sentences in paragraphs]
+
+
+def flow_sentence(dataset: Dataset, results: Results) -> str:
+    flow = results.flow
+    excluded = sum((Counter(arm.excluded) for arm in flow.arms), Counter[str]())
+    losses = {
+        "did not pass the comprehension quiz": flow.screened_out,
+        "did not reach assignment": flow.unassigned,
+        "did not finish": sum(arm.dropped_out + arm.under_way for arm in flow.arms),
+    }
+    parts = [f"{count:,} {loss}" for loss, count in losses.items() if count]
+    if total := excluded.total():
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in excluded.items())
+        parts.append(f"{total:,} {'was' if total == 1 else 'were'} excluded ({reasons})")
+    start = f"Of {counted(flow.consented, 'participant')} "
+    start += "who consented" if dataset.export else "in the data"
+    analysed = sum(arm.analysed for arm in flow.arms)
+    if not parts:
+        return f"{start}, none was excluded."
+    return f"{start}, {listed(parts)}, which left {analysed:,} for analysis."
+
+
+def freeze_sentence(results: Results) -> str:
+    if not (frozen := results.preregistration):
+        return "The study was not frozen, so nothing records that its plan preceded its answers."
+    started = counted(frozen.answers_before, "live participant")
+    when = f"after {started} had" if frozen.answers_before else "before any live participant had"
+    changes = len(frozen.deviations) + len(results.overrides)
+    return (
+        f"The design and analysis plan were frozen on {frozen.frozen_at:%Y-%m-%d} "
+        f"(hash {frozen.digest[:12]}), {when} started, with "
+        f"{counted(changes, 'later deviation') if changes else 'no later deviation'}."
+    )
+
+
+def describe(condition: Condition) -> str:
+    labelled = "labelled" if condition.labels else "unlabelled"
+    shown = [f"{labelled} examples chosen by “{condition.examples}”"] if condition.examples else []
+    shown += ["the model’s prediction"] * condition.prediction
+    return listed(shown) or "no advice"
+
+
+def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
+    if results.notice:
+        yield f"[{results.notice}.]"
+    yield flow_sentence(dataset, results)
+    if not dataset.export:
+        return
+    design, people = dataset.export.design, dataset.export.participants
+    if results.mode != "simulated":
+        sources = people["recruiter"].value_counts().sort_index()
+        yield f"They came through {listed([f'{name} ({n:,})' for name, n in sources.items()])}."
+    minutes = people["seconds"][(people["state"] == "finished") & (people["seconds"] != "")]
+    if len(minutes):
+        bonus = design.pay.bonus_per_correct
+        yield (
+            f"The study took a median of {minutes.astype(float).median() / 60:.1f} minutes, and "
+            f"the reward was {design.reward}{f' plus {bonus} a correct answer' if bonus else ''}."
+        )
+    rules = [f"were flagged as {flag!r}" for flag in design.exclusion.flags]
+    if design.checks:
+        allowed = design.exclusion.max_failed_checks
+        checks = counted(len(design.checks), "attention check")
+        rules.insert(0, f"failed {f'more than {allowed}' if allowed else 'any'} of {checks}")
+    if rules:
+        yield f"The rule was to exclude those who {' or '.join(rules)}."
+
+
+def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str]:
+    details, design = results.details[task.name], task.design
+    conditions = results.tasks[task.name][main_outcome(task.kind)].conditions
+    answers = dataset.answers[(dataset.answers["task"] == task.name) & ~dataset.answers["excluded"]]
+    if answers.empty:
+        yield f"The {task.name} task had no usable answers."
+        return
+    each = answers.groupby("participant")["item"].nunique()
+    count = " to ".join(f"{n:,}" for n in dict.fromkeys([each.min(), each.max()]))
+    total = len(details.items)
+    pool = f", out of {total:,} in all" if each.min() < total else ""
+    asked = f" (“{design.question}”)" if design else ""
+    yield f"In the {task.name} task, each participant {_AIMS[task.kind]} {count} items{pool}{asked}."
+    sizes = Counter(item.stratum for item in details.items)
+    if len(sizes) > 1:
+        strata = listed([f"{size} {name}" for name, size in sizes.items()])
+        yield f"The items came from {len(sizes)} strata{f': {strata}' if len(sizes) <= 8 else ''}."
+    described = [
+        f"{name} ({f'{describe(design.conditions[name])}; ' if design else ''}n = {e.participants})"
+        for name, e in conditions.items()
+    ]
+    how = f"{details.design} subjects"
+    if design:
+        how += ", in a balanced Latin square" if details.design == "within" else ", at random"
+    yield f"Conditions were assigned {how}: {listed(described)}."
+    if design and design.practice:
+        yield f"{counted(design.practice, 'practice trial')} came first, unscored."
+    if design and design.answer_first:
+        yield "Participants answered once before seeing any advice, and again after."
+    if answers["rating"].notna().all() and design:
+        yield "Answers were on a five-point scale, scored by their side of “no idea”."
+    main = OUTCOMES[main_outcome(task.kind)]
+    yield f"The main outcome was {main.label}: {main.meaning[0].lower()}{main.meaning[1:]}"
+    if "clock" in answers and (timed := (answers["clock"] == "server").mean()):
+        yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."
+
+
+def _inference(results: Results) -> Iterator[str]:
+    inference = results.inference
+    outcomes = [result for task in results.tasks.values() for result in task.values()]
+    stratified = any(len(details.strata) > 1 for details in results.details.values())
+    yield (
+        "Conditions were compared by a crossed test, a quasi-F test after Clark (1973) that treats "
+        f"participants and items as random{' and strata as fixed' if stratified else ''}, with "
+        "Protostudy’s own variance floor and corrections for unbalanced data."
+    )
+    yield (
+        f"They were also compared by {inference.draws:,} bootstrap draws of "
+        f"{_RESAMPLED[inference.unit]}; these give each condition’s percentile interval."
+    )
+    yield (
+        f"Conclusions rest on the {wording.TEST_NAMES[inference.test]}, two-sided at "
+        f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."
+    )
+    if planned := sum(len(result.planned) for result in outcomes):
+        yield f"The plan named {counted(planned, 'contrast')}; the rest were corrected separately."
+    else:
+        yield "No contrast was planned, so every pair of conditions was compared."
+    if any(c.by(inference.test).equivalence for result in outcomes for c in result.planned):
+        yield "Equivalence was tested by two one-sided tests."
+    if any(result.scale == "log" for result in outcomes):
+        yield "Times were compared on a log scale."
+    if results.preregistration:
+        yield freeze_sentence(results)
+    yield f"The analysis used Protostudy {__version__}, with seed {inference.seed}."

@@ -1,0 +1,138 @@
+"""Tables that describe: participants, outcomes by condition, items and questionnaires."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from analysis.outcomes import OUTCOMES, Scale
+from analysis.report import wording
+from analysis.report.table import Cell, Table
+from analysis.results import Estimate, Flow, OutcomeResult, TaskDetails
+from protostudy.design import Question
+
+_UNITS = {"share": ", %", "log": ", median s", "points": ""}
+
+
+def flow_table(flow: Flow) -> Table:
+    rows: list[list[str | Cell]] = []
+    running = any(arm.under_way for arm in flow.arms)
+    for arm in flow.arms:
+        counts = [arm.assigned, *[arm.under_way] * running, arm.dropped_out, arm.finished]
+        counts += [arm.finished - arm.analysed, arm.analysed]
+        reasons = "; ".join(f"{reason} ({count})" for reason, count in arm.excluded.items())
+        rows.append([arm.task, arm.arm, *map(_count, counts), reasons])
+    stages = ["Assigned", *["Under way"] * running, "Dropped out", "Finished", "Excluded"]
+    return Table(
+        "participants",
+        "Participants by arm",
+        "Those who dropped out let their place lapse, or withdrew.",
+        ["Task", "Arm", *stages, "Analysed", "Why excluded"],
+        rows,
+    )
+
+
+def conditions_table(
+    name: str,
+    title: str,
+    outcomes: Mapping[str, OutcomeResult],
+    alpha: float,
+    references: Mapping[str, Mapping[str, float]],
+) -> Table:
+    """`references` are rates to read the first outcome against, and go directly below it."""
+    first = next(iter(outcomes.values())).conditions
+    rows: list[list[str | Cell]] = [
+        [
+            wording.heading(outcome) + _UNITS[result.scale],
+            *(_estimate(estimate, result.scale) for estimate in result.conditions.values()),
+        ]
+        for outcome, result in outcomes.items()
+    ]
+    rows[1:1] = [
+        [f"{label}, %", *(_rate(rates.get(condition)) for condition in first)]
+        for label, rates in references.items()
+        if rates
+    ]
+    rows.append(["Participants", *(_count(estimate.participants) for estimate in first.values())])
+    rows.append(["Answers", *(_count(estimate.responses) for estimate in first.values())])
+    caption = f"Means with {wording.coverage(alpha)} bootstrap intervals."
+    if "seconds" in outcomes:
+        caption += " Times are medians with quartiles."
+    return Table(name, title, caption, ["Outcome", *first], rows)
+
+
+def reweighted_table(name: str, details: TaskDetails, alpha: float) -> Table:
+    return Table(
+        name,
+        "Accuracy reweighted to other model accuracies",
+        f"In %, with {wording.coverage(alpha)} bootstrap intervals. Participants met one model "
+        "accuracy only.",
+        ["Model accuracy, %", *(details.reweighted[0].conditions if details.reweighted else ())],
+        [
+            [
+                _rate(point.model_accuracy),
+                *(_estimate(e, "share") for e in point.conditions.values()),
+            ]
+            for point in details.reweighted
+        ],
+    )
+
+
+def items_table(name: str, outcome: str, conditions: Sequence[str], details: TaskDetails) -> Table:
+    return Table(
+        name,
+        f"{wording.heading(outcome)} by item",
+        "In % of each item’s usable answers.",
+        ["Item", "Stratum", "Truth", "Model", *conditions, "Answers"],
+        [
+            [
+                *(item.item, item.stratum, item.truth, item.model_prediction),
+                *(_rate(item.conditions.get(condition)) for condition in conditions),
+                _count(item.responses),
+            ]
+            for item in details.items
+        ],
+    )
+
+
+def questionnaire_table(questions: Sequence[Question], answers: pd.DataFrame) -> Table:
+    def rows() -> Iterator[list[str | Cell]]:
+        for question in questions:
+            given = answers.loc[answers["question"] == question.name, "answer"]
+            if question.kind == "number" and len(
+                numbers := pd.to_numeric(given, "coerce").dropna()
+            ):
+                low, median, high = numbers.quantile([0.25, 0.5, 0.75])
+                summary = f"median {median:g}, quartiles {low:g} and {high:g}"
+                yield [question.question, summary, _count(len(numbers)), Cell()]
+            for number, option in enumerate(question.options if len(given) else (), start=1):
+                times = int((given == (str(number) if question.kind == "scale" else option)).sum())
+                yield [question.question, option, _count(times), _rate(times / len(given))]
+
+    header = ["Question", "Answer", "Participants", "%"]
+    return Table("questionnaire", "Questionnaire", "Usable participants.", header, list(rows()))
+
+
+def meanings(outcomes: Sequence[str]) -> dict[str, str]:
+    return {wording.heading(outcome): OUTCOMES[outcome].meaning for outcome in outcomes}
+
+
+def _count(count: int) -> Cell:
+    return Cell(f"{count:,}", count)
+
+
+def _rate(rate: float | None) -> Cell:
+    return Cell() if rate is None else Cell(wording.number(100 * rate, "share"), 100 * rate)
+
+
+def _estimate(estimate: Estimate, scale: Scale) -> Cell:
+    value, ends = (
+        (estimate.median, estimate.quartiles) if scale == "log" else (estimate.mean, estimate.ci)
+    )
+    if value is None:
+        return Cell()
+    shown = wording.shown_level(value, scale)
+    if ends is None:
+        return Cell(wording.number(shown, scale), shown)
+    low, high = (wording.shown_level(end, scale) for end in ends)
+    between = f"[{wording.number(low, scale)}, {wording.number(high, scale)}]"
+    return Cell(wording.number(shown, scale), shown, (low, high), between)

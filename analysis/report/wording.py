@@ -1,0 +1,70 @@
+"""How numbers and names are written, in the findings, the tables and the figures alike."""
+
+from collections.abc import Sequence
+from math import exp
+
+from analysis.outcomes import OUTCOMES, Scale
+from analysis.results import Comparison, Estimate
+
+TEST_NAMES = {"crossed": "crossed test", "bootstrap": "bootstrap"}
+BOOTSTRAP_NAMES = {
+    "two-way": "Two-way bootstrap",
+    "participants": "Bootstrap of participants (ignores items)",
+    "answers": "Bootstrap of answers (ignores participants and items)",
+}
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def heading(outcome: str) -> str:
+    return capital(OUTCOMES[outcome].label.removeprefix("the "))
+
+
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def coverage(alpha: float) -> str:
+    return f"{100 * (1 - alpha):.4g}%"
+
+
+def pair(contrast: Comparison, scale: Scale = "share") -> str:
+    return f"{contrast.b} {'/' if scale == 'log' else '−'} {contrast.a}"
+
+
+def shown_level(value: float, scale: Scale) -> float:
+    return 100 * value if scale == "share" else value
+
+
+def shown_difference(value: float, scale: Scale) -> float:
+    """In percentage points, in points of a scale, or as a ratio of times."""
+    return exp(min(value, 99)) if scale == "log" else shown_level(value, scale)
+
+
+def number(shown: float, scale: Scale, *, signed: bool = False) -> str:
+    digits = 1 if scale == "share" or abs(shown) >= 10 else 2
+    sign = "+" if signed and scale != "log" else ""
+    return f"{shown:{sign}z.{digits}f}".replace("-", "−")
+
+
+def typical(estimate: Estimate, scale: Scale) -> str:
+    """A condition's mean or, for times, its median."""
+    value = estimate.median if scale == "log" else estimate.mean
+    if value is None:
+        return "no answers"
+    unit = {"share": "%", "log": " s", "points": ""}[scale]
+    return number(shown_level(value, scale), scale) + unit
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_equals(p: float) -> str:
+    return f"p {'' if p < 0.001 else '= '}{p_value(p)}"

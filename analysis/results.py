@@ -1,0 +1,162 @@
+"""The types of `results.json`. Every number in a report comes from here."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from analysis.bootstrap import Unit
+from analysis.outcomes import Scale
+from protostudy.export import Mode, Preregistration
+from protostudy.schema import Record
+
+# The last digits of a sum depend on the machine's linear algebra library.
+Number = Annotated[float, AfterValidator(lambda value: float(f"{round(value, 14) + 0:.10g}"))]
+Interval = tuple[Number, Number]
+TestName = Literal["crossed", "bootstrap"]
+
+
+class Estimate(Record):
+    mean: Number | None = None
+    """For times, the geometric mean in seconds."""
+    ci: Interval | None = None
+    median: Number | None = None
+    quartiles: Interval | None = None
+    participants: int = 0
+    responses: int = 0
+
+
+class Equivalence(Record):
+    """Two one-sided tests that the difference lies within ± margin."""
+
+    margin: Number
+    ci: Interval
+    """Covers 1 − 2 alpha, so it lies within the margins exactly when p is below alpha."""
+    p: Number
+    p_adjusted: Number | None = None
+
+
+class Test(Record):
+    ci: Interval | None = None
+    se: Number | None = None
+    df: Number | None = None
+    p: Number | None = None
+    p_adjusted: Number | None = None
+    equivalence: Equivalence | None = None
+    reason: str | None = None
+    """Why there are no numbers."""
+
+
+class Comparison(Record):
+    a: str
+    b: str
+    planned: bool = False
+    difference: Number | None = None
+    """b − a. For times, the difference of mean logarithms."""
+    bootstrap: Test
+    crossed: Test
+
+    def by(self, test: TestName) -> Test:
+        return self.crossed if test == "crossed" else self.bootstrap
+
+
+class OutcomeResult(Record):
+    scale: Scale
+    conditions: dict[str, Estimate]
+    contrasts: tuple[Comparison, ...]
+    """One Holm family: the outcome's planned contrasts or, where it has none, every pair."""
+    other_contrasts: tuple[Comparison, ...] = ()
+    """The pairs that a plan leaves over: exploratory, and a family of their own."""
+
+    @property
+    def planned(self) -> list[Comparison]:
+        return [contrast for contrast in self.contrasts if contrast.planned]
+
+    @property
+    def exploratory(self) -> list[Comparison]:
+        return [c for c in (*self.contrasts, *self.other_contrasts) if not c.planned]
+
+
+class Reweighted(Record):
+    model_accuracy: Number
+    conditions: dict[str, Estimate]
+
+
+class ItemResult(Record):
+    item: str
+    stratum: str
+    truth: str
+    model_prediction: str
+    conditions: dict[str, Number]
+    responses: int
+
+
+class TaskDetails(Record):
+    kind: str
+    design: Literal["between", "within"]
+    participants: int = 0
+    responses: int = 0
+    strata: dict[str, int] = {}
+    """The number of items in each stratum, as the tests use them."""
+    merged_strata: tuple[str, ...] = ()
+    chance: Number | None = None
+    chance_answered: Number | None = None
+    copying_labels: dict[str, Number] = {}
+    model_alone: dict[str, Number] = {}
+    """The model's accuracy on the answers of each condition."""
+    against_model: tuple[Comparison, ...] = ()
+    against_first: tuple[Comparison, ...] = ()
+    """Where people answer twice, the answer after the advice against the one before."""
+    reweighted: tuple[Reweighted, ...] = ()
+    items: tuple[ItemResult, ...] = ()
+
+
+class ArmFlow(Record):
+    task: str
+    arm: str
+    assigned: int
+    under_way: int
+    dropped_out: int
+    finished: int
+    excluded: dict[str, int]
+    analysed: int
+
+
+class Flow(Record):
+    consented: int
+    screened_out: int
+    unassigned: int
+    """Left, or are still under way, before assignment."""
+    arms: tuple[ArmFlow, ...]
+
+
+class Inference(Record):
+    test: TestName
+    unit: Unit
+    draws: int
+    alpha: float
+    seed: int
+
+    def finds(self, contrast: Comparison) -> bool:
+        """Whether the conclusions count this contrast as a difference."""
+        p = contrast.by(self.test).p_adjusted
+        return p is not None and p < self.alpha
+
+
+class Results(Record):
+    format: int = 1
+    title: str
+    mode: Mode | None
+    notice: str | None
+    version: str | None = None
+    other_versions: dict[str, int] = {}
+    preregistration: Preregistration | None = None
+    inference: Inference
+    overrides: tuple[str, ...] = ()
+    """How this report's options differ from the study's analysis plan."""
+    warnings: tuple[str, ...]
+    flow: Flow
+    tasks: dict[str, dict[str, OutcomeResult]]
+    details: dict[str, TaskDetails]
+    nobody_excluded: dict[str, dict[str, OutcomeResult]]
+    """The main and planned outcomes again, on every answer that was stored."""
+    software: dict[str, str]

@@ -1,0 +1,51 @@
+"""From what a user names (a study, an export, an archive or a table) to a `Dataset`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from analysis.dataset import Dataset, from_export, from_table
+from protostudy.errors import UserError
+from protostudy.export import MANIFEST, Mode, NoAnswersError, read_export
+from protostudy.folders import STUDY_NAME, StudyFolder, instance_folder, study_names
+
+
+def locate(source: str) -> StudyFolder | Path:
+    """A study's name wins over a path of the same name, which can be written ./NAME."""
+    path = Path(source).expanduser()
+    if source in study_names() or (STUDY_NAME.fullmatch(source) and not path.exists()):
+        return StudyFolder.existing(source)
+    resolved = path.resolve()
+    if resolved.parent == instance_folder() and resolved.name in study_names():
+        return StudyFolder(resolved)
+    return path
+
+
+def load(
+    source: StudyFolder | Path,
+    mode: Mode | None = None,
+    version: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    *,
+    any_label: bool = False,
+) -> Dataset:
+    if isinstance(source, Path) and not (source.is_dir() or source.suffix.lower() == ".zip"):
+        if version:
+            raise UserError("A table has no versions.", file=source, remedy="Leave out --version.")
+        return from_table(source, mode, columns or {}, any_label=any_label)
+    if columns:
+        raise UserError("Only a CSV file's columns can be mapped.", remedy="Leave out --column.")
+    if isinstance(source, StudyFolder):
+        # An analyst with a file needs neither the web server's libraries nor a database.
+        from study.export import load_export
+
+        return from_export(load_export(source.name, mode, version), source.path)
+    if not source.exists():
+        raise UserError("There is no such file.", file=source, remedy="Check the path.")
+    export = read_export(source, version)
+    if mode not in (None, export.manifest.mode):
+        raise NoAnswersError(
+            f"This holds {export.manifest.mode} answers, and no {mode} ones.",
+            file=source / MANIFEST,
+            remedy=f"Leave out --mode, or export the study with --mode {mode}.",
+        )
+    return from_export(export, source)

@@ -1,0 +1,177 @@
+"""One task's analysis: its outcomes, and what they are to be read against."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.bootstrap import bootstrap_means
+from analysis.contrasts import Measured, compare, holm, interval, outcome_result
+from analysis.dataset import Dataset, TaskOutline
+from analysis.layout import Layout, Scores
+from analysis.outcomes import OUTCOMES, chance, copying_score, score
+from analysis.results import (
+    Comparison,
+    Estimate,
+    ItemResult,
+    OutcomeResult,
+    Reweighted,
+    TaskDetails,
+)
+from analysis.strata import merge_thin_strata
+from protostudy.design import AnalysisPlan, Contrast
+from protostudy.outcomes import main_outcome
+
+MODEL_ALONE, FIRST_ANSWER = "the model alone", "before advice"
+
+# For each outcome, what each condition measured.
+_Measurements = dict[str, dict[str, Measured]]
+
+
+def planned_contrasts(plan: AnalysisPlan, task: TaskOutline) -> dict[str, list[Contrast]]:
+    """The task's planned contrasts, by outcome."""
+    planned = defaultdict(list)
+    for contrast in dict.fromkeys(plan.contrasts):
+        if {contrast.a, contrast.b} <= set(task.conditions):
+            planned[contrast.outcome or main_outcome(task.kind)].append(contrast)
+    return dict(planned)
+
+
+class TaskAnalysis:
+    def __init__(self, dataset: Dataset, task: TaskOutline, *, everyone: bool = False) -> None:
+        """With `everyone`, nobody is excluded, and only main and planned outcomes are measured."""
+        self._task, self._plan, self._everyone = task, dataset.plan, everyone
+        self._main = main_outcome(task.kind)
+        self._planned = planned_contrasts(dataset.plan, task)
+        self._answers = dataset.answers[dataset.answers["task"] == task.name]
+        self._ratings = dataset.ratings[dataset.ratings["condition"].isin(task.conditions)]
+        if not everyone:
+            self._answers = self._answers[~self._answers["excluded"]]
+            self._ratings = self._ratings[~self._ratings["excluded"].astype(bool)]
+        self._scores = score(self._answers, task.kind)
+        self._strata = merge_thin_strata(self._answers)
+
+    def outcomes(self) -> dict[str, OutcomeResult]:
+        names = dict.fromkeys([self._main, *self._measured, *self._planned])
+        return {
+            name: outcome_result(
+                self._measured.get(name, {}),
+                self._task.conditions,
+                OUTCOMES[name].scale,
+                self._planned.get(name, ()),
+                self._plan.alpha,
+            )
+            for name in names
+            if name in OUTCOMES
+        }
+
+    def details(self, model_accuracies: Sequence[float]) -> TaskDetails:
+        task, answers = self._task, self._answers
+        crossing = (answers.groupby("participant")["condition"].nunique() > 1).any()
+        design = task.design.design if task.design else "within" if crossing else "between"
+        if answers.empty:
+            return TaskDetails(kind=task.kind, design=design)
+        copying = {
+            name: copying_score(answers[answers["condition"] == name], task.kind)
+            for name in task.conditions
+            if task.kind != "grouping"
+        }
+        sizes = answers["item"].groupby(self._strata).nunique()
+        guessing, guessing_answered = chance(answers)
+        return TaskDetails(
+            kind=task.kind,
+            design=design,
+            participants=answers["participant"].nunique(),
+            responses=len(answers),
+            strata={str(name): size for name, size in sizes.items()},
+            merged_strata=tuple(
+                sorted(set(answers["stratum"][answers["stratum"] != self._strata]))
+            ),
+            chance=guessing,
+            chance_answered=guessing_answered,
+            copying_labels={name: found for name, found in copying.items() if found is not None},
+            model_alone={name: m.mean for name, m in self._measured.get(MODEL_ALONE, {}).items()},
+            against_model=holm(list(self._against(MODEL_ALONE, MODEL_ALONE))),
+            against_first=holm(list(self._against(f"{self._main}_first", FIRST_ANSWER))),
+            reweighted=tuple(self._reweighted(model_accuracies)),
+            items=tuple(self._items()),
+        )
+
+    @cached_property
+    def _measured(self) -> _Measurements:
+        answers, scores, ratings = self._answers, self._scores, self._ratings
+        if self._task.kind == "decision" and answers["model_prediction"].all():
+            model = (answers["model_prediction"] == answers["truth"]).astype(float)
+            scores = scores.assign(**{MODEL_ALONE: model})
+        ratings = ratings.sort_values(["condition", "participant"]).assign(item="", stratum="")
+        rated = ratings[["value"]].rename(columns={"value": "condition_rating"})
+        measured = self._measure(answers.assign(stratum=self._strata), scores, has_items=True)
+        return measured | self._measure(ratings, rated, has_items=False)
+
+    def _measure(self, rows: pd.DataFrame, scores: pd.DataFrame, has_items: bool) -> _Measurements:
+        under = {name: (rows["condition"] == name).to_numpy() for name in self._task.conditions}
+        samples = {
+            (outcome, condition): Scores(found, values[found])
+            for outcome in scores.columns
+            if not self._everyone or outcome in (self._main, *self._planned)
+            for values in [scores[outcome].to_numpy(float)]
+            for condition, shown in under.items()
+            if len(found := np.flatnonzero(shown & ~np.isnan(values)))
+        }
+        if not samples:
+            return {}
+        layout, plan = Layout.of(rows, has_items=has_items), self._plan
+        draws = bootstrap_means(
+            layout, list(samples.values()), unit=plan.unit, draws=plan.draws, seed=plan.seed
+        )
+        measured: _Measurements = {}
+        for ((outcome, condition), sample), means in zip(samples.items(), draws, strict=True):
+            measured.setdefault(outcome, {})[condition] = Measured(layout, sample, means)
+        return measured
+
+    def _against(self, outcome: str, name: str) -> Iterator[Comparison]:
+        """Each condition's main outcome against another score of the same trials."""
+        for condition, other in self._measured.get(outcome, {}).items():
+            pair = {name: other, condition: self._measured[self._main][condition]}
+            yield compare(pair, Contrast(a=name, b=condition), self._plan.alpha)
+
+    def _reweighted(self, model_accuracies: Sequence[float]) -> Iterator[Reweighted]:
+        right = self._measured.get("accuracy_model_right", {})
+        wrong = self._measured.get("accuracy_model_wrong", {})
+        both = [name for name in right if name in wrong]
+        for share in model_accuracies if both else ():
+            conditions = {}
+            for name in both:
+                good, bad = right[name], wrong[name]
+                draws = share * good.draws + (1 - share) * bad.draws
+                whole = self._measured["accuracy"][name]
+                conditions[name] = Estimate(
+                    mean=share * good.mean + (1 - share) * bad.mean,
+                    ci=interval(draws, whole.participants, self._plan.alpha),
+                    participants=whole.participants,
+                    responses=len(good.scores.rows) + len(bad.scores.rows),
+                )
+            yield Reweighted(model_accuracy=share, conditions=conditions)
+
+    def _items(self) -> Iterator[ItemResult]:
+        answers = self._answers.assign(score=self._scores[self._main])
+        means = answers.pivot_table("score", "item", "condition").to_dict("index")
+        counts = answers["item"].value_counts().to_dict()
+        facts = answers[["stratum", "item", "truth", "model_prediction"]].drop_duplicates()
+        # Where each condition has its own model, an item can have several truths or predictions.
+        merged: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
+        for stratum, item, *labels in facts.to_numpy().tolist():
+            merged[stratum, item].append(labels)
+        for (stratum, item), labels in sorted(merged.items()):
+            truth, prediction = (" / ".join(sorted(set(c))) for c in zip(*labels, strict=True))
+            scores = {name: means[item].get(name, np.nan) for name in self._task.conditions}
+            yield ItemResult(
+                item=item,
+                stratum=stratum,
+                truth=truth,
+                model_prediction=prediction,
+                conditions={name: mean for name, mean in scores.items() if not np.isnan(mean)},
+                responses=counts[item],
+            )
