@@ -1,0 +1,1 @@
+"""From a labelled collection to the bundle of a grouping study."""

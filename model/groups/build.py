@@ -1,0 +1,132 @@
+"""`python -m model build` for a grouping study."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from model.groups.collection import Member, read_collection
+from model.groups.embedding import choose_encoder, encode
+from model.groups.evaluation import nearest_prototype
+from model.groups.examples import Selection, make_bundle, member_id, select
+from model.groups.partition import Group, check_classes, make_groups
+from model.groups.settings import GroupSettings
+from model.mmd_critic.kernels import Matrix, median_gamma
+from model.pictures import PictureStore
+from protostudy.bundle import Bundle, Provenance, library_versions, read_bundle, write_bundle
+from protostudy.cli import console, warn
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.group_run import (
+    GroupRun,
+    GroupSummary,
+    NearestPrototype,
+    group_run_file,
+    read_group_run,
+)
+from protostudy.tables import write_table
+
+
+def build_groups(folder: StudyFolder, data: Path | None, settings: GroupSettings) -> None:
+    store = PictureStore(folder.run / "cache" / "pictures", settings.picture_size)
+    collection = read_collection(data, settings, store, folder.model_file)
+    members, vectors = collection.members, collection.vectors
+    stimuli = [member.stimulus for member in members]
+    labels = np.array([member.label for member in members])
+    check_classes(labels, settings, folder.model_file)
+    embedding, libraries = settings.vectors or "pixels", ["numpy", "pillow", "scikit-learn"]
+    if vectors is None:
+        embedding = choose_encoder(stimuli, settings.encoder, data)
+        local = folder.path / Path(embedding).expanduser()
+        encoder = str(local) if local.is_dir() else embedding
+        vectors = encode(stimuli, encoder, store.files, folder.run / "cache" / "vectors")
+        libraries += ["torch", "transformers"]
+    provenance = Provenance(
+        data_hash=sha256(repr(members).encode() + vectors.tobytes()).hexdigest(),
+        settings=settings.model_dump(mode="json", exclude_none=True),
+        seed=settings.seed,
+        versions=library_versions(*libraries),
+    )
+    if _is_built(folder, provenance):
+        console.print(f"The bundle in {folder.bundle} is up to date.")
+        return
+
+    groups = make_groups(vectors, labels, settings)
+    gamma = settings.gamma or median_gamma(vectors, [group.pool for group in groups])
+    rng = np.random.default_rng(settings.seed)
+    selections = [select(vectors, group, gamma, settings, rng) for group in groups]
+    bundle = make_bundle(stimuli, groups, selections, settings.criticism_note, provenance)
+    table = _member_table(members, groups)
+    run = GroupRun(
+        provenance=provenance,
+        embedding=embedding,
+        gamma=gamma,
+        groups={
+            group.name: _summary(group, chosen, table["id"].tolist())
+            for group, chosen in zip(groups, selections, strict=True)
+        },
+        nearest_prototype=_evaluate(members, table, vectors, settings),
+    )
+    write_bundle(folder, bundle, store.files)
+    folder.run.mkdir(exist_ok=True)
+    write_table(folder.run / "members.csv", table)
+    group_run_file(folder).write_text(run.model_dump_json(), "utf-8")
+    _tell(folder, bundle, run, settings)
+
+
+def _is_built(folder: StudyFolder, provenance: Provenance) -> bool:
+    try:
+        bundle, run = read_bundle(folder), read_group_run(folder)
+    except UserError:
+        return False
+    pictures = (folder.bundle / "images" / name for name in bundle.image_names())
+    return bundle.provenance == run.provenance == provenance and all(map(Path.exists, pictures))
+
+
+def _member_table(members: Sequence[Member], groups: Sequence[Group]) -> pd.DataFrame:
+    places = {
+        row: {"set": group.set_name, "group": group.name, "role": role}
+        for group in groups
+        for role, rows in (("example", group.pool), ("item", group.items))
+        for row in rows
+    }
+    return pd.DataFrame(
+        {"id": member_id(member.stimulus), "origin": member.origin, "class": member.label}
+        | places[row]
+        for row, member in enumerate(members)
+    )
+
+
+def _summary(group: Group, chosen: Selection, ids: Sequence[str]) -> GroupSummary:
+    return GroupSummary(
+        size=len(group.pool) + len(group.items),
+        prototypes=tuple(ids[row] for row in chosen.prototypes),
+        criticisms=tuple(ids[row] for row in chosen.criticisms),
+    )
+
+
+def _evaluate(
+    members: Sequence[Member], table: pd.DataFrame, vectors: Matrix, settings: GroupSettings
+) -> NearestPrototype:
+    """Tell classes apart or, if there is but one, groups. The data's own split comes first."""
+    labels = table["class" if table["class"].nunique() > 1 else "group"].to_numpy(str)
+    is_test = np.array([member.test for member in members])
+    if not is_test.any():
+        is_test = (table["role"] == "item").to_numpy()
+    return nearest_prototype(vectors, labels, is_test, settings.gamma, settings.seed)
+
+
+def _tell(folder: StudyFolder, bundle: Bundle, run: GroupRun, settings: GroupSettings) -> None:
+    sizes = [group.size for group in run.groups.values()]
+    console.print(
+        f"Wrote {folder.bundle}: {len(sizes)} groups of {min(sizes):,} to {max(sizes):,} members, "
+        f"in {len(bundle.group_sets)} set(s), with {len(bundle.items):,} held-out items.\n"
+        f"Look at the groups with `python -m analysis.models {folder.name}`."
+    )
+    if len(bundle.group_sets) < settings.min_sets:
+        warn(
+            f"There are fewer than {settings.min_sets} sets, and a study within subjects needs one "
+            'for each condition. Lower `per_page`, add classes, or set `by = "clusters"`.'
+        )

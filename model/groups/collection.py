@@ -1,0 +1,196 @@
+"""Reading a labelled collection: a folder of pictures, a table, or an array of small pictures."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import isqrt
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from sklearn.datasets import load_digits
+
+from model.groups.settings import GroupSettings
+from model.pictures import SUFFIXES, PictureStore
+from model.stimuli import Problems, picture_stimuli, table_stimuli
+from protostudy.bundle import Stimulus
+from protostudy.cli import warn
+from protostudy.errors import UserError
+from protostudy.tables import read_table
+
+_ALIASES = {"label": ["label", "class", "category"], "text": ["text", "sentence"]}
+
+
+@dataclass(frozen=True)
+class Member:
+    stimulus: Stimulus
+    label: str
+    origin: str
+    """The file or row that it came from."""
+    test: bool = False
+    """Whether the data's own split puts it in the test set."""
+
+
+@dataclass(frozen=True)
+class Collection:
+    members: list[Member]
+    vectors: NDArray[np.float64] | None = None
+    """One row a member, where the data brings its own."""
+
+
+def read_collection(
+    data: Path | None, settings: GroupSettings, store: PictureStore, model_file: Path
+) -> Collection:
+    if (data is None) == (settings.builtin is None):
+        raise UserError(
+            "The data is named twice." if data else "No data is named.",
+            file=model_file,
+            remedy='Set either `path` under [data], or `builtin = "digits"` under [groups].',
+        )
+    if data is None:
+        digits = load_digits()
+        return _without_repeats(_from_pixels(digits.data, digits.target, len(digits.data), store))
+    if not data.exists():
+        remedy = f"Correct `path` under [data] in {model_file}."
+        raise UserError("There is no such file or folder.", file=data, remedy=remedy)
+    is_archive = data.suffix.lower() == ".npz"
+    if (settings.vectors and (data.is_dir() or is_archive)) or (settings.encoder and is_archive):
+        key = "vectors" if settings.vectors else "encoder"
+        cause = f"This key does not apply to {'a folder' if data.is_dir() else 'an .npz file'}."
+        remedy = "Remove it, or list the data in a table."
+        raise UserError(cause, file=model_file, place=f"groups.{key}", remedy=remedy)
+    if data.is_dir():
+        return _without_repeats(_from_folder(data, store))
+    if is_archive:
+        return _without_repeats(_from_archive(data, store))
+    return _without_repeats(_from_table(data, settings.vectors, store))
+
+
+def _from_folder(root: Path, store: PictureStore) -> Collection:
+    files = sorted(
+        file
+        for folder in root.iterdir()
+        if folder.is_dir()
+        for file in folder.rglob("*")
+        if not file.is_dir()
+        and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(root).parts)
+    )
+    pictures = [file for file in files if file.suffix.lower() in SUFFIXES]
+    if not pictures:
+        raise UserError(
+            "No subfolder has a picture.",
+            file=root,
+            remedy="Put each class's pictures in a subfolder named after it, or name a table.",
+        )
+    if others := sorted(set(files) - set(pictures)):
+        warn(f"Files of other formats are left out: {len(others):,}, such as {others[0]}.")
+    stimuli = picture_stimuli(root, pictures, store)
+    paths = [file.relative_to(root) for file in pictures]
+    return Collection(
+        [Member(s, path.parts[0], path.as_posix()) for s, path in zip(stimuli, paths, strict=True)]
+    )
+
+
+def _from_table(path: Path, vectors: str | None, store: PictureStore) -> Collection:
+    table = read_table(path, ["label"], ["text", "image"], aliases=_ALIASES)
+    if table.empty:
+        raise UserError("The table has no rows.", file=path, remedy="Add some below the header.")
+    problems = Problems(path)
+    for line in table.index[table["label"] == ""]:
+        problems.at(line, "The row has no label.", "Fill it in, or delete the row.")
+    stimuli = table_stimuli(table, path, store, problems)
+    problems.raise_any()
+    members = [
+        Member(stimulus, label, f"line {line}")
+        for stimulus, (line, label) in zip(stimuli, table["label"].items(), strict=True)
+    ]
+    if vectors is None:
+        return Collection(members)
+    file = path.parent / vectors
+    return Collection(members, _checked_vectors(_load(file).get(""), len(members), file))
+
+
+def _from_archive(path: Path, store: PictureStore) -> Collection:
+    arrays = _load(path)
+    splits = [s for s in ("", "_train", "_test") if {f"x{s}", f"y{s}"} <= arrays.keys()]
+    if splits not in ([""], ["_train"], ["_train", "_test"]):
+        raise UserError(
+            f"The file has the arrays {', '.join(map(repr, arrays))}.",
+            file=path,
+            remedy="Name them x and y, or x_train, y_train, x_test and y_test.",
+        )
+    labels = [arrays[f"y{split}"].ravel() for split in splits]
+    pixels = [
+        _checked_vectors(arrays[f"x{split}"], len(y), path)
+        for split, y in zip(splits, labels, strict=True)
+    ]
+    if any(x.shape[1] != isqrt(pixels[0].shape[1]) ** 2 for x in pixels):
+        raise UserError(
+            "The rows are not square grey pictures of one size, so there is nothing to show.",
+            file=path,
+            remedy="List texts or pictures in a table, and give their vectors as `groups.vectors`.",
+        )
+    return _from_pixels(np.concatenate(pixels), np.concatenate(labels), len(labels[0]), store)
+
+
+def _from_pixels(
+    pixels: NDArray[np.float64], labels: NDArray[Any], train: int, store: PictureStore
+) -> Collection:
+    """Square pictures in which a higher value is more ink. The pixels are also their vectors."""
+    side = isqrt(pixels.shape[1])
+    greys = np.interp(pixels, (pixels.min(), pixels.max()), (255, 0)).round().astype(np.uint8)
+    images = (Image.fromarray(grey.reshape(side, side)) for grey in greys)
+    members = [
+        Member(Stimulus(image=store.add_image(image)), str(label), f"row {row}", row >= train)
+        for row, (image, label) in enumerate(zip(images, labels, strict=True))
+    ]
+    return Collection(members, pixels)
+
+
+def _load(path: Path) -> dict[str, NDArray[Any]]:
+    """A NumPy file's arrays by lower-case name. The one array of a .npy file has the empty name."""
+    try:
+        with path.open("rb") as file:
+            loaded = np.load(file, allow_pickle=False)
+            if isinstance(loaded, np.ndarray):
+                return {"": loaded}
+            return {name.lower(): array for name, array in loaded.items()}
+    except (ValueError, EOFError, BadZipFile):
+        raise UserError(
+            "This is not a NumPy file of plain arrays.",
+            file=path,
+            remedy="Write it with numpy.save or numpy.savez, without Python objects.",
+        ) from None
+
+
+def _checked_vectors(array: NDArray[Any] | None, rows: int, file: Path) -> NDArray[np.float64]:
+    if array is None or array.ndim < 2 or not array.size or array.dtype.kind not in "biuf":
+        cause = "This is not a matrix of numbers."
+        raise UserError(cause, file=file, remedy="Save one row of numbers for each label.")
+    if len(array) != rows:
+        cause = f"There are {len(array):,} vectors for {rows:,} labels."
+        raise UserError(cause, file=file, remedy="Save one for each, in the same order.")
+    vectors = array.reshape(rows, -1).astype(float)
+    if len(bad := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
+        cause = "The vector has a value that is NaN or infinite."
+        raise UserError(cause, file=file, place=f"row {bad[0]} (from 0)", remedy="Replace it.")
+    return vectors
+
+
+def _without_repeats(collection: Collection) -> Collection:
+    """Keep one copy of each member, and none of one that is filed under two classes."""
+    members = collection.members
+    copies: dict[str, list[int]] = defaultdict(list)
+    for row, member in enumerate(members):
+        copies[" ".join(member.stimulus.content.casefold().split())].append(row)
+    kept = [rows[0] for rows in copies.values() if len({members[r].label for r in rows}) == 1]
+    if repeated := [rows for rows in copies.values() if len(rows) > 1]:
+        first, second = (members[row].origin for row in repeated[0][:2])
+        warn(
+            f"Repeats are left out: {len(members) - len(kept):,}, such as {second}, which equals "
+            f"{first}. Where the copies' classes differ, none is kept."
+        )
+    vectors = None if collection.vectors is None else collection.vectors[kept]
+    return Collection([members[row] for row in kept], vectors)

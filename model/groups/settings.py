@@ -1,0 +1,66 @@
+"""The `[groups]` table of `model.toml`."""
+
+from math import ceil
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
+from protostudy.schema import Settings
+
+
+class GroupSettings(Settings):
+    """How a collection is cut into groups, and how MMD-critic picks each group's examples."""
+
+    builtin: Literal["digits"] | None = None
+    """Use scikit-learn's digits in place of `data.path`."""
+    encoder: str | None = None
+    """A pretrained model's name or folder. If unset, `microsoft/resnet-50` for pictures and
+    `sentence-transformers/all-MiniLM-L6-v2` for texts."""
+    vectors: str | None = None
+    """In place of an encoder, a `.npy` file with one row for each row of the data's table. The
+    path starts from the table's folder."""
+    picture_size: int = Field(DEFAULT_SIDE, ge=MIN_SIDE, le=MAX_SIDE)
+    """The longer side of a picture is reduced to this many pixels."""
+    by: Literal["clusters", "classes"] = "clusters"
+    """Groups are clusters within each class, or whole classes."""
+    per_page: int = Field(6, ge=2, le=12)
+    """Groups in a set. A page shows one set."""
+    min_sets: int = Field(4, ge=1)
+    """Cut classes into enough clusters for this many sets. A study within subjects needs one
+    for each condition."""
+    held_out: float = Field(0.2, gt=0, le=0.5)
+    """The share of each group that participants may be asked about, and never see as examples."""
+    examples: int = Field(6, ge=2, le=100)
+    """Examples of a group under the methods `prototypes`, `criticisms` and `random`."""
+    criticisms: int = Field(2, ge=1)
+    """How many of those are criticisms, under the method `criticisms`."""
+    criticism_note: str = ""
+    """A caption for each criticism, such as "less usual". If empty, they are not marked."""
+    most_examples: int = Field(100, ge=2, le=100)
+    """The most examples of a group under the method `all`."""
+    random_draws: int = Field(8, ge=1, le=100)
+    """Draws of the method `random`, through which participants rotate."""
+    gamma: float | None = Field(None, gt=0)
+    """The kernel is exp(−gamma × squared distance). If unset, 1 / the median squared distance."""
+    regularization: float = Field(1.0, ge=0)
+    """The weight of the log-determinant that spreads criticisms out."""
+    regions: Literal["both", "under"] = "both"
+    """With `under`, criticisms come only from where the prototypes are too few."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Seeds the clusters, the held-out items and the random draws."""
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        if self.criticisms >= self.examples:
+            raise ValueError("`criticisms` leaves no prototype. Make it less than `examples`.")
+        if self.most_examples < self.examples:
+            raise ValueError("`most_examples` is less than `examples`. Raise it.")
+        if sum(key is not None for key in (self.builtin, self.encoder, self.vectors)) > 1:
+            raise ValueError("`builtin`, `encoder` and `vectors` exclude each other. Keep one.")
+        return self
+
+    @property
+    def min_group_size(self) -> int:
+        """With fewer than twice the examples to choose from, all methods would look alike."""
+        return ceil(2 * self.examples / (1 - self.held_out))

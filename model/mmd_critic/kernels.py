@@ -1,0 +1,152 @@
+"""Kernel matrices that are read by row and by row sum, and never held whole."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import pdist
+from threadpoolctl import ThreadpoolController
+
+Matrix = NDArray[np.floating[Any]]
+Vector = NDArray[np.float64]
+Rows = NDArray[np.intp]
+Advance = Callable[[int], object]
+
+TILE = 512
+_MEDIAN_SAMPLE = 1000
+
+
+class Kernel(Protocol):
+    diagonal: Vector
+    epsilon: float
+    """The relative rounding error of its arithmetic."""
+
+    def row(self, index: int) -> Vector: ...
+
+    def row_sums(self, advance: Advance) -> Vector:
+        """Each row's sum. `advance` is told how many entries have been covered since last time."""
+
+
+class Rbf:
+    """exp(−γ‖x − y‖²), computed in the precision of `points`."""
+
+    def __init__(self, points: Matrix, gamma: float) -> None:
+        self.diagonal = np.ones(len(points))
+        self.epsilon = float(np.finfo(points.dtype).eps)
+        # With z = √(2γ)(x − mean), the exponent is (z, −‖z‖²/2, 1) · (z', 1, −‖z'‖²/2): one BLAS
+        # product gives it whole. Centring keeps its terms from cancelling.
+        self._rows = np.empty((len(points), points.shape[1] + 2), points.dtype)
+        scaled = self._rows[:, :-2]
+        np.subtract(points, points.mean(axis=0, dtype=float).astype(points.dtype), out=scaled)
+        with np.errstate(over="ignore"):
+            scaled *= np.sqrt(2 * gamma)
+            self._rows[:, -2] = np.einsum("ij,ij->i", scaled, scaled) / -2
+        self._rows[:, -1] = 1
+        if not np.isfinite(self._rows[:, -2]).all():
+            raise ValueError(f"Squared distances overflow {points.dtype}. Scale X or gamma down.")
+        # Below this the kernel is as good as zero, and exp would make slow subnormal numbers.
+        self._least_exponent = np.log(np.finfo(points.dtype).tiny) / 2
+
+    def row(self, index: int) -> Vector:
+        row = self._exp(self._rows @ self._partners(index, index + 1)[0])
+        row[index] = 1
+        return row.astype(float, copy=False)
+
+    def row_sums(self, advance: Advance) -> Vector:
+        size = len(self._rows)
+        starts = range(0, size, TILE)
+        sums = np.zeros(size)
+        for start, strip in zip(starts, _on_all_cores(self._strip_sums, starts), strict=True):
+            sums[start:] += strip
+            advance((size - start) ** 2 - max(size - start - TILE, 0) ** 2)
+        return sums
+
+    def _strip_sums(self, start: int) -> Vector:
+        """What one strip of the upper triangle, and its mirror image, add to rows `start` on."""
+        strip, rest = self._partners(start, start + TILE), self._rows[start:]
+        height, ones = len(strip), np.ones(TILE, rest.dtype)
+        buffer = np.empty((height, height), rest.dtype)
+        sums = np.zeros(len(rest))
+        for offset in range(0, len(rest), TILE):
+            block = rest[offset : offset + TILE]
+            tile = self._exp(np.matmul(block, strip.T, out=buffer[: len(block)]))
+            if offset:
+                sums[:height] += ones[: len(block)] @ tile
+            else:
+                np.fill_diagonal(tile, 1)
+            sums[offset : offset + TILE] += tile @ ones[:height]
+        return sums
+
+    def _partners(self, start: int, stop: int) -> Matrix:
+        partners = self._rows[start:stop].copy()
+        partners[:, -2:] = partners[:, :-3:-1]
+        return partners
+
+    def _exp(self, exponents: Matrix) -> Matrix:
+        np.clip(exponents, self._least_exponent, 0, out=exponents)
+        np.exp(exponents, out=exponents)
+        return exponents
+
+
+class Precomputed:
+    def __init__(self, matrix: Matrix) -> None:
+        self.diagonal = matrix.diagonal().astype(float)
+        self.epsilon = float(np.finfo(matrix.dtype).eps)
+        self._matrix = matrix
+
+    def row(self, index: int) -> Vector:
+        return np.asarray(self._matrix[index], float)
+
+    def row_sums(self, advance: Advance) -> Vector:
+        advance(self._matrix.size)
+        return np.asarray(self._matrix.sum(axis=1, dtype=float))
+
+
+class Local:
+    """A kernel of its own within each class, and zero between classes."""
+
+    def __init__(self, classes: Sequence[Rows], kernels: Sequence[Kernel]) -> None:
+        self._classes, self._kernels = classes, kernels
+        # Where each row stands when the classes are laid end to end.
+        self._places = np.argsort(np.concatenate(classes))
+        self._starts = np.cumsum([0, *map(len, classes)])
+        self.diagonal = np.concatenate([kernel.diagonal for kernel in kernels])[self._places]
+        self.epsilon = kernels[0].epsilon
+
+    def row(self, index: int) -> Vector:
+        place = self._places[index]
+        own = int(np.searchsorted(self._starts, place, side="right")) - 1
+        row = np.zeros(len(self._places))
+        row[self._classes[own]] = self._kernels[own].row(place - self._starts[own])
+        return row
+
+    def row_sums(self, advance: Advance) -> Vector:
+        return np.concatenate([kernel.row_sums(advance) for kernel in self._kernels])[self._places]
+
+
+def median_gamma(points: Matrix, classes: Sequence[Rows]) -> float:
+    """1 / the median squared distance between unequal rows of one class, from a fixed sample."""
+    rng = np.random.default_rng(0)
+    each = max(2, int(_MEDIAN_SAMPLE / np.sqrt(len(classes))))
+    distances = np.concatenate(
+        [pdist(points[rng.permutation(rows)[:each]], "sqeuclidean") for rows in classes]
+    )
+    return float(1 / np.median(distances[distances > 0])) if distances.any() else 1.0
+
+
+def _on_all_cores(work: Callable[[int], Vector], jobs: Sequence[int]) -> Iterator[Vector]:
+    """Give each of BLAS's threads whole jobs, so that exp runs in parallel too. Keeps the order."""
+    threads = max((library["num_threads"] for library in _blas().info()), default=1)
+    if min(threads, len(jobs)) == 1:
+        yield from map(work, jobs)
+        return
+    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, jobs)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

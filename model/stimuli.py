@@ -1,0 +1,118 @@
+"""Texts and pictures, with their credits, from a folder or a table's rows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from unicodedata import normalize
+
+import pandas as pd
+
+from model.pictures import PictureStore
+from model.progress import tracked
+from protostudy.bundle import Credit, Stimulus
+from protostudy.cli import warn
+from protostudy.errors import UserError, UserErrors
+from protostudy.tables import read_table
+
+_MAX_LISTED = 20
+_CREDIT_ALIASES = {
+    "file": ["image", "path", "filename"],
+    "author": ["photographer", "creator", "artist"],
+    "source": ["source_url", "url"],
+    "licence": ["license"],
+}
+
+
+class Problems:
+    """Gathers a file's mistakes, so that one run reports many."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._found: list[UserError] = []
+
+    def add(self, error: UserError) -> None:
+        self._found.append(error)
+
+    def at(self, line: object, cause: str, remedy: str) -> None:
+        self.add(UserError(cause, file=self._file, place=f"line {line}", remedy=remedy))
+
+    def raise_any(self) -> None:
+        listed = self._found[:_MAX_LISTED]
+        if more := len(self._found) - len(listed):
+            cause = f"There are {more:,} more problems."
+            listed.append(UserError(cause, file=self._file, remedy="Mend these first."))
+        if listed:
+            raise UserErrors(listed)
+
+
+def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> list[Stimulus]:
+    """A stimulus for each of these files under `root`. Every broken picture is named."""
+    problems, names = Problems(root), {}
+    for file in tracked(files, "Reading pictures"):
+        try:
+            names[file.relative_to(root).as_posix()] = store.add_file(file)
+        except UserError as error:
+            problems.add(error)
+    problems.raise_any()
+    credits = _credits(root, list(names))
+    return [Stimulus(image=name, credit=credits.get(file)) for file, name in names.items()]
+
+
+def table_stimuli(
+    table: pd.DataFrame, path: Path, store: PictureStore, problems: Problems
+) -> list[Stimulus]:
+    """A stimulus for each row's `text` or `image`. Rows at fault are added to `problems`."""
+    if "text" not in table and "image" not in table:
+        raise UserError(
+            "There is no column named 'text' or 'image'.", file=path, remedy="Add or rename one."
+        )
+    cells = table.reindex(columns=["text", "image"], fill_value="")
+    files = [cell.replace("\\", "/") for cell in cells["image"]]
+    names: dict[str, str] = {}
+    for line, text, file in zip(table.index, cells["text"], files, strict=True):
+        if not text and not file:
+            problems.at(
+                line, "The row has no text and no image.", "Fill one in, or delete the row."
+            )
+        elif file and file not in names:
+            try:
+                names[file] = store.add_file(_inside(path.parent, file))
+            except UserError as error:
+                problems.at(line, f"Image {file!r}: {error.cause}", error.remedy)
+    credits = _credits(path.parent, list(names)) if names else {}
+    return [
+        Stimulus(text=text or None, image=names.get(file), credit=credits.get(file))
+        for text, file in zip(cells["text"], files, strict=True)
+    ]
+
+
+def _inside(folder: Path, written: str) -> Path:
+    try:
+        file = (folder / written).resolve()
+        if not file.is_relative_to(folder.resolve()):
+            raise UserError(
+                "It lies outside the table's folder.",
+                remedy=f"Copy it under {folder.resolve()}, and give its path from there.",
+            )
+        if file.is_file():
+            return file
+    except (OSError, RuntimeError, ValueError):  # Too long, a loop of links, or a null character.
+        pass
+    raise UserError("There is no such file.", remedy=f"Give its path from {folder.resolve()}.")
+
+
+def _credits(root: Path, files: Sequence[str]) -> dict[str, Credit]:
+    """What the CREDITS.csv in `root`, if there is one, says of these files."""
+    path = min((p for p in root.iterdir() if p.name.lower() == "credits.csv"), default=None)
+    if path is None:
+        return {}
+    table = read_table(path, ["file", "author"], ["source", "licence"], aliases=_CREDIT_ALIASES)
+    rows = {_same_path(row.pop("file")): row for row in table.to_dict("records")}
+    credits = {f: Credit.model_validate(row) for f in files if (row := rows.get(_same_path(f)))}
+    if missing := [file for file in files if file not in credits]:
+        warn(f"{path} has no row for {len(missing):,} of the pictures, such as {missing[0]!r}.")
+    return credits
+
+
+def _same_path(written: str) -> Path:
+    """One form for a path as Windows, macOS and Linux write it."""
+    return Path(normalize("NFC", written.replace("\\", "/")))
