@@ -1,0 +1,63 @@
+"""`build`: read a study's `model.toml`, and run the method that it names."""
+
+from pathlib import Path
+
+from model.corpus import Corpus
+from model.groups.build import build_groups
+from model.readers import read_corpus
+from model.settings import ModelFile
+from protostudy.cli import console
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.schema import load_toml
+
+
+def build(folder: StudyFolder) -> None:
+    settings = load_toml(folder.model_file, ModelFile)
+    data = _data_path(folder, settings.data.path)
+    if settings.groups:
+        build_groups(folder, data, settings.groups)
+    else:
+        _build_from_texts(folder, data, settings)
+
+
+def _build_from_texts(folder: StudyFolder, data: Path | None, settings: ModelFile) -> None:
+    if data is None:
+        raise UserError(
+            "This key is required.",
+            file=folder.model_file,
+            place="data.path",
+            remedy="Name a table of texts and labels, or the propaganda corpus's folder.",
+        )
+    corpus = read_corpus(data, settings.data)
+    console.print(_summary(corpus))
+
+    # torch takes seconds to import and may be absent, so it waits until the data is known good.
+    from model.prototex.build import build_prototex
+
+    local = folder.path / Path(settings.prototex.encoder).expanduser()
+    changes = {"encoder": str(local)} if local.is_dir() else {}
+    build_prototex(folder, corpus, settings.prototex.model_copy(update=changes))
+
+
+def _data_path(folder: StudyFolder, path: str | None) -> Path | None:
+    if not path:
+        return None
+    if not (found := folder.path / Path(path).expanduser()).exists():
+        raise UserError(
+            f"There is no file or folder {str(found)!r}.",
+            file=folder.model_file,
+            place="data.path",
+            remedy="Correct the path. A relative one starts from the study's folder.",
+        )
+    return found
+
+
+def _summary(corpus: Corpus) -> str:
+    dev, test = (sum(corpus.in_train(split)) for split in (corpus.dev, corpus.test))
+    boilerplate = sum(s.boilerplate for s in corpus.train + corpus.dev + corpus.test)
+    return (
+        f"Read {len(corpus.train):,} train, {len(corpus.dev):,} dev and {len(corpus.test):,} test "
+        f"texts in {len(corpus.labels)} classes. {dev:,} dev and {test:,} test texts also occur in "
+        f"train, and {boilerplate:,} texts are boilerplate."
+    )

@@ -1,0 +1,103 @@
+"""Labelled texts in three splits, and what must hold of them before training starts."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from random import Random
+
+from protostudy.errors import UserError
+
+MIN_TRAINING_TEXTS = 5
+MAX_CLASSES = 100
+
+
+@dataclass(frozen=True)
+class Sentence:
+    id: str
+    text: str
+    label: str
+    tags: tuple[str, ...] = ()
+    boilerplate: bool = False
+    """Boilerplate is trained on and scored, but never shown to anyone."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    source: Path
+    train: list[Sentence]
+    dev: list[Sentence]
+    test: list[Sentence]
+    background: str | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return ordered_labels(labels_of(self.train), self.background)
+
+    @property
+    def positive(self) -> str | None:
+        return self.labels[0] if self.background and len(self.labels) == 2 else None
+
+    def in_train(self, sentences: Sequence[Sentence]) -> list[bool]:
+        """Which of the sentences occur in the training split, word for word."""
+        seen = set(texts_of(self.train))
+        return [sentence.text in seen for sentence in sentences]
+
+    def digest(self) -> str:
+        splits = [list(map(astuple, split)) for split in (self.train, self.dev, self.test)]
+        return hashlib.sha256(json.dumps([splits, self.background]).encode()).hexdigest()
+
+
+def texts_of(sentences: Sequence[Sentence]) -> list[str]:
+    return [sentence.text for sentence in sentences]
+
+
+def labels_of(sentences: Sequence[Sentence]) -> list[str]:
+    return [sentence.label for sentence in sentences]
+
+
+def wording(text: str) -> str:
+    """What a reader would call the same text has the same wording."""
+    return "".join(filter(str.isalnum, text.casefold())) or text
+
+
+def ordered_labels(labels: Sequence[str], background: str | None) -> tuple[str, ...]:
+    """The classes in alphabetical order, with the background last."""
+    return tuple(sorted(set(labels), key=lambda label: (label == background, label)))
+
+
+def check_classes(labels: Sequence[str], file: Path | None = None) -> None:
+    counts = Counter(labels)
+    if len(counts) < 2:
+        found = f"only the label {labels[0]!r}" if labels else "no texts"
+        raise UserError(
+            f"The training data has {found}.", file=file, remedy="Add texts of two or more classes."
+        )
+    if len(counts) > MAX_CLASSES:
+        raise UserError(
+            f"There are {len(counts):,} different labels, and the limit is {MAX_CLASSES}.",
+            file=file,
+            remedy="Check that the labels are classes, not ids or texts.",
+        )
+    label, count = counts.most_common()[-1]
+    if count < MIN_TRAINING_TEXTS:
+        raise UserError(
+            f"The label {label!r} has {count} training texts and needs {MIN_TRAINING_TEXTS}.",
+            file=file,
+            remedy="Add texts, correct the label's spelling, or merge it with another.",
+        )
+
+
+def hold_out(texts: Sequence[str], labels: Sequence[str], share: float, seed: int) -> set[int]:
+    """Rows for a stratified split. Copies of a text stay together, and row order has no say."""
+    rng = Random(seed)
+    wordings = list(map(wording, texts))
+    label_of = dict(sorted(zip(wordings, labels, strict=True)))
+    held: set[str] = set()
+    for label in sorted(set(labels)):
+        own = [text for text, found in label_of.items() if found == label]
+        if len(own) > 1:
+            held.update(rng.sample(own, max(1, round(share * len(own)))))
+    return {row for row, text in enumerate(wordings) if text in held}

@@ -1,0 +1,143 @@
+"""The paper's two training algorithms, and the step that anchors prototypes on real texts."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from model.progress import tracked
+from model.prototex.anchors import first_anchors, next_anchors
+from model.prototex.batches import Rows
+from model.prototex.networks import PrototypeNetwork, inverse_shares, over_rows
+from model.prototex.training import Trainer
+
+_AXES_SAMPLE = 4000
+_INITIAL_VOTE = 0.7
+
+
+class PrototypeTrainer(Trainer[PrototypeNetwork]):
+    _table: Tensor | None = None
+    """Every training text's pooled features, for as long as the encoder stays as it is."""
+
+    @torch.no_grad()
+    def start(self) -> None:
+        network = self.network
+        if network.pooled:
+            self._start_projection()
+        if self.recipe.anchor:
+            owners = network.owners.cpu().numpy()
+            network.prototypes.copy_(self._at(first_anchors(self.train, owners, self.recipe.seed)))
+            votes = nn.functional.one_hot(network.owners, len(network.weights)).T.float()
+            votes = nn.functional.normalize(votes, p=1)
+            network.weights.copy_(_INITIAL_VOTE * (votes - votes.mean(1, keepdim=True)))
+
+    def iterate(self, number: int) -> float:
+        if self.recipe.algorithm == "interleaved":
+            self._move_prototypes()
+        loss = self.train_encoder(number)
+        anchors = self._anchor() if self.recipe.anchor else None
+        self._describe_prototypes(anchors)
+        return loss
+
+    def _move_prototypes(self) -> None:
+        """Algorithm 2's δ loop: each prototype approaches a text of its class."""
+        network = self.network
+        optimiser = self.new_optimiser([network.prototypes])
+        batches = [rows for _ in range(self.recipe.prototype_epochs) for rows in self.epoch()]
+        for rows in tracked(batches, "Moving prototypes"):
+            own = self._within_class(network.distances(self._features(rows)), rows)
+            self.step(self.recipe.prototype_weight * _mean_nearest(own, dim=0), optimiser)
+
+    def train_encoder(self, number: int) -> float:
+        """Algorithm 2's γ loop, or all of Algorithm 1, in which the prototypes move too."""
+        network, recipe, losses = self.network, self.recipe, []
+        frozen = not recipe.trained_layers
+        for rows in self.encoder_batches(number):
+            features = (
+                self._features(rows) if frozen else network.features(*self.train.states.batch(rows))
+            )
+            if recipe.algorithm == "simple":
+                distances = network.distances(features)
+                pull = recipe.prototype_weight * _mean_nearest(distances, dim=0)
+                pull += recipe.cluster_weight * _mean_nearest(distances, dim=1)
+            else:
+                distances = network.distances(features, network.prototypes.detach())
+                pull = recipe.cluster_weight * _mean_nearest(self._within_class(distances, rows), 1)
+            loss = self.cross_entropy(network.classify(distances), rows)
+            self.step(loss + pull)
+            losses.append(loss.item())
+        if not frozen:
+            self._table = None
+        return float(np.mean(losses))
+
+    def _anchor(self) -> Rows:
+        """Put each prototype on a text, then let the layers above the encoder adapt to the move."""
+        network, distances = self.network, self._all_distances()
+        logits = network.classify(distances).detach()
+        anchors = next_anchors(self.train, network.owners.cpu().numpy(), distances, logits)
+        head = [network.weights, *(network.projection.parameters() if network.pooled else ())]
+        optimiser, batches = self.new_optimiser(head), self.epoch()
+        features = self._features(anchors)
+        for step, rows in enumerate(tracked(batches, "Anchoring prototypes")):
+            optimiser.param_groups[0]["lr"] = self.recipe.head_learning_rate * (
+                1 - step / len(batches)
+            )
+            distances = network.distances(self._features(rows), self._padded(features))
+            self.step(self.cross_entropy(network.classify(distances), rows), optimiser)
+        with torch.no_grad():
+            network.prototypes.copy_(self._padded(features))
+        return anchors
+
+    def _describe_prototypes(self, anchors: Rows | None) -> None:
+        """Record what each prototype stands for: its nearest texts, and its soft cluster."""
+        network, distances = self.network, self._all_distances()
+        showable = torch.as_tensor(self.train.showable, device=distances.device)
+        order = distances[showable].argsort(dim=0, stable=True)
+        network.nearest.copy_(showable[order[: network.nearest.shape[1]]].T)
+        if anchors is not None:
+            # At distance zero, an anchor and its copies would be the whole of the cluster.
+            distances = distances.masked_fill(distances < 0.01 * distances.mean(0), torch.inf)
+        classes = nn.functional.one_hot(self.targets).float()
+        network.memberships.copy_(inverse_shares(distances, dim=0).T @ classes)
+
+    def _start_projection(self) -> None:
+        """Begin on the features' principal axes, where near texts are alike in meaning."""
+        network = self.network
+        sample = self._features(self.rng.permutation(len(self.targets))[:_AXES_SAMPLE])
+        size = network.projection.out_features
+        network.centre.copy_(sample.mean(0))
+        network.spread.copy_((sample.std(0) + 1e-3) * size**0.5)
+        standard = (sample - network.centre) / network.spread
+        axes = torch.svd_lowrank(standard, q=min(size, *standard.shape), niter=4)[2].T
+        network.projection.weight[: len(axes)] = axes
+
+    def _features(self, rows: Rows) -> Tensor:
+        """Features without gradients. Sequences are too large to keep, and are computed anew."""
+        network, states = self.network, self.train.states
+        if not network.pooled:
+            with torch.no_grad():
+                return network.features(*states.batch(rows))
+        if self._table is None:
+            self._table = network.apply_to(states, lambda features: features)
+        return self._table[rows]
+
+    def _all_distances(self) -> Tensor:
+        self._features(np.arange(1))
+        return over_rows(self.train.states, lambda r: self.network.distances(self._features(r)))
+
+    def _at(self, rows: Rows) -> Tensor:
+        return self._padded(self._features(rows))
+
+    def _padded(self, features: Tensor) -> Tensor:
+        """Texts as prototypes."""
+        points = self.network.points(features)
+        return nn.functional.pad(points, (0, self.network.prototypes.shape[1] - points.shape[1]))
+
+    def _within_class(self, distances: Tensor, rows: Rows) -> Tensor:
+        other = self.targets[rows][:, None] != self.network.owners
+        return self.network.scaled(distances).masked_fill(other, torch.inf)
+
+
+def _mean_nearest(distances: Tensor, dim: int) -> Tensor:
+    """The paper's L_p1 along dimension 0, and its L_p2 along 1."""
+    nearest = distances.amin(dim)
+    return nearest[~nearest.isinf()].mean()

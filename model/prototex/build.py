@@ -1,0 +1,191 @@
+"""From a corpus to `run/` and the bundle. What an earlier build finished is taken from a cache."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from model.corpus import Corpus, labels_of, texts_of
+from model.prototex.baselines import Neighbours, black_box, guess
+from model.prototex.cache import States, require_space, writing
+from model.prototex.encoder import Encoder, digest
+from model.prototex.estimator import ProtoTEx
+from model.prototex.inputs import TrainingData, prototype_owners, training_data
+from model.prototex.methods import eligible_rows, make_bundle
+from model.settings import ProtoTExSettings, Recipe
+from protostudy.bundle import Provenance, library_versions, read_bundle, write_bundle
+from protostudy.cli import console, warn
+from protostudy.errors import UserError
+from protostudy.evaluation import (
+    EVALUATION_FILE,
+    NEAREST,
+    Evaluation,
+    HeldOutText,
+    ModelResult,
+    Prototype,
+    Text,
+    macro_f1,
+    read_evaluation,
+)
+from protostudy.folders import StudyFolder
+from protostudy.tables import write_table
+
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "simple": {"algorithm": "simple", "negative_prototype": False, "anchor": False},
+    "unnormalised": {"normalise": False},
+}
+
+
+def build_prototex(folder: StudyFolder, corpus: Corpus, settings: ProtoTExSettings) -> None:
+    recipe, cache, test = Recipe(**settings.recipe()), folder.run / "cache", texts_of(corpus.test)
+    data, encoder = _checked_inputs(folder, corpus, settings)
+    splits = [States(encoder, texts, cache) for texts in (data.texts, data.dev_texts, test)]
+    provenance = Provenance(
+        data_hash=corpus.digest(),
+        settings=settings.model_dump(mode="json")
+        | {"encoder_hash": digest(encoder.top, *(states.key for states in splits))},
+        seed=settings.seed,
+        versions=library_versions("torch", "transformers", "numpy", "scikit-learn"),
+    )
+    if _is_built(folder, provenance):
+        console.print(f"Nothing has changed, and {folder.bundle} is up to date.")
+        return
+    truncated = encoder.count_truncated(texts_of(corpus.train + corpus.dev + corpus.test))
+    if truncated:
+        warn(f"{truncated:,} texts are cut to {encoder.max_tokens} tokens (`max_tokens`).")
+    require_space(cache, sum(s.missing_bytes for s in splits) + _weights_bytes(encoder, settings))
+    started = _mark(cache)
+    console.print(f"Training on {encoder.device}, with {settings.encoder}.")
+
+    model = _fit(corpus, settings.recipe(), cache)
+    explanations = model.explain(test, count=settings.examples, rank_by=settings.rank_by)
+    soft = model.predict(test, inference="soft_clustering")
+    results = {"prototex": _describe(model, corpus)}
+    neighbours = Neighbours(data, encoder, cache)
+    results["soft_clustering"] = ModelResult(predictions=tuple(soft))
+    results["random"] = guess(corpus.labels, len(test), settings.seed)
+    results["knn"] = neighbours.classify(test, settings.prior_weight)
+    for name in settings.compare:
+        results[name] = (
+            _describe(_fit(corpus, settings.recipe() | ABLATIONS[name], cache), corpus)
+            if name in ABLATIONS
+            else black_box(data, test, recipe, cache)
+        )
+
+    bundle = make_bundle(corpus, data.showable, explanations, neighbours, provenance)
+    (folder.run / EVALUATION_FILE).unlink(missing_ok=True)
+    model.save(folder.run / "weights")
+    _write_results(folder, corpus, provenance, truncated, results)
+    write_bundle(folder, bundle)
+    for file in cache.iterdir():
+        if file.stat().st_mtime_ns < started:
+            file.unlink()
+    scores = {
+        n: macro_f1(labels_of(corpus.test), found.predictions) for n, found in results.items()
+    }
+    console.print("Test macro-F1:", ", ".join(f"{name} {f1:.3f}" for name, f1 in scores.items()))
+    console.print(f"Wrote {len(bundle.items):,} items and their examples to {folder.bundle}.")
+    console.print(f"See how the model does with `python -m analysis.models {folder.name}`.")
+
+
+def _checked_inputs(
+    folder: StudyFolder, corpus: Corpus, settings: ProtoTExSettings
+) -> tuple[TrainingData, Encoder]:
+    """Meet every error that can be known before the long work, and say where it lies."""
+    eligible_rows(corpus)
+    try:
+        data = training_data(
+            (texts_of(corpus.train), labels_of(corpus.train)),
+            (texts_of(corpus.dev), labels_of(corpus.dev)),
+            [not sentence.boilerplate for sentence in corpus.train],
+            corpus.background,
+            settings.seed,
+        )
+        for changes in [{}, *(ABLATIONS.get(name, {}) for name in settings.compare)]:
+            prototype_owners(data, corpus.background, settings.model_copy(update=changes))
+    except UserError as error:
+        raise UserError(error.cause, file=corpus.source, remedy=error.remedy) from None
+    try:
+        return data, Encoder.pretrained(settings)
+    except UserError as error:
+        file, place = folder.model_file, "prototex.encoder"
+        raise UserError(error.cause, file=file, place=place, remedy=error.remedy) from None
+
+
+def _is_built(folder: StudyFolder, provenance: Provenance) -> bool:
+    try:
+        same = read_bundle(folder).provenance == read_evaluation(folder).provenance == provenance
+    except UserError:
+        return False
+    return same and all((folder.run / name).exists() for name in ("weights", "predictions.csv"))
+
+
+def _weights_bytes(encoder: Encoder, settings: ProtoTExSettings) -> int:
+    """Room for the saved model, each model's best state, and two checkpoints of four copies."""
+    trunk, top = (sum(p.nbytes for p in part.parameters()) for part in (encoder.trunk, encoder.top))
+    if settings.representation == "sequence":
+        top += 4 * settings.prototypes * encoder.max_tokens * encoder.width
+    return trunk + (1 + len(settings.compare) + 8) * top
+
+
+def _mark(cache: Path) -> int:
+    """The file system's time. Every file that this build uses is touched later than that."""
+    (cache / "started").touch()
+    return (cache / "started").stat().st_mtime_ns
+
+
+def _fit(corpus: Corpus, recipe: dict[str, Any], cache: Path) -> ProtoTEx:
+    return ProtoTEx(background=corpus.background, cache=cache, **recipe).fit(
+        texts_of(corpus.train),
+        labels_of(corpus.train),
+        dev=(texts_of(corpus.dev), labels_of(corpus.dev)),
+        showable=[not sentence.boilerplate for sentence in corpus.train],
+    )
+
+
+def _describe(model: ProtoTEx, corpus: Corpus) -> ModelResult:
+    explanations = model.explain(texts_of(corpus.test), count=1, rank_by="distance")
+    tags = {(s.text, s.label): s.tags for s in reversed(corpus.train)}
+
+    def tagged(texts: Sequence[Text]) -> tuple[Text, ...]:
+        return tuple(
+            text.model_copy(update={"tags": tags[text.text, text.label]}) for text in texts
+        )
+
+    return ModelResult(
+        predictions=tuple(explanation.prediction for explanation in explanations),
+        curve=model.curve_,
+        prototypes=tuple(
+            Prototype(label=prototype.label, nearest=tagged(prototype.nearest[:NEAREST]))
+            for prototype in model.prototypes_
+        ),
+        nearest_prototypes=tuple(explanation.examples[0].prototype for explanation in explanations),
+    )
+
+
+def _write_results(
+    folder: StudyFolder,
+    corpus: Corpus,
+    provenance: Provenance,
+    truncated: int,
+    results: dict[str, ModelResult],
+) -> None:
+    columns = {"text": texts_of(corpus.test), "truth": labels_of(corpus.test)}
+    columns |= {name: list(result.predictions) for name, result in results.items()}
+    with writing(folder.run / "predictions.csv") as partial:
+        write_table(partial, pd.DataFrame(columns))
+    evaluation = Evaluation(
+        provenance=provenance,
+        labels=corpus.labels,
+        background=corpus.background,
+        sizes={"train": len(corpus.train), "dev": len(corpus.dev), "test": len(corpus.test)},
+        truncated=truncated,
+        test=tuple(
+            HeldOutText(text=s.text, label=s.label, tags=s.tags, in_train=seen)
+            for s, seen in zip(corpus.test, corpus.in_train(corpus.test), strict=True)
+        ),
+        models=results,
+    )
+    with writing(folder.run / EVALUATION_FILE) as partial:
+        partial.write_text(evaluation.model_dump_json(), "utf-8")

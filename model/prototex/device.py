@@ -1,0 +1,28 @@
+"""Where tensors live, and in how many bits the encoder runs."""
+
+from dataclasses import dataclass
+
+import torch
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    dtype: torch.dtype
+
+    @classmethod
+    def best(cls, precision: str) -> "Device":
+        if torch.cuda.is_available():
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+            name, mixed = "cuda", torch.bfloat16 if native else torch.float16
+        else:
+            # Emulated bfloat16 is slower than float32.
+            native = torch.cpu._is_avx512_bf16_supported()
+            name, mixed = "cpu", torch.bfloat16 if native else torch.float32
+        return cls(name, mixed if precision == "mixed" else torch.float32)
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.name, self.dtype, enabled=self.dtype != torch.float32)
+
+    def __str__(self) -> str:
+        return f"{self.name} in {str(self.dtype).removeprefix('torch.')}"

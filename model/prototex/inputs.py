@@ -1,0 +1,117 @@
+"""Checking what `fit` is given, and turning it into cached splits."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from model.corpus import check_classes, hold_out, ordered_labels, wording
+from model.prototex.cache import States, require_space
+from model.prototex.encoder import Encoder
+from model.prototex.training import Split
+from model.settings import MAX_EXAMPLES, Recipe
+from protostudy.errors import UserError, suggest
+
+Labelled = tuple[Sequence[str], Sequence[str]]
+
+_DEV_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    classes: tuple[str, ...]
+    texts: list[str]
+    labels: list[str]
+    showable: list[int]
+    """One row for each wording that may be shown."""
+    dev_texts: list[str]
+    dev_labels: list[str]
+
+    def cached(self, encoder: Encoder, folder: Path) -> tuple[Split, Split]:
+        train, dev = States(encoder, self.texts, folder), States(encoder, self.dev_texts, folder)
+        require_space(folder, train.missing_bytes + dev.missing_bytes)
+
+        def split(states: States, labels: list[str], showable: list[int]) -> Split:
+            targets = np.array([self.classes.index(label) for label in labels])
+            return Split(states.fill(), targets, np.array(showable, dtype=np.int64))
+
+        return split(train, self.labels, self.showable), split(dev, self.dev_labels, [])
+
+
+def checked_texts(texts: Sequence[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise UserError("This is one text, not a list of them.", remedy="Put it in a list.")
+    for row, text in enumerate(texts):
+        if not isinstance(text, str) or not text.strip():
+            raise UserError(f"texts[{row}] is {text!r}, not a text.", remedy="Remove it.")
+    return list(texts)
+
+
+def _checked(texts: Sequence[str], labels: Sequence[str]) -> tuple[list[str], list[str]]:
+    if len(texts) != len(labels):
+        cause = f"There are {len(texts)} texts and {len(labels)} labels."
+        raise UserError(cause, remedy="Give one label for each text.")
+    for row, label in enumerate(labels):
+        if not isinstance(label, str) or not label:
+            remedy = "Give each class a name, such as str(label)."
+            raise UserError(f"labels[{row}] is {label!r}, not a name.", remedy=remedy)
+    return checked_texts(texts), list(map(str, labels))
+
+
+def training_data(
+    train: Labelled,
+    dev: Labelled | None,
+    showable: Sequence[bool] | None,
+    background: str | None,
+    seed: int,
+) -> TrainingData:
+    texts, labels = _checked(*train)
+    flags = [True] * len(texts) if showable is None else showable
+    rows = list(zip(texts, labels, flags, strict=True))
+    if dev is None:
+        held = hold_out(texts, labels, _DEV_SHARE, seed)
+        dev = [texts[row] for row in sorted(held)], [labels[row] for row in sorted(held)]
+        rows = [found for row, found in enumerate(rows) if row not in held]
+        texts, labels = [row[0] for row in rows], [row[1] for row in rows]
+    check_classes(labels)
+    classes = ordered_labels(labels, background)
+    dev_rows = list(zip(*_checked(*dev), strict=True))
+    if unknown := sorted(
+        {background, *(label for _, label in dev_rows)} - {None, *classes}, key=str
+    ):
+        cause = f"No training text has the label {unknown[0]!r}."
+        raise UserError(cause, remedy=suggest(str(unknown[0]), classes))
+    # A dev text that is also in train would reward memorising.
+    seen = set(texts)
+    dev_rows = [row for row in dev_rows if row[0] not in seen]
+    if not dev_rows:
+        cause = "The dev split has no text that is not also in train."
+        raise UserError(cause, remedy="Give it texts of its own, or leave it out.")
+    first = {wording(text): row for row, (text, _, flag) in reversed(list(enumerate(rows))) if flag}
+    dev_texts, dev_labels = map(list, zip(*dev_rows, strict=True))
+    return TrainingData(classes, texts, labels, sorted(first.values()), dev_texts, dev_labels)
+
+
+def prototype_owners(data: TrainingData, background: str | None, recipe: Recipe) -> list[int]:
+    """Each prototype's class. The background gets one or none; the others share the rest."""
+    foreground = [number for number, label in enumerate(data.classes) if label != background]
+    negative = [len(foreground)] if background and recipe.negative_prototype else []
+    if (shared := recipe.prototypes - len(negative)) < len(foreground):
+        cause = f"{recipe.prototypes} prototypes are too few for {len(data.classes)} classes."
+        raise UserError(cause, remedy="Raise `prototypes`.")
+    owners = sorted(foreground[turn % len(foreground)] for turn in range(shared)) + negative
+    available = Counter(data.labels[row] for row in data.showable)
+    needs = [
+        (f"The label {data.classes[o]!r}", available[data.classes[o]], n)
+        for o, n in Counter(owners).items()
+    ]
+    for what, have, needed in [*needs, ("The data", len(data.showable), MAX_EXAMPLES)]:
+        if have < needed:
+            raise UserError(
+                f"{what} has {have} distinct training texts that are not boilerplate, "
+                f"and its prototypes need {needed}.",
+                remedy="Add texts, or lower `prototypes`.",
+            )
+    return owners

@@ -1,0 +1,186 @@
+"""The loop that every model shares: iterations, early stopping, and resuming after a stop."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from model.progress import tracked
+from model.prototex.batches import Rows, balanced_batches
+from model.prototex.cache import States, writing
+from model.prototex.encoder import digest
+from model.prototex.networks import Network
+from model.settings import Recipe
+from protostudy import __version__
+from protostudy.cli import stderr
+from protostudy.errors import UserError
+from protostudy.evaluation import Iteration, macro_f1
+
+N = TypeVar("N", bound=Network)
+Tensors = dict[str, Tensor]
+
+_WEIGHT_DECAY = 0.01
+_WARM_UP = 0.05
+
+
+@dataclass(frozen=True)
+class Split:
+    states: States
+    targets: Rows
+    showable: Rows
+    """The rows that may stand for a prototype."""
+
+    def key(self) -> str:
+        return digest(self.states.key, self.targets, self.showable)
+
+
+class Trainer(Generic[N]):
+    """Trains by cross-entropy alone. The prototype algorithms extend it."""
+
+    def __init__(self, network: N, recipe: Recipe, train: Split) -> None:
+        self.device = network.top.device
+        self.network, self.recipe, self.train = network.to(self.device.name), recipe, train
+        self.targets = torch.as_tensor(train.targets, device=self.device.name)
+        # Balanced batches hide how common each class is. Taking this from the logits in training
+        # makes the network learn it, without a bias term.
+        self.prior = recipe.prior_weight * self.targets.bincount().log()
+        head = [p for name, p in network.named_parameters() if not name.startswith("top.")]
+        self.optimiser = self.new_optimiser(head, network.top.parameters())
+        self.scaler = torch.GradScaler(self.device.name, enabled=self.device.dtype == torch.float16)
+        self.rng = np.random.default_rng(recipe.seed)
+
+    def start(self) -> None:
+        """Set the initial weights."""
+
+    def iterate(self, number: int) -> float:
+        """Train for one iteration, and return its mean cross-entropy."""
+        losses = []
+        for rows in self.encoder_batches(number):
+            logits = self.network.logits(self.network.features(*self.train.states.batch(rows)))
+            losses.append(self.step(self.cross_entropy(logits, rows)))
+        return float(np.mean(losses))
+
+    def new_optimiser(
+        self, head: Iterable[Tensor], top: Iterable[Tensor] = ()
+    ) -> torch.optim.Optimizer:
+        rates = [(head, self.recipe.head_learning_rate), (top, self.recipe.learning_rate)]
+        groups = [{"params": list(part), "lr": rate, "peak": rate} for part, rate in rates]
+        return torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)
+
+    def epoch(self) -> list[Rows]:
+        lengths = self.train.states.lengths
+        return balanced_batches(self.train.targets, lengths, self.recipe.batch_size, self.rng)
+
+    def encoder_batches(self, number: int) -> Iterator[Rows]:
+        """An iteration's batches, with the learning rates set for each."""
+        batches = [rows for _ in range(self.recipe.encoder_epochs) for rows in self.epoch()]
+        self.network.train()
+        for step, rows in enumerate(tracked(batches, f"Iteration {number + 1}")):
+            done = (number + (step + 0.5) / len(batches)) / self.recipe.iterations
+            factor = min(done / _WARM_UP, 1 - done) if self.recipe.decay else 1
+            for group in self.optimiser.param_groups:
+                group["lr"] = factor * group["peak"]
+            yield rows
+        self.network.eval()
+
+    def cross_entropy(self, logits: Tensor, rows: Rows) -> Tensor:
+        return nn.functional.cross_entropy(logits - self.prior, self.targets[rows])
+
+    def step(self, loss: Tensor, optimiser: torch.optim.Optimizer | None = None) -> float:
+        if not loss.isfinite():
+            raise UserError("Training diverged.", remedy="Lower the learning rates.")
+        self.network.zero_grad()
+        torch.autograd.backward(self.scaler.scale(loss))
+        self.scaler.step(optimiser or self.optimiser)
+        self.scaler.update()
+        return loss.item()
+
+
+def train(trainer: Trainer[N], dev: Split, folder: Path, name: str) -> tuple[Iteration, ...]:
+    """Leave the network at its best iteration. Work that `folder` holds is not done again."""
+    network, recipe = trainer.network, trainer.recipe
+    settings = recipe.model_dump_json(exclude={"preset", "encoder"})
+    key = digest(__version__, name, settings, network, trainer.train.key(), dev.key())
+    checkpoint = folder / f"{key}.safetensors"
+    curve, saved = _load(checkpoint)
+    best = _part(saved, "best")
+    if not curve:
+        trainer.start()
+    elif not _finished(curve, recipe):
+        stderr.print(f"{name}: resuming after iteration {len(curve)}")
+        _restore(trainer, saved)
+    del saved
+    while not _finished(curve, recipe):
+        # Each iteration has its own seed, so that a resumed run equals an unbroken one.
+        trainer.rng = np.random.default_rng([recipe.seed, len(curve)])
+        torch.manual_seed(int(trainer.rng.integers(2**63)))
+        loss = trainer.iterate(len(curve))
+        predictions = network.apply_to(dev.states, network.logits).argmax(1).tolist()
+        score = macro_f1(dev.targets.tolist(), predictions)
+        if all(score > earlier.dev_f1 for earlier in curve):
+            best = {key: value.clone() for key, value in network.state_dict().items()}
+        curve.append(Iteration(loss=loss, dev_f1=score))
+        under_way = {} if _finished(curve, recipe) else _snapshot(trainer)
+        notes = {"curve": json.dumps([iteration.model_dump() for iteration in curve])}
+        save_tensors(checkpoint, prefixed(best, "best") | under_way, notes)
+        stderr.print(f"{name}: iteration {len(curve)}, loss {loss:.3f}, dev macro-F1 {score:.3f}")
+    checkpoint.touch()
+    network.load_state_dict(best)
+    return tuple(curve)
+
+
+def _finished(curve: list[Iteration], recipe: Recipe) -> bool:
+    if not curve:
+        return False
+    since_best = len(curve) - 1 - int(np.argmax([iteration.dev_f1 for iteration in curve]))
+    return len(curve) >= recipe.iterations or since_best >= recipe.patience
+
+
+def _snapshot(trainer: Trainer[N]) -> Tensors:
+    tensors = prefixed(trainer.network.state_dict(), "network")
+    for number, moments in trainer.optimiser.state_dict()["state"].items():
+        tensors |= prefixed(moments, f"optimiser.{number}")
+    scaler = {key: torch.tensor(value) for key, value in trainer.scaler.state_dict().items()}
+    return tensors | prefixed(scaler, "scaler")
+
+
+def _restore(trainer: Trainer[N], saved: Tensors) -> None:
+    trainer.network.load_state_dict(_part(saved, "network"))
+    moments = _part(saved, "optimiser")
+    state = {int(n): _part(moments, n) for n in {key.partition(".")[0] for key in moments}}
+    trainer.optimiser.load_state_dict(trainer.optimiser.state_dict() | {"state": state})
+    trainer.scaler.load_state_dict({k: value.item() for k, value in _part(saved, "scaler").items()})
+
+
+def _load(checkpoint: Path) -> tuple[list[Iteration], Tensors]:
+    try:
+        with safe_open(checkpoint, "pt") as file:
+            curve = [Iteration(**found) for found in json.loads(file.metadata()["curve"])]
+        return curve, load_file(checkpoint)
+    except (FileNotFoundError, SafetensorError):
+        return [], {}
+
+
+def save_tensors(path: Path, tensors: Tensors, notes: dict[str, str] | None = None) -> None:
+    with writing(path) as partial:
+        try:
+            save_file({key: value.contiguous() for key, value in tensors.items()}, partial, notes)
+        except SafetensorError as error:
+            remedy = "Check the free space on the disk."
+            raise UserError(f"{error}.", file=path, remedy=remedy) from None
+
+
+def prefixed(tensors: Tensors, prefix: str) -> Tensors:
+    return {f"{prefix}.{key}": value for key, value in tensors.items()}
+
+
+def _part(tensors: Tensors, prefix: str) -> Tensors:
+    start = f"{prefix}."
+    return {key.removeprefix(start): t for key, t in tensors.items() if key.startswith(start)}

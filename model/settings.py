@@ -1,0 +1,169 @@
+"""`model.toml`: the data, the encoder and the explanation methods."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from model.groups.settings import GroupSettings
+from protostudy.schema import Settings
+
+MAX_EXAMPLES = 10
+
+Ranking = Literal["contribution", "distance"]
+Comparison = Literal["black_box", "simple", "unnormalised"]
+Share = Annotated[float, Field(gt=0, lt=0.5)]
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "fast": {},
+    "accurate": {
+        "encoder": "FacebookAI/roberta-base",
+        "trained_layers": 3,
+        "learning_rate": 1e-4,
+    },
+    "paper": {
+        "encoder": "facebook/bart-large",
+        "dropped_layers": 0,
+        "max_tokens": 256,
+        "representation": "sequence",
+        "anchor": False,
+        "iterations": 100,
+        "patience": 7,
+        "encoder_epochs": 2,
+        "batch_size": 20,
+        "learning_rate": 3e-5,
+        "head_learning_rate": 3e-5,
+        "decay": False,
+        "prototype_weight": 0.9,
+        "cluster_weight": 0.9,
+        "prior_weight": 0.0,
+    },
+}
+
+
+class DataSettings(Settings):
+    """The `[data]` table."""
+
+    path: str | None = None
+    """The data, relative to the study's folder. For ProtoTEx: a table of texts and labels, or the
+    folder of the Propaganda Techniques Corpus. For groups: images, sentences or vectors."""
+    text_column: str = "text"
+    """For ProtoTEx, the table's column of texts."""
+    label_column: str = "label"
+    """For ProtoTEx, the table's column of labels."""
+    background: str | None = None
+    """The label that means "none of the others", which gets the negative prototype. The propaganda
+    corpus has `not propaganda`."""
+    dev_share: Share = 0.1
+    """The share of each class that is held out for early stopping, if the table has no dev rows."""
+    test_share: Share = 0.2
+    """The share of each class that is held out for testing and for the study's items, if the table
+    has no test rows."""
+    split_seed: int = Field(0, ge=0)
+    """Decides which rows are held out."""
+
+
+class Recipe(Settings):
+    """How ProtoTEx is built and trained. The defaults are those of the `fast` preset."""
+
+    preset: Literal["fast", "accurate", "paper"] = "fast"
+    """Supplies every key below that is not given."""
+    encoder: str = Field("distilbert/distilroberta-base", min_length=1)
+    """A BERT-, RoBERTa- or BART-like model: its name on the Hugging Face Hub, or its folder."""
+    dropped_layers: int = Field(1, ge=0)
+    """How many of the encoder's top layers are removed."""
+    trained_layers: int = Field(1, ge=0)
+    """How many of the remaining top layers are trained. The rest run once, into a cache."""
+    max_tokens: int = Field(128, ge=8, le=4096)
+    """Longer texts are cut here, or at the encoder's own limit, and counted."""
+    representation: Literal["pooled", "sequence"] = "pooled"
+    """What a prototype is compared with: one vector for the text, or one for each token."""
+    dimensions: int = Field(32, ge=2, le=1024)
+    """The size of a pooled vector."""
+    prototypes: int = Field(20, ge=3, le=1000)
+    """How many prototypes there are, the negative one included."""
+    negative_prototype: bool = True
+    """Whether the background class has one prototype or none."""
+    normalise: bool = True
+    """Whether each text's distances are standardised (instance normalisation)."""
+    algorithm: Literal["interleaved", "simple"] = "interleaved"
+    """The paper's Algorithm 2, or its Algorithm 1 (SimpleProtoTEx)."""
+    anchor: bool = True
+    """Whether each prototype is moved onto a training text of its class, so that it is the example
+    that people see."""
+    iterations: int = Field(2, ge=1)
+    """The most iterations to train for. The one with the best dev macro-F1 is kept."""
+    patience: int = Field(2, ge=1)
+    """Training stops after this many iterations without a better dev macro-F1."""
+    prototype_epochs: int = Field(1, ge=0)
+    """Epochs in each iteration that move the prototypes (the paper's δ)."""
+    encoder_epochs: int = Field(1, ge=1)
+    """Epochs in each iteration that train the encoder and the linear layer (the paper's γ)."""
+    batch_size: int = Field(32, ge=2, le=4096)
+    """Texts in a batch, shared equally among the classes."""
+    learning_rate: float = Field(2e-4, gt=0, le=1)
+    """AdamW's rate for the encoder's trained layers."""
+    head_learning_rate: float = Field(5e-4, gt=0, le=1)
+    """AdamW's rate for the projection, the prototypes and the linear layer."""
+    decay: bool = True
+    """Whether the rates warm up and then fall to zero at the last iteration."""
+    prototype_weight: float = Field(0.1, ge=0)
+    """The weight of the loss that draws each prototype to a text (the paper's λ1)."""
+    cluster_weight: float = Field(0.1, ge=0)
+    """The weight of the loss that draws each text to a prototype (the paper's λ2)."""
+    prior_weight: float = Field(0.5, ge=0, le=1)
+    """How far predictions lean to common classes: 0 not at all, 1 as far as the data does."""
+    precision: Literal["mixed", "float32"] = "mixed"
+    """`mixed` runs the encoder in 16 bits on CUDA, and on a CPU with bfloat16 instructions."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Decides the batches, the initial weights and the random examples."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return PRESETS.get(str(given.get("preset")), {}) | given
+        return given
+
+
+class ProtoTExSettings(Recipe):
+    """The `[prototex]` table. The defaults are those of the `fast` preset."""
+
+    examples: int = Field(5, ge=1, le=MAX_EXAMPLES)
+    """How many examples each method gives an item."""
+    rank_by: Ranking = "contribution"
+    """Which prototypes explain an item: those that most influenced its prediction, or the
+    nearest."""
+    compare: tuple[Comparison, ...] = ("black_box",)
+    """Other models to train for the evaluation: a classifier without prototypes, SimpleProtoTEx,
+    and ProtoTEx without normalisation. Each takes about as long as ProtoTEx itself."""
+
+    @model_validator(mode="after")
+    def _has_enough_prototypes(self) -> Self:
+        if self.examples > self.prototypes:
+            raise ValueError(
+                f"{self.examples} examples need as many prototypes, and there are "
+                f"{self.prototypes}. Lower `examples` or raise `prototypes`."
+            )
+        return self
+
+    def recipe(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Recipe.model_fields))
+
+
+class ModelFile(Settings):
+    """A study's `model.toml`: `[data]`, and either `[prototex]` or `[groups]`."""
+
+    format: int = 1
+    """The version of this file's format."""
+    data: DataSettings = DataSettings()
+    """Where the data is, and how it is read."""
+    prototex: ProtoTExSettings = ProtoTExSettings()
+    """Train ProtoTEx and explain its predictions. This is the default."""
+    groups: GroupSettings | None = None
+    """Choose examples of groups by MMD-critic, for a grouping study."""
+
+    @model_validator(mode="after")
+    def _names_one_method(self) -> Self:
+        if self.groups and "prototex" in self.model_fields_set:
+            raise ValueError("There is both a [prototex] and a [groups] table. Remove one.")
+        return self
