@@ -10,8 +10,9 @@ from analysis.layout import Floats, Ints, Layout, Scores
 
 Unit = Literal["two-way", "participants", "answers"]
 
-_WEIGHTS_PER_BATCH = 2**19
-_FEWEST_DRAWS_PER_BATCH = 16
+_WEIGHTS_PER_BATCH = 2**21
+_MOST_DRAWS_PER_BATCH = 500
+_PICKS_AT_ONCE = 2**15
 _DENSE_FROM = 0.2
 
 
@@ -30,10 +31,10 @@ def bootstrap_means(
         people, arms = np.arange(len(people)), layout.condition
     first, second = np.random.default_rng(seed).spawn(2)
     by_person, by_item = _Resampler(people, arms, first), _Resampler(items, strata, second)
-    tables = [_Table(people[s.rows], items[s.rows], s.values) for s in samples]
+    tables = [_Table(by_person.places[s.rows], by_item.places[s.rows], s.values) for s in samples]
 
     means = np.empty((len(samples), draws))
-    batch = max(_FEWEST_DRAWS_PER_BATCH, _WEIGHTS_PER_BATCH // (by_person.size + by_item.size))
+    batch = min(_MOST_DRAWS_PER_BATCH, 1 + _WEIGHTS_PER_BATCH // (by_person.size + by_item.size))
     for start in range(0, draws, batch):
         count = min(batch, draws - start)
         weights = by_person.weights(count), by_item.weights(count)
@@ -66,40 +67,43 @@ class _Resampler:
         self.size = int(units.max()) + 1
         group_of = np.zeros(self.size, np.intp)
         group_of[units] = groups
+        self.places = np.argsort(np.argsort(group_of, kind="stable"))[units]
+        """Each answer's column in the weights, where a group's units lie side by side."""
         sizes = np.bincount(group_of)
-        self._place = np.argsort(np.argsort(group_of, kind="stable"))
         self._group_size = np.repeat(sizes, sizes).astype(float)
-        self._group_start = np.repeat(sizes.cumsum() - sizes, sizes)
+        # Picks are made a few draws at a time, to stay in the processor's cache.
+        draws = np.arange(max(1, _PICKS_AT_ONCE // self.size))
+        self._first_bin = np.repeat(sizes.cumsum() - sizes, sizes) + self.size * draws[:, None]
         self._rng = rng
 
     def weights(self, draws: int) -> Floats:
-        """How often each unit (row) is picked in each draw (column)."""
-        uniform = self._rng.random((draws, self.size))
-        uniform *= self._group_size
-        picks = uniform.astype(np.intp)
-        picks += self._group_start
-        picks += self.size * np.arange(draws)[:, None]
-        counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-        return counts.T[self._place].astype(float)
+        """How often each draw (row) picks each unit (column)."""
+        weights = np.empty((draws, self.size))
+        for start in range(0, draws, len(self._first_bin)):
+            part = weights[start : start + len(self._first_bin)]
+            self._rng.random(out=part)
+            part *= self._group_size
+            picks = part.astype(np.intp)
+            picks += self._first_bin[: len(part)]
+            part[:] = np.bincount(picks.ravel(), minlength=part.size).reshape(part.shape)
+        return weights
 
 
 class _Table:
-    """One sample's sums and counts by item and participant, stacked for a single product."""
+    """One sample's sums and counts by participant and item, side by side for a single product."""
 
     def __init__(self, people: Ints, items: Ints, values: Floats) -> None:
-        self._people, column = np.unique(people, return_inverse=True)
-        self._items, row = np.unique(items, return_inverse=True)
-        shape = (2 * len(self._items), len(self._people))
+        self._people = slice(people.min(), people.max() + 1)
+        self._items, column = np.unique(items, return_inverse=True)
         entries = np.concatenate([values, np.ones(len(values))])
-        places = np.concatenate([row, row + len(self._items)]), np.tile(column, 2)
-        stacked = sparse.csr_array((entries, places), shape=shape)
-        self._stacked = (
-            stacked.toarray() if len(entries) >= _DENSE_FROM * shape[0] * shape[1] else stacked
-        )
+        rows, columns = np.tile(people - people.min(), 2), [column, column + len(self._items)]
+        both = sparse.csc_array((entries, (rows, np.concatenate(columns))))
+        self._both = both.toarray() if both.nnz >= _DENSE_FROM * np.prod(both.shape) else both
 
     def means(self, by_person: Floats, by_item: Floats) -> Floats:
-        weighted = self._stacked @ by_person[self._people]
-        halves = weighted.reshape(2, len(self._items), by_person.shape[1])
-        sums, counts = np.einsum("hid,id->hd", halves, by_item[self._items])
+        weighted = np.asarray(by_person[:, self._people] @ self._both).reshape(
+            len(by_person), 2, -1
+        )
+        sums, counts = np.einsum("dhi,di->hd", weighted, by_item[:, self._items])
         with np.errstate(invalid="ignore"):
             return np.asarray(sums / counts)

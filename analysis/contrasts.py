@@ -1,5 +1,6 @@
 """From scores to estimates and contrasts, under both tests and with Holm's correction."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -95,10 +96,12 @@ def holm(family: Sequence[Comparison]) -> tuple[Comparison, ...]:
 
 
 def holm_adjusted(p_values: Sequence[float] | Floats) -> Floats:
-    # Unless told that they are sorted, statsmodels runs the garbage collector on every call.
-    order = np.argsort(p_values)
-    adjusted = multipletests(np.take(p_values, order), method="holm", is_sorted=True)[1]
-    return np.asarray(adjusted[np.argsort(order)])
+    # statsmodels collects garbage on every call, which is slow unless there is little to search.
+    gc.freeze()
+    try:
+        return np.asarray(multipletests(p_values, method="holm")[1])
+    finally:
+        gc.unfreeze()
 
 
 def interval(draws: Floats, participants: int, alpha: float) -> tuple[float, float] | None:

@@ -59,7 +59,9 @@ class _Side:
         present = np.flatnonzero(self.counts)
         links, residuals = self.links[present], self.residuals[present]
         diagonal = sparse.diags_array(self.counts[present])
-        graph = sparse.block_array([[None, links], [links.T, None]])
+        ends = links.tocoo()
+        edges, nodes = (ends.row, len(present) + ends.col), sum(links.shape)
+        graph = sparse.coo_array((ends.data, edges), shape=(nodes, nodes))
         parts, part = connected_components(graph, directed=False)
         if len(present) <= _LARGEST_DIRECT_SOLVE:
             # C is singular once for each connected part; adding the part's mean mends that.
@@ -70,7 +72,7 @@ class _Side:
                 links.T
             )
             effects = np.transpose([cg(system, q, rtol=1e-10, atol=1e-9)[0] for q in residuals.T])
-        return self.explained + (effects * residuals).sum(axis=0), sum(links.shape) - parts
+        return self.explained + (effects * residuals).sum(axis=0), nodes - parts
 
 
 class Summary:

@@ -8,6 +8,7 @@ from typing import get_args
 import pandas as pd
 
 from analysis.responses import OPTIONAL, REQUIRED, check_consistency, check_labels, parse_responses
+from protostudy.bundle import UNSURE
 from protostudy.design import AnalysisPlan, Task
 from protostudy.errors import UserError, suggest
 from protostudy.export import Export, Mode, NoAnswersError
@@ -37,11 +38,11 @@ class Dataset:
     plan: AnalysisPlan
     tasks: tuple[TaskOutline, ...]
     answers: pd.DataFrame
-    """`parse_responses`' columns, and each answer's `arm`. Excluded answers are here too."""
+    """`parse_responses`' columns. Excluded answers are here too."""
     people: pd.DataFrame
     """participant, task, arm, state, excluded and exclusion_reason."""
     ratings: pd.DataFrame
-    """participant, condition, value, arm and excluded."""
+    """participant, condition, value and excluded."""
     warnings: tuple[str, ...] = ()
     export: Export | None = None
 
@@ -56,12 +57,11 @@ def from_export(export: Export, folder: Path) -> Dataset:
     answers = parse_responses(export.responses, file)
     check_consistency(answers, file)
     _check_against_export(answers, export, file)
-    answers["arm"] = answers["participant"].map(dict(people[["participant", "arm"]].to_numpy()))
 
     asked = export.questionnaires
     asked = asked[(asked["when"] == "condition") & (asked["question"] == "rating")]
     ratings = asked.assign(value=read_numbers(asked, "answer", folder / "questionnaires.csv"))
-    ratings = ratings.dropna().merge(people[["participant", "arm", "excluded"]])
+    ratings = ratings.dropna().merge(people[["participant", "excluded"]])
     tasks = tuple(
         TaskOutline(
             name=task.name,
@@ -83,17 +83,7 @@ def from_table(
     file: Path, mode: Mode | None, columns: Mapping[str, str], *, any_label: bool = False
 ) -> Dataset:
     """`columns` maps our names to the file's. One that is mapped to "" is ignored."""
-    if unknown := [name for name in columns if name not in (*REQUIRED, *OPTIONAL)]:
-        remedy = f"Write --column OURS=YOURS. {suggest(unknown[0], [*REQUIRED, *OPTIONAL])}"
-        raise UserError(f"The report reads no column {unknown[0]!r}.", remedy=remedy)
-    aliases = {ours: [theirs] for ours, theirs in columns.items() if theirs}
-    taken = {theirs.casefold() for theirs in columns.values()}
-    optional = [name for name in OPTIONAL if name not in columns and name not in taken]
-    table = read_table(file, list(dict.fromkeys([*REQUIRED, *aliases])), optional, aliases=aliases)
-    if lost := [name for name in (*REQUIRED, *aliases) if name not in table]:
-        cause = f"The column for {lost[0]!r} is also mapped to another name."
-        raise UserError(cause, file=file, remedy="Give each name a column of its own.")
-    answers, mode = _in_one_mode(parse_responses(table, file), mode, file)
+    answers, mode = _in_one_mode(parse_responses(_read(file, columns), file), mode, file)
     doubts = check_consistency(answers, file)
     if not any_label:
         check_labels(answers, file)
@@ -111,7 +101,7 @@ def from_table(
         conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
         tasks.append(TaskOutline(str(name), rows["kind"].iloc[0], conditions, arm_names))
     answers, warnings = _tidy(answers)
-    ratings = pd.DataFrame(columns=["participant", "condition", "value", "arm", "excluded"])
+    ratings = pd.DataFrame(columns=["participant", "condition", "value", "excluded"])
     return Dataset(
         file.stem,
         mode,
@@ -124,12 +114,29 @@ def from_table(
     )
 
 
+def _read(file: Path, columns: Mapping[str, str]) -> pd.DataFrame:
+    if unknown := [name for name in columns if name not in (*REQUIRED, *OPTIONAL)]:
+        remedy = f"Write --column OURS=YOURS. {suggest(unknown[0], [*REQUIRED, *OPTIONAL])}"
+        raise UserError(f"The report reads no column {unknown[0]!r}.", remedy=remedy)
+    wanted = {name: name for name in REQUIRED} | {
+        o: theirs for o, theirs in columns.items() if theirs
+    }
+    taken = {theirs.casefold() for theirs in wanted.values()}
+    optional = [name for name in OPTIONAL if name not in columns and name not in taken]
+    table = read_table(file, list(wanted.values()), optional)
+    table = table.rename(columns={theirs: ours for ours, theirs in wanted.items()})
+    if lost := [name for name in wanted if name not in table]:
+        cause = f"Column {wanted[lost[0]]!r} is wanted as {lost[0]!r} and as something else."
+        raise UserError(cause, file=file, remedy="Map each name to a column of its own.")
+    return table
+
+
 def _check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> None:
     known = {
         "participant": list(export.participants["participant"]),
         "task": [task.name for task in export.design.tasks],
         "condition": [name for task in export.design.tasks for name in task.conditions],
-        "response": [*export.sample.bundle.labels, "unsure", ""],
+        "response": [*export.sample.bundle.labels, UNSURE, ""],
         "mode": [export.manifest.mode],
     }
     for column, values in known.items():

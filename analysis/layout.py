@@ -21,16 +21,26 @@ class Layout:
     participant: Ints
     item: Ints
     condition: Ints
-    arm: Ints
     stratum: Ints
     has_items: bool = True
     """False for a question that is asked once in a condition, such as its rating."""
 
     @classmethod
     def of(cls, answers: pd.DataFrame, *, has_items: bool = True) -> "Layout":
-        names = ("participant", "item", "condition", "arm", "stratum")
+        names = ("participant", "item", "condition", "stratum")
         codes = {name: pd.factorize(answers[name], sort=True)[0] for name in names}
         return cls(**codes, has_items=has_items)
+
+    @property
+    def arm(self) -> Ints:
+        """The groups whose sizes the design fixes: the conditions, unless people meet several.
+
+        The rows of a Latin square count as one, since a row may have a single participant.
+        """
+        one_condition = np.zeros(self.participant.max() + 1, np.intp)
+        one_condition[self.participant] = self.condition
+        between = (one_condition[self.participant] == self.condition).all()
+        return self.condition if between else np.zeros_like(self.condition)
 
 
 @dataclass(frozen=True)

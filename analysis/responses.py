@@ -26,7 +26,7 @@ _LABELS = TypeAdapter(tuple[str | None, ...])
 
 def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
     """Add absent columns and read the numbers. Ids and labels stay text; the index is the line."""
-    table = table.reindex(columns=[*REQUIRED, *OPTIONAL]).fillna("").astype(str)
+    table = table.reindex(columns=[*REQUIRED, *OPTIONAL], fill_value="").astype(str)
     for column, default in _DEFAULTS.items():
         table[column] = table[column].replace("", default)
     for column in ("participant", "item", "condition", "truth"):

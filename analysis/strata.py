@@ -12,10 +12,9 @@ def merge_thin_strata(answers: pd.DataFrame) -> "pd.Series[str]":
     errs towards wider intervals.
     """
     strata = answers["stratum"]
-    if "model_prediction" in answers:
-        right = (answers["model_prediction"] == answers["truth"]).groupby(answers["item"])
-        merged = right.transform("first").map({True: "model right", False: "model wrong"})
-        strata = strata.mask(_thin(answers, strata), merged + " (merged)")
+    right = (answers["model_prediction"] == answers["truth"]).groupby(answers["item"])
+    merged = {True: "model right (merged)", False: "model wrong (merged)"}
+    strata = strata.mask(_thin(answers, strata), right.transform("first").map(merged))
     return strata.mask(_thin(answers, strata), "(merged)")
 
 

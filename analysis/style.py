@@ -82,10 +82,11 @@ def short(label: str, width: int = 18) -> str:
 def save_figure(figure: Figure, stem: Path, notice: str | None = None) -> str:
     """Write STEM.pdf and STEM.svg with any `notice` on top; return the SVG as an `img` source."""
     if notice:
-        figure.suptitle(notice, color=ALERT, fontsize=7, fontweight="bold")
+        figure.suptitle(notice, color=ALERT, fontsize=7.5)
     stem.parent.mkdir(parents=True, exist_ok=True)
     svg = stem.with_name(f"{stem.name}.svg")
     figure.savefig(svg, metadata={"Date": None, "Creator": None, "Description": notice})
-    figure.set_layout_engine("none")  # Laying out is half the cost of saving, and is done.
-    figure.savefig(stem.with_name(f"{stem.name}.pdf"), metadata={"CreationDate": None})
+    figure.set_layout_engine("none")  # The layout is done, and need not be paid for twice.
+    about = {"CreationDate": None, "Subject": notice}
+    figure.savefig(stem.with_name(f"{stem.name}.pdf"), metadata=about)
     return f"data:image/svg+xml;base64,{b64encode(svg.read_bytes()).decode()}"

@@ -55,6 +55,7 @@ def equivalence_table(name: str, rows: Sequence[Row], inference: Inference) -> T
         strong = decides and (found.p_adjusted or 0) < inference.alpha
         return [_interval(found.ci, scale), _p(found.p), _p(found.p_adjusted, strong=strong)]
 
+    rows = [(outcome, c) for outcome, c in rows if c.crossed.equivalence or c.bootstrap.equivalence]
     body = []
     for outcome, contrast in rows:
         if found := contrast.crossed.equivalence or contrast.bootstrap.equivalence:
@@ -95,9 +96,8 @@ def _p(p: float | None, *, strong: bool = False) -> Cell:
 
 def _units(rows: Sequence[Row]) -> str:
     units = {
-        "share": "rates in percentage points",
-        "points": "ratings in points of their scale",
-        "log": "times as a ratio of geometric means",
+        "share": "Differences of rates are in percentage points.",
+        "log": "Times are compared as a ratio of geometric means.",
     }
     scales = {OUTCOMES[outcome].scale for outcome, _ in rows}
-    return f"It compares {wording.listed([units[scale] for scale in units if scale in scales])}."
+    return " ".join(sentence for scale, sentence in units.items() if scale in scales)

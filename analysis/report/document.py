@@ -1,8 +1,5 @@
 """Putting a report together, and writing its files."""
 
-import re
-import shutil
-import tempfile
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from mimetypes import guess_type
@@ -11,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.dataset import Dataset
+from analysis.output import file_prefixes, publishing
 from analysis.pages import render_page
 from analysis.report import findings, methods, summary_tables, wording
 from analysis.report.sections import Plot, TaskSection
@@ -19,28 +17,17 @@ from analysis.results import Results
 from analysis.style import save_figure, styled
 
 _ITEMS_ON_THE_PAGE = 100
-_WRITTEN = ".written"
 
 
 def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
     """Write everything, or on failure leave `out` as it was. Returns the page's path."""
-    with tempfile.TemporaryDirectory() as scratch, styled():
-        new = Path(scratch)
+    with publishing(out, "report") as new, styled():
         paragraphs = methods.methods(dataset, results)
         page = _Page(dataset, results, new).render(paragraphs)
         (new / "report.html").write_text(page, "utf-8")
         (new / "results.json").write_text(results.model_dump_json(indent=1) + "\n", "utf-8")
         (new / "methods.txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")
-        _publish(new, out)
     return out / "report.html"
-
-
-def file_prefixes(names: Sequence[str]) -> list[str]:
-    """Tasks' names as the starts of file names, distinct even where letter case is ignored."""
-    plain = [re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40] or "task" for name in names]
-    if len(set(plain)) == len(plain):
-        return plain
-    return [f"{name}_{number}" for number, name in enumerate(plain, start=1)]
 
 
 class _Page:
@@ -139,17 +126,3 @@ class _Page:
         for table in filled:
             table.save(self._folder / "tables", self._results.notice)
         return filled
-
-
-def _publish(new: Path, out: Path) -> None:
-    """Copy the report into `out`, removing only figures and tables that an earlier one wrote."""
-    names = {file.relative_to(new).as_posix() for file in new.rglob("*") if file.is_file()}
-    record = out / _WRITTEN
-    stale = set(record.read_text("utf-8").splitlines()) - names if record.is_file() else set()
-    for name in sorted(names):
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(new / name, out / name)
-    for file in [*out.glob("figures/*"), *out.glob("tables/*")]:
-        if file.relative_to(out).as_posix() in stale:
-            file.unlink()
-    record.write_text("\n".join(sorted(names)) + "\n", "utf-8")

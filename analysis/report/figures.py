@@ -115,7 +115,7 @@ def answer_shares(shares: Mapping[tuple[str, str], tuple[float, float]]) -> Figu
     left = np.zeros(len(shares))
     for label, widths, colour, ink in parts:
         bars = axes.barh(range(len(shares)), widths, 0.75, left, color=colour, label=label)
-        texts = [f"{width:.0f}" if width >= 6 else "" for width in widths]
+        texts = [f"{width:.0f}" if width >= 4 else "" for width in widths]
         axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=6.5)
         left += widths
     axes.set(xlim=(0, 100), xlabel="Share of answers (%)")
@@ -140,6 +140,8 @@ def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Fi
         if points:
             look: dict[str, Any] = series(number % 2) | {"linestyle": "", "markersize": 3}
             axes.plot(*zip(*points, strict=True), label=label, alpha=0.7, mew=0, **look)
+    for row in range(1, len(conditions)):
+        axes.axhline(row - 0.5, color=MUTED, linewidth=0.4)
     axes.set(xlim=(-3, 103), xlabel=f"{wording.heading(outcome)} on each item (%)")
     return _with_legend(figure, axes)
 
@@ -147,7 +149,7 @@ def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Fi
 def _rows(labels: Sequence[str], width: int = 16, step: float = 0.28) -> tuple[Figure, Axes]:
     names = [short(label, width) for label in labels]
     lines = 1 + max(name.count("\n") for name in names)
-    figure = new_figure(0.95 + len(labels) * max(step, 0.13 * lines))
+    figure = new_figure(0.95 + max(0.7, len(labels) * max(step, 0.13 * lines)))
     axes = figure.subplots()
     axes.set_yticks(range(len(labels)), names)
     axes.set_ylim(len(labels) - 0.5, -0.5)
@@ -177,7 +179,7 @@ def _key(name: str) -> str:
 def _with_legend(figure: Figure, axes: Axes) -> Figure:
     handles, labels = axes.get_legend_handles_labels()
     longest = max((len(line) for label in labels for line in label.splitlines()), default=1)
-    columns = max(1, min(3, 42 // longest))
+    columns = max(1, min(3, 48 // (longest + 2)))
     figure.set_figheight(figure.get_figheight() + 0.13 * (max(len(labels) - 1, 0) // columns))
     figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.4)
     return figure

@@ -18,9 +18,9 @@ _AIMS = {
     "grouping": "chose a group for",
 }
 _RESAMPLED = {
-    "two-way": "participants within their arm and, independently, items within their stratum "
+    "two-way": "participants and, independently, of items within their stratum "
     "(Owen’s pigeonhole bootstrap)",
-    "participants": "participants within their arm, which ignores how items differ",
+    "participants": "participants, which ignores how items differ",
     "answers": "answers within their condition, which ignores how participants and items differ",
 }
 
@@ -70,8 +70,10 @@ def freeze_sentence(results: Results) -> str:
 
 def describe(condition: Condition) -> str:
     labelled = "labelled" if condition.labels else "unlabelled"
-    shown = [f"{labelled} examples chosen by “{condition.examples}”"] if condition.examples else []
-    shown += ["the model’s prediction"] * condition.prediction
+    shown = ["the model’s prediction"] if condition.prediction else []
+    shown += (
+        [f"{labelled} examples from method “{condition.examples}”"] if condition.examples else []
+    )
     return listed(shown) or "no advice"
 
 
@@ -113,7 +115,8 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     total = len(details.items)
     pool = f", out of {total:,} in all" if each.min() < total else ""
     asked = f" (“{design.question}”)" if design else ""
-    yield f"In the {task.name} task, each participant {_AIMS[task.kind]} {count} items{pool}{asked}."
+    yield f"In the {task.name} task{asked},"
+    yield f"each participant {_AIMS[task.kind]} {count} items{pool}."
     sizes = Counter(item.stratum for item in details.items)
     if len(sizes) > 1:
         strata = listed([f"{size} {name}" for name, size in sizes.items()])

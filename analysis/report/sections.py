@@ -122,7 +122,7 @@ class TaskSection:
                 for name, result in others.items()
                 for contrast in result.exploratory
             ],
-            "Holm’s correction is within an outcome, so with many outcomes some will pass by chance.",
+            "Holm’s correction is within each outcome, so some of these will pass by chance.",
         )
 
     def item_table(self) -> Table:

@@ -1,5 +1,6 @@
 """How numbers and names are written, in the findings, the tables and the figures alike."""
 
+import re
 from collections.abc import Sequence
 from math import exp
 
@@ -15,7 +16,7 @@ BOOTSTRAP_NAMES = {
 
 
 def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
 
 
 def heading(outcome: str) -> str:

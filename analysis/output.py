@@ -1,0 +1,38 @@
+"""Writing into a folder that may hold the user's own files too."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def publishing(out: Path, page: str) -> Iterator[Path]:
+    """Yield an empty folder, whose files are copied into `out` if the block succeeds.
+
+    Figures and tables that an earlier `page` had, and this one has not, are removed. Nothing
+    else is.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        new = Path(scratch)
+        yield new
+        names = {file.relative_to(new).as_posix() for file in new.rglob("*") if file.is_file()}
+        for name in sorted(names):
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(new / name, out / name)
+    record = out / f".{page}-files"
+    stale = set(record.read_text("utf-8").splitlines()) - names if record.is_file() else set()
+    for file in [*out.glob("figures/*"), *out.glob("tables/*")]:
+        if file.relative_to(out).as_posix() in stale:
+            file.unlink()
+    record.write_text("\n".join(sorted(names)) + "\n", "utf-8")
+
+
+def file_prefixes(names: Sequence[str]) -> list[str]:
+    """Tasks' names as the starts of file names, distinct even where letter case is ignored."""
+    plain = [re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40] or "task" for name in names]
+    if len(set(plain)) == len(plain):
+        return plain
+    return [f"{name}_{number}" for number, name in enumerate(plain, start=1)]

@@ -1,0 +1,138 @@
+"""What a power analysis assumes: the study's own files, a pilot, and the user's options."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import sqrt
+
+from analysis.power.forecast import BOOTSTRAP_DRAWS, Scenario, Strata, family, resized
+from analysis.power.pilot import Pilot, estimate
+from analysis.report import wording
+from analysis.sources import load, locate
+from protostudy.bundle import read_bundle
+from protostudy.design import Design
+from protostudy.errors import UserError, suggest
+from protostudy.export import NoAnswersError
+from protostudy.folders import StudyFolder
+from protostudy.outcomes import main_outcome
+from protostudy.sampling import draw_sample
+from protostudy.schema import read_toml
+from protostudy.scoring import BINARY_STRATA
+
+USUAL_ACCURACY = 0.7
+
+_SMALL_PILOT = 30
+
+
+def study_strata(design: Design, folder: StudyFolder) -> Strata:
+    """As the server will draw them or, before there is a bundle, as the design implies."""
+    if folder.bundle.is_dir():
+        sample = draw_sample(design, read_bundle(folder), str(folder.study_file))
+        return {name: (len(found.items), found.count) for name, found in sample.strata.items()}
+    names: Sequence[str] = BINARY_STRATA
+    if grouping := [task for task in design.tasks if task.kind == "grouping"]:
+        sets = max(len(task.conditions) if task.design == "within" else 1 for task in grouping)
+        names = [f"set {number}" for number in range(sets)]
+    total = design.items.per_participant
+    even = {
+        name: count for name, (_, count) in resized(dict.fromkeys(names, (1, 1)), total).items()
+    }
+    return {
+        name: ((design.items.pool or total) * count // total, count)
+        for name, count in (design.items.strata or even).items()
+    }
+
+
+def load_pilot(source: str) -> tuple[Pilot, str]:
+    """The pilot answers there or, with none, its other answers; and a sentence that says which."""
+    found = locate(source)
+    try:
+        dataset = load(found, "pilot" if isinstance(found, StudyFolder) else None)
+    except NoAnswersError:
+        dataset = load(found)
+    pilot = estimate(dataset, source)
+    who = wording.counted(pilot.participants, f"{dataset.mode or ''} participant".strip())
+    sentence = f"The variances come from {who} of “{dataset.title}”, unless an option sets them."
+    if dataset.mode == "simulated":
+        sentence += " Simulated answers are no evidence about people."
+    elif pilot.participants < _SMALL_PILOT:
+        sentence += " So few give rough estimates: try the defaults too."
+    return pilot, sentence
+
+
+def chosen_recruiter(design: Design, folder: StudyFolder, given: str | None) -> str:
+    """The one given, or else the dearest that the study's file names."""
+    table = read_toml(folder.study_file).get("recruiters")
+    named = list(table) if isinstance(table, dict) and table else ["link", "mturk"]
+    if given and given not in named and not design.fee_rate(given):
+        cause = f"The study has no recruiter {given!r}, and no fee is known for it."
+        raise UserError(cause, place="--recruiter", remedy=suggest(given, named))
+    return given or max(named, key=design.fee_rate)
+
+
+def assumed_accuracies(
+    design: Design, written: Sequence[str], effect: float, usual: Mapping[str, float]
+) -> dict[str, float]:
+    """In a task with no --accuracy, the first contrast's `b` leads the rest by `effect`."""
+    given = dict(_accuracy(pair, design) for pair in written)
+    accuracies: dict[str, float] = {}
+    for task in design.tasks:
+        level = round(min(max(usual.get(task.name, USUAL_ACCURACY), 0.02), 0.98), 2)
+        accuracies |= {name: given.get(name, level) for name in task.conditions}
+        if given.keys().isdisjoint(task.conditions) and (pairs := family(design, task)):
+            if not 0 < level + effect < 1:
+                cause = f"An --effect of {effect:g} on an accuracy of {level:g} is not possible."
+                raise UserError(cause, remedy="Write 10 points as 0.1, or use --accuracy.")
+            accuracies[pairs[0][1]] = level + effect
+    return accuracies
+
+
+def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterator[str]:
+    design, population, plan = scenario.design, scenario.population, scenario.design.analysis
+    for task in design.tasks:
+        levels = [f"{100 * scenario.accuracies[name]:g}% under {name}" for name in task.conditions]
+        pairs = len(family(design, task))
+        yield (
+            f"In {task.name}, {main_outcome(task.kind)} is {wording.listed(levels)}, with Holm’s "
+            f"correction over {wording.counted(pairs, 'contrast')}."
+        )
+    yield (
+        f"The log-odds of a right answer vary with SD {population.participant_sd:g} between "
+        f"participants, {population.item_sd:g} between items, and {population.interaction_sd:g} "
+        "for each item under each condition."
+    )
+    draws = min(plan.draws, BOOTSTRAP_DRAWS)
+    test = "crossed test" if plan.test == "crossed" else f"{plan.unit} bootstrap ({draws:,} draws)"
+    yield (
+        f"Each size is simulated {scenario.runs:,} times under the {test} at α = {plan.alpha:g}, "
+        f"so a power is within about {100 / sqrt(scenario.runs):.0f} points."
+    )
+    origin = "as the bundle has them" if folder.bundle.is_dir() else "until a bundle is built"
+    strata = "one stratum" if len(scenario.strata) == 1 else f"{len(scenario.strata)} strata"
+    yield f"Items are in {strata}, {origin}."
+    fee = (
+        f"a {float(100 * scenario.fee_rate):g}% fee for {recruiter}"
+        if scenario.fee_rate
+        else "no fee"
+    )
+    yield (
+        f"The cost is {design.reward} for {design.items.per_participant} items, in proportion for "
+        f"other counts, plus any bonus, with {fee}. It leaves out pay for excluded participants."
+    )
+    if any(c.margin or c.outcome not in (None, "accuracy", "simulability") for c in plan.contrasts):
+        yield "Planned equivalence tests and contrasts in other outcomes are not simulated."
+
+
+def _accuracy(written: str, design: Design) -> tuple[str, float]:
+    name, _, value = written.rpartition("=")
+    try:
+        accuracy = float(value)
+    except ValueError:
+        accuracy = -1
+    if not (name and 0 < accuracy < 1):
+        cause = f"--accuracy {written!r} is not a condition and a rate between 0 and 1."
+        raise UserError(cause, remedy="Write it like --accuracy baseline=0.6.")
+    known = [condition for task in design.tasks for condition in task.conditions]
+    if name not in known:
+        raise UserError(
+            f"No condition is {name!r}.", place="--accuracy", remedy=suggest(name, known)
+        )
+    return name, accuracy

@@ -1,0 +1,216 @@
+"""Power and cost at each size of a study. These types are `power.json`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import combinations
+from random import Random
+
+import numpy as np
+from scipy.special import expit
+
+from analysis.contrasts import holm_adjusted
+from analysis.layout import Floats, Layout
+from analysis.power.simulation import (
+    Population,
+    batches,
+    bootstrap_p,
+    crossed_p,
+    right_answers,
+    trial_table,
+)
+from analysis.results import Number
+from protostudy.design import Design, Task
+from protostudy.money import Money, WrittenMoney
+from protostudy.outcomes import main_outcome
+from protostudy.plans import Arm, arms
+from protostudy.schema import Record
+
+BOOTSTRAP_DRAWS = 1_000
+
+Strata = Mapping[str, tuple[int, int]]
+"""For each stratum, how many items the study has, and how many a participant gets."""
+
+
+class ContrastPower(Record):
+    a: str
+    b: str
+    difference: Number
+    power: Number
+
+
+class Size(Record):
+    per_condition: int
+    items: int
+    participants: int
+    """Usable completions in the whole study."""
+    cost: WrittenMoney
+    tasks: dict[str, tuple[ContrastPower, ...]]
+    """The contrasts that are assumed to have a difference, the smallest first."""
+
+
+class Ceiling(Record):
+    """The power with endless participants, which only the items then limit."""
+
+    items: int
+    tasks: dict[str, tuple[ContrastPower, ...]]
+
+
+class Forecast(Record):
+    format: int = 1
+    title: str
+    test: str
+    alpha: float
+    runs: int
+    seed: int
+    population: Population
+    accuracies: dict[str, Number]
+    fee_rate: Number
+    sizes: tuple[Size, ...]
+    ceilings: tuple[Ceiling, ...]
+
+
+def family(design: Design, task: Task) -> list[tuple[str, str]]:
+    """The contrasts in the task's main outcome that the report will correct together."""
+    planned = [
+        (contrast.a, contrast.b)
+        for contrast in dict.fromkeys(design.analysis.contrasts)
+        if contrast.a in task.conditions and contrast.outcome in (None, main_outcome(task.kind))
+    ]
+    return planned or list(combinations(task.conditions, 2))
+
+
+def resized(strata: Strata, items: int) -> Strata:
+    """The same strata in the same proportions, with `items` for each participant."""
+    turns = sorted(
+        ((turn + 0.5) / count, place, name)
+        for place, (name, (_, count)) in enumerate(strata.items())
+        for turn in range(items)
+    )
+    picked = [name for _, _, name in turns[:items]]
+    return {
+        name: (size * picked.count(name) // count, picked.count(name))
+        for name, (size, count) in strata.items()
+        if name in picked
+    }
+
+
+@dataclass(frozen=True)
+class Scenario:
+    design: Design
+    strata: Strata
+    population: Population
+    accuracies: Mapping[str, float]
+    fee_rate: Decimal
+    runs: int
+    seed: int
+
+    def forecast(
+        self, people: Sequence[int], items: Sequence[int], advance: Callable[[int], object]
+    ) -> Forecast:
+        """`advance` is told how many answers each step simulated, out of `self.answers`."""
+        sizes = []
+        for count in items:
+            for per_condition in people:
+                filled = self._arms(per_condition)
+                sizes.append(
+                    Size(
+                        per_condition=per_condition,
+                        items=count,
+                        participants=sum(arm.wanted for arm in filled),
+                        cost=self.cost(filled, count),
+                        tasks=self._power(filled, resized(self.strata, count), self.population),
+                    )
+                )
+                advance(self.answers([per_condition], [count]))
+        return Forecast(
+            title=self.design.title,
+            test=self.design.analysis.test,
+            alpha=self.design.analysis.alpha,
+            runs=self.runs,
+            seed=self.seed,
+            population=self.population,
+            accuracies=dict(self.accuracies),
+            fee_rate=float(self.fee_rate),
+            sizes=tuple(sizes),
+            ceilings=tuple(map(self._ceiling, items)),
+        )
+
+    def answers(self, people: Sequence[int], items: Sequence[int]) -> int:
+        return sum(arm.wanted for n in people for arm in self._arms(n)) * sum(items) * self.runs
+
+    def cost(self, filled: Sequence[Arm], items: int) -> Money:
+        """The reward grows in step with the items, which keeps the hourly wage."""
+        design, offered = self.design, self.design.pay.bonus_per_correct
+        bonus = offered.amount if offered else 0
+        reward = design.reward * (Decimal(items) / design.items.per_participant)
+        total = reward.amount * sum(arm.wanted for arm in filled)
+        for arm in filled:
+            rate = sum(self.accuracies[name] for name in arm.conditions) / len(arm.conditions)
+            total += bonus * arm.wanted * items * Decimal(str(rate))
+        return Money(total, reward.currency) * (1 + self.fee_rate)
+
+    def assumed(self, task: Task) -> list[tuple[str, str]]:
+        """The contrasts that the assumed accuracies make real, the hardest to find first."""
+        gaps = {
+            (a, b): self.accuracies[b] - self.accuracies[a] for a, b in family(self.design, task)
+        }
+        return sorted((pair for pair in gaps if gaps[pair]), key=lambda p: round(abs(gaps[p]), 9))
+
+    def _arms(self, per_condition: int) -> list[Arm]:
+        return arms(self.design.model_copy(update={"per_condition": per_condition}))
+
+    def _ceiling(self, items: int) -> Ceiling:
+        # In the limit every item meets every condition, and shows its exact rate there. Two
+        # participants who each answer with those rates stand in for all the others.
+        pool = {name: (size, size) for name, (size, _) in resized(self.strata, items).items()}
+        pairs = [Arm(c, task, (c,), 2) for task in self.design.tasks for c in task.conditions]
+        population = self.population.averaged_over_people()
+        return Ceiling(items=items, tasks=self._power(pairs, pool, population, exact=True))
+
+    def _power(
+        self, filled: Sequence[Arm], strata: Strata, population: Population, *, exact: bool = False
+    ) -> dict[str, tuple[ContrastPower, ...]]:
+        powers = {}
+        for task in filter(self.assumed, self.design.tasks):
+            own = [arm for arm in filled if arm.task == task]
+            pairs = family(self.design, task)
+            runs = np.hstack(list(self._p_values(own, strata, pairs, population, exact)))
+            found = np.array([holm_adjusted(run) for run in runs.T]) < self.design.analysis.alpha
+            powers[task.name] = tuple(
+                ContrastPower(
+                    a=a,
+                    b=b,
+                    difference=self.accuracies[b] - self.accuracies[a],
+                    power=found[:, pairs.index((a, b))].mean(),
+                )
+                for a, b in self.assumed(task)
+            )
+        return powers
+
+    def _p_values(
+        self,
+        filled: Sequence[Arm],
+        strata: Strata,
+        pairs: Sequence[tuple[str, str]],
+        population: Population,
+        exact: bool,
+    ) -> Iterator[Floats]:
+        rng, plan = np.random.default_rng(self.seed), self.design.analysis
+        trials = trial_table(filled, strata, Random(self.seed))
+        layout = Layout.of(trials)
+        code = dict(zip(trials["condition"], layout.condition, strict=True))
+        if not code.keys() >= {name for pair in pairs for name in pair}:
+            yield np.ones((len(pairs), self.runs))
+            return
+        codes = [(code[a], code[b]) for a, b in pairs]
+        levels = {name: population.intercept(self.accuracies[name]) for name in code}
+        intercepts = trials["condition"].map(levels).to_numpy()
+        for count in batches(self.runs, len(trials)):
+            odds = population.log_odds(layout, intercepts, count, rng)
+            values = expit(odds) if exact else right_answers(odds, rng)
+            if plan.test == "crossed":
+                yield crossed_p(layout, values, codes)
+            else:
+                draws, seed = min(plan.draws, BOOTSTRAP_DRAWS), int(rng.integers(2**32))
+                yield bootstrap_p(layout, values, codes, unit=plan.unit, draws=draws, seed=seed)

@@ -1,0 +1,142 @@
+"""Simulated studies, many at once: who would answer what, how well, and what the test finds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from math import hypot
+from random import Random
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtri
+
+from analysis.bootstrap import Unit, bootstrap_means, two_sided_p
+from analysis.crossed import Summary, crossed_test
+from analysis.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.strata import merge_thin_strata
+from protostudy.answerer import Answerer
+from protostudy.bundle import Bundle, Provenance
+from protostudy.plans import Arm, plan_blocks
+from protostudy.sampling import Sample, Stratum
+
+LOGISTIC_VARIANCE = 1.702**2
+"""Of the normal distribution whose curve is closest to the logistic."""
+
+_ANSWERS_PER_BATCH = 2**22
+_NO_STIMULI = Bundle(
+    provenance=Provenance(data_hash=""), labels=(), examples={}, items=(), methods={}
+)
+
+Pair = tuple[int, int]
+"""The codes of two conditions in a layout."""
+
+
+@dataclass(frozen=True)
+class Population:
+    """How the log-odds of a right answer vary, as standard deviations."""
+
+    participant_sd: float = Answerer.participant_sd
+    item_sd: float = Answerer.item_sd
+    interaction_sd: float = 0.5
+    """Of an item's own effect under each condition: why a condition helps on some items only."""
+
+    def intercept(self, accuracy: float) -> float:
+        """The log-odds that give this accuracy over all people and all items."""
+        return _intercept(self, accuracy)
+
+    def averaged_over_people(self) -> "Population":
+        """The items as they would look with endless participants."""
+        shrink = (1 + self.participant_sd**2 / LOGISTIC_VARIANCE) ** -0.5
+        return replace(
+            self,
+            participant_sd=0,
+            item_sd=shrink * self.item_sd,
+            interaction_sd=shrink * self.interaction_sd,
+        )
+
+    def log_odds(
+        self, layout: Layout, intercepts: Floats, runs: int, rng: np.random.Generator
+    ) -> Floats:
+        """A row for each answer and a column for each run, with new people and items in each."""
+        items, conditions = layout.item.max() + 1, layout.condition.max() + 1
+        eases = rng.normal(0, self.item_sd, (items, 1, runs))
+        eases = eases + rng.normal(0, self.interaction_sd, (items, conditions, runs))
+        abilities = rng.normal(0, self.participant_sd, (layout.participant.max() + 1, runs))
+        odds: Floats = eases[layout.item, layout.condition]
+        odds += abilities[layout.participant]
+        odds += intercepts[:, None]
+        return odds
+
+
+@cache
+def _intercept(population: Population, accuracy: float) -> float:
+    spread = hypot(population.item_sd, population.interaction_sd)
+    eases = spread * ndtri((np.arange(500) + 0.5) / 500)
+    return Answerer(population.participant_sd).intercept(accuracy, eases)
+
+
+def right_answers(log_odds: Floats, rng: np.random.Generator) -> Floats:
+    chances = expit(log_odds.astype(np.float32))
+    return np.asarray(rng.random(chances.shape, np.float32) < chances, float)
+
+
+def trial_table(
+    arms: Sequence[Arm], strata: Mapping[str, tuple[int, int]], rng: Random
+) -> pd.DataFrame:
+    """A filled study's trials, planned as the server plans them.
+
+    `strata` gives how many items each stratum has, and how many of them a participant gets.
+    """
+    sample = Sample(
+        bundle=_NO_STIMULI,
+        strata={
+            name: Stratum(items=tuple(f"{name} {n}" for n in range(size)), count=count)
+            for name, (size, count) in strata.items()
+        },
+    )
+    stratum_of = {item: name for name, stratum in sample.strata.items() for item in stratum.items}
+    people = [arm for arm in arms for _ in range(arm.wanted)]
+    trials = pd.DataFrame(
+        [
+            (participant, block.condition, item, stratum_of[item])
+            for participant, arm in enumerate(people)
+            for block in plan_blocks(arm, sample, rng)
+            for item in block.items
+        ],
+        columns=["participant", "condition", "item", "stratum"],
+    )
+    return trials.assign(stratum=merge_thin_strata(trials.assign(truth="", model_prediction="")))
+
+
+def batches(runs: int, answers: int, most: int = 250) -> Iterator[int]:
+    """Split `runs` so that memory stays bounded."""
+    size = max(1, min(most, _ANSWERS_PER_BATCH // answers))
+    return (min(size, runs - done) for done in range(0, runs, size))
+
+
+def crossed_p(layout: Layout, values: Floats, pairs: Sequence[Pair]) -> Floats:
+    """A row of p values for each pair and a column for each run; 1 where nothing is estimable."""
+    summaries = {code: Summary(layout, s) for code, s in _scores(layout, values, pairs).items()}
+
+    def p(a: int, b: int) -> Floats:
+        try:
+            return np.nan_to_num(crossed_test(summaries[a], summaries[b]).p, nan=1)
+        except NotEstimableError:
+            return np.ones(values.shape[1])
+
+    return np.array([p(a, b) for a, b in pairs])
+
+
+def bootstrap_p(
+    layout: Layout, values: Floats, pairs: Sequence[Pair], *, unit: Unit, draws: int, seed: int
+) -> Floats:
+    scores = _scores(layout, values, pairs)
+    samples = [Scores(s.rows, run) for s in scores.values() for run in s.values.T]
+    means = bootstrap_means(layout, samples, unit=unit, draws=draws, seed=seed)
+    of = dict(zip(scores, means.reshape(len(scores), -1, draws), strict=True))
+    return np.array([two_sided_p(of[b] - of[a]) for a, b in pairs])
+
+
+def _scores(layout: Layout, values: Floats, pairs: Sequence[Pair]) -> dict[int, Scores]:
+    rows = {code: np.flatnonzero(layout.condition == code) for pair in pairs for code in pair}
+    return {code: Scores(found, values[found]) for code, found in rows.items()}

@@ -1,0 +1,128 @@
+import json
+from dataclasses import astuple
+from decimal import Decimal
+from random import Random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from analysis.layout import Layout
+from analysis.power.__main__ import app
+from analysis.power.forecast import Scenario, resized
+from analysis.power.pilot import estimate
+from analysis.power.simulation import Population, right_answers, trial_table
+from protostudy.bundle import write_bundle
+from protostudy.errors import UserError
+from protostudy.export import write_export
+from protostudy.folders import StudyFolder
+from protostudy.plans import arms
+from tests.analysis.studies import DECISION, SIMULATION, bundle_of, design_of, export_of
+
+STUDY = """
+title = "Spotting spam"
+per_condition = 20
+minutes = 10
+reward = "2.00 USD"
+items.count = 12
+recruiters.mturk = {}
+
+[[tasks]]
+name = "recognition"
+question = "Is this spam?"
+conditions = { baseline = {}, EO = { examples = "own" } }
+"""
+
+
+@pytest.fixture
+def folder():
+    folder = StudyFolder.named("spam")
+    folder.path.mkdir(parents=True)
+    folder.study_file.write_text(STUDY)
+    return folder
+
+
+def power(*arguments):
+    return CliRunner().invoke(app, ["spam", *map(str, arguments)], catch_exceptions=False).output
+
+
+def forecast(design, accuracies, people, items=20, runs=1000, fee=0):
+    scenario = Scenario(design, {"": (20, 20)}, Population(), accuracies, Decimal(fee), runs, 0)
+    return scenario.forecast([people], [items], lambda done: None)
+
+
+def test_power_is_that_of_the_test_which_the_plan_names():
+    for test, expected in {"crossed": 0.48, "bootstrap": 0.30}.items():
+        design = design_of(SIMULATION, analysis={"test": test})
+        (found,) = forecast(design, {"RE": 0.7, "PE": 0.8}, 15).sizes[0].tasks["simulation"]
+        assert found.power == pytest.approx(expected, abs=0.04)
+
+
+def test_fewer_planned_contrasts_give_more_power():
+    accuracies = {"baseline": 0.7, "EO": 0.7, "ME": 0.8}
+    every_pair, one = (
+        forecast(design_of(DECISION, analysis={"contrasts": plan}), accuracies, 15).sizes[0]
+        for plan in ([], [{"a": "baseline", "b": "ME"}])
+    )
+    assert every_pair.tasks["recognition"][0].power < one.tasks["recognition"][0].power - 0.1
+
+
+def test_the_ceiling_is_what_a_huge_study_reaches():
+    found = forecast(design_of(SIMULATION), {"RE": 0.7, "PE": 0.8}, 1000, items=8)
+    huge, ceiling = (part[0].tasks["simulation"][0].power for part in (found.sizes, found.ceilings))
+    assert ceiling == pytest.approx(huge, abs=0.05)
+
+
+def test_cost_counts_arms_items_bonus_and_fee():
+    design = design_of(SIMULATION, pay={"bonus_per_correct": "0.10 USD"})
+    size = forecast(design, {"RE": 0.5, "PE": 0.75}, 10, items=40, runs=5, fee="0.25").sizes[0]
+    assert str(size.cost) == f"{(20 * 4.00 + 10 * 40 * (0.5 + 0.75) * 0.10) * 1.25:.2f} USD"
+
+
+def test_resizing_keeps_proportions_and_pools():
+    assert resized({"TP": (24, 8), "FP": (6, 2)}, 5) == {"TP": (12, 4), "FP": (3, 1)}
+
+
+def test_a_pilot_gives_back_the_variances_that_made_it():
+    truth, rng = Population(0.8, 1.0, 0.6), np.random.default_rng(0)
+    strata = dict.fromkeys("ab", (100, 100))
+    trials = trial_table(arms(design_of(DECISION, per_condition=60)), strata, Random(0))
+    odds = truth.log_odds(Layout.of(trials), np.full(len(trials), truth.intercept(0.7)), 6, rng)
+    answers = trials.assign(task="t", kind="decision", truth=1, model_prediction=1, excluded=False)
+    pilots = [
+        estimate(SimpleNamespace(answers=answers.assign(response=right)), "pilot")
+        for right in right_answers(odds, rng).T
+    ]
+    found = np.mean([astuple(pilot.population) for pilot in pilots], axis=0)
+    assert found == pytest.approx(astuple(truth), abs=0.07)
+    assert np.mean([pilot.accuracy["t"] for pilot in pilots]) == pytest.approx(0.7, abs=0.02)
+
+
+def test_the_command_says_when_only_more_items_would_help(folder, tmp_path):
+    write_bundle(folder, bundle_of())
+    write_export(export_of(design_of(DECISION)), tmp_path / "pilot")
+    sizes = ["--participants", 20, "--items", 12, "--items", 60, "--runs", 100]
+    printed = power(*sizes, "--pilot", tmp_path / "pilot", "--interaction-sd", 1)
+    assert "With 12 items, only more items would help" in printed
+    assert "costs 112.00 USD" in printed
+    assert "36 simulated participants" in printed
+    out = folder.report / "power"
+    assert json.loads((out / "power.json").read_text())["population"]["interaction_sd"] == 1
+    assert (out / "figures/recognition-power-by-cost.pdf").is_file()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--accuracy", "basline=0.6"], "Did you mean 'baseline'"),
+        (["--accuracy", "EO=75"], "between 0 and 1"),
+        (["--accuracy", "EO=0.7"], "nothing to find"),
+        (["--effect", "10"], "Write 10 points as 0.1"),
+        (["--recruiter", "mturks"], "Did you mean 'mturk'"),
+        (["--participants", "9999999"], "more than 2,000,000 answers"),
+    ],
+)
+def test_mistakes_are_explained(folder, arguments, message):
+    with pytest.raises(UserError, match=message):
+        power(*arguments)
