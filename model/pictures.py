@@ -24,7 +24,7 @@ class PictureStore:
     def __init__(self, folder: Path, side: int = DEFAULT_SIDE) -> None:
         self.files: dict[str, Path] = {}
         """The file for each name that has been given out."""
-        self._folder, self._side = folder, side
+        self._folder, self.side = folder, side
         self._recipe = repr((side, library_versions("pillow"))).encode()
 
     def add_file(self, path: Path) -> str:
@@ -32,7 +32,7 @@ class PictureStore:
             digest = file_digest(source, lambda: sha256(self._recipe))
         file = self._folder / digest.hexdigest()
         if not file.exists():
-            self._save(_read_upright(path, self._side), file)
+            self._save(_read_upright(path, self.side), file)
         return self._name(file)
 
     def add_image(self, image: Image.Image) -> str:
@@ -43,7 +43,7 @@ class PictureStore:
         return self._name(file)
 
     def _save(self, image: Image.Image, file: Path) -> None:
-        scale = min(max(*image.size, MIN_SIDE), self._side) / max(image.size)
+        scale = min(max(*image.size, MIN_SIDE), self.side) / max(image.size)
         size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
         resized = image.resize(size, Image.Resampling.LANCZOS)
         resized.info = {}

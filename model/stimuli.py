@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from model.corpus import wording
 from model.pictures import PictureStore
 from model.progress import tracked
 from protostudy.bundle import Credit, Stimulus
@@ -42,6 +43,11 @@ class Problems:
             listed.append(UserError(cause, file=self._file, remedy="Mend these first."))
         if listed:
             raise UserErrors(listed)
+
+
+def identity(stimulus: Stimulus) -> str:
+    """Equal for two stimuli that a participant would take for one."""
+    return f"{stimulus.image or ''} {wording(stimulus.text or '')}"
 
 
 def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> list[Stimulus]:

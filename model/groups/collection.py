@@ -14,7 +14,7 @@ from sklearn.datasets import load_digits
 
 from model.groups.settings import GroupSettings
 from model.pictures import SUFFIXES, PictureStore
-from model.stimuli import Problems, picture_stimuli, table_stimuli
+from model.stimuli import Problems, identity, picture_stimuli, table_stimuli
 from protostudy.bundle import Stimulus
 from protostudy.cli import warn
 from protostudy.errors import UserError
@@ -141,7 +141,8 @@ def _from_pixels(
     """Square pictures in which a higher value is more ink. The pixels are also their vectors."""
     side = isqrt(pixels.shape[1])
     greys = np.interp(pixels, (pixels.min(), pixels.max()), (255, 0)).round().astype(np.uint8)
-    images = (Image.fromarray(grey.reshape(side, side)) for grey in greys)
+    framed = np.pad(greys.reshape(-1, side, side), [(0, 0), (1, 1), (1, 1)], constant_values=255)
+    images = map(Image.fromarray, framed)
     members = [
         Member(Stimulus(image=store.add_image(image)), str(label), f"row {row}", row >= train)
         for row, (image, label) in enumerate(zip(images, labels, strict=True))
@@ -184,7 +185,7 @@ def _without_repeats(collection: Collection) -> Collection:
     members = collection.members
     copies: dict[str, list[int]] = defaultdict(list)
     for row, member in enumerate(members):
-        copies[" ".join(member.stimulus.content.casefold().split())].append(row)
+        copies[identity(member.stimulus)].append(row)
     kept = [rows[0] for rows in copies.values() if len({members[r].label for r in rows}) == 1]
     if repeated := [rows for rows in copies.values() if len(rows) > 1]:
         first, second = (members[row].origin for row in repeated[0][:2])

@@ -41,7 +41,7 @@ def nearest_prototype(
     def curve(order: Rows) -> tuple[float, ...]:
         return tuple(error(order[:count]) for count in counts)
 
-    errors = {
+    errors: dict[str, tuple[tuple[float, ...], ...]] = {
         f"MMD, {scope} kernel": (
             curve(MMDCritic(most, 0, gamma, scope=scope).fit(known, known_labels).prototypes_),
         )

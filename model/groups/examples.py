@@ -10,6 +10,7 @@ from model.groups.partition import Group
 from model.groups.settings import GroupSettings
 from model.mmd_critic import MMDCritic
 from model.mmd_critic.kernels import Matrix, Rows
+from model.stimuli import identity
 from protostudy.bundle import Bundle, Example, Item, Method, Pick, Picks, Provenance, Stimulus
 
 
@@ -46,7 +47,7 @@ def select(
 
 def member_id(stimulus: Stimulus) -> str:
     """An id that says nothing of the group, and stays the same from build to build."""
-    return sha256(stimulus.content.encode()).hexdigest()[:16]
+    return sha256(identity(stimulus).encode()).hexdigest()[:16]
 
 
 def make_bundle(

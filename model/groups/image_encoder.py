@@ -22,10 +22,10 @@ _BATCH = 16
 
 class ImageEncoder:
     def __init__(self, name: str) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
-            self._processor = AutoImageProcessor.from_pretrained(  # type: ignore[no-untyped-call]
+            self._processor = AutoImageProcessor.from_pretrained(
                 name, backend="pil", trust_remote_code=False
             )
             model = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
@@ -40,9 +40,12 @@ class ImageEncoder:
         # A classifier's checkpoint has no pooler, so this one is unused and may be random.
         if hasattr(model, "pooler") and list(model.pooler.parameters()):
             model.pooler = None
-        self._device = Device.best("float32")
+        self._device = Device.best("mixed")
         self.fingerprint = digest(
-            self._processor.to_json_string(), model.config.to_json_string(), model
+            self._processor.to_json_string(),
+            model.config.to_json_string(),
+            str(self._device),
+            model,
         )
         self._model = model.eval().to(self._device.name)
 
@@ -54,7 +57,8 @@ class ImageEncoder:
             pictures = [Image.open(file).convert("RGB") for file in files[batch]]
             pixels = self._processor(pictures, return_tensors="pt")["pixel_values"]
             pixels = pixels.to(self._device.name, memory_format=torch.channels_last)
-            states = self._model(pixel_values=pixels).last_hidden_state
+            with self._device.autocast():
+                states = self._model(pixel_values=pixels).last_hidden_state.float()
             # A convolutional network gives a map of features, and a transformer a sequence.
             vectors.append(states.mean((2, 3) if states.ndim == 4 else 1).cpu().numpy())
         return np.concatenate(vectors)

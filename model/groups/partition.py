@@ -82,7 +82,7 @@ def near_copies(vectors: Matrix) -> NDArray[np.bool_]:
 
 
 def cluster(vectors: Matrix, count: int, least: int, seed: int) -> Rows:
-    """k-means in which every cluster has at least `least` members. Clusters are numbered by size."""
+    """k-means in which every cluster has at least `least` members. The largest is number 0."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         centres = KMeans(count, n_init=4, random_state=seed).fit(vectors).cluster_centers_
     places = np.arange(count).repeat(least)
@@ -96,7 +96,8 @@ def cluster(vectors: Matrix, count: int, least: int, seed: int) -> Rows:
         if np.array_equal(assigned, previous):
             break
         centres = np.stack([vectors[assigned == number].mean(axis=0) for number in range(count)])
-    return np.argsort(np.argsort(-np.bincount(assigned), kind="stable"))[assigned]
+    ranks = np.argsort(np.argsort(-np.bincount(assigned), kind="stable"))
+    return ranks.take(assigned)
 
 
 def _clusters_per_class(classes: int, settings: GroupSettings) -> int:

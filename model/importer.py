@@ -1,0 +1,233 @@
+"""`python -m model import`: a bundle from any model's items and any explainer's examples."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
+from model.stimuli import Problems, identity, table_stimuli
+from protostudy.bundle import (
+    UNSURE,
+    Bundle,
+    Example,
+    Item,
+    Method,
+    Pick,
+    Provenance,
+    library_versions,
+    write_bundle,
+)
+from protostudy.cli import StudyName, console, warn
+from protostudy.errors import UserError, suggest
+from protostudy.folders import StudyFolder
+from protostudy.tables import read_numbers, read_table
+
+OWN, RANDOM = "own", "random"
+"""The methods that the `own` starter shows."""
+
+
+def import_command(
+    name: StudyName,
+    items: Annotated[
+        Path, typer.Option(help="A table of id, text or image, truth, prediction and perhaps tags.")
+    ],
+    explanations: Annotated[
+        Path,
+        typer.Option(
+            help="A table of item, method, text or image, and perhaps label, rank, score and note."
+        ),
+    ],
+    positive: Annotated[
+        str | None, typer.Option(metavar="LABEL", help='Of two labels, the one that "yes" means.')
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the draw of random examples.")] = 0,
+    picture_size: Annotated[
+        int, typer.Option(min=MIN_SIDE, max=MAX_SIDE, help="A picture's longer side, at most.")
+    ] = DEFAULT_SIDE,
+) -> None:
+    """Make the bundle from another model's predictions and explanations."""
+    folder = StudyFolder.existing(name)
+    with TemporaryDirectory() as scratch:
+        store = PictureStore(Path(scratch), picture_size)
+        bundle = import_bundle(items, explanations, store, positive, seed)
+        write_bundle(folder, bundle, store.files)
+    console.print(
+        f"Wrote {folder.bundle}: {len(bundle.items):,} items with {len(bundle.labels):,} labels, "
+        f"and {len(bundle.examples):,} examples under the methods {', '.join(bundle.methods)}."
+    )
+    if folder.model_file.exists():
+        warn(f"This study has a model.toml, so `python -m model build {name}` would replace this.")
+
+
+def import_bundle(
+    items_file: Path, explanations_file: Path, store: PictureStore, positive: str | None, seed: int
+) -> Bundle:
+    items = _read_items(items_file, store)
+    labels = _labels(items, positive, items_file)
+    examples, methods = _read_explanations(explanations_file, items, labels, store)
+    if OWN not in methods:
+        warn(f"No method is named {OWN!r}. In study.toml, set `examples` to a method in the table.")
+    given = repr((items, examples, methods)).encode()
+    draws = RANDOM not in methods
+    if draws:
+        like = OWN if OWN in methods else min(methods)
+        methods[RANDOM] = random_method(items, examples, methods[like], Random(seed))
+        console.print(
+            f"The table has no method {RANDOM!r}, so one was drawn from all its examples with seed "
+            f"{seed}: for each item as many as {like!r} has, and never the item itself."
+        )
+    return Bundle(
+        provenance=Provenance(
+            data_hash=sha256(given).hexdigest(),
+            settings={"imported": True, "random_drawn": draws, "picture_size": store.side},
+            seed=seed if draws else None,
+            versions=library_versions("pillow"),
+        ),
+        labels=labels,
+        positive=positive,
+        examples=examples,
+        items=items,
+        methods=methods,
+    )
+
+
+def random_method(
+    items: Sequence[Item], examples: dict[str, Example], like: Method, rng: Random
+) -> Method:
+    pool = list({identity(example): key for key, example in examples.items()}.items())
+    drawn = {}
+    for item in items:
+        count = len(like.items.get(item.id, ()))
+        sample = rng.sample(pool, min(count + 1, len(pool)))
+        if keys := [key for shown, key in sample if shown != identity(item)][:count]:
+            drawn[item.id] = tuple(Pick(example=key) for key in keys)
+    return Method(items=drawn)
+
+
+def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
+    table, problems = _read(path, ["id", "truth", "prediction"], ["tags"])
+    first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
+    for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
+        cause = f"The id {key!r} is also on line {first_lines[key]}."
+        problems.at(line, cause, "Give each item its own id.")
+    for column in ("truth", "prediction"):
+        for line in table.index[table[column] == UNSURE][:1]:
+            problems.at(line, f"The label {UNSURE!r} stands for 'no idea'.", "Rename it.")
+    _check_spelling(table["prediction"], table["truth"], problems)
+    stimuli = table_stimuli(table, path, store, problems)
+    problems.raise_any()
+    _warn_of_lookalikes(table["truth"], path)
+    return tuple(
+        Item(
+            **dict(stimulus) | {"tags": tuple(filter(None, re.split(r"\s*[;|]\s*", row["tags"])))},
+            id=row["id"],
+            truth=row["truth"],
+            prediction=row["prediction"],
+        )
+        for stimulus, row in zip(stimuli, table.to_dict("records"), strict=True)
+    )
+
+
+def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[str, ...]:
+    truths = {item.truth for item in items}
+    labels = truths | {item.prediction for item in items if item.prediction}
+    if len(labels) < 2:
+        cause = f"Every truth and prediction is {min(labels)!r}, so there is nothing to decide."
+        raise UserError(cause, file=path, remedy="Add items of another class.")
+    if positive is not None and len(labels) > 2:
+        cause = f"--positive is for two labels, and there are {len(labels)}."
+        raise UserError(cause, file=path, remedy="Leave the option out.")
+    if positive is not None and positive not in labels:
+        cause = f"--positive names {positive!r}, which is no label."
+        raise UserError(cause, file=path, remedy=suggest(positive, sorted(labels)))
+    if unseen := sorted(labels - truths):
+        warn(f"{path}: {len(unseen)} predicted label(s) are no item's truth: {unseen[:5]}.")
+    # Numbers in their own order, so that 2 comes before 10.
+    return tuple(sorted(labels, key=lambda text: (len(text) * text.isdecimal(), text)))
+
+
+def _read_explanations(
+    path: Path, items: Sequence[Item], labels: Sequence[str], store: PictureStore
+) -> tuple[dict[str, Example], dict[str, Method]]:
+    table, problems = _read(path, ["item", "method"], ["label", "rank", "score", "note"])
+    if (repeats := table.duplicated()).any():
+        warn(
+            f"{path}: Repeated rows are left out: {repeats.sum():,}, from line {repeats.idxmax()}."
+        )
+        table = table[~repeats]
+    ids = [item.id for item in items]
+    unknown = table["item"][~table["item"].isin([*ids, ""])].drop_duplicates()
+    for number, (line, key) in enumerate(unknown.items()):
+        remedy = suggest(key, ids) if number == 0 else "Add the item, or correct the id."
+        problems.at(line, f"No item has the id {key!r}.", remedy)
+    folded = table["method"].str.casefold()
+    table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
+    _check_spelling(table["label"], labels, problems)
+    table["stimulus"] = pd.Series(table_stimuli(table, path, store, problems), table.index, object)
+    problems.raise_any()
+    _warn_of_lookalikes(table["method"], path)
+    for column in ("rank", "score"):
+        table[column] = read_numbers(table, column, path)
+    table = table.sort_values(["method", "rank", "score"], ascending=[True, True, False])
+    examples: dict[str, Example] = {}
+    picks: dict[str, dict[str, list[Pick]]] = defaultdict(lambda: defaultdict(list))
+    for row in table.to_dict("records"):
+        example = Example(**dict(row["stimulus"]), label=row["label"] or None)
+        key = sha256(example.model_dump_json().encode()).hexdigest()[:16]
+        examples[key] = example
+        score = None if pd.isna(row["score"]) else row["score"]
+        picks[row["method"]][row["item"]] += [
+            Pick(example=key, score=score, note=row["note"] or None)
+        ]
+    for method, explained in picks.items():
+        if left := [key for key in ids if key not in explained]:
+            warn(
+                f"Method {method!r} has no examples for {len(left):,} of the items, such as "
+                f"{left[0]!r}. A study that shows it leaves them out."
+            )
+    methods = {
+        method: Method(items={key: tuple(explained[key]) for key in ids if key in explained})
+        for method, explained in picks.items()
+    }
+    return dict(sorted(examples.items())), methods
+
+
+def _read(path: Path, required: list[str], optional: list[str]) -> tuple[pd.DataFrame, Problems]:
+    """The table with every optional column, and a problem for each empty required cell."""
+    table = read_table(path, required, ["text", "image", *optional])
+    if table.empty:
+        raise UserError("The table has no rows.", file=path, remedy="Add some below the header.")
+    problems = Problems(path)
+    for column in required:
+        for line in table.index[table[column] == ""]:
+            problems.at(line, f"The {column} is empty.", "Fill it in, or delete the row.")
+    return table.assign(**{column: "" for column in optional if column not in table}), problems
+
+
+def _check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Problems) -> None:
+    """Refuse `Cat` beside `cat`, or `1.0` beside `1`, which would pass for a class of its own."""
+    known = {_loosely(label): label for label in labels}
+    for line, cell in cells[~cells.isin(labels)].drop_duplicates().items():
+        if label := known.get(_loosely(cell)):
+            cause = f"The {cells.name} {cell!r} looks like the label {label!r}."
+            problems.at(line, cause, "Write each label one way, in every row.")
+
+
+def _warn_of_lookalikes(cells: "pd.Series[str]", path: Path) -> None:
+    """These may be meant, as in the letters `a` and `A`."""
+    first: dict[str, str] = {}
+    for line, cell in cells.drop_duplicates().items():
+        if (other := first.setdefault(_loosely(cell), cell)) != cell:
+            warn(f"{path}, line {line}: The {cells.name} {cell!r} is kept apart from {other!r}.")
+
+
+def _loosely(label: str) -> str:
+    return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(label.casefold().split()))
