@@ -43,7 +43,9 @@ def draw_sample(design: Design, bundle: Bundle, file: str = "study.toml") -> Sam
         pinned = {name: sorted(set(ids) & set(design.items.ids)) for name, ids in pool.items()}
         strata = {name: Stratum(items=tuple(i), count=len(i)) for name, i in pinned.items() if i}
     else:
-        strata = _fill_strata(design.items, pool, file)
+        strata = _fill_strata(design.items, _equal_blocks(design, bundle, pool), file)
+    if bundle.group_sets:
+        pool = {name: pool[name] for name in strata}
     drawn = {item for found in strata.values() for item in found.items}
     spare = _spare_items(design, bundle, pool, drawn, file)
     return Sample(
@@ -145,6 +147,16 @@ def _by_stratum(bundle: Bundle, positive: str | None, items: list[Item]) -> dict
     return dict(pool) if names else dict(sorted(pool.items()))
 
 
+def _equal_blocks(
+    design: Design, bundle: Bundle, pool: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    """Leave out the sets of groups that would give some conditions more trials than others."""
+    if not bundle.group_sets or design.items.strata:
+        return pool
+    blocks = max(len(task.conditions) if task.design == "within" else 1 for task in design.tasks)
+    return dict(list(pool.items())[: len(pool) // blocks * blocks])
+
+
 def _fill_strata(wanted: Items, pool: dict[str, list[str]], file: str) -> dict[str, Stratum]:
     if unknown := sorted(wanted.strata.keys() - pool.keys()):
         cause = f"There is no stratum {unknown[0]!r}."
@@ -208,9 +220,12 @@ def _spare_items(
 
 
 def _subset(bundle: Bundle, methods: dict[str, Method], items: set[str]) -> Bundle:
+    truths = {item.truth for item in bundle.items if item.id in items}
+    sets = {name: groups for name, groups in bundle.group_sets.items() if truths & set(groups)}
     kept = {
         name: Method(
-            items={i: p for i, p in method.items.items() if i in items}, groups=method.groups
+            items={i: p for i, p in method.items.items() if i in items},
+            groups={g: d for g, d in method.groups.items() if any(g in s for s in sets.values())},
         )
         for name, method in methods.items()
     }
@@ -220,5 +235,6 @@ def _subset(bundle: Bundle, methods: dict[str, Method], items: set[str]) -> Bund
             "items": tuple(item for item in bundle.items if item.id in items),
             "examples": {key: bundle.examples[key] for key in sorted(examples)},
             "methods": kept,
+            "group_sets": sets,
         }
     )

@@ -1,0 +1,21 @@
+"""`python -m study`"""
+
+from protostudy.cli import new_app, run
+from study.commands import prepare, results, running
+
+app = new_app("Prepare, run and close a study.")
+for command in (
+    prepare.init,
+    prepare.simulate,
+    running.links,
+    running.serve,
+    running.open_,
+    running.pause,
+    running.close,
+    running.backup,
+    results.export,
+):
+    app.command(command.__name__.strip("_").replace("_", "-"))(command)
+
+if __name__ == "__main__":
+    run(app)

@@ -1,0 +1,1 @@
+"""The commands of `python -m study`. Each reads its options, calls the code, and prints."""

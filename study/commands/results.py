@@ -1,0 +1,36 @@
+"""Commands that hand a study's answers on."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from protostudy.cli import StudyName, console, warn
+from protostudy.errors import UserError
+from protostudy.export import MANIFEST, Export
+from study.commands.common import ModeOption, database
+from study.export import write_all_versions
+
+
+def export(
+    name: StudyName,
+    out: Annotated[Path, typer.Option(help="A new or empty folder, or an earlier export.")],
+    mode: ModeOption = None,
+) -> None:
+    """Write the export folder: all that analysis needs, and no recruiter's id."""
+    if out.exists() and not (out / MANIFEST).exists() and any(out.iterdir()):
+        remedy = "Choose a new folder, so that none of them is overwritten."
+        raise UserError("This folder has other files in it.", file=out, remedy=remedy)
+    with database():
+        written = write_all_versions(name, mode, out)
+    _summarise(written, out)
+
+
+def _summarise(written: Export, out: Path) -> None:
+    manifest = written.manifest
+    console.print(
+        f"Wrote {out}: {len(written.participants)} {manifest.mode} participants and "
+        f"{len(written.responses)} responses, version {manifest.version}."
+    )
+    for version, count in manifest.other_versions.items():
+        warn(f"{count} more met version {version}. They are in versions/{version}.")

@@ -1,0 +1,95 @@
+"""Commands for launching a study and keeping it running."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from protostudy.cli import StudyName, console, warn
+from protostudy.folders import StudyFolder, instance_folder, study_names
+from study.commands.common import database
+from study.commands.prepare import server_address
+from study.launch import open_study, other_live_versions, stop_admission
+from study.links import pasteable_links, signed_link
+from study.signing import Pass
+from study.snapshot import take_snapshot
+from study.storage.backup import back_up
+from study.storage.tables import Study, db
+
+
+def open_(name: StudyName) -> None:
+    """Admit live participants to the study as its files are now."""
+    folder = StudyFolder.existing(name)
+    with database():
+        snapshot = open_study(folder)
+        others = other_live_versions(snapshot)
+    places = sum(arm.wanted for arm in snapshot.arms.values())
+    console.print(f"{name} is open at /s/{name}: version {snapshot.version}, {places} places.")
+    if others:
+        warn(
+            f"{sum(others.values())} live participants met another version of the design, items "
+            "or pages. They do not count toward these places, and are exported apart."
+        )
+
+
+def pause(name: StudyName) -> None:
+    """Admit nobody for now. Those under way can finish."""
+    with database():
+        stop_admission(name, "paused")
+    console.print(f"{name} is paused.")
+
+
+def close(name: StudyName) -> None:
+    """End recruiting. Those under way can finish."""
+    with database():
+        stop_admission(name, "closed")
+    console.print(f"{name} is closed.")
+
+
+def links(
+    name: StudyName,
+    base_url: Annotated[str, typer.Option(help="Where participants reach the server.")],
+) -> None:
+    """Print what to paste where for each recruiter, and the pilot and preview links."""
+    snapshot = take_snapshot(StudyFolder.existing(name))
+    base = server_address(base_url, "--base-url")
+    with database():
+        for section, entries in pasteable_links(snapshot, base).items():
+            console.print(f"\n{section}", style="bold")
+            for where, what in entries.items():
+                console.print(f"  {where}:\n{what}")
+    if not base.startswith("https://"):
+        warn("Recruiters need an https:// address.")
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="gunicorn's worker processes.")] = 2,
+) -> None:
+    """Serve every study of the instance with gunicorn."""
+    bind = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    with database():
+        for name in study_names():
+            study = db.session.get(Study, name)
+            console.print(f"{name} ({study.state if study else 'draft'}): http://{bind}/s/{name}")
+            console.print(f"  Try it: {signed_link(f'http://{bind}', name, Pass('preview'))}")
+    sys.stdout.flush()
+    options = [f"--bind={bind}", f"--workers={workers}", "--threads=4", "--keep-alive=5"]
+    # -P keeps a stranger's wsgi.py in the working folder from being served instead of ours.
+    gunicorn = [sys.executable, "-P", "-m", "gunicorn", "--preload", "--no-control-socket"]
+    home = f"--chdir={Path(__file__).parents[2]}"
+    environment = os.environ | {"PROTOSTUDY_INSTANCE": str(instance_folder())}
+    os.execve(sys.executable, [*gunicorn, *options, home, "wsgi:app"], environment)
+
+
+def backup(
+    out: Annotated[
+        Path | None, typer.Option(help="The new file. By default, one in the instance's backups/.")
+    ] = None,
+) -> None:
+    """Copy the SQLite database safely, also while the server runs."""
+    with database():
+        console.print(f"Wrote {back_up(out)}")

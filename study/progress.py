@@ -1,0 +1,121 @@
+"""Moving a participant on: storing an answer, and all that follows from it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from random import Random
+from typing import Any
+
+from sqlalchemy import delete, insert, update
+from sqlalchemy.exc import IntegrityError
+
+from study.conduct import answers_of, judge, lock_participant, observe
+from study.places import choose_arm
+from study.snapshot import Snapshot
+from study.steps import Step, arm_steps
+from study.storage.connection import flush_erased
+from study.storage.tables import Answer, Participant, db, now
+from study.trials import right_response
+
+
+@dataclass(frozen=True)
+class Signals:
+    """What the page's script reports. Without JavaScript there is nothing."""
+
+    browser_seconds: float | None = None
+    tab_leaves: int = 0
+    pastes: int = 0
+    automated: bool = False
+
+
+def current_step(participant: Participant) -> Step:
+    return Step(**participant.plan[participant.position])
+
+
+def previous_answer(participant: Participant) -> dict[str, Any] | None:
+    """The answer that the current page refers to, if it refers to one."""
+    position = participant.position - 1
+    if position < 0 or participant.plan[position]["page"] not in ("first", "practice"):
+        return None
+    answer = db.session.get(Answer, (participant.id, position))
+    return answer.content if answer else None
+
+
+def record(
+    participant: Participant, snapshot: Snapshot, content: Mapping[str, Any], signals: Signals
+) -> None:
+    """Store the answer to the current step in one transaction. A repeat changes nothing."""
+    step, position, moment = current_step(participant), participant.position, now()
+    scored = step.page == "trial"
+    correct = scored and content["response"] == right_response(snapshot, step)
+    answer = {
+        "participant_id": participant.id,
+        "position": position,
+        "content": dict(content),
+        "answered_at": moment,
+        "server_seconds": max(0.0, (moment - participant.seen_at).total_seconds()),
+        **asdict(signals),
+    }
+    advance = (
+        update(Participant)
+        .filter_by(id=participant.id, state="active")
+        .values(
+            position=position + 1,
+            seen_at=moment,
+            trials=participant.trials + scored,
+            correct=participant.correct + correct,
+        )
+    )
+    connection = db.session.connection()
+    try:
+        connection.execute(insert(Answer), answer)
+        stored = connection.execute(advance).rowcount == 1
+    except IntegrityError:
+        stored = False
+    if not stored:
+        db.session.rollback()
+        return
+    if position + 1 == len(participant.plan):
+        db.session.refresh(participant)
+        _reach_end_of_plan(participant, snapshot, step, content)
+    db.session.commit()
+
+
+def _reach_end_of_plan(
+    participant: Participant, snapshot: Snapshot, step: Step, content: Mapping[str, Any]
+) -> None:
+    if step.page == "debrief":
+        _finish(participant)
+    elif step.page != "quiz" or all(content.values()):
+        rng = Random(participant.seed)
+        arm, draw = choose_arm(participant, snapshot, rng)
+        participant.arm = arm.name
+        _extend(participant, arm_steps(snapshot, arm, rng, draw))
+    elif step.number < step.total:
+        _extend(participant, [step.but(number=step.number + 1)])
+    else:
+        participant.state = "screened_out"
+
+
+def _extend(participant: Participant, steps: list[Step]) -> None:
+    participant.plan = participant.plan + [step.stored() for step in steps]
+
+
+def _finish(participant: Participant) -> None:
+    answers = answers_of(participant)
+    if len(answers) != len(participant.plan):
+        raise RuntimeError(f"Participant {participant.id} reached the end with answers missing.")
+    participant.state, participant.finished_at = "finished", participant.seen_at
+    participant.conduct = asdict(observe(participant, answers))
+    judge(participant)
+
+
+def withdraw(participant: Participant) -> None:
+    """Erase the participant's answers. What is needed to pay them stays."""
+    lock_participant(participant)
+    db.session.execute(delete(Answer).filter_by(participant_id=participant.id))
+    participant.state, participant.conduct, participant.trials = "withdrawn", None, 0
+    if participant.finished_at is None:
+        participant.correct = 0
+    judge(participant)
+    db.session.commit()
+    flush_erased()

@@ -1,0 +1,130 @@
+"""The interface that every recruiter implements."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, ClassVar, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator
+
+from protostudy.schema import Settings
+
+Query = Mapping[str, str]
+Outcome = Literal["finished", "declined", "failed_quiz", "full", "repeat"]
+
+_ID = re.compile(r"[\w.@+:=|-]{1,128}")
+_UNFILLED = re.compile(r".*[{}%$<>\[\]].*|null|undefined|prolific_pid|survey_code", re.IGNORECASE)
+
+
+class BadLinkError(Exception):
+    """A link that cannot be used. `word` names the explanation in `Words`."""
+
+    def __init__(self, word: str = "bad_link_text", parameter: str = "") -> None:
+        self.word, self.parameter = word, parameter
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A recruiter's parameters, normalised once at the door."""
+
+    worker: str | None = None
+    submission: str | None = None
+    return_to: str | None = None
+    only_looking: bool = False
+    """The recruiter is showing the task to someone who has not accepted it."""
+    asks_for_id: bool = False
+    """The link cannot carry an id, so the consent page asks for it."""
+
+
+@dataclass(frozen=True)
+class Exit:
+    """How a participant gets back to their recruiter."""
+
+    url: str | None = None
+    code: str | None = None
+    post: Mapping[str, str] = field(default_factory=dict)
+    """If not empty, the browser posts these fields to `url` instead of following it."""
+    give_back: bool = False
+    """The participant is asked to return the task by hand."""
+
+
+class Recruiter(Settings, ABC):
+    """A recruiter's settings, and its way of sending and taking back participants."""
+
+    title: ClassVar[str | None] = None
+
+    @abstractmethod
+    def sent(self, query: Query) -> bool:
+        """Whether a link has this recruiter's parameters."""
+
+    @abstractmethod
+    def arrive(self, query: Query) -> Arrival: ...
+
+    @abstractmethod
+    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit: ...
+
+    @abstractmethod
+    def links(self, entry: str) -> dict[str, str]:
+        """What to paste, by where to paste it. `entry` is the study's address, with a query."""
+
+    def missing(self) -> list[str]:
+        """The settings without which a finished participant cannot be sent back."""
+        return []
+
+    def framed_by(self) -> tuple[str, ...]:
+        """The origins that may show the pages in a frame."""
+        return ()
+
+    def posts_to(self) -> tuple[str, ...]:
+        """The origins that may receive the last form."""
+        return ()
+
+
+class EarlyExits(Settings):
+    """Where those who do not finish are sent. Unset ones are asked to return the task."""
+
+    declined: str | None = None
+    """For those who do not consent, or who withdraw."""
+    failed_quiz: str | None = None
+    """For those who do not pass the quiz."""
+    full: str | None = None
+    """For those who find the study full, paused or closed."""
+    repeat: str | None = None
+    """For those who took part before."""
+
+    def of(self, outcome: Outcome) -> str | None:
+        return self.given().get(outcome)
+
+    def given(self) -> dict[str, str]:
+        return {outcome: value for outcome, value in self if value}
+
+    def refuse_reuse_of(self, completion: str | None) -> None:
+        if completion in self.given().values():
+            raise ValueError("An early exit is the full completion's. Give it one of its own.")
+
+
+def read_id(query: Query, parameter: str) -> str:
+    value = "".join(query.get(parameter, "").split())
+    if not value:
+        raise BadLinkError("id_missing", parameter)
+    if _UNFILLED.fullmatch(value):
+        raise BadLinkError("id_unfilled", parameter)
+    if not _ID.fullmatch(value):
+        raise BadLinkError("id_invalid", parameter)
+    return value
+
+
+def read_optional_id(query: Query, parameter: str) -> str | None:
+    return read_id(query, parameter) if query.get(parameter, "").strip() else None
+
+
+def web_address(address: str) -> str:
+    parts = urlsplit(address.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError(f"{address!r} is not a web address. Paste it whole, from https:// on.")
+    return address.strip()
+
+
+WebAddress = Annotated[str, AfterValidator(web_address)]

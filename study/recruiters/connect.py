@@ -1,0 +1,58 @@
+"""CloudResearch Connect."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from study.recruiters.base import (
+    Arrival,
+    EarlyExits,
+    Exit,
+    Outcome,
+    Query,
+    Recruiter,
+    WebAddress,
+    read_id,
+    read_optional_id,
+    web_address,
+)
+
+_SITE = "https://connect.cloudresearch.com"
+
+
+class Connect(Recruiter):
+    """CloudResearch Connect. Its `early` exits are the project's Partial Completes redirects."""
+
+    title = "Connect"
+
+    completion_url: WebAddress | None = None
+    """The project's redirect for a full completion, pasted whole."""
+    completion_code: str | None = None
+    """The project's fixed code, if it uses one."""
+    early: EarlyExits = EarlyExits()
+
+    @model_validator(mode="after")
+    def _only_finishers_complete(self) -> Self:
+        for address in self.early.given().values():
+            web_address(address)
+        self.early.refuse_reuse_of(self.completion_url)
+        return self
+
+    def sent(self, query: Query) -> bool:
+        return "participantId" in query
+
+    def arrive(self, query: Query) -> Arrival:
+        worker = read_id(query, "participantId").upper()
+        return Arrival(worker, read_optional_id(query, "assignmentId"))
+
+    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
+        if outcome == "finished":
+            return Exit(self.completion_url, self.completion_code)
+        address = self.early.of(outcome)
+        return Exit(address or _SITE, give_back=not address)
+
+    def links(self, entry: str) -> dict[str, str]:
+        return {"The project link (Connect adds the participant's id)": entry}
+
+    def missing(self) -> list[str]:
+        return [] if self.completion_url or self.completion_code else ["completion_url"]

@@ -1,0 +1,62 @@
+"""Any recruiter that puts an id in the link and takes people back at an address."""
+
+from typing import Annotated, Self
+from urllib.parse import quote
+
+from pydantic import Field, model_validator
+
+from study.recruiters.base import (
+    Arrival,
+    EarlyExits,
+    Exit,
+    Outcome,
+    Query,
+    Recruiter,
+    WebAddress,
+    read_id,
+    web_address,
+)
+from study.words import fill
+
+Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9*.-]+(:[0-9]+)?$")]
+
+
+class Generic(Recruiter):
+    """Any other recruiter. Any of its addresses may hold `{{ id }}` and `{{ code }}`."""
+
+    id_parameter: str = Field("pid", pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")
+    """The parameter in which the recruiter sends a participant's id."""
+    return_url: WebAddress | None = None
+    """Where those who finish are sent. Without it they only get a code."""
+    early: EarlyExits = EarlyExits()
+    frame_origins: tuple[Origin, ...] = ()
+    """Origins that may show the study in a frame, such as `https://panel.example.org`."""
+
+    @model_validator(mode="after")
+    def _only_finishers_complete(self) -> Self:
+        if self.id_parameter in ("key", "via"):
+            raise ValueError(f"Links use {self.id_parameter!r} already. Pick another parameter.")
+        for address in self.early.given().values():
+            web_address(address)
+        self.early.refuse_reuse_of(self.return_url)
+        return self
+
+    def sent(self, query: Query) -> bool:
+        return self.id_parameter in query
+
+    def arrive(self, query: Query) -> Arrival:
+        return Arrival(read_id(query, self.id_parameter))
+
+    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
+        address = self.return_url if outcome == "finished" else self.early.of(outcome)
+        if not address:
+            return Exit(code=personal_code, give_back=outcome != "finished")
+        worker = quote(arrival.worker or "", safe="")
+        return Exit(fill(address, id=worker, code=personal_code or ""), personal_code)
+
+    def links(self, entry: str) -> dict[str, str]:
+        where = "The study link, with the recruiter's placeholder for the id at its end"
+        return {where: f"{entry}&{self.id_parameter}="}
+
+    def framed_by(self) -> tuple[str, ...]:
+        return self.frame_origins

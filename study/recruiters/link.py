@@ -1,0 +1,20 @@
+"""A plain link, which ends with a code of the participant's own."""
+
+from study.recruiters.base import Arrival, Exit, Outcome, Query, Recruiter, read_optional_id
+
+
+class Link(Recruiter):
+    """A plain link. Add `id=…` to it so that a person takes part once and can resume."""
+
+    def sent(self, query: Query) -> bool:
+        # It has no parameter of its own: it takes the links that no other recruiter sent.
+        return False
+
+    def arrive(self, query: Query) -> Arrival:
+        return Arrival(worker=read_optional_id(query, "id"))
+
+    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
+        return Exit(code=personal_code) if outcome == "finished" else Exit(give_back=True)
+
+    def links(self, entry: str) -> dict[str, str]:
+        return {"Send this to participants": entry}

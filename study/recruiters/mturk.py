@@ -1,0 +1,67 @@
+"""Amazon Mechanical Turk: external questions and survey links."""
+
+from xml.sax.saxutils import escape
+
+from study.recruiters.base import Arrival, BadLinkError, Exit, Outcome, Query, Recruiter, read_id
+
+_LIVE, _SANDBOX = "https://www.mturk.com", "https://workersandbox.mturk.com"
+_NOT_ACCEPTED = "ASSIGNMENT_ID_NOT_AVAILABLE"
+_QUESTION = """\
+<ExternalQuestion xmlns="http://mechanicalturk.amazonaws.com/\
+AWSMechanicalTurkDataSchemas/2006-07-14/ExternalQuestion.xsd">
+  <ExternalURL>{url}</ExternalURL>
+  <FrameHeight>900</FrameHeight>
+</ExternalQuestion>"""
+
+
+class MTurk(Recruiter):
+    """Amazon Mechanical Turk, as an external question or a survey link."""
+
+    title = "Mechanical Turk"
+
+    sandbox: bool = False
+    """Submit to the sandbox when a link does not say where to submit."""
+
+    def sent(self, query: Query) -> bool:
+        # Connect also sends an assignmentId, so that alone proves nothing.
+        marks = ("workerId", "hitId", "turkSubmitTo")
+        return any(mark in query for mark in marks) or query.get("assignmentId") == _NOT_ACCEPTED
+
+    def arrive(self, query: Query) -> Arrival:
+        if query.get("assignmentId") == _NOT_ACCEPTED:
+            return Arrival(only_looking=True)
+        if "assignmentId" not in query and "workerId" not in query:
+            return Arrival(asks_for_id=True)
+        worker = read_id(query, "workerId").upper()
+        if "assignmentId" not in query:
+            return Arrival(worker)
+        return Arrival(worker, read_id(query, "assignmentId"), self._submit_host(query))
+
+    def _submit_host(self, query: Query) -> str:
+        given = query.get("turkSubmitTo", "").strip().rstrip("/")
+        if not given:
+            return _SANDBOX if self.sandbox else _LIVE
+        if given not in (_LIVE, _SANDBOX):
+            raise BadLinkError("id_invalid", "turkSubmitTo")
+        return given
+
+    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
+        if outcome != "finished":
+            return Exit(give_back=True)
+        if not arrival.submission:
+            return Exit(code=personal_code)
+        fields = {"assignmentId": arrival.submission, "code": personal_code or ""}
+        return Exit(f"{arrival.return_to}/mturk/externalSubmit", personal_code, fields)
+
+    def links(self, entry: str) -> dict[str, str]:
+        return {
+            "An external question's Question XML": _QUESTION.format(url=escape(entry)),
+            "Or a survey link HIT's link": entry,
+        }
+
+    def framed_by(self) -> tuple[str, ...]:
+        return (_LIVE, "https://worker.mturk.com", _SANDBOX)
+
+    def posts_to(self) -> tuple[str, ...]:
+        # Browsers also hold the redirect that follows a form to this list.
+        return self.framed_by()

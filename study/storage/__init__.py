@@ -1,0 +1,1 @@
+"""The database: its tables, its connection, and the snapshots kept in it."""

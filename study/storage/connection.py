@@ -1,0 +1,131 @@
+"""Connecting to the instance's database and bringing it up to date."""
+
+import fcntl
+import os
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from flask import Flask
+from sqlalchemy import URL, Connection, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from protostudy.errors import UserError
+from protostudy.folders import instance_folder
+from study.storage.tables import db
+
+LOCK_WAIT_SECONDS = 10
+_MIGRATION_LOCK = 0x70726F74
+
+
+def database_url() -> URL:
+    try:
+        url = make_url(os.environ.get("DATABASE_URL") or "sqlite:///protostudy.db")
+    except (ArgumentError, ValueError):
+        url = URL.create("unknown")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url.set(database=str(instance_folder() / str(url.database)))
+    raise UserError(
+        "This is neither a PostgreSQL database nor an SQLite file.",
+        place="DATABASE_URL",
+        remedy="Write it like postgresql://user:password@host/name, or unset it.",
+    )
+
+
+def describe_database() -> str:
+    url = database_url()
+    if url.get_backend_name() == "sqlite":
+        return str(url.database)
+    return url.difference_update_query(["password"]).render_as_string(hide_password=True)
+
+
+def connect(app: Flask) -> None:
+    url = database_url()
+    is_sqlite = url.get_backend_name() == "sqlite"
+    # A statement's parameters can hold a worker's id, which must stay out of logged errors.
+    options: dict[str, Any] = {"hide_parameters": True, "pool_timeout": LOCK_WAIT_SECONDS}
+    if is_sqlite:
+        options["connect_args"] = {"timeout": LOCK_WAIT_SECONDS}
+    else:
+        options["connect_args"] = {"connect_timeout": 5, "tcp_user_timeout": 15_000}
+        options["pool_pre_ping"] = True
+    app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)
+    try:
+        db.init_app(app)
+    except ImportError:
+        remedy = "Install Protostudy with its [postgres] extra."
+        raise UserError("There is no PostgreSQL driver.", remedy=remedy) from None
+    with app.app_context():
+        event.listen(db.engine, "connect", _tune_sqlite if is_sqlite else _tune_postgresql)
+        try:
+            _migrate()
+        except DBAPIError as error:
+            raise unusable_database(error) from None
+        # gunicorn forks after this, and a connection must not cross a fork.
+        db.engine.dispose()
+
+
+def unusable_database(error: DBAPIError) -> UserError:
+    return UserError(
+        f"The database cannot be used: {str(error.orig).splitlines()[0]}.",
+        file=describe_database(),
+        remedy="Check that it is reachable and writable, and that its disk has room.",
+    )
+
+
+def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # Full sync puts each answer on disk before the next page; secure delete makes erasure real.
+    connection.executescript(
+        "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON;"
+        "PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;"
+    )
+
+
+def _tune_postgresql(connection: Any, _record: object) -> None:
+    connection.execute(f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+    connection.commit()
+
+
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "study:migrations")
+    return config
+
+
+def _migrate() -> None:
+    """Upgrade the schema. Workers and servers that start together take turns."""
+    with Path(instance_folder(), ".migrating").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        with db.engine.connect() as connection:
+            config = alembic_config(connection)
+            revisions = [s.revision for s in ScriptDirectory.from_config(config).walk_revisions()]
+            current = MigrationContext.configure(connection).get_current_revision()
+            if current == revisions[0]:
+                return
+            if current not in (None, *revisions):
+                raise UserError(
+                    f"The database has format {current}, from a newer Protostudy; "
+                    f"this one reads up to {revisions[0]}.",
+                    file=describe_database(),
+                    remedy="Upgrade Protostudy.",
+                )
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            command.upgrade(config, "head")
+            connection.commit()
+
+
+def flush_erased() -> None:
+    """Empty SQLite's write-ahead log, which still holds the pages that were just erased."""
+    if db.engine.dialect.name == "sqlite":
+        with db.engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

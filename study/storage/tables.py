@@ -1,0 +1,212 @@
+"""The tables of participants and their answers."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    MetaData,
+    String,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from protostudy.export import Mode
+
+StudyState = Literal["draft", "open", "paused", "closed"]
+ParticipantState = Literal["active", "screened_out", "withdrawn", "finished"]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """Stored without a zone, so that neither database converts it."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map = {
+        datetime: UtcTime,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[dict[str, Any]]: JSON,
+        Mode: String,
+        StudyState: String,
+        ParticipantState: String,
+    }
+
+
+db = SQLAlchemy(metadata=Base.metadata, session_options={"expire_on_commit": False})
+
+
+class StoredSnapshot(Base):
+    __tablename__ = "snapshots"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    study: Mapped[str]
+    version: Mapped[str]
+    content: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Image(Base):
+    """Pictures are in the database so that every server, and every backup, has them."""
+
+    __tablename__ = "images"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+
+
+class Study(Base):
+    __tablename__ = "studies"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    state: Mapped[StudyState] = mapped_column(default="draft")
+    snapshot: Mapped[str | None] = mapped_column(ForeignKey("snapshots.digest"))
+    """What new live participants get."""
+    turn: Mapped[int] = mapped_column(default=0)
+    """Raised by whoever takes the study's lock."""
+
+
+class Participant(Base):
+    __tablename__ = "participants"
+    __table_args__ = (
+        Index("ix_participants_places", "study", "mode", "version", "state", "lapses_at"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    pseudonym: Mapped[str] = mapped_column(unique=True)
+    study: Mapped[str] = mapped_column(ForeignKey("studies.name"))
+    mode: Mapped[Mode]
+    version: Mapped[str]
+    snapshot: Mapped[str] = mapped_column(ForeignKey("snapshots.digest"))
+    recruiter: Mapped[str]
+    seed: Mapped[str]
+    arm: Mapped[str | None]
+    state: Mapped[ParticipantState] = mapped_column(default="active")
+    plan: Mapped[list[dict[str, Any]]]
+    """The `Step`s so far. It grows when the quiz is retried and when the arm is chosen."""
+    position: Mapped[int] = mapped_column(default=0)
+    """The number of pages sent, and so the index of the next step."""
+    trials: Mapped[int] = mapped_column(default=0)
+    correct: Mapped[int] = mapped_column(default=0)
+    started_at: Mapped[datetime]
+    seen_at: Mapped[datetime]
+    lapses_at: Mapped[datetime]
+    finished_at: Mapped[datetime | None]
+    """Whoever has this is paid, also after withdrawing."""
+    completion_code: Mapped[str]
+    conduct: Mapped[dict[str, Any] | None]
+    """The `Conduct` of someone who finished."""
+    usable: Mapped[bool] = mapped_column(default=False)
+
+    identity: Mapped["Identity | None"] = relationship(back_populates="participant")
+    rulings: Mapped[list["Ruling"]] = relationship(order_by="Ruling.id")
+
+    @property
+    def status(self) -> str:
+        """The state, with `lapsed` for someone under way whose place has been given back."""
+        return "lapsed" if self.state == "active" and self.lapses_at <= now() else self.state
+
+
+def _participant_id(**options: Any) -> Mapped[int]:
+    return mapped_column(ForeignKey("participants.id", ondelete="CASCADE"), **options)
+
+
+class Identity(Base):
+    """What a recruiter calls a participant. Nothing in here is exported or logged."""
+
+    __tablename__ = "identities"
+    __table_args__ = (UniqueConstraint("worker", "recruiter", "study", "mode"),)
+
+    participant_id: Mapped[int] = _participant_id(primary_key=True)
+    study: Mapped[str]
+    mode: Mapped[Mode]
+    recruiter: Mapped[str]
+    worker: Mapped[str]
+    """For a link with no id, `visit:` and a random value from the consent form."""
+    submission: Mapped[str | None]
+    """Not unique: MTurk reissues a returned assignment to another worker."""
+    return_to: Mapped[str | None]
+
+    participant: Mapped[Participant] = relationship(back_populates="identity")
+
+
+class Answer(Base):
+    """One page that a participant sent. Its key makes sending it twice count once."""
+
+    __tablename__ = "answers"
+
+    participant_id: Mapped[int] = _participant_id(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    content: Mapped[dict[str, Any]]
+    answered_at: Mapped[datetime]
+    server_seconds: Mapped[float]
+    browser_seconds: Mapped[float | None]
+    tab_leaves: Mapped[int]
+    pastes: Mapped[int]
+    automated: Mapped[bool]
+
+    @property
+    def seconds(self) -> float:
+        return self.server_seconds if self.browser_seconds is None else self.browser_seconds
+
+
+class Tally(Base):
+    """Usable completions by arm, so that admission never counts a long study's participants."""
+
+    __tablename__ = "tallies"
+
+    study: Mapped[str] = mapped_column(ForeignKey("studies.name"), primary_key=True)
+    mode: Mapped[Mode] = mapped_column(primary_key=True)
+    version: Mapped[str] = mapped_column(primary_key=True)
+    arm: Mapped[str] = mapped_column(primary_key=True)
+    usable: Mapped[int]
+
+
+class Ruling(Base):
+    """A researcher's decision to exclude or restore someone. The latest one holds."""
+
+    __tablename__ = "rulings"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    participant_id: Mapped[int] = _participant_id(index=True)
+    excluded: Mapped[bool]
+    reason: Mapped[str]
+    ruled_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Freeze(Base):
+    """The design as it was registered. A study has at most one."""
+
+    __tablename__ = "freezes"
+
+    study: Mapped[str] = mapped_column(ForeignKey("studies.name"), primary_key=True)
+    snapshot: Mapped[str] = mapped_column(ForeignKey("snapshots.digest"))
+    digest: Mapped[str]
+    frozen_at: Mapped[datetime] = mapped_column(default=now)
+    answers_before: Mapped[int]

@@ -1,0 +1,148 @@
+"""The door: a study's link, and consent. Opening the link stores nothing."""
+
+import re
+import secrets
+from dataclasses import dataclass, replace
+
+from flask import Blueprint, abort, g, redirect, request
+from flask.typing import ResponseReturnValue
+
+from protostudy.errors import UserError
+from protostudy.folders import STUDY_NAME, StudyFolder
+from study.places import TurnedAwayError, admit, check_admission, find_participant
+from study.recruiters.base import Arrival, BadLinkError, Recruiter, read_id
+from study.signing import Pass, read_pass
+from study.snapshot import Snapshot, take_snapshot
+from study.storage.studies import load_snapshot, store_snapshot
+from study.storage.tables import Participant, Study, db
+from study.web.participant import page_url
+from study.web.render import farewell, render, this_address
+from study.words import fill
+
+blueprint = Blueprint("entry", __name__)
+
+
+@dataclass(frozen=True)
+class Visitor:
+    study: Study
+    snapshot: Snapshot
+    granted: Pass
+    via: str
+    recruiter: Recruiter
+    arrival: Arrival
+
+    def known(self) -> Participant | None:
+        worker = self.arrival.worker
+        return find_participant(self.study.name, self.granted.mode, self.via, worker or "")
+
+    def turn_away(self, reason: str) -> str:
+        return farewell(reason, self.granted.mode, self.recruiter, self.arrival)
+
+
+@blueprint.get("/s/<name>", strict_slashes=False)
+def arrive(name: str) -> ResponseReturnValue:
+    visitor = _visitor(name)
+    if participant := visitor.known():
+        return _resume(visitor, participant)
+    # Someone who has yet to type their id may be coming back to a study that has since filled.
+    if visitor.granted.mode == "live" and not visitor.arrival.asks_for_id:
+        try:
+            check_admission(visitor.study, visitor.snapshot, visitor.via, visitor.arrival.worker)
+        except TurnedAwayError as refusal:
+            return visitor.turn_away(refusal.reason)
+    return _consent_page(visitor)
+
+
+@blueprint.post("/s/<name>", strict_slashes=False)
+def consent(name: str) -> ResponseReturnValue:
+    visitor = _visitor(name)
+    if visitor.arrival.only_looking:
+        return _consent_page(visitor)
+    if request.form.get("consent") == "decline":
+        return visitor.turn_away("declined")
+    try:
+        visitor = _identified(visitor)
+    except BadLinkError:
+        return _consent_page(visitor, invalid=True), 422
+    if participant := visitor.known():
+        return _resume(visitor, participant)
+    snapshot, granted = visitor.snapshot, visitor.granted
+    if request.form.get("consent") != "agree" or request.form.get("version") != snapshot.version:
+        return _consent_page(visitor)
+    if granted.mode != "live":
+        store_snapshot(snapshot, StudyFolder.named(name))
+    try:
+        participant = admit(snapshot, granted.mode, visitor.via, visitor.arrival, granted.arm)
+    except TurnedAwayError as refusal:
+        return visitor.turn_away(refusal.reason)
+    return redirect(page_url(participant), 303)
+
+
+def _visitor(name: str) -> Visitor:
+    if not STUDY_NAME.fullmatch(name):
+        abort(404)
+    granted = read_pass(name, request.args["key"]) if "key" in request.args else Pass("live")
+    g.mode = granted.mode
+    study = db.session.get(Study, name) or Study(name=name, state="draft")
+    g.snapshot = snapshot = _snapshot(study, granted)
+    recruiters = snapshot.settings.recruiters
+    via = recruiters.sender(request.args)
+    recruiter = recruiters.accepted()[via]
+    if granted.mode == "preview" and not recruiter.sent(request.args):
+        return Visitor(study, snapshot, granted, via, recruiter, Arrival())
+    return Visitor(study, snapshot, granted, via, recruiter, _arrival(recruiter, granted))
+
+
+def _arrival(recruiter: Recruiter, granted: Pass) -> Arrival:
+    if granted.mode == "simulated" and "bot" in request.args:
+        return Arrival(read_id(request.args, "bot"))
+    return recruiter.arrive(request.args)
+
+
+def _snapshot(study: Study, granted: Pass) -> Snapshot:
+    """Live visitors get the study as it was opened, and signed links the files as they are."""
+    if granted.mode != "live":
+        return take_snapshot(StudyFolder.existing(study.name))
+    if study.snapshot:
+        return load_snapshot(study.snapshot)
+    try:
+        return take_snapshot(StudyFolder.existing(study.name))
+    except UserError:
+        abort(404)
+
+
+def _identified(visitor: Visitor) -> Visitor:
+    arrival = visitor.arrival
+    if arrival.asks_for_id:
+        arrival = Arrival(read_id(request.form, "worker").upper())
+    elif arrival.worker is None:
+        # The form's random value stands in for an id, so that sending it twice counts once.
+        if not re.fullmatch(r"[0-9a-f]{32}", visit := request.form.get("visit", "")):
+            raise BadLinkError
+        arrival = replace(arrival, worker=f"visit:{visit}")
+    return replace(visitor, arrival=arrival)
+
+
+def _resume(visitor: Visitor, participant: Participant) -> ResponseReturnValue:
+    identity, arrival = participant.identity, visitor.arrival
+    if identity and arrival.submission not in (None, identity.submission):
+        if participant.state != "active":
+            return visitor.turn_away("repeat")
+        # They returned the task and accepted it again, and only the new one can be submitted.
+        identity.submission, identity.return_to = arrival.submission, arrival.return_to
+        db.session.commit()
+    return redirect(page_url(participant), 303)
+
+
+def _consent_page(visitor: Visitor, *, invalid: bool = False) -> str:
+    snapshot = visitor.snapshot
+    return render(
+        "consent",
+        summary=fill(snapshot.settings.words.summary, **snapshot.blanks),
+        prose=snapshot.prose(snapshot.pages["consent"]),
+        arrival=visitor.arrival,
+        action=this_address(),
+        visit=secrets.token_hex(16),
+        version=snapshot.version,
+        invalid=invalid,
+    )

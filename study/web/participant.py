@@ -1,0 +1,120 @@
+"""A participant's one address. It always shows the page that the server says is next."""
+
+from flask import Blueprint, g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import bindparam, select
+
+from study import progress
+from study.forms import InvalidFormError, finite_number, read_form
+from study.pages import Page, build_page
+from study.recruiters.base import Arrival, BadLinkError
+from study.signing import read_participant, sign_participant
+from study.storage.studies import load_snapshot
+from study.storage.tables import Participant, Study, db
+from study.web.render import farewell, render
+
+_LONGEST_PAGE_SECONDS = 86_400
+_BY_PSEUDONYM = select(Participant).filter_by(pseudonym=bindparam("pseudonym"))
+
+blueprint = Blueprint("participant", __name__, url_prefix="/s/<name>/p/<token>")
+
+
+def page_url(participant: Participant) -> str:
+    token = sign_participant(participant.study, participant.pseudonym)
+    return url_for("participant.show", name=participant.study, token=token)
+
+
+@blueprint.get("")
+def show(name: str, token: str) -> str:
+    participant = _participant(name, token)
+    if participant.state != "active":
+        return _farewell(participant)
+    step, previous = progress.current_step(participant), progress.previous_answer(participant)
+    return _render_page(participant, build_page(g.snapshot, step, previous))
+
+
+@blueprint.post("")
+def answer(name: str, token: str) -> ResponseReturnValue:
+    participant = _participant(name, token)
+    # A form from an earlier page, another tab or a second click is not for this position.
+    if participant.state == "active" and request.form.get("position") == str(participant.position):
+        step, previous = progress.current_step(participant), progress.previous_answer(participant)
+        page = build_page(g.snapshot, step, previous)
+        try:
+            content = read_form(page.fields, request.form, g.snapshot.settings.words)
+        except InvalidFormError as invalid:
+            return _render_page(participant, page, invalid.messages), 422
+        progress.record(participant, g.snapshot, content, _signals())
+    return redirect(_here(), 303)
+
+
+@blueprint.route("/withdraw", methods=["GET", "POST"])
+def withdraw(name: str, token: str) -> ResponseReturnValue:
+    participant = _participant(name, token)
+    if request.method != "POST":
+        return render("withdraw", back=page_url(participant))
+    progress.withdraw(participant)
+    return redirect(page_url(participant), 303)
+
+
+def _participant(name: str, token: str) -> Participant:
+    participant = db.session.scalar(_BY_PSEUDONYM, {"pseudonym": read_participant(name, token)})
+    if participant is None:
+        raise BadLinkError
+    g.snapshot, g.mode = load_snapshot(participant.snapshot), participant.mode
+    return participant
+
+
+def _here() -> str:
+    return request.script_root + request.path
+
+
+def _render_page(participant: Participant, page: Page, errors: dict[str, str] | None = None) -> str:
+    name = participant.study
+    return render(
+        "page",
+        page=page,
+        position=participant.position,
+        errors=errors or {},
+        sent=request.form,
+        action=_here(),
+        picture=lambda image: url_for("assets.image", name=name, image=image),
+        credits_url=url_for("assets.credits", name=name, digest=participant.snapshot),
+        withdraw_url=f"{_here()}/withdraw",
+    )
+
+
+def _signals() -> progress.Signals:
+    def reported(name: str, most: float) -> float | None:
+        number = finite_number(request.form.get(name, ""))
+        return number if number is not None and 0 <= number <= most else None
+
+    return progress.Signals(
+        browser_seconds=reported("seconds", _LONGEST_PAGE_SECONDS),
+        tab_leaves=int(reported("tab_leaves", 10_000) or 0),
+        pastes=int(reported("pastes", 10_000) or 0),
+        automated=bool(reported("automated", 1)),
+    )
+
+
+def _farewell(participant: Participant) -> str:
+    recruiters = g.snapshot.settings.recruiters.accepted()
+    # A completion code that was corrected after launch also reaches those already under way.
+    opened = db.session.get_one(Study, participant.study).snapshot
+    if opened and participant.mode == "live":
+        recruiters |= load_snapshot(opened).settings.recruiters.accepted()
+    identity = participant.identity
+    arrival = Arrival()
+    if identity:
+        arrival = Arrival(identity.worker, identity.submission, identity.return_to)
+    finished = participant.finished_at is not None
+    withdrawn = participant.state == "withdrawn"
+    return farewell(
+        "finished" if finished else "withdrawn" if withdrawn else "failed_quiz",
+        participant.mode,
+        recruiters[participant.recruiter],
+        arrival,
+        personal_code=participant.completion_code if finished else None,
+        withdraw_url=None if withdrawn else f"{_here()}/withdraw",
+        erased=withdrawn,
+    )

@@ -1,0 +1,55 @@
+"""Response headers, the request limit, and logs that hold no token, id or address."""
+
+import logging
+import re
+
+from flask import Blueprint, Flask, Response, g
+
+from study.recruiters import DEFAULT_RECRUITERS
+
+MAX_REQUEST_BYTES = 256_000
+_PRIVATE = re.compile(r"(?<=/p/)[^\s/]+|(?<=\?)\S+|(?<=ip=)\S+")
+
+blueprint = Blueprint("safety", __name__)
+
+
+@blueprint.after_app_request
+def add_headers(response: Response) -> Response:
+    """A view that has set one of these headers itself keeps it."""
+    accepted = g.snapshot.settings.recruiters if "snapshot" in g else DEFAULT_RECRUITERS
+    recruiters = accepted.accepted().values()
+    framers = [origin for recruiter in recruiters for origin in recruiter.framed_by()]
+    receivers = [origin for recruiter in recruiters for origin in recruiter.posts_to()]
+    headers = {
+        "Content-Security-Policy": content_policy(framers, receivers),
+        "Cache-Control": "no-store",
+        "Referrer-Policy": "no-referrer",
+        "X-Content-Type-Options": "nosniff",
+        "X-Robots-Tag": "noindex",
+    }
+    for name, value in headers.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+def content_policy(framers: list[str], receivers: list[str]) -> str:
+    directives = {
+        "default-src": ["'none'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'"],
+        "img-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'", *receivers],
+        "frame-ancestors": framers or ["'none'"],
+    }
+    return "; ".join(" ".join([name, *sources]) for name, sources in directives.items())
+
+
+def keep_out_of_logs(app: Flask) -> None:
+    for logger in (app.logger, logging.getLogger("gunicorn.error")):
+        logger.addFilter(_redact)
+
+
+def _redact(record: logging.LogRecord) -> bool:
+    record.msg, record.args = _PRIVATE.sub("…", record.getMessage()), None
+    return True

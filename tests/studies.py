@@ -1,0 +1,221 @@
+"""Small studies, and people and servers to try them with."""
+
+import hashlib
+import html
+import io
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import product
+
+import httpx
+import tomli_w
+from PIL import Image
+
+from protostudy.bundle import Bundle, Credit, Example, Item, Method, Pick, Provenance, write_bundle
+from protostudy.folders import StudyFolder
+from study.app import open_database
+from study.browsing import find_form
+from study.launch import open_study
+from study.signing import Pass, sign_pass
+
+DECISION = {
+    "name": "recognition",
+    "question": "Is this spam?",
+    "conditions": {"armplain": {}, "armadvised": {"examples": "nearest", "prediction": True}},
+}
+SIMULATION = {
+    "name": "simulation",
+    "kind": "simulation",
+    "question": "Would the model call this spam?",
+    "conditions": {"armguess": {"examples": "nearest", "labels": False}},
+}
+GROUPING = {
+    "name": "grouping",
+    "kind": "grouping",
+    "design": "within",
+    "question": "Which group?",
+    "conditions": {"armall": {"examples": "all"}, "armfew": {"examples": "few"}},
+}
+QUIZ = [{"question": "Two and two?", "options": ["Four", "Five"], "answer": "Four"}]
+
+
+def text_bundle(labels=("ham", "spam"), positive="spam", each=6, text="Message {}"):
+    cells = list(product(labels, labels, range(each)))
+    items = [
+        Item(id=f"item{n}", text=text.format(n), truth=truth, prediction=prediction)
+        for n, (truth, prediction, _) in enumerate(cells)
+    ]
+    examples = {
+        f"e{n}": Example(text=text.format(f"example {n}"), label=labels[n % len(labels)])
+        for n in range(6)
+    }
+    picks = {
+        item.id: tuple(Pick(example=f"e{(n + rank) % 6}") for rank in range(3))
+        for n, item in enumerate(items)
+    }
+    return Bundle(
+        provenance=Provenance(data_hash="test"),
+        labels=labels,
+        positive=positive,
+        examples=examples,
+        items=items,
+        methods={"nearest": Method(items=picks)},
+    )
+
+
+def group_bundle(folder=None, sets=2, groups=3, members=6):
+    """Groups of texts or, given a folder to write them to, of pictures. Returns the files too."""
+    files = {}
+
+    def stimulus(number, member):
+        if folder is None:
+            return {"text": f"Text {hashlib.sha256(f'{number}/{member}'.encode()).hexdigest()[:6]}"}
+        buffer = io.BytesIO()
+        Image.new("RGB", (64, 64), (number * 53 % 256, member * 2, number * 20)).save(buffer, "png")
+        name = hashlib.sha256(buffer.getvalue()).hexdigest()[:16] + ".png"
+        files[name] = folder / name
+        files[name].write_bytes(buffer.getvalue())
+        return {"image": name, "credit": Credit(author="Test pattern", licence="CC0")}
+
+    names = [f"cluster{n}" for n in range(sets * groups)]
+    picks = {name: [Pick(example=f"{name}-{m}") for m in range(members)] for name in names}
+    bundle = Bundle(
+        provenance=Provenance(data_hash="test"),
+        labels=names,
+        group_sets={f"set{s}": names[s * groups : (s + 1) * groups] for s in range(sets)},
+        examples={
+            f"{name}-{m}": Example(label=name, **stimulus(n, m))
+            for n, name in enumerate(names)
+            for m in range(members)
+        },
+        items=[
+            Item(id=f"item{n}-{m}", truth=name, **stimulus(n, members + m))
+            for n, name in enumerate(names)
+            for m in range(3)
+        ],
+        methods={
+            "all": Method(groups={name: [picks[name]] for name in names}),
+            "few": Method(groups={name: [picks[name][:2], picks[name][2:4]] for name in names}),
+        },
+    )
+    return bundle, files
+
+
+def make_study(name="spam", bundle=None, images=None, *, opened=True, **settings):
+    """Write a study of four items. Keyword arguments replace keys of its study.toml."""
+    folder = StudyFolder.named(name)
+    folder.pages.mkdir(parents=True, exist_ok=True)
+    for page in ("consent", "instructions", "debrief"):
+        (folder.pages / f"{page}.md").write_text(f"The {page} page.")
+    usual = {
+        "title": "A test study",
+        "per_condition": 5,
+        "minutes": 10,
+        "reward": "2.00 USD",
+        "items": {"count": 4},
+        "tasks": [DECISION],
+    }
+    folder.study_file.write_text(tomli_w.dumps(usual | settings), "utf-8")
+    write_bundle(folder, bundle or text_bundle(), images)
+    if opened:
+        with open_database():
+            open_study(folder)
+    return folder
+
+
+def key(mode, name="spam", arm=None):
+    with open_database():
+        return sign_pass(name, Pass(mode, arm))
+
+
+class Person:
+    """Someone with a browser that has neither JavaScript nor cookies."""
+
+    def __init__(self, client, name="spam", **query):
+        self.client = client
+        self.page = client.get(f"/s/{name}", params=query)
+
+    @property
+    def text(self):
+        return html.unescape(self.page.text)
+
+    @property
+    def heading(self):
+        return re.search(r"<h1>(.*?)</h1>", self.text, re.DOTALL)[1]
+
+    @property
+    def under_way(self):
+        return 'name="position"' in self.page.text
+
+    def form(self, **values):
+        """The page's form, ready to send: first options, but the asked one in a check."""
+        form = find_form(self.page.text)
+        chosen = dict.fromkeys(re.findall(r'type="radio" name="(\w+)"', self.text), "1")
+        if asked := re.search(r"Please choose “(.*?)”", self.text):
+            chosen["answer"] = re.search(rf'value="(\d+)"[^>]*>\s*<span>{asked[1]}<', self.text)[1]
+        return form.action, form.hidden | chosen | values
+
+    def send(self, **values):
+        action, data = self.form(**values)
+        self.page = self.client.post(action, data=data)
+        return self
+
+    def consent(self, **values):
+        return self.send(consent="agree", **values)
+
+    def reload(self):
+        self.page = self.client.get(self.page.url)
+        return self
+
+    def until(self, text, **values):
+        while text not in self.text:
+            assert self.under_way, f"Never met {text!r}"
+            assert self.send(**values).page.status_code == 200, self.text
+        return self
+
+    def finish(self, **values):
+        while self.under_way:
+            assert self.send(**values).page.status_code == 200, self.text
+        return self
+
+
+class Server:
+    """`python -m study serve` on a free loopback port."""
+
+    def __init__(self, log, workers=2, python=sys.executable):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url, self.log = f"http://127.0.0.1:{self.port}", log
+        self.command = [python, "-m", "study", "serve", f"--port={self.port}"]
+        self.command.append(f"--workers={workers}")
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command, stdout=log, stderr=log, start_new_session=True, cwd=self.log.parent
+            )
+        with httpx.Client(trust_env=False, timeout=30) as client:
+            while self.process.poll() is None:
+                with suppress(httpx.TransportError):
+                    client.get(f"{self.url}/health")
+                    return self
+                time.sleep(0.05)
+        raise AssertionError(self.log.read_text())
+
+    def kill(self):
+        """`kill -9` the server and its workers."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def client(self):
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+        return httpx.Client(
+            base_url=self.url, follow_redirects=True, timeout=60, limits=limits, trust_env=False
+        )

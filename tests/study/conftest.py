@@ -1,0 +1,77 @@
+import os
+import secrets
+import shutil
+
+import httpx
+import pytest
+from playwright.sync_api import sync_playwright
+from sqlalchemy import create_engine, make_url
+
+from study.app import create_app
+from study.simulation import in_process
+from study.storage.tables import db
+from tests.studies import Server
+from tests.support import unavailable
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, instance, monkeypatch):
+    """Run the test on each database. On PostgreSQL it gets a new one of its own."""
+    if request.param == "sqlite":
+        yield request.param
+        return
+    if not (given := os.environ.get("PROTOSTUDY_TEST_POSTGRES")):
+        unavailable("PROTOSTUDY_TEST_POSTGRES does not name a PostgreSQL server")
+    url, name = make_url(given).set(drivername="postgresql+psycopg"), f"t{secrets.token_hex(6)}"
+    monkeypatch.setenv("DATABASE_URL", url.set(database=name).render_as_string(False))
+    engine = create_engine(url, isolation_level="AUTOCOMMIT")
+    with engine.connect() as server:
+        server.exec_driver_sql(f"CREATE DATABASE {name}")
+        yield request.param
+        server.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    engine.dispose()
+
+
+@pytest.fixture
+def app(request):
+    if "database" in request.fixturenames:
+        request.getfixturevalue("database")
+    app = create_app()
+    yield app
+    with app.app_context():
+        db.engine.dispose()
+
+
+@pytest.fixture
+def client(app):
+    with httpx.Client(
+        transport=in_process(app), base_url="http://localhost", follow_redirects=True
+    ) as client:
+        yield client
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Start real servers, which are killed after the test."""
+    started = []
+
+    def start(**options):
+        started.append(Server(tmp_path / f"server{len(started)}.log", **options))
+        return started[-1].start()
+
+    yield start
+    for server in started:
+        server.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium, which can resolve no host but loopback."""
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        unavailable("Chromium is neither on PATH nor named by CHROMIUM")
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=[offline])
+        yield browser
+        browser.close()
