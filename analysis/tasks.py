@@ -76,7 +76,7 @@ class TaskAnalysis:
         copying = {
             name: copying_score(answers[answers["condition"] == name], task.kind)
             for name in task.conditions
-            if task.kind != "grouping"
+            if task.kind != "grouping" and (not task.design or task.design.conditions[name].labels)
         }
         sizes = answers["item"].groupby(self._strata).nunique()
         guessing, guessing_answered = chance(answers)

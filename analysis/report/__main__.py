@@ -138,7 +138,7 @@ def _summarise(results: Results, page: Path) -> None:
     for task in results.tasks:
         console.print(f"{task}: {findings.overview(task, results)}")
         for finding in findings.planned(task, results) or findings.exploratory(task, results):
-            console.print(f"  {finding.claim} {finding.evidence}".rstrip())
+            console.print("  " + f"{finding.claim} {finding.evidence}".strip())
     for warning in results.warnings:
         warn(warning)
     console.print(f"Wrote {page}")

@@ -51,6 +51,7 @@ class _Page:
             bootstrap=wording.BOOTSTRAP_NAMES[results.inference.unit],
             flow=methods.flow_sentence(dataset, results),
             flow_tables=self._saved([summary_tables.flow_table(results.flow)]),
+            exclusions=self._saved([summary_tables.exclusions_table(dataset.people)]),
             freeze=methods.freeze_sentence(results),
             tasks=[
                 self._task(TaskSection(task, results, prefix))
@@ -76,7 +77,9 @@ class _Page:
             "prefix": section.prefix,
             "question": task.design.question if task.design else "",
             "conditions": task.conditions,
-            "described": {name: methods.describe(shown) for name, shown in described.items()},
+            "described": {
+                name: methods.describe(shown, task.kind) for name, shown in described.items()
+            },
             "details": section.details,
             "overview": findings.overview(task.name, results),
             "planned": findings.planned(task.name, results),

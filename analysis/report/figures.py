@@ -156,6 +156,7 @@ def _rows(labels: Sequence[str], width: int = 16, step: float = 0.28) -> tuple[F
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
+    axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     return figure, axes
 
 

@@ -123,7 +123,7 @@ def _finding(
     elif _equivalent(test, inference):
         claim = f"{wording.capital(label)} was equivalent under {b} and {a}."
     else:
-        claim = f"No difference in {label} was shown between {b} and {a}."
+        claim = f"The data do not show a difference in {label} between {b} and {a}."
     levels = [wording.typical(result.conditions[name], scale) for name in (b, a)]
     low, high = (wording.number(wording.shown_difference(end, scale), scale) for end in test.ci)
     evidence = (

@@ -68,7 +68,9 @@ def freeze_sentence(results: Results) -> str:
     )
 
 
-def describe(condition: Condition) -> str:
+def describe(condition: Condition, kind: str) -> str:
+    if kind == "grouping":
+        return f"each group shown by method “{condition.examples}”"
     labelled = "labelled" if condition.labels else "unlabelled"
     shown = ["the model’s prediction"] if condition.prediction else []
     shown += (
@@ -88,7 +90,7 @@ def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
         sources = people["recruiter"].value_counts().sort_index()
         yield f"They came through {listed([f'{name} ({n:,})' for name, n in sources.items()])}."
     minutes = people["seconds"][(people["state"] == "finished") & (people["seconds"] != "")]
-    if len(minutes):
+    if len(minutes) and results.mode != "simulated":
         bonus = design.pay.bonus_per_correct
         yield (
             f"The study took a median of {minutes.astype(float).median() / 60:.1f} minutes, and "
@@ -97,8 +99,8 @@ def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
     rules = [f"were flagged as {flag!r}" for flag in design.exclusion.flags]
     if design.checks:
         allowed = design.exclusion.max_failed_checks
-        checks = counted(len(design.checks), "attention check")
-        rules.insert(0, f"failed {f'more than {allowed}' if allowed else 'any'} of {checks}")
+        yield f"The study had {counted(len(design.checks), 'attention check')}."
+        rules.insert(0, f"failed {f'more than {allowed}' if allowed else 'a check'}")
     if rules:
         yield f"The rule was to exclude those who {' or '.join(rules)}."
 
@@ -121,10 +123,10 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     if len(sizes) > 1:
         strata = listed([f"{size} {name}" for name, size in sizes.items()])
         yield f"The items came from {len(sizes)} strata{f': {strata}' if len(sizes) <= 8 else ''}."
-    described = [
-        f"{name} ({f'{describe(design.conditions[name])}; ' if design else ''}n = {e.participants})"
-        for name, e in conditions.items()
-    ]
+    shown = (
+        {n: f"{describe(c, task.kind)}; " for n, c in design.conditions.items()} if design else {}
+    )
+    described = [f"{n} ({shown.get(n, '')}n = {e.participants})" for n, e in conditions.items()]
     how = f"{details.design} subjects"
     if design:
         how += ", in a balanced Latin square" if details.design == "within" else ", at random"
@@ -137,7 +139,7 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         yield "Answers were on a five-point scale, scored by their side of “no idea”."
     main = OUTCOMES[main_outcome(task.kind)]
     yield f"The main outcome was {main.label}: {main.meaning[0].lower()}{main.meaning[1:]}"
-    if "clock" in answers and (timed := (answers["clock"] == "server").mean()):
+    if timed := (answers["clock"] == "server").mean():
         yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."
 
 

@@ -108,7 +108,8 @@ class TaskSection:
             "advice",
             "People with advice, against people alone and the model alone",
             [(self.main, contrast) for contrast in self._team_contrasts()],
-            "The model is scored on the same trials as the people.",
+            "The model is scored on the same trials as the people. Each kind of comparison is "
+            "a Holm family, and those between conditions repeat the tables above.",
         )
         yield summary_tables.reweighted_table(
             f"{self.prefix}-reweighted", self.details, self._inference.alpha

@@ -31,6 +31,14 @@ def flow_table(flow: Flow) -> Table:
     )
 
 
+def exclusions_table(people: pd.DataFrame) -> Table:
+    excluded = people[people["excluded"] & (people["state"] == "finished")]
+    rows = excluded[["task", "arm", "participant", "exclusion_reason"]].to_numpy().tolist()
+    caption = "Those who finished and whose answers are left out."
+    header = ["Task", "Arm", "Participant", "Reason"]
+    return Table("excluded", "Who was excluded", caption, header, sorted(rows))
+
+
 def conditions_table(
     name: str,
     title: str,

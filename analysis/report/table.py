@@ -89,12 +89,12 @@ class Table:
     def _latex(self, notice: str | None) -> str:
         warning = rf"\textbf{{{latex(notice)}.}} " if notice else ""
         lines = [
-            r"% Needs \usepackage{booktabs,adjustbox}.",
+            r"% Needs \usepackage{booktabs,graphicx}.",
             r"\begin{table*}",
             r"\centering\small",
             rf"\caption{{{warning}{latex(self.title)}. {latex(self.caption)}}}",
             rf"\label{{tab:{self.name}}}",
-            r"\begin{adjustbox}{max width=\linewidth}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in self.numeric)}}}",
             r"\toprule",
             *self._latex_groups(),
@@ -102,8 +102,7 @@ class Table:
             r"\midrule",
             *map(_latex_row, self.rows),
             r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{adjustbox}",
+            r"\end{tabular}}",
             r"\end{table*}",
         ]
         return "\n".join(lines) + "\n"
