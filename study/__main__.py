@@ -7,6 +7,7 @@ app = new_app("Prepare, run and close a study.")
 for command in (
     prepare.init,
     prepare.simulate,
+    prepare.freeze,
     running.links,
     running.serve,
     running.open_,
@@ -14,6 +15,7 @@ for command in (
     running.close,
     running.backup,
     results.export,
+    results.archive,
 ):
     app.command(command.__name__.strip("_").replace("_", "-"))(command)
 

@@ -3,14 +3,17 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from flask import render_template
 from sqlalchemy import func, select
 
 from protostudy.design import Design
 from protostudy.errors import UserError
 from protostudy.export import Deviation, Preregistration
 from protostudy.folders import StudyFolder
+from protostudy.outcomes import main_outcome
 from study.snapshot import Snapshot, take_snapshot
 from study.storage.studies import load_snapshot, store_snapshot
 from study.storage.tables import Freeze, Participant, db
@@ -38,6 +41,16 @@ def freeze_study(folder: StudyFolder) -> tuple[Freeze, Snapshot]:
     db.session.add(frozen)
     db.session.commit()
     return frozen, snapshot
+
+
+def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapshot) -> Path:
+    """Each frozen design gets a draft of its own, so that one already edited is never replaced."""
+    path = folder.path / f"preregistration-{frozen.digest[:8]}.md"
+    if not path.exists():
+        values = {"frozen": frozen, "snapshot": snapshot, "design": snapshot.settings}
+        draft = render_template("study/preregistration.md", main_outcome=main_outcome, **values)
+        path.write_text(f"{draft}\n", "utf-8")
+    return path
 
 
 def preregistration(snapshot: Snapshot, design: Design) -> Preregistration | None:

@@ -7,12 +7,13 @@ import httpx
 import typer
 from rich.progress import track
 
-from protostudy.cli import StudyName, console, stderr
+from protostudy.cli import StudyName, console, stderr, warn
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from study import simulation
 from study.commands.common import database
 from study.forms import finite_number
+from study.freeze import freeze_study, write_preregistration
 from study.places import occupancy
 from study.recruiters.base import web_address
 from study.snapshot import take_snapshot
@@ -79,6 +80,17 @@ def simulate(
     console.print(f"Sent {participants} simulated participants. They say nothing about people.")
     console.print("Usable so far: " + ", ".join(f"{arm} {usable[arm]}" for arm in snapshot.arms))
     console.print(f"Next: python -m analysis.report {name}")
+
+
+def freeze(name: StudyName) -> None:
+    """Record the design, exclusion rules and planned contrasts, and draft a preregistration."""
+    folder = StudyFolder.existing(name)
+    with database():
+        frozen, snapshot = freeze_study(folder)
+        draft = write_preregistration(folder, frozen, snapshot)
+    console.print(f"Frozen on {frozen.frozen_at:%Y-%m-%d} as {frozen.digest}\nThe draft is {draft}")
+    if frozen.answers_before:
+        warn(f"{frozen.answers_before} live participants had already started. The report says so.")
 
 
 def server_address(given: str, option: str) -> str:

@@ -8,6 +8,8 @@ import typer
 from protostudy.cli import StudyName, console, warn
 from protostudy.errors import UserError
 from protostudy.export import MANIFEST, Export
+from protostudy.folders import StudyFolder
+from study.archive import write_archive
 from study.commands.common import ModeOption, database
 from study.export import write_all_versions
 
@@ -24,6 +26,27 @@ def export(
     with database():
         written = write_all_versions(name, mode, out)
     _summarise(written, out)
+
+
+def archive(
+    name: StudyName,
+    out: Annotated[
+        Path | None, typer.Option(help="The file. By default NAME.zip in the study's folder.")
+    ] = None,
+    mode: ModeOption = None,
+    free_text: Annotated[
+        bool, typer.Option("--free-text", help="Include typed answers. Read them for names first.")
+    ] = False,
+) -> None:
+    """Write one file to publish with the paper, from which the report can be rebuilt."""
+    file = out or StudyFolder.named(name).path / f"{name}.zip"
+    if file.is_dir():
+        file /= f"{name}.zip"
+    if file.suffix != ".zip":
+        raise UserError("An archive is a ZIP file.", file=file, remedy="End its name with .zip.")
+    with database():
+        written = write_archive(name, mode, file, free_text)
+    _summarise(written, file)
 
 
 def _summarise(written: Export, out: Path) -> None:

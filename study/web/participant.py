@@ -70,7 +70,8 @@ def _here() -> str:
 
 
 def _render_page(participant: Participant, page: Page, errors: dict[str, str] | None = None) -> str:
-    name = participant.study
+    # Addresses are joined by hand because a page may have 600 pictures, and `url_for` is slow.
+    study_root = f"{request.script_root}/s/{participant.study}"
     return render(
         "page",
         page=page,
@@ -78,8 +79,8 @@ def _render_page(participant: Participant, page: Page, errors: dict[str, str] | 
         errors=errors or {},
         sent=request.form,
         action=_here(),
-        picture=lambda image: url_for("assets.image", name=name, image=image),
-        credits_url=url_for("assets.credits", name=name, digest=participant.snapshot),
+        picture=lambda image: f"{study_root}/images/{image}",
+        credits_url=f"{study_root}/credits/{participant.snapshot}",
         withdraw_url=f"{_here()}/withdraw",
     )
 

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+SERVE ?= 1
+PORT ?= 8000
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install test lint demo reference
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[model,postgres,dev]'
+	touch $@
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Builds, simulates and reports the starter $(1), with the simulation's options in $(2).
+define demonstrate
+	test -d "$${PROTOSTUDY_INSTANCE:-instance}/$(1)" || $(BIN)/python -m study init $(1) --template $(1)
+	$(BIN)/python -m model build $(1)
+	$(BIN)/python -m study simulate $(1) --fresh --careless 0.05 $(2)
+	$(BIN)/python -m analysis.report $(1) --mode simulated
+	$(BIN)/python -m study open $(1)
+endef
+
+demo: $(INSTALLED)
+	$(call demonstrate,demo,--participants 126 --accuracy ME=0.78 --accuracy PE=0.7)
+	$(call demonstrate,digits,--participants 16 --accuracy criticisms=0.8)
+ifneq ($(SERVE),0)
+	$(BIN)/python -m study serve --port $(PORT)
+endif
+
+reference: $(INSTALLED)
+	$(BIN)/python docs/make_reference.py
