@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -56,6 +57,11 @@ def texts_of(sentences: Sequence[Sentence]) -> list[str]:
 
 def labels_of(sentences: Sequence[Sentence]) -> list[str]:
     return [sentence.label for sentence in sentences]
+
+
+def split_tags(cell: str) -> tuple[str, ...]:
+    """Tags are separated by semicolons or bars, since a tag may hold a comma."""
+    return tuple(filter(None, map(str.strip, re.split(r"[;|]", cell))))
 
 
 def wording(text: str) -> str:

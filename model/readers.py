@@ -8,7 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from model.corpus import Corpus, Sentence, check_classes, hold_out, labels_of, texts_of, wording
+from model.corpus import (
+    Corpus,
+    Sentence,
+    check_classes,
+    hold_out,
+    labels_of,
+    split_tags,
+    texts_of,
+    wording,
+)
 from model.settings import DataSettings
 from protostudy.bundle import UNSURE
 from protostudy.errors import UserError, suggest
@@ -117,7 +126,7 @@ def _read_labelled_table(path: Path, settings: DataSettings) -> Corpus:
             id=row.get("id") or f"row-{number}",
             text=row["text"],
             label=row["label"],
-            tags=tuple(tag.strip() for tag in re.findall(r"[^;|\s][^;|]*", row.get("tags", ""))),
+            tags=split_tags(row.get("tags", "")),
         )
         for number, row in enumerate(table.to_dict("records"), start=1)
     ]

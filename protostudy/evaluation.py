@@ -1,6 +1,8 @@
 """`run/evaluation.json`: what a ProtoTEx build measured, for `analysis` to draw."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,18 @@ class Prototype(Record):
     """Training texts, nearest first."""
 
 
+@dataclass(frozen=True)
+class Segregation:
+    """How far the texts that are nearest to the prototypes differ from one to the next."""
+
+    nearest: int
+    distinct: int
+    unshared: int
+    """How many are near one prototype only."""
+    purity: float
+    """The share that has its prototype's class."""
+
+
 class ModelResult(Record):
     predictions: tuple[str, ...]
     """One for each test text."""
@@ -45,13 +59,15 @@ class ModelResult(Record):
     nearest_prototypes: tuple[int, ...] = ()
     """For each test text, the position of its nearest prototype."""
 
-    def segregation(self) -> tuple[int, int, float]:
-        """Of the texts nearest to the prototypes: how many are distinct, how many of those are
-        near one prototype only, and the share that have their prototype's class."""
+    def segregation(self) -> Segregation:
         pairs = [(p.label, text) for p in self.prototypes for text in p.nearest[:NEAREST]]
-        texts = [text.text for _, text in pairs]
-        alone = sum(texts.count(text) == 1 for text in texts)
-        return len(set(texts)), alone, sum(label == t.label for label, t in pairs) / len(pairs)
+        times = Counter(text.text for _, text in pairs)
+        return Segregation(
+            nearest=len(pairs),
+            distinct=len(times),
+            unshared=sum(count == 1 for count in times.values()),
+            purity=sum(label == text.label for label, text in pairs) / len(pairs),
+        )
 
 
 class Evaluation(Record):

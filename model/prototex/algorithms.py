@@ -6,12 +6,11 @@ from torch import Tensor, nn
 
 from model.progress import tracked
 from model.prototex.anchors import first_anchors, next_anchors
-from model.prototex.batches import Rows
+from model.prototex.batches import Rows, batches_by_length
 from model.prototex.networks import PrototypeNetwork, inverse_shares, over_rows
 from model.prototex.training import Trainer
 
-_AXES_SAMPLE = 4000
-_INITIAL_VOTE = 0.7
+_AXES_SAMPLE = 2000
 
 
 class PrototypeTrainer(Trainer[PrototypeNetwork]):
@@ -25,21 +24,25 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
             self._start_projection()
         if self.recipe.anchor:
             owners = network.owners.cpu().numpy()
-            network.prototypes.copy_(self._at(first_anchors(self.train, owners, self.recipe.seed)))
-            votes = nn.functional.one_hot(network.owners, len(network.weights)).T.float()
-            votes = nn.functional.normalize(votes, p=1)
-            network.weights.copy_(_INITIAL_VOTE * (votes - votes.mean(1, keepdim=True)))
+            anchors = first_anchors(self.train, owners, self.recipe.seed)
+            features = network.eval().features(*self.train.states.batch(anchors))
+            network.prototypes.copy_(self._padded(features))
 
     def iterate(self, number: int) -> float:
-        if self.recipe.algorithm == "interleaved":
+        # Anchored prototypes move last, so that an iteration ends with each of them on a text.
+        if not self.recipe.anchor:
             self._move_prototypes()
         loss = self.train_encoder(number)
-        anchors = self._anchor() if self.recipe.anchor else None
-        self._describe_prototypes(anchors)
+        if self.recipe.anchor:
+            self._move_prototypes()
+            self._anchor()
+        self._describe_prototypes()
         return loss
 
     def _move_prototypes(self) -> None:
         """Algorithm 2's δ loop: each prototype approaches a text of its class."""
+        if self.recipe.algorithm == "simple":
+            return
         network = self.network
         optimiser = self.new_optimiser([network.prototypes])
         batches = [rows for _ in range(self.recipe.prototype_epochs) for rows in self.epoch()]
@@ -69,12 +72,13 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
             self._table = None
         return float(np.mean(losses))
 
-    def _anchor(self) -> Rows:
+    def _anchor(self) -> None:
         """Put each prototype on a text, then let the layers above the encoder adapt to the move."""
         network, distances = self.network, self._all_distances()
         logits = network.classify(distances).detach()
-        anchors = next_anchors(self.train, network.owners.cpu().numpy(), distances, logits)
-        head = [network.weights, *(network.projection.parameters() if network.pooled else ())]
+        points = network.points(self._table).detach() if self._table is not None else distances
+        anchors = next_anchors(self.train, network.owners.cpu().numpy(), points, distances, logits)
+        head = [network.gains, *(network.projection.parameters() if network.pooled else ())]
         optimiser, batches = self.new_optimiser(head), self.epoch()
         features = self._features(anchors)
         for step, rows in enumerate(tracked(batches, "Anchoring prototypes")):
@@ -85,24 +89,26 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
             self.step(self.cross_entropy(network.classify(distances), rows), optimiser)
         with torch.no_grad():
             network.prototypes.copy_(self._padded(features))
-        return anchors
 
-    def _describe_prototypes(self, anchors: Rows | None) -> None:
+    def _describe_prototypes(self) -> None:
         """Record what each prototype stands for: its nearest texts, and its soft cluster."""
         network, distances = self.network, self._all_distances()
         showable = torch.as_tensor(self.train.showable, device=distances.device)
         order = distances[showable].argsort(dim=0, stable=True)
         network.nearest.copy_(showable[order[: network.nearest.shape[1]]].T)
-        if anchors is not None:
+        if self.recipe.anchor:
             # At distance zero, an anchor and its copies would be the whole of the cluster.
             distances = distances.masked_fill(distances < 0.01 * distances.mean(0), torch.inf)
         classes = nn.functional.one_hot(self.targets).float()
         network.memberships.copy_(inverse_shares(distances, dim=0).T @ classes)
+        network.usual_shares.copy_(network.soft_shares(distances).mean(0))
 
     def _start_projection(self) -> None:
         """Begin on the features' principal axes, where near texts are alike in meaning."""
         network = self.network
-        sample = self._features(self.rng.permutation(len(self.targets))[:_AXES_SAMPLE])
+        states, rows = self.train.states, self.rng.permutation(len(self.targets))[:_AXES_SAMPLE]
+        batches = (states.batch(rows[part]) for part in batches_by_length(states.lengths[rows]))
+        sample = torch.cat([network.eval().features(*batch) for batch in batches])
         size = network.projection.out_features
         network.centre.copy_(sample.mean(0))
         network.spread.copy_((sample.std(0) + 1e-3) * size**0.5)
@@ -121,11 +127,7 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
         return self._table[rows]
 
     def _all_distances(self) -> Tensor:
-        self._features(np.arange(1))
         return over_rows(self.train.states, lambda r: self.network.distances(self._features(r)))
-
-    def _at(self, rows: Rows) -> Tensor:
-        return self._padded(self._features(rows))
 
     def _padded(self, features: Tensor) -> Tensor:
         """Texts as prototypes."""

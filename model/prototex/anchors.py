@@ -4,11 +4,14 @@ import numpy as np
 import torch
 from sklearn.cluster import KMeans
 from sklearn.linear_model import RidgeClassifier
+from sklearn.neighbors import NearestNeighbors
 from torch import Tensor
 
 from model.prototex.batches import Rows
 from model.prototex.training import Split
 
+_CANDIDATES = 40
+_NEIGHBOURS = 8
 _CONFIDENT_SHARE = 0.3
 _READABLE_LENGTHS = (0.15, 0.8)
 
@@ -31,13 +34,17 @@ def first_anchors(train: Split, owners: Rows, seed: int) -> Rows:
         clear = clear[: max(3 * count, (faults[own] == 0).sum())]
         clusters = KMeans(count, n_init=3, random_state=seed).fit(vectors[clear])
         distances[:, owners == owner] = clusters.transform(vectors)
-    return _choose(train, owners, distances, faults)
+    return _choose(train, owners, vectors, distances, faults)
 
 
-def next_anchors(train: Split, owners: Rows, distances: Tensor, logits: Tensor) -> Rows:
+def next_anchors(
+    train: Split, owners: Rows, points: Tensor, distances: Tensor, logits: Tensor
+) -> Rows:
     """Move each prototype to the nearest clear case of its class."""
     confidence = torch.log_softmax(logits, 1).cpu().numpy()[np.arange(len(logits)), train.targets]
-    return _choose(train, owners, distances.cpu().numpy(), _faults(train, confidence))
+    return _choose(
+        train, owners, points.cpu().numpy(), distances.cpu().numpy(), _faults(train, confidence)
+    )
 
 
 def _faults(train: Split, confidence: np.ndarray) -> np.ndarray:
@@ -55,12 +62,22 @@ def _faults(train: Split, confidence: np.ndarray) -> np.ndarray:
     return faults
 
 
-def _choose(train: Split, owners: Rows, distances: np.ndarray, faults: np.ndarray) -> Rows:
-    """For each prototype its own text: few faults first, then from its own cell, then nearest."""
+def _choose(
+    train: Split, owners: Rows, points: np.ndarray, distances: np.ndarray, faults: np.ndarray
+) -> Rows:
+    """Of each prototype's best candidates, the first whose neighbours are of its class and are
+    no other prototype's."""
+    search = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute").fit(
+        points[train.showable]
+    )
+    taken = np.zeros(len(points), dtype=bool)
     anchors: list[int] = []
     for prototype, owner in enumerate(owners):
         rows = np.setdiff1d(train.showable[train.targets[train.showable] == owner], anchors)
-        own = distances[rows, prototype]
-        elsewhere = own > distances[rows][:, owners == owner].min(1)
-        anchors.append(rows[np.lexsort((own, elsewhere, faults[rows]))[0]])
+        rows = rows[faults[rows] == faults[rows].min()]
+        rows = rows[np.argsort(distances[rows, prototype], kind="stable")[:_CANDIDATES]]
+        around = train.showable[search.kneighbors(points[rows], return_distance=False)]
+        best = ((train.targets[around] == owner) & ~taken[around]).sum(1).argmax()
+        anchors.append(rows[best])
+        taken[around[best]] = True
     return np.array(anchors)

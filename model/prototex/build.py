@@ -29,6 +29,7 @@ from protostudy.evaluation import (
     read_evaluation,
 )
 from protostudy.folders import StudyFolder
+from protostudy.group_run import group_run_file
 from protostudy.tables import write_table
 
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -74,7 +75,8 @@ def build_prototex(folder: StudyFolder, corpus: Corpus, settings: ProtoTExSettin
         )
 
     bundle = make_bundle(corpus, data.showable, explanations, neighbours, provenance)
-    (folder.run / EVALUATION_FILE).unlink(missing_ok=True)
+    for earlier in (folder.run / EVALUATION_FILE, group_run_file(folder)):
+        earlier.unlink(missing_ok=True)
     model.save(folder.run / "weights")
     _write_results(folder, corpus, provenance, truncated, results)
     write_bundle(folder, bundle)

@@ -1,8 +1,11 @@
 """Where tensors live, and in how many bits the encoder runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,12 @@ class Device:
             name, mixed = "cpu", torch.bfloat16 if native else torch.float32
         return cls(name, mixed if precision == "mixed" else torch.float32)
 
-    def autocast(self) -> torch.autocast:
-        return torch.autocast(self.name, self.dtype, enabled=self.dtype != torch.float32)
+    @contextmanager
+    def autocast(self) -> Iterator[None]:
+        # CUDA's fused attention plans anew for each batch shape, and its gradients vary by run.
+        attention = sdpa_kernel(SDPBackend.MATH) if self.name == "cuda" else nullcontext()
+        with attention, torch.autocast(self.name, self.dtype, self.dtype != torch.float32):
+            yield
 
     def __str__(self) -> str:
         return f"{self.name} in {str(self.dtype).removeprefix('torch.')}"

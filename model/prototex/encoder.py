@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -55,22 +56,17 @@ class Encoder:
 
     @classmethod
     def pretrained(cls, recipe: Recipe) -> "Encoder":
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
+        remedy = (
+            "Check the network, and give a text model's name on the Hugging Face Hub, "
+            "such as 'FacebookAI/roberta-base', or a folder made by `save_pretrained`."
+        )
+        with loading(recipe.encoder, remedy):
             tokenizer = AutoTokenizer.from_pretrained(recipe.encoder, trust_remote_code=False)
+            if len(tokenizer) <= len(tokenizer.all_special_tokens):
+                raise ValueError("it has no tokenizer files")
             model = AutoModel.from_pretrained(
                 recipe.encoder, dtype=torch.float32, trust_remote_code=False
             )
-            if len(tokenizer) <= len(tokenizer.all_special_tokens):
-                raise ValueError("it has no tokenizer files")
-        except (OSError, ValueError, SafetensorError) as error:
-            reason = str(error).strip().splitlines()[0].rstrip(". ")
-            raise UserError(
-                f"The encoder {recipe.encoder!r} cannot be loaded ({reason}).",
-                remedy="Check the network, and give a text model's name on the Hugging Face Hub, "
-                "such as 'FacebookAI/roberta-base', or a folder made by `save_pretrained`.",
-            ) from None
         return cls(model, tokenizer, recipe)
 
     @classmethod
@@ -150,6 +146,19 @@ class Encoder:
         if not torch.allclose(whole[mask], parts[mask], atol=1e-3):
             raise unsuitable
         return top
+
+
+@contextmanager
+def loading(name: str, remedy: str) -> Iterator[None]:
+    """Load a pretrained model quietly, and make a failure the user's to mend."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        reason = str(error).strip().partition("\n")[0].rstrip(". ")
+        cause = f"The encoder {name!r} cannot be loaded ({reason})."
+        raise UserError(cause, remedy=remedy) from None
 
 
 def digest(*parts: str | NDArray[Any] | nn.Module) -> str:

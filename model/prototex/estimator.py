@@ -16,7 +16,7 @@ from model.prototex.cache import States, cache_folder
 from model.prototex.encoder import Encoder
 from model.prototex.explanations import Explanation, explain_one
 from model.prototex.inputs import Labelled, checked_texts, prototype_owners, training_data
-from model.prototex.networks import PrototypeNetwork, inverse_shares
+from model.prototex.networks import PrototypeNetwork
 from model.prototex.training import save_tensors, train
 from model.settings import MAX_EXAMPLES, Ranking, Recipe
 from protostudy.errors import UserError, suggest
@@ -89,8 +89,12 @@ class ProtoTEx:
         return self
 
     def predict(self, texts: Sequence[str], *, inference: Inference = "linear") -> list[str]:
-        chosen = self.predict_proba(texts, inference=inference).argmax(1)
-        return [self.labels_[number] for number in chosen]
+        """The likeliest labels. Soft clustering's probabilities stay close to their mean on the
+        training texts, so it predicts the label that rises most above that."""
+        scores = self.predict_proba(texts, inference=inference)
+        if inference == "soft_clustering":
+            scores = scores / self._network.usual_shares.cpu().numpy()
+        return [self.labels_[number] for number in scores.argmax(1)]
 
     @torch.no_grad()
     def predict_proba(
@@ -101,7 +105,7 @@ class ProtoTEx:
         distances = self._distances(texts)
         if inference == "linear":
             return self._network.classify(distances).softmax(1).cpu().numpy()
-        return (inverse_shares(distances, dim=1) @ self._network.memberships).cpu().numpy()
+        return self._network.soft_shares(distances).cpu().numpy()
 
     @torch.no_grad()
     def explain(

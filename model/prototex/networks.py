@@ -11,6 +11,8 @@ from model.prototex.cache import States
 from model.prototex.encoder import Encoder
 from model.settings import MAX_EXAMPLES, Recipe
 
+_VOTE = 0.7
+
 
 class Network(nn.Module):
     """Token states, to features, to logits."""
@@ -65,6 +67,11 @@ class PrototypeNetwork(Network):
     """For each prototype, the rows of its nearest training texts."""
     memberships: Tensor
     """For each prototype, its soft cluster's share of each class (the paper's ψ)."""
+    usual_shares: Tensor
+    """The mean of `soft_shares` over the training texts."""
+    votes: Tensor
+    """The fixed factor of each weight. It lets an anchored prototype speak for its class alone,
+    and keeps training from handing one prototype every explanation."""
     centre: Tensor
     spread: Tensor
 
@@ -77,10 +84,23 @@ class PrototypeNetwork(Network):
             self.register_buffer("spread", torch.ones(2 * encoder.width))
         size = recipe.dimensions if self.pooled else encoder.max_tokens * encoder.width
         self.prototypes = nn.Parameter(nn.init.xavier_uniform_(torch.empty(len(owners), size)))
-        self.weights = nn.Parameter(nn.init.xavier_uniform_(torch.empty(classes, len(owners))))
+        if recipe.anchor:
+            own = nn.functional.one_hot(torch.tensor(owners), classes).T.float()
+            votes, gains = _VOTE * nn.functional.normalize(own, p=1), torch.ones_like(own)
+        else:
+            gains = nn.init.xavier_uniform_(torch.empty(classes, len(owners)))
+            votes = torch.ones_like(gains)
+        self.gains = nn.Parameter(gains)
+        self.register_buffer("votes", votes)
         self.register_buffer("owners", torch.tensor(owners))
         self.register_buffer("nearest", torch.zeros(len(owners), MAX_EXAMPLES, dtype=torch.long))
         self.register_buffer("memberships", torch.zeros(len(owners), classes))
+        self.register_buffer("usual_shares", torch.ones(classes))
+
+    @property
+    def weights(self) -> Tensor:
+        """The linear layer: classes × prototypes."""
+        return self.votes * self.gains
 
     def features(self, states: Tensor, mask: Tensor) -> Tensor:
         states, padding = self.top(states, mask), ~mask[..., None]
@@ -119,6 +139,10 @@ class PrototypeNetwork(Network):
 
     def logits(self, features: Tensor) -> Tensor:
         return self.classify(self.distances(features))
+
+    def soft_shares(self, distances: Tensor) -> Tensor:
+        """Class probabilities from the prototypes alone, without the linear layer."""
+        return inverse_shares(distances, dim=1) @ self.memberships
 
     def contributions(self, distances: Tensor) -> Tensor:
         """Texts × prototypes × classes. Their sum over the prototypes is the logits."""

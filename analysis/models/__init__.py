@@ -1,0 +1,1 @@
+"""Tables and figures on how a study's model does, before any person sees it."""

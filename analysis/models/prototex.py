@@ -1,0 +1,53 @@
+"""A ProtoTEx build's page: the paper's Table 1 and Figures 2 to 4, and every prototype."""
+
+from pathlib import Path
+
+from analysis.models import prototex_figures as figures
+from analysis.models import prototex_scores as scores
+from analysis.pages import render_page
+from analysis.style import save_figure, styled
+from protostudy.bundle import read_bundle
+from protostudy.errors import UserError
+from protostudy.evaluation import EVALUATION_FILE, read_evaluation
+from protostudy.folders import StudyFolder
+from protostudy.tables import write_table
+
+
+def draw_prototex(folder: StudyFolder, out: Path) -> Path:
+    """Write the page, its figures and its tables into `out`, and return the page."""
+    evaluation = read_evaluation(folder)
+    if evaluation.provenance != read_bundle(folder).provenance:
+        raise UserError(
+            "This file describes another bundle than the study has now.",
+            file=folder.run / EVALUATION_FILE,
+            remedy=f"Run `python -m model build {folder.name}`.",
+        )
+    association = scores.association_table(evaluation)
+    tables = {
+        "scores": scores.score_table(evaluation),
+        "comparisons": scores.comparison_table(evaluation),
+        "f1-by-tag": scores.tag_table(evaluation),
+        "prototype-by-tag": association.reset_index(),
+        "segregation": scores.segregation_table(evaluation),
+    }
+    with styled():
+        drawn = {
+            "f1-by-tag": figures.tag_figure(tables["f1-by-tag"]),
+            "prototype-by-tag": figures.association_figure(association),
+            "segregation": figures.segregation_figure(tables["segregation"]),
+            "training": figures.curve_figure(evaluation),
+        }
+        sources = {name: save_figure(figure, out / name) for name, figure in drawn.items()}
+    for name, table in tables.items():
+        write_table(out / f"{name}.csv", table.round(6))
+    page = render_page(
+        "prototex.html",
+        title=f"The model of {folder.name}",
+        evaluation=evaluation,
+        tables={name: table.to_dict("records") for name, table in tables.items()},
+        figures=sources,
+        draws=scores.DRAWS,
+        max_tags=figures.MAX_TAGS,
+    )
+    (out / "prototex.html").write_text(page, "utf-8")
+    return out / "prototex.html"
