@@ -12,8 +12,9 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from model.corpus import split_tags
 from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
-from model.stimuli import Problems, identity, table_stimuli
+from model.stimuli import Problems, identity, read_rows, table_stimuli
 from protostudy.bundle import (
     UNSURE,
     Bundle,
@@ -28,7 +29,7 @@ from protostudy.bundle import (
 from protostudy.cli import StudyName, console, warn
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
-from protostudy.tables import read_numbers, read_table
+from protostudy.tables import read_numbers
 
 OWN, RANDOM = "own", "random"
 """The methods that the `own` starter shows."""
@@ -113,7 +114,7 @@ def random_method(
 
 
 def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
-    table, problems = _read(path, ["id", "truth", "prediction"], ["tags"])
+    table, problems = read_rows(path, ["id", "truth", "prediction"], ["tags"])
     first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
     for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
         cause = f"The id {key!r} is also on line {first_lines[key]}."
@@ -127,7 +128,7 @@ def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
     _warn_of_lookalikes(table["truth"], path)
     return tuple(
         Item(
-            **dict(stimulus) | {"tags": tuple(filter(None, re.split(r"\s*[;|]\s*", row["tags"])))},
+            **dict(stimulus) | {"tags": split_tags(row["tags"])},
             id=row["id"],
             truth=row["truth"],
             prediction=row["prediction"],
@@ -157,7 +158,7 @@ def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[st
 def _read_explanations(
     path: Path, items: Sequence[Item], labels: Sequence[str], store: PictureStore
 ) -> tuple[dict[str, Example], dict[str, Method]]:
-    table, problems = _read(path, ["item", "method"], ["label", "rank", "score", "note"])
+    table, problems = read_rows(path, ["item", "method"], ["label", "rank", "score", "note"])
     if (repeats := table.duplicated()).any():
         warn(
             f"{path}: Repeated rows are left out: {repeats.sum():,}, from line {repeats.idxmax()}."
@@ -198,18 +199,6 @@ def _read_explanations(
         for method, explained in picks.items()
     }
     return dict(sorted(examples.items())), methods
-
-
-def _read(path: Path, required: list[str], optional: list[str]) -> tuple[pd.DataFrame, Problems]:
-    """The table with every optional column, and a problem for each empty required cell."""
-    table = read_table(path, required, ["text", "image", *optional])
-    if table.empty:
-        raise UserError("The table has no rows.", file=path, remedy="Add some below the header.")
-    problems = Problems(path)
-    for column in required:
-        for line in table.index[table[column] == ""]:
-            problems.at(line, f"The {column} is empty.", "Fill it in, or delete the row.")
-    return table.assign(**{column: "" for column in optional if column not in table}), problems
 
 
 def _check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Problems) -> None:

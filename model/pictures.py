@@ -28,8 +28,12 @@ class PictureStore:
         self._recipe = repr((side, library_versions("pillow"))).encode()
 
     def add_file(self, path: Path) -> str:
-        with path.open("rb") as source:
-            digest = file_digest(source, lambda: sha256(self._recipe))
+        try:
+            with path.open("rb") as source:
+                digest = file_digest(source, lambda: sha256(self._recipe))
+        except OSError as error:
+            cause = f"The picture cannot be read ({error.strerror})."
+            raise UserError(cause, file=path, remedy="Replace it or remove it.") from None
         file = self._folder / digest.hexdigest()
         if not file.exists():
             self._save(_read_upright(path, self.side), file)

@@ -63,18 +63,31 @@ def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> l
     return [Stimulus(image=name, credit=credits.get(file)) for file, name in names.items()]
 
 
+def read_rows(
+    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> tuple[pd.DataFrame, Problems]:
+    """A table of stimuli with every optional column, and a problem for each empty required cell."""
+    optional = ["text", "image", *optional]
+    table = read_table(path, required, optional)
+    if "text" not in table and "image" not in table:
+        cause = "There is no column named 'text' or 'image'."
+        raise UserError(cause, file=path, remedy="Add or rename one.")
+    if table.empty:
+        raise UserError("The table has no rows.", file=path, remedy="Add some below the header.")
+    problems = Problems(path)
+    for column in required:
+        for line in table.index[table[column] == ""]:
+            problems.at(line, f"The {column} is empty.", "Fill it in, or delete the row.")
+    return table.reindex(columns=[*required, *optional], fill_value=""), problems
+
+
 def table_stimuli(
     table: pd.DataFrame, path: Path, store: PictureStore, problems: Problems
 ) -> list[Stimulus]:
     """A stimulus for each row's `text` or `image`. Rows at fault are added to `problems`."""
-    if "text" not in table and "image" not in table:
-        raise UserError(
-            "There is no column named 'text' or 'image'.", file=path, remedy="Add or rename one."
-        )
-    cells = table.reindex(columns=["text", "image"], fill_value="")
-    files = [cell.replace("\\", "/") for cell in cells["image"]]
+    files = [cell.replace("\\", "/") for cell in table["image"]]
     names: dict[str, str] = {}
-    for line, text, file in zip(table.index, cells["text"], files, strict=True):
+    for line, text, file in zip(table.index, table["text"], files, strict=True):
         if not text and not file:
             problems.at(
                 line, "The row has no text and no image.", "Fill one in, or delete the row."
@@ -87,7 +100,7 @@ def table_stimuli(
     credits = _credits(path.parent, list(names)) if names else {}
     return [
         Stimulus(text=text or None, image=names.get(file), credit=credits.get(file))
-        for text, file in zip(cells["text"], files, strict=True)
+        for text, file in zip(table["text"], files, strict=True)
     ]
 
 

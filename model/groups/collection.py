@@ -14,13 +14,10 @@ from sklearn.datasets import load_digits
 
 from model.groups.settings import GroupSettings
 from model.pictures import SUFFIXES, PictureStore
-from model.stimuli import Problems, identity, picture_stimuli, table_stimuli
+from model.stimuli import identity, picture_stimuli, read_rows, table_stimuli
 from protostudy.bundle import Stimulus
 from protostudy.cli import warn
 from protostudy.errors import UserError
-from protostudy.tables import read_table
-
-_ALIASES = {"label": ["label", "class", "category"], "text": ["text", "sentence"]}
 
 
 @dataclass(frozen=True)
@@ -52,9 +49,6 @@ def read_collection(
     if data is None:
         digits = load_digits()
         return _without_repeats(_from_pixels(digits.data, digits.target, len(digits.data), store))
-    if not data.exists():
-        remedy = f"Correct `path` under [data] in {model_file}."
-        raise UserError("There is no such file or folder.", file=data, remedy=remedy)
     is_archive = data.suffix.lower() == ".npz"
     if (settings.vectors and (data.is_dir() or is_archive)) or (settings.encoder and is_archive):
         key = "vectors" if settings.vectors else "encoder"
@@ -94,12 +88,7 @@ def _from_folder(root: Path, store: PictureStore) -> Collection:
 
 
 def _from_table(path: Path, vectors: str | None, store: PictureStore) -> Collection:
-    table = read_table(path, ["label"], ["text", "image"], aliases=_ALIASES)
-    if table.empty:
-        raise UserError("The table has no rows.", file=path, remedy="Add some below the header.")
-    problems = Problems(path)
-    for line in table.index[table["label"] == ""]:
-        problems.at(line, "The row has no label.", "Fill it in, or delete the row.")
+    table, problems = read_rows(path, ["label"])
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
     members = [
@@ -158,6 +147,8 @@ def _load(path: Path) -> dict[str, NDArray[Any]]:
             if isinstance(loaded, np.ndarray):
                 return {"": loaded}
             return {name.lower(): array for name, array in loaded.items()}
+    except FileNotFoundError:
+        raise UserError("There is no such file.", file=path, remedy="Correct the path.") from None
     except (ValueError, EOFError, BadZipFile):
         raise UserError(
             "This is not a NumPy file of plain arrays.",

@@ -5,37 +5,29 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 from PIL import Image
-from safetensors import SafetensorError
 from sklearn.utils import gen_batches
 from transformers import AutoImageProcessor, AutoModel
 
 from model.progress import tracked
 from model.prototex.device import Device
-from model.prototex.encoder import digest
-from protostudy.errors import UserError
+from model.prototex.encoder import digest, loading
 
-_BATCH = 16
+_BATCH = 8
+_REMEDY = (
+    "Check the network, and give an image model's name on the Hugging Face Hub, "
+    "such as 'microsoft/resnet-50', or a folder made by `save_pretrained`."
+)
 
 
 class ImageEncoder:
     def __init__(self, name: str) -> None:
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        try:
+        with loading(name, _REMEDY):
             self._processor = AutoImageProcessor.from_pretrained(
                 name, backend="pil", trust_remote_code=False
             )
             model = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
-        except (OSError, ValueError, ImportError, SafetensorError) as error:
-            reason = str(error).strip().splitlines()[0].rstrip(". ")
-            raise UserError(
-                f"The encoder {name!r} cannot be loaded ({reason}).",
-                remedy="Check the network, and give an image model's name on the Hugging Face Hub, "
-                "such as 'microsoft/resnet-50', or a folder made by `save_pretrained`.",
-            ) from None
         model = getattr(model, "vision_model", model)  # The half of CLIP that reads pictures.
         # A classifier's checkpoint has no pooler, so this one is unused and may be random.
         if hasattr(model, "pooler") and list(model.pooler.parameters()):

@@ -19,8 +19,8 @@ from protostudy.bundle import UNSURE
 from protostudy.errors import UserError, UserErrors
 
 _ROUNDS = 30
-# A squared distance under this share of the usual one to a nearest neighbour marks a near copy.
-_NEAR_COPY = 0.15
+# A near copy lies within this share of the usual distance to a third neighbour.
+_NEAR_COPY = 0.55
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,11 @@ def make_groups(vectors: Matrix, labels: NDArray[np.str_], settings: GroupSettin
     unique = ~near_copies(vectors)
     groups = []
     for set_name, members in sets.items():
+        if not any(unique[rows].any() for rows in members.values()):
+            raise UserError(
+                f"Every member of {set_name!r} has a near copy, so none can be held out.",
+                remedy="Remove the copies, or use vectors that tell the members apart.",
+            )
         for name, rows in members.items():
             count = max(1, int(settings.held_out * len(rows)))
             items = np.sort(rng.permutation(rows[unique[rows]])[:count])
@@ -77,8 +82,8 @@ def make_groups(vectors: Matrix, labels: NDArray[np.str_], settings: GroupSettin
 
 def near_copies(vectors: Matrix) -> NDArray[np.bool_]:
     """Which rows have a twin, such as one photograph saved twice. They cannot be items."""
-    nearest = NearestNeighbors(n_neighbors=1).fit(vectors).kneighbors()[0][:, 0] ** 2
-    return np.asarray(nearest <= _NEAR_COPY * np.median(nearest))
+    distances, _ = NearestNeighbors(n_neighbors=3).fit(vectors).kneighbors()
+    return np.asarray(distances[:, 0] <= _NEAR_COPY * np.median(distances[:, 2]))
 
 
 def cluster(vectors: Matrix, count: int, least: int, seed: int) -> Rows:

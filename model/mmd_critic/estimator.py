@@ -16,7 +16,6 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from model.mmd_critic.greedy import pick_criticisms, pick_prototypes
 from model.mmd_critic.kernels import (
-    TILE,
     Kernel,
     Local,
     Matrix,
@@ -28,6 +27,7 @@ from model.mmd_critic.kernels import (
 )
 from model.progress import progress
 
+_BATCH = 512
 _FLOATS = [np.float64, np.float32]
 _CHOICES = {
     "kernel": ("rbf", "precomputed"),
@@ -114,8 +114,8 @@ class MMDCritic(BaseEstimator):  # type: ignore[misc]
         if len(unknown := np.setdiff1d(labels, self._labels)):
             raise ValueError(f"y has the label {unknown.tolist()[0]!r}, which fit did not see.")
         values = np.zeros(len(points))
-        for new in gen_batches(len(points), TILE):
-            for old in gen_batches(len(self._weights), TILE):
+        for new in gen_batches(len(points), _BATCH):
+            for old in gen_batches(len(self._weights), _BATCH):
                 tile = (
                     points[new, old]
                     if self._data is None
@@ -215,6 +215,6 @@ def _check_kernel_matrix(matrix: Matrix) -> None:
         raise ValueError(f"A precomputed kernel must be square, and X has shape {matrix.shape}.")
     if (scale := matrix.diagonal().max()) <= 0:
         raise ValueError("A precomputed kernel needs a positive diagonal. Are these distances?")
-    for rows in gen_batches(len(matrix), TILE):
+    for rows in gen_batches(len(matrix), _BATCH):
         if not np.allclose(matrix[rows], matrix[:, rows].T, atol=1e-5 * scale):
             raise ValueError("A precomputed kernel must be symmetric, and X is not.")

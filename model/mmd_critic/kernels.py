@@ -15,7 +15,8 @@ Vector = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Advance = Callable[[int], object]
 
-TILE = 512
+_TILE = 2048
+_STRIP = 256
 _MEDIAN_SAMPLE = 1000
 
 
@@ -37,8 +38,9 @@ class Rbf:
         self.diagonal = np.ones(len(points))
         self.epsilon = float(np.finfo(points.dtype).eps)
         # With z = √(2γ)(x − mean), the exponent is (z, −‖z‖²/2, 1) · (z', 1, −‖z'‖²/2): one BLAS
-        # product gives it whole. Centring keeps its terms from cancelling.
-        self._rows = np.empty((len(points), points.shape[1] + 2), points.dtype)
+        # product gives it whole. Centring keeps its terms from cancelling, and in column order
+        # BLAS makes a single row twice as fast.
+        self._rows = np.empty((len(points), points.shape[1] + 2), points.dtype, order="F")
         scaled = self._rows[:, :-2]
         np.subtract(points, points.mean(axis=0, dtype=float).astype(points.dtype), out=scaled)
         with np.errstate(over="ignore"):
@@ -57,28 +59,29 @@ class Rbf:
 
     def row_sums(self, advance: Advance) -> Vector:
         size = len(self._rows)
-        starts = range(0, size, TILE)
+        starts = range(0, size, _STRIP)
         sums = np.zeros(size)
         for start, strip in zip(starts, _on_all_cores(self._strip_sums, starts), strict=True):
             sums[start:] += strip
-            advance((size - start) ** 2 - max(size - start - TILE, 0) ** 2)
+            advance((size - start) ** 2 - max(size - start - _STRIP, 0) ** 2)
         return sums
 
     def _strip_sums(self, start: int) -> Vector:
         """What one strip of the upper triangle, and its mirror image, add to rows `start` on."""
-        strip, rest = self._partners(start, start + TILE), self._rows[start:]
-        height, ones = len(strip), np.ones(TILE, rest.dtype)
-        buffer = np.empty((height, height), rest.dtype)
-        sums = np.zeros(len(rest))
-        for offset in range(0, len(rest), TILE):
-            block = rest[offset : offset + TILE]
-            tile = self._exp(np.matmul(block, strip.T, out=buffer[: len(block)]))
-            if offset:
-                sums[:height] += ones[: len(block)] @ tile
-            else:
+        strip, rest = self._partners(start, start + _STRIP), self._rows[start:]
+        ones = np.ones(_TILE, rest.dtype)
+        buffer = np.empty(len(strip) * min(len(rest), _TILE), rest.dtype)
+        across, down = np.zeros(len(strip)), np.zeros(len(rest))
+        for offset in range(0, len(rest), _TILE):
+            block = rest[offset : offset + _TILE]
+            tile = buffer[: len(strip) * len(block)].reshape(len(strip), len(block))
+            self._exp(np.matmul(strip, block.T, out=tile))
+            if offset == 0:
                 np.fill_diagonal(tile, 1)
-            sums[offset : offset + TILE] += tile @ ones[:height]
-        return sums
+            across += tile @ ones[: len(block)]
+            down[offset : offset + _TILE] = ones[: len(strip)] @ tile
+        down[: len(strip)] = across
+        return down
 
     def _partners(self, start: int, stop: int) -> Matrix:
         partners = self._rows[start:stop].copy()

@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from analysis.models.groups import draw_groups, error_figure
+from model.groups.build import build_groups
+from model.groups.settings import GroupSettings
+from protostudy.bundle import read_bundle, write_bundle
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.group_run import read_group_run
+
+
+def built(tmp_path, **columns):
+    pd.DataFrame({"label": ["<b>", "dog"] * 10, **columns}).to_csv(tmp_path / "t.csv", index=False)
+    np.save(tmp_path / "v.npy", np.random.default_rng(0).normal(size=(20, 16)))
+    folder = StudyFolder(tmp_path / "study")
+    settings = GroupSettings(vectors="v.npy", by="classes", examples=3, criticisms=1, min_sets=1)
+    build_groups(folder, tmp_path / "t.csv", settings)
+    return folder
+
+
+def test_texts_stay_text_and_the_figure_has_every_way(tmp_path):
+    folder = built(tmp_path, text=[f"<i>Text {number}</i>" for number in range(20)])
+    page = draw_groups(folder, tmp_path / "out").read_text()
+    assert page.count("&lt;i&gt;Text") == 2 * (3 + 1)
+    assert "<h3>set 1</h3>" in page
+    assert '<th scope="row">&lt;b&gt;' in page
+    test = read_group_run(folder).nearest_prototype
+    table = pd.read_csv(tmp_path / "out" / "nearest-prototype.csv", index_col="prototypes")
+    assert list(table) == ["MMD, global kernel", "MMD, local kernel", "k-medoids", "random"]
+    for line, way in zip(error_figure(test).axes[0].lines, table, strict=False):
+        assert line.get_label() == way
+        assert line.get_ydata() == pytest.approx(table[way], abs=1e-6)
+    assert (tmp_path / "out" / "nearest-prototype.pdf").exists()
+
+
+def test_every_picture_has_its_credit_and_only_web_addresses_are_links(tmp_path):
+    files = [f"{number}.png" for number in range(20)]
+    for number, file in enumerate(files):
+        Image.new("L", (4, 4), 10 * number).save(tmp_path / file)
+    sources = ["https://example.org/a", "javascript:alert(1)"] * 10
+    credits = pd.DataFrame({"file": files, "author": "Ann", "source": sources, "licence": "CC0"})
+    credits.to_csv(tmp_path / "CREDITS.csv", index=False)
+    page = draw_groups(built(tmp_path, image=files), tmp_path / "out").read_text()
+    assert page.count("data:image/jpeg") == page.count("CC0") == 8
+    assert page.count('href="https://example.org/a"') == 4
+    assert 'href="javascript' not in page
+
+
+def test_a_run_is_not_drawn_over_another_bundle(tmp_path):
+    folder = built(tmp_path, text=[f"Text {number}" for number in range(20)])
+    bundle = read_bundle(folder)
+    other = bundle.provenance.model_copy(update={"data_hash": "other"})
+    write_bundle(folder, bundle.model_copy(update={"provenance": other}))
+    with pytest.raises(UserError, match="describes another bundle"):
+        draw_groups(folder, tmp_path / "out")

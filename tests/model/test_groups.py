@@ -1,0 +1,294 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import study
+from model.groups.build import build_groups
+from model.groups.embedding import cached
+from model.groups.partition import cluster
+from model.groups.settings import GroupSettings
+from model.mmd_critic import MMDCritic
+from protostudy.bundle import read_bundle
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.group_run import read_group_run
+
+STARTERS = Path(study.__file__).parent / "starters"
+SMALL = {"examples": 3, "criticisms": 1, "per_page": 2, "min_sets": 2}
+
+
+@pytest.fixture
+def folder(instance):
+    (instance / "groups").mkdir(parents=True)
+    return StudyFolder(instance / "groups")
+
+
+def build(folder, data, **settings):
+    build_groups(folder, data, GroupSettings(**SMALL | settings))
+    return read_bundle(folder)
+
+
+def members(folder):
+    return pd.read_csv(folder.run / "members.csv", dtype=str)
+
+
+def texts(tmp_path, labels, vectors=None, wording=None):
+    """A table of texts, with its vectors beside it as v.npy."""
+    wording = wording or [f"Text {row}" for row in range(len(labels))]
+    pd.DataFrame({"text": wording, "label": labels}).to_csv(tmp_path / "texts.csv", index=False)
+    if vectors is None:
+        vectors = np.random.default_rng(0).normal(size=(len(labels), 16))
+    np.save(tmp_path / "v.npy", vectors)
+    return tmp_path / "texts.csv"
+
+
+def photos(root, each=18):
+    rng = np.random.default_rng(0)
+    for label in ("cat", "dog"):
+        (root / label).mkdir(parents=True)
+        for number in range(each):
+            pixels = rng.integers(255, size=(4, 4, 3), dtype=np.uint8)
+            Image.fromarray(pixels).save(root / label / f"{label}{number}.PNG")
+    return root
+
+
+def assert_suits_a_study(bundle, examples):
+    assert sorted(sum(bundle.group_sets.values(), ())) == sorted(bundle.labels)
+    assert list(bundle.methods) == ["all", "prototypes", "criticisms", "random"]
+    shown = {example.content for example in bundle.examples.values()}
+    assert shown.isdisjoint(item.content for item in bundle.items)
+    assert all(item.prediction is None for item in bundle.items)
+    for name, method in bundle.methods.items():
+        assert tuple(method.groups) == bundle.labels
+        for draws in method.groups.values():
+            assert (len(set(draws)) > 1) == (name == "random")
+            for picks in draws:
+                assert len({pick.example for pick in picks}) == len(picks)
+                assert examples < len(picks) <= 100 if name == "all" else len(picks) == examples
+
+
+def test_the_digits_starter_builds_without_torch(folder):
+    shutil.copy(STARTERS / "digits" / "model.toml", folder.model_file)
+    program = (
+        "import sys; from model.__main__ import app; app(standalone_mode=False)"
+        "; assert not {'torch', 'transformers'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", program, "build", "groups"], check=True)
+    bundle = read_bundle(folder)
+    assert_suits_a_study(bundle, examples=6)
+    assert [len(groups) for groups in bundle.group_sets.values()] == [6] * 10
+    assert {item.truth for item in bundle.items} == set(bundle.labels)
+    assert {file.name for file in (folder.bundle / "images").iterdir()} == bundle.image_names()
+    test = read_group_run(folder).nearest_prototype
+    middle = {way: np.mean(runs, axis=0)[3] for way, runs in test.errors.items()}
+    assert test.error_with_all < middle["MMD, local kernel"] < middle["random"] / 2
+    assert middle["k-medoids"] < middle["random"] / 2
+
+
+def test_examples_are_selected_within_their_group(folder, tmp_path):
+    data = texts(tmp_path, ["a"] * 150 + ["b"] * 20)
+    options = {"by": "classes", "gamma": 0.05, "examples": 5, "criticisms": 2}
+    bundle = build(folder, data, vectors="v.npy", criticism_note="rare", **options)
+    assert_suits_a_study(bundle, examples=5)
+    table, vectors = members(folder), np.load(tmp_path / "v.npy")
+    for group, pool in table[table["role"] == "example"].groupby("group"):
+        ids = {name: [p.example for p in m.groups[group][0]] for name, m in bundle.methods.items()}
+        plain, both = (MMDCritic(*n, 0.05).fit(vectors[pool.index]) for n in ((5, 0), (3, 2)))
+        assert ids["prototypes"] == list(pool["id"].iloc[plain.prototypes_])
+        assert ids["criticisms"] == list(pool["id"].iloc[[*both.prototypes_, *both.criticisms_]])
+        assert {*ids["all"], *ids["random"]} <= set(pool["id"])
+        assert len(ids["all"]) == min(100, len(pool))
+        notes = [pick.note for pick in bundle.methods["criticisms"].groups[group][0]]
+        assert notes == [None] * 3 + ["rare"] * 2
+
+
+@pytest.mark.parametrize(
+    ("classes", "settings", "sizes"),
+    [
+        (1, {"min_sets": 4}, [2] * 4),
+        (3, {"min_sets": 4, "per_page": 3}, [3] * 6),
+        (7, {"by": "classes", "per_page": 3}, [3, 2, 2]),
+        (3, {"by": "classes"}, [3]),
+    ],
+)
+def test_sets(folder, tmp_path, capsys, classes, settings, sizes):
+    data = texts(tmp_path, np.arange(classes).repeat(70))
+    bundle = build(folder, data, vectors="v.npy", **settings)
+    assert [len(groups) for groups in bundle.group_sets.values()] == sizes
+    assert_suits_a_study(bundle, examples=3)
+    assert ("fewer than 2 sets" in capsys.readouterr().err) == (len(sizes) == 1)
+
+
+@given(st.integers(0, 1000), st.integers(2, 5), st.integers(1, 8), st.integers(0, 20))
+def test_no_cluster_is_too_small(seed, count, least, spare):
+    vectors = np.random.default_rng(seed).standard_cauchy((count * least + spare, 2)).round()
+    sizes = list(np.bincount(cluster(vectors, count, least, seed)))
+    assert len(sizes) == count
+    assert sizes == sorted(sizes, reverse=True)
+    assert sizes[-1] >= least
+
+
+def test_clusters_follow_the_data():
+    truth = np.repeat([0, 1, 2], [30, 20, 10])
+    vectors = np.random.default_rng(0).normal(size=(60, 2)) + 50 * truth[:, None]
+    assert list(cluster(vectors, 3, 8, 0)) == list(truth)
+
+
+def test_no_copy_of_an_item_is_an_example(folder, tmp_path, capsys):
+    wording = [f"Text {row}" for row in range(60)]
+    wording[1], wording[59] = "TEXT  0!", "Text 2"
+    vectors = np.random.default_rng(0).normal(size=(60, 16))
+    vectors[10:20] = vectors[20:30] + 0.01
+    data = texts(tmp_path, ["a"] * 40 + ["b"] * 20, vectors, wording)
+    bundle = build(folder, data, vectors="v.npy", by="classes", held_out=0.5)
+    assert "Repeats are left out: 3, such as line 3, which equals line 2" in capsys.readouterr().err
+    assert {"TEXT  0!", "Text 2"}.isdisjoint(stimulus.text for stimulus in bundle.stimuli())
+    assert set(wording[10:30]).isdisjoint(item.text for item in bundle.items)
+
+
+def test_a_build_is_redone_only_after_a_change(folder, tmp_path, capsys):
+    data = texts(tmp_path, ["a", "b"] * 30)
+    first = build(folder, data, vectors="v.npy")
+    assert build(folder, data, vectors="v.npy") == first
+    assert capsys.readouterr().out.count("up to date") == 1
+    assert build(folder, data, vectors="v.npy", seed=1).items != first.items
+    assert build(folder, data, vectors="v.npy") == first
+    np.save(tmp_path / "v.npy", np.load(tmp_path / "v.npy")[::-1])
+    assert build(folder, data, vectors="v.npy").methods != first.methods
+
+
+def test_only_new_contents_are_embedded(tmp_path):
+    asked = []
+
+    def embed(contents):
+        asked.append(contents)
+        return np.float32([[len(content)] for content in contents])
+
+    cached(["a", "bb"], embed, tmp_path / "cache.npz")
+    assert cached(["ccc", "a"], embed, tmp_path / "cache.npz").tolist() == [[3], [1]]
+    assert asked == [["a", "bb"], ["ccc"]]
+
+
+def tiny_resnet(path, seed):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    torch.manual_seed(seed)
+    config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[32], depths=[1])
+    transformers.ResNetModel(config).save_pretrained(path)
+    transformers.ConvNextImageProcessorPil(size={"shortest_edge": 32}).save_pretrained(path)
+
+
+def test_a_folder_of_photographs(folder, tmp_path, capsys):
+    root = photos(tmp_path / "photos")
+    (root / "cat" / ".DS_Store").write_text("")
+    (root / "cat" / "notes.txt").write_text("")
+    (root / "credits.csv").write_text(
+        "File;Photographer;Source URL;License\n"
+        + "".join(f"cat\\cat{n}.PNG;Ann {n};https://example.org/{n};CC0\n" for n in range(18))
+    )
+    tiny_resnet(folder.path / "encoder", seed=0)
+    bundle = build(folder, root, encoder="encoder")
+    assert_suits_a_study(bundle, examples=3)
+    warnings = capsys.readouterr().err
+    assert "other formats are left out: 1" in warnings
+    assert "no row for 18 of the pictures" in warnings
+    origins = dict(members(folder)[["id", "origin"]].to_numpy())
+    for key, stimulus in (bundle.examples | {item.id: item for item in bundle.items}).items():
+        number = origins[key].removeprefix("cat/cat").removesuffix(".PNG")
+        assert (stimulus.credit and stimulus.credit.author) == (
+            f"Ann {number}" if number.isdecimal() else None
+        )
+    tiny_resnet(folder.path / "encoder", seed=1)
+    assert build(folder, root, encoder="encoder").provenance != bundle.provenance
+
+
+def test_the_default_encoder_tells_flowers_apart(folder, tmp_path, real_data):
+    pytest.importorskip("torch")
+    for kind in ("dandelion", "tulips"):
+        (tmp_path / "flowers" / kind).mkdir(parents=True)
+        for file in sorted((real_data / "flowers" / kind).iterdir())[::20]:
+            shutil.copy(file, tmp_path / "flowers" / kind)
+    build(folder, tmp_path / "flowers", by="classes", held_out=0.4)
+    run = read_group_run(folder)
+    assert run.embedding == "microsoft/resnet-50"
+    assert run.nearest_prototype.error_with_all <= 0.25
+
+
+def test_sentences_are_clustered_by_meaning(folder, tmp_path):
+    pytest.importorskip("torch")
+    food = ["soup", "bread", "cheese", "rice", "salad", "pasta", "curry", "cake", "stew", "pie"]
+    sport = ["tennis", "golf", "hockey", "rugby", "chess", "cricket", "squash", "polo", "darts"]
+    wording = [f"We ate {dish}." for dish in food] + [f"They won at {game}." for game in sport]
+    build(folder, texts(tmp_path, ["all"] * 19, wording=wording), min_sets=1)
+    groups = members(folder)["group"]
+    assert groups[:10].nunique() == groups[10:].nunique() == 1 < groups.nunique()
+
+
+def test_an_archive_keeps_its_own_split_for_the_evaluation(folder, tmp_path):
+    x, y = np.random.default_rng(0).random((50, 4, 4)), np.arange(50) % 2
+    np.savez(tmp_path / "d.npz", X_train=x[:43], y_train=y[:43], X_test=x[43:], y_test=y[43:])
+    assert_suits_a_study(build(folder, tmp_path / "d.npz"), examples=3)
+    test = read_group_run(folder).nearest_prototype
+    assert (test.train, test.test) == (43, 7)
+
+
+def test_every_broken_picture_is_named_and_the_old_bundle_stays(folder, tmp_path):
+    before = build(folder, texts(tmp_path, ["a", "b"] * 30), vectors="v.npy")
+    root = photos(tmp_path / "photos", each=2)
+    for name in ("cat/cat1.PNG", "dog/dog0.PNG"):
+        (root / name).write_text("not a picture")
+    (root / "dog" / "gone.jpg").symlink_to(tmp_path / "nothing")
+    with pytest.raises(
+        UserError, match=r"(?s)cat1.PNG: The picture is damaged.*dog0.PNG.*gone.jpg"
+    ):
+        build(folder, root)
+    assert read_bundle(folder) == before
+
+
+@pytest.mark.parametrize(
+    ("labels", "vectors", "settings", "message"),
+    [
+        (["a"] * 30 + ["b"] * 5, None, {}, "Class 'b' has 5 distinct members and needs 16"),
+        (["a"] * 30, None, {"by": "classes"}, "too few classes"),
+        (["a", "unsure"] * 30, None, {"by": "classes"}, "'unsure' has the name"),
+        (["a", ""] * 30, None, {}, "line 3: The label is empty"),
+        ([], None, {}, "no rows"),
+        (["a", "b"] * 30, np.ones((59, 2)), {}, "59 vectors for 60 labels"),
+        (["a", "b"] * 30, np.full((60, 2), np.nan), {}, "NaN or infinite"),
+        (["a", "b"] * 30, np.ones(60), {}, "not a matrix"),
+        (["a", "b"] * 30, np.full((60, 2), None), {}, "plain arrays"),
+        (["a", "b"] * 30, np.ones((60, 2)), {}, "has a near copy"),
+        (["a", "b"] * 30, None, {"vectors": "gone.npy"}, "gone.npy: There is no such file"),
+    ],
+)
+def test_a_bad_table_is_explained(folder, tmp_path, labels, vectors, settings, message):
+    with pytest.raises(UserError, match=message):
+        build(folder, texts(tmp_path, labels, vectors), **{"vectors": "v.npy"} | settings)
+
+
+def test_other_bad_data_is_explained(folder, tmp_path):
+    np.savez(tmp_path / "names.npz", data=np.ones((4, 4)))
+    np.savez(tmp_path / "oblong.npz", x=np.ones((4, 5)), y=np.ones(4))
+    for data, settings, message in [
+        (None, {}, "No data is named"),
+        (tmp_path, {"builtin": "digits"}, "named twice"),
+        (tmp_path, {}, "No subfolder has a picture"),
+        (tmp_path, {"vectors": "v.npy"}, "groups.vectors: This key does not apply"),
+        (tmp_path / "names.npz", {}, "Name them x and y"),
+        (tmp_path / "oblong.npz", {}, "not square"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            build(folder, data, **settings)
+
+
+def test_an_encoder_that_cannot_be_loaded_is_explained(folder, tmp_path):
+    pytest.importorskip("torch")
+    with pytest.raises(UserError, match="cannot be loaded"):
+        build(folder, photos(tmp_path / "photos"), encoder=str(tmp_path))

@@ -1,0 +1,190 @@
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from model.importer import import_bundle
+from model.pictures import PictureStore
+from protostudy.bundle import read_bundle
+from protostudy.design import Design
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.sampling import draw_sample
+from tests.support import command
+
+ITEMS = """\
+id,text,truth,prediction,tags
+007,It purrs.,cat,cat,short; sound
+NA,It barks.,dog,cat,
+1.0,"It says ""woof"", twice.",dog,dog,
+"""
+EXPLANATIONS = """\
+item,method,text,label,rank,score,note
+007,own,It mews.,cat,10,0.9,
+007,own,It hisses.,cat,2,0.1,Both are sounds
+NA,own,It growls.,dog,,0.2,
+NA,own,it PURRS,cat,,0.7,
+NA,own,It howls.,dog,,,
+1.0,own,It yaps.,dog,,,
+1.0,own,It mews.,cat,,,
+"""
+
+
+@pytest.fixture
+def tables(tmp_path):
+    def write(items=ITEMS, explanations=EXPLANATIONS):
+        (tmp_path / "tables").mkdir(exist_ok=True)
+        files = tmp_path / "tables" / "items.csv", tmp_path / "tables" / "explanations.csv"
+        for file, text in zip(files, (items, explanations), strict=True):
+            file.write_text(text, "utf-8")
+        return files
+
+    return write
+
+
+@pytest.fixture
+def imported(tables, tmp_path):
+    def read(items=ITEMS, explanations=EXPLANATIONS, positive=None, seed=0):
+        store = PictureStore(tmp_path / "store")
+        return import_bundle(*tables(items, explanations), store, positive, seed)
+
+    return read
+
+
+def shown(bundle, method):
+    return {
+        item: [bundle.examples[pick.example].text for pick in picks]
+        for item, picks in bundle.methods[method].items.items()
+    }
+
+
+def test_rank_then_score_then_the_file_order_the_picks(imported):
+    bundle = imported(positive="dog")
+    assert shown(bundle, "own") == {
+        "007": ["It hisses.", "It mews."],
+        "NA": ["it PURRS", "It growls.", "It howls."],
+        "1.0": ["It yaps.", "It mews."],
+    }
+    first = bundle.methods["own"].items["007"][0]
+    assert (first.score, first.note) == (0.1, "Both are sounds")
+    assert bundle.examples[first.example].label == "cat"
+    assert (bundle.labels, bundle.positive) == (("cat", "dog"), "dog")
+    assert [item.tags for item in bundle.items] == [("short", "sound"), (), ()]
+    assert bundle.items[2].text == 'It says "woof", twice.'
+
+
+def test_random_examples_match_in_number_and_are_never_the_item(imported, capsys):
+    draws = [shown(imported(seed=seed), "random") for seed in range(15)]
+    assert "no method 'random', so one was drawn" in capsys.readouterr().out
+    for draw in draws:
+        assert [len(set(texts)) for texts in draw.values()] == [2, 3, 2]
+    assert len({text for draw in draws for text in draw["007"]}) == 5
+    assert not any("it PURRS" in draw["007"] for draw in draws)
+    assert shown(imported(seed=3), "random") == draws[3]
+
+
+def test_the_tables_own_random_method_is_kept(imported, capsys):
+    bundle = imported(explanations=EXPLANATIONS + "NA,Random,It chirps.,bird,,,\n")
+    assert shown(bundle, "random") == {"NA": ["It chirps."]}
+    assert "'random' has no examples for 2 of the items" in capsys.readouterr().err
+
+
+def test_files_as_a_spreadsheet_saves_them_give_the_same_bundle(imported):
+    saved = EXPLANATIONS.replace(",", ";").replace("0.", "0,").replace("\n", "\r\n\r\n")
+    saved = "\ufeffMy explanations\r\n" + saved.replace("item;method", "Item ;METHOD")
+    assert imported(explanations=saved + "1.0;own;It yaps.;dog;;;") == imported()
+
+
+@pytest.mark.parametrize("labels", [["0", "1"], ["None", "NA", "é"], ["a", "A"], list(range(30))])
+def test_any_labels_give_a_study(imported, labels):
+    rows = [(n, labels[n % len(labels)], labels[n // 7 % len(labels)]) for n in range(60)]
+    bundle = imported(
+        "id,text,truth,prediction\n" + "".join(f"{n},Item {n},{t},{p}\n" for n, t, p in rows),
+        "item,method,text\n" + "".join(f"{n},own,Example {n}\n" for n in range(60)),
+    )
+    assert set(bundle.labels) == set(map(str, labels))
+    assert len(labels) < 30 or bundle.labels[:3] == ("0", "1", "2")
+    conditions = {"baseline": {}, "random": {"examples": "random"}, "x": {"examples": "own"}}
+    task = {"name": "main", "question": "Which?", "conditions": conditions}
+    design = Design(title="Own", per_condition=1, minutes=1, reward="1 USD", tasks=[task])
+    assert sum(stratum.count for stratum in draw_sample(design, bundle).strata.values()) == 20
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("NA,It barks", "007,It barks", "items.csv, line 3: The id '007' is also on line 2"),
+        ("NA,It barks.", "NA,", "items.csv, line 3: The row has no text and no image"),
+        ("dog,cat,", "dog,,", "items.csv, line 3: The prediction is empty"),
+        ("dog,cat,", "dog,Cat,", "line 3: The prediction 'Cat' looks like the label 'cat'"),
+        ("dog,cat,", "unsure,cat,", "line 3: The label 'unsure' stands for"),
+        ("dog", "cat", "Every truth and prediction is 'cat'"),
+        ("id,text", "id,words", "no column named 'text' or 'image'"),
+        ("007,own,It mews", "7,own,It mews", "explanations.csv, line 2: No item has the id '7'"),
+        ("yaps.,dog", "yaps.,DOG", "explanations.csv, line 7: The label 'DOG' looks like"),
+        ("cat,10", "cat,first", "line 2: 'first' in column 'rank' is not a plain number"),
+    ],
+)
+def test_a_bad_row_is_refused_with_its_line(imported, old, new, message):
+    with pytest.raises(UserError, match=message):
+        imported(ITEMS.replace(old, new), EXPLANATIONS.replace(old, new))
+
+
+def test_a_label_that_became_a_float_is_refused(imported):
+    with pytest.raises(UserError, match=r"prediction '1\.0' looks like the label '1'"):
+        imported("id,text,truth,prediction\na,One,1,1.0\nb,Two,0,0\n")
+
+
+def test_positive_must_be_one_of_two_labels(imported):
+    with pytest.raises(UserError, match="Did you mean 'dog'"):
+        imported(positive="Dog")
+    with pytest.raises(UserError, match="is for two labels, and there are 3"):
+        imported(ITEMS + "x,It chirps.,bird,bird,\n", positive="dog")
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("gone.png", "There is no such file"),
+        ("x" * 300, "There is no such file"),
+        ("items.csv", "The picture is damaged"),
+        ("../outside.png", "It lies outside the table's folder"),
+        ("..\\outside.png", "It lies outside the table's folder"),
+        ("{}/outside.png", "It lies outside the table's folder"),
+        ("link.png", "It lies outside the table's folder"),
+    ],
+)
+def test_a_bad_picture_is_refused_with_its_line(imported, tables, tmp_path, path, cause):
+    Image.new("RGB", (4, 4)).save(tmp_path / "outside.png")
+    tables()[0].with_name("link.png").symlink_to(tmp_path / "outside.png")
+    with pytest.raises(UserError, match=f"items.csv, line 2: Image .*: {cause}"):
+        imported(f"id,image,truth,prediction\na,{path.format(tmp_path)},cat,dog\n")
+
+
+def test_the_command_imports_pictures_without_torch_or_model_toml(tables, instance):
+    items, explanations = tables(
+        "id,image,truth,prediction\na,pets\\red.png,cat,dog\n",
+        "item,method,image\na,own,pets/blue.png\n",
+    )
+    items.with_name("pets").mkdir()
+    for colour in ("red", "blue"):
+        Image.new("RGB", (900, 450), colour).save(items.with_name("pets") / f"{colour}.png")
+    items.with_name("CREDITS.csv").write_text("file,author\npets/red.png,Ann\npets/blue.png,Bo\n")
+    (instance / "own").mkdir(parents=True)
+    arguments = ["import", "own", "--items", items, "--explanations", explanations]
+    program = (
+        "import sys; from model.__main__ import app; app(standalone_mode=False)"
+        "; assert not {'torch', 'transformers'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", program, *arguments, "--positive", "cat"], check=True)
+    folder = StudyFolder.existing("own")
+    bundle = read_bundle(folder)
+    assert bundle.positive == "cat"
+    assert [stimulus.credit.author for stimulus in bundle.stimuli()] == ["Ann", "Bo"]
+    with Image.open(folder.bundle / "images" / bundle.items[0].image) as picture:
+        assert picture.size == (320, 160)
+
+    items.with_name("pets").joinpath("blue.png").unlink()
+    assert "explanations.csv, line 2" in command("model", *arguments, fails=True)
+    assert read_bundle(folder) == bundle
