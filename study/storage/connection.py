@@ -3,6 +3,7 @@
 import fcntl
 import os
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,9 @@ def connect(app: Flask) -> None:
     # A statement's parameters can hold a worker's id, which must stay out of logged errors.
     options: dict[str, Any] = {"hide_parameters": True, "pool_timeout": LOCK_WAIT_SECONDS}
     if is_sqlite:
+        # It holds recruiters' ids. SQLite gives its side files the same permissions.
+        with suppress(FileExistsError):
+            Path(str(url.database)).touch(0o600, exist_ok=False)
         options["connect_args"] = {"timeout": LOCK_WAIT_SECONDS}
     else:
         options["connect_args"] = {"connect_timeout": 5, "tcp_user_timeout": 15_000}
@@ -106,6 +110,10 @@ def _migrate() -> None:
             config = alembic_config(connection)
             revisions = [s.revision for s in ScriptDirectory.from_config(config).walk_revisions()]
             current = MigrationContext.configure(connection).get_current_revision()
+            is_sqlite = connection.dialect.name == "sqlite"
+            if is_sqlite:
+                # A restored backup starts without the write-ahead log.
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             if current == revisions[0]:
                 return
             if current not in (None, *revisions):
@@ -115,8 +123,7 @@ def _migrate() -> None:
                     file=describe_database(),
                     remedy="Upgrade Protostudy.",
                 )
-            if connection.dialect.name == "sqlite":
-                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            if is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")

@@ -3,7 +3,7 @@
 import logging
 import re
 
-from flask import Blueprint, Flask, Response, g
+from flask import Blueprint, Flask, Response, abort, g, request
 
 from study.recruiters import DEFAULT_RECRUITERS
 
@@ -11,6 +11,13 @@ MAX_REQUEST_BYTES = 256_000
 _PRIVATE = re.compile(r"(?<=/p/)[^\s/]+|(?<=\?)\S+|(?<=ip=)\S+")
 
 blueprint = Blueprint("safety", __name__)
+
+
+@blueprint.before_app_request
+def refuse_nul() -> None:
+    """No address has a NUL in it, and PostgreSQL would fail on looking one up."""
+    if "\0" in request.path:
+        abort(404)
 
 
 @blueprint.after_app_request
