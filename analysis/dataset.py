@@ -93,6 +93,11 @@ def from_table(
     met = answers.drop_duplicates([*person, "condition"]).sort_values("condition")
     answers = answers.join(met.groupby(person)["condition"].agg(" + ".join).rename("arm"), person)
     people = answers.groupby([*person, "arm"], as_index=False)[["excluded"]].all()
+    wholly = answers.groupby(person)["excluded"].transform("all")
+    if single := (answers["excluded"] & ~wholly).sum():
+        doubts.append(
+            f"The file excludes some answers of people who are kept ({single:,} of them)."
+        )
     people = people.assign(state="finished", exclusion_reason="marked in the file")
     _refuse_many(answers, "task", MAX_TASKS, file)
     tasks = []

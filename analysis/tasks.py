@@ -156,22 +156,17 @@ class TaskAnalysis:
             yield Reweighted(model_accuracy=share, conditions=conditions)
 
     def _items(self) -> Iterator[ItemResult]:
+        """An item whose truth or prediction depends on the condition appears once with each."""
+        keys = ["stratum", "item", "truth", "model_prediction"]
         answers = self._answers.assign(score=self._scores[self._main])
-        means = answers.pivot_table("score", "item", "condition").to_dict("index")
-        counts = answers["item"].value_counts().to_dict()
-        facts = answers[["stratum", "item", "truth", "model_prediction"]].drop_duplicates()
-        # Where each condition has its own model, an item can have several truths or predictions.
-        merged: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
-        for stratum, item, *labels in facts.to_numpy().tolist():
-            merged[stratum, item].append(labels)
-        for (stratum, item), labels in sorted(merged.items()):
-            truth, prediction = (" / ".join(sorted(set(c))) for c in zip(*labels, strict=True))
-            scores = {name: means[item].get(name, np.nan) for name in self._task.conditions}
+        means = answers.pivot_table("score", keys, "condition").reindex(
+            columns=self._task.conditions
+        )
+        counts = answers.groupby(keys).size()
+        for facts, scores, count in zip(means.index, means.to_numpy(), counts, strict=True):
+            by_condition = zip(self._task.conditions, scores, strict=True)
             yield ItemResult(
-                item=item,
-                stratum=stratum,
-                truth=truth,
-                model_prediction=prediction,
-                conditions={name: mean for name, mean in scores.items() if not np.isnan(mean)},
-                responses=counts[item],
+                **dict(zip(keys, facts, strict=True)),
+                conditions={name: mean for name, mean in by_condition if not np.isnan(mean)},
+                responses=count,
             )

@@ -12,6 +12,8 @@ from analysis.report import wording
 from analysis.results import Comparison, Estimate, Inference, OutcomeResult, TaskDetails
 from analysis.style import COLOURS, FAINT, INK, MUTED, new_figure, series, short
 
+_CROWDED = 100
+
 
 def by_condition(outcome: str, result: OutcomeResult, details: TaskDetails) -> Figure:
     """The main outcome, beside what guessing, copying or the model alone would score."""
@@ -126,24 +128,27 @@ def answer_shares(shares: Mapping[tuple[str, str], tuple[float, float]]) -> Figu
 def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Figure:
     """A dot for each item, so that a few items cannot hide behind a mean."""
     figure, axes = _rows(conditions, step=0.36)
-    kinds: dict[str, list[tuple[float, float]]] = {"Model right": [], "Model wrong": [], "Item": []}
-    # Equal scores are common. Each item keeps its own height in every row.
-    heights = np.random.default_rng(0).permutation(np.linspace(-0.3, 0.3, len(details.items)))
-    for item, height in zip(details.items, heights, strict=True):
+    kinds: dict[str, list[tuple[float, int]]] = {"Model right": [], "Model wrong": [], "Item": []}
+    for item in details.items:
         kind = "Model right" if item.model_prediction == item.truth else "Model wrong"
         known = item.model_prediction and details.kind != "grouping"
         kinds[kind if known else "Item"] += [
-            (100 * score, conditions.index(name) + height)
-            for name, score in item.conditions.items()
+            (100 * score, conditions.index(name)) for name, score in item.conditions.items()
         ]
+    kinds = {label: points for label, points in kinds.items() if points}
+    rng, crowded = np.random.default_rng(0), len(details.items) > _CROWDED
     for number, (label, points) in enumerate(kinds.items()):
-        if points:
-            look: dict[str, Any] = series(number % 2) | {"linestyle": "", "markersize": 3}
-            axes.plot(*zip(*points, strict=True), label=label, alpha=0.7, mew=0, **look)
+        # Each kind has a band of the row to itself, so that none is drawn over another.
+        scores, rows = np.transpose(points)
+        rows += 0.8 * (number + rng.uniform(0.15, 0.85, len(rows))) / len(kinds) - 0.4
+        scores += crowded * rng.uniform(-2, 2, len(rows))
+        look: dict[str, Any] = series(number) | {"linestyle": "", "markeredgewidth": 0}
+        look |= {"markersize": 1.5 if crowded else 3, "rasterized": crowded}
+        axes.plot(scores, rows, label=label, alpha=0.7, **look)
     for row in range(1, len(conditions)):
         axes.axhline(row - 0.5, color=MUTED, linewidth=0.4)
     axes.set(xlim=(-3, 103), xlabel=f"{wording.heading(outcome)} on each item (%)")
-    return _with_legend(figure, axes)
+    return _with_legend(figure, axes, scale=2.5 if crowded else 1.3)
 
 
 def _rows(labels: Sequence[str], width: int = 16, step: float = 0.28) -> tuple[Figure, Axes]:
@@ -177,10 +182,17 @@ def _key(name: str) -> str:
     return f" {short(name)}" if name.startswith("_") else short(name)
 
 
-def _with_legend(figure: Figure, axes: Axes) -> Figure:
+def _with_legend(figure: Figure, axes: Axes, scale: float = 1) -> Figure:
     handles, labels = axes.get_legend_handles_labels()
     longest = max((len(line) for label in labels for line in label.splitlines()), default=1)
     columns = max(1, min(3, 48 // (longest + 2)))
     figure.set_figheight(figure.get_figheight() + 0.13 * (max(len(labels) - 1, 0) // columns))
-    figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.4)
+    figure.legend(
+        handles,
+        labels,
+        loc="outside lower center",
+        ncols=columns,
+        columnspacing=1.4,
+        markerscale=scale,
+    )
     return figure

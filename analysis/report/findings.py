@@ -20,19 +20,16 @@ class Finding:
 def overview(task: str, results: Results) -> str:
     details = results.details[task]
     main = main_outcome(details.kind)
-    levels = [
-        f"{wording.typical(estimate, 'share')} under {name}"
-        for name, estimate in results.tasks[task][main].conditions.items()
-        if estimate.mean is not None
-    ]
-    if not levels or details.chance is None:
+    if details.chance is None:
         return "There are no usable answers yet."
+    levels = {name: _levels(result) for name, result in results.tasks[task].items()}
+    timed = details.kind == "grouping" and levels.get("seconds")
     return (
-        f"{wording.heading(main)} was {wording.listed(levels)}, over "
+        f"{wording.heading(main)} was {levels[main]}, over "
         f"{wording.counted(details.responses, 'answer')} from "
         f"{wording.counted(details.participants, 'participant')}. "
         f"Guessing would score {details.chance:.0%}{_other_references(details)}."
-    )
+    ) + (f" The median answer took {timed}." if timed else "")
 
 
 def planned(task: str, results: Results) -> list[Finding]:
@@ -70,6 +67,13 @@ def robustness(task: str, results: Results) -> str:
     if changed:
         return f"With nobody excluded, the conclusion changes for {wording.listed(changed)}."
     return "With nobody excluded, no conclusion about these contrasts changes."
+
+
+def _levels(result: OutcomeResult) -> str:
+    known = {name: e for name, e in result.conditions.items() if e.mean is not None}
+    return wording.listed(
+        [f"{wording.typical(e, result.scale)} under {n}" for n, e in known.items()]
+    )
 
 
 def _headline(outcomes: Mapping[str, OutcomeResult], main: str) -> list[str]:

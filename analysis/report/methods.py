@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analysis.dataset import Dataset, TaskOutline
-from analysis.outcomes import OUTCOMES
 from analysis.report import wording
 from analysis.report.wording import counted, listed
 from analysis.results import Results
 from protostudy import __version__
+from protostudy.bundle import UNSURE
 from protostudy.design import Condition
 from protostudy.outcomes import main_outcome
 
@@ -114,12 +114,13 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         return
     each = answers.groupby("participant")["item"].nunique()
     count = " to ".join(f"{n:,}" for n in dict.fromkeys([each.min(), each.max()]))
-    total = len(details.items)
+    strata_of = {item.item: item.stratum for item in details.items}
+    total = len(strata_of)
     pool = f", out of {total:,} in all" if each.min() < total else ""
     asked = f" (“{design.question}”)" if design else ""
     yield f"In the {task.name} task{asked},"
     yield f"each participant {_AIMS[task.kind]} {count} items{pool}."
-    sizes = Counter(item.stratum for item in details.items)
+    sizes = Counter(strata_of.values())
     if len(sizes) > 1:
         strata = listed([f"{size} {name}" for name, size in sizes.items()])
         yield f"The items came from {len(sizes)} strata{f': {strata}' if len(sizes) <= 8 else ''}."
@@ -129,16 +130,19 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     described = [f"{n} ({shown.get(n, '')}n = {e.participants})" for n, e in conditions.items()]
     how = f"{details.design} subjects"
     if design:
-        how += ", in a balanced Latin square" if details.design == "within" else ", at random"
-    yield f"Conditions were assigned {how}: {listed(described)}."
+        how += (
+            ", in a balanced Latin square" if details.design == "within" else ", assigned at random"
+        )
+    yield f"Conditions varied {how}: {listed(described)}."
     if design and design.practice:
-        yield f"{counted(design.practice, 'practice trial')} came first, unscored."
+        yield f"The task began with {counted(design.practice, 'unscored practice trial')}."
     if design and design.answer_first:
         yield "Participants answered once before seeing any advice, and again after."
     if answers["rating"].notna().all() and design:
         yield "Answers were on a five-point scale, scored by their side of “no idea”."
-    main = OUTCOMES[main_outcome(task.kind)]
-    yield f"The main outcome was {main.label}: {main.meaning[0].lower()}{main.meaning[1:]}"
+    target = "model’s prediction" if task.kind == "simulation" else "true label"
+    yield f"The main outcome, {main_outcome(task.kind)}, was the share of answers that equal the"
+    yield f"{target}{', with “no idea” counted as wrong' * (UNSURE in set(answers['response']))}."
     if timed := (answers["clock"] == "server").mean():
         yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."
 

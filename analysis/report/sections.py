@@ -35,7 +35,7 @@ class TaskSection:
         )
         idle = () if abstained else [n for n in outcomes if "unsure" in n or "answered" in n]
         self.outcomes = {n: o for n, o in outcomes.items() if n not in idle or o.planned}
-        self._intervals = f"Bars are {wording.coverage(self._inference.alpha)} bootstrap intervals."
+        self._intervals = f"Bars are {wording.intervals(self._inference)}."
 
     def plots(self) -> Iterator[Plot]:
         if not self.details.responses:
@@ -55,7 +55,7 @@ class TaskSection:
             yield Plot(
                 f"{self.prefix}-contrasts",
                 f"{'Planned' if main.planned else 'Exploratory'} contrasts",
-                f"Bars are each test’s {wording.coverage(self._inference.alpha)} interval, before "
+                f"Bars are {wording.intervals(self._inference)} and from the crossed test, before "
                 "Holm’s correction.",
                 figures.contrasts(self.main, main.contrasts, self._inference),
             )
@@ -80,12 +80,12 @@ class TaskSection:
         return Plot(
             f"{self.prefix}-items",
             f"{wording.heading(self.main)} on each item",
-            "A dot is one item under one condition. Dots are spread vertically to keep them apart.",
+            "A dot is one item under one condition. Dots are nudged to keep them apart.",
             figures.by_item(self.main, self.task.conditions, self.details),
         )
 
     def tables(self) -> Iterator[Table]:
-        details, alpha = self.details, self._inference.alpha
+        details, inference = self.details, self._inference
         references = {
             "Chance": self._everywhere(details.chance),
             "Chance when answered": self._everywhere(details.chance_answered)
@@ -95,7 +95,11 @@ class TaskSection:
             "Copying the examples’ labels": details.copying_labels,
         }
         yield summary_tables.conditions_table(
-            f"{self.prefix}-conditions", "Outcomes by condition", self.outcomes, alpha, references
+            f"{self.prefix}-conditions",
+            "Outcomes by condition",
+            self.outcomes,
+            inference,
+            references,
         )
         planned = [(name, c) for name, result in self.outcomes.items() for c in result.planned]
         yield self._contrasts("planned", "Planned contrasts", planned)
@@ -112,7 +116,7 @@ class TaskSection:
             "a Holm family, and those between conditions repeat the tables above.",
         )
         yield summary_tables.reweighted_table(
-            f"{self.prefix}-reweighted", self.details, self._inference.alpha
+            f"{self.prefix}-reweighted", self.details, self._inference
         )
         others = {name: result for name, result in self.outcomes.items() if name != self.main}
         yield self._contrasts(
@@ -132,9 +136,7 @@ class TaskSection:
 
     def tables_with_everyone(self) -> Iterator[Table]:
         name, title = f"{self.prefix}-nobody-excluded", "Outcomes with nobody excluded"
-        yield summary_tables.conditions_table(
-            name, title, self._everyone, self._inference.alpha, {}
-        )
+        yield summary_tables.conditions_table(name, title, self._everyone, self._inference, {})
         rows = [(name, c) for name, result in self._everyone.items() for c in result.planned]
         rows = rows or [(self.main, c) for c in self._everyone[self.main].contrasts]
         yield self._contrasts("nobody-excluded-contrasts", "Contrasts with nobody excluded", rows)

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.outcomes import OUTCOMES, Scale
 from analysis.report import wording
 from analysis.report.table import Cell, Table
-from analysis.results import Estimate, Flow, OutcomeResult, TaskDetails
+from analysis.results import Estimate, Flow, Inference, OutcomeResult, TaskDetails
 from protostudy.design import Question
 
 _UNITS = {"share": ", %", "log": ", median s", "points": ""}
@@ -43,7 +43,7 @@ def conditions_table(
     name: str,
     title: str,
     outcomes: Mapping[str, OutcomeResult],
-    alpha: float,
+    inference: Inference,
     references: Mapping[str, Mapping[str, float]],
 ) -> Table:
     """`references` are rates to read the first outcome against, and go directly below it."""
@@ -62,18 +62,17 @@ def conditions_table(
     ]
     rows.append(["Participants", *(_count(estimate.participants) for estimate in first.values())])
     rows.append(["Answers", *(_count(estimate.responses) for estimate in first.values())])
-    caption = f"Means with {wording.coverage(alpha)} bootstrap intervals."
+    caption = f"Means with {wording.intervals(inference)}."
     if "seconds" in outcomes:
         caption += " Times are medians with quartiles."
     return Table(name, title, caption, ["Outcome", *first], rows)
 
 
-def reweighted_table(name: str, details: TaskDetails, alpha: float) -> Table:
+def reweighted_table(name: str, details: TaskDetails, inference: Inference) -> Table:
     return Table(
         name,
         "Accuracy reweighted to other model accuracies",
-        f"In %, with {wording.coverage(alpha)} bootstrap intervals. Participants met one model "
-        "accuracy only.",
+        f"In %, with {wording.intervals(inference)}. Participants met one model accuracy only.",
         ["Model accuracy, %", *(details.reweighted[0].conditions if details.reweighted else ())],
         [
             [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import exp
 
 from analysis.outcomes import OUTCOMES, Scale
-from analysis.results import Comparison, Estimate
+from analysis.results import Comparison, Estimate, Inference
 
 TEST_NAMES = {"crossed": "crossed test", "bootstrap": "bootstrap"}
 BOOTSTRAP_NAMES = {
@@ -33,6 +33,12 @@ def counted(count: int, noun: str) -> str:
 
 def coverage(alpha: float) -> str:
     return f"{100 * (1 - alpha):.4g}%"
+
+
+def intervals(inference: Inference) -> str:
+    return (
+        f"{coverage(inference.alpha)} intervals from the {BOOTSTRAP_NAMES[inference.unit].lower()}"
+    )
 
 
 def pair(contrast: Comparison, scale: Scale = "share") -> str:

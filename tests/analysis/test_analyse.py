@@ -98,6 +98,15 @@ def test_references_for_simulability_and_for_teams(results):
     assert recognition.against_model[2].crossed.p < 0.001
 
 
+def test_each_item_has_its_own_scores(export, results):
+    item = results.details["recognition"].items[3]
+    rows = export.responses.query("task == 'recognition' and excluded == '0'")
+    rows = rows[rows["item"] == item.item]
+    right = (rows["response"] == rows["truth"]).groupby(rows["condition"]).mean()
+    assert item.conditions == pytest.approx(right.to_dict())
+    assert (item.responses, item.stratum) == (90, rows["stratum"].iloc[0])
+
+
 def test_exclusion_marks_answers_and_never_drops_them(results):
     arm = results.flow.arms[0]
     assert (arm.assigned, arm.excluded, arm.analysed) == (32, {"failed attention checks": 2}, 30)

@@ -14,6 +14,7 @@ from analysis.report.table import Cell, Table
 from protostudy.errors import UserError
 from protostudy.export import Deviation, Preregistration, write_export
 from tests.analysis.studies import DECISION, GROUPING, SIMULATION, bundle_of, design_of, export_of
+from tests.studies import make_study
 from tests.support import command
 
 NOTICE = "Simulated answers"
@@ -81,6 +82,19 @@ def test_an_archive_without_free_text_rebuilds_every_number_and_figure(tmp_path)
     assert b"Fine" not in second.pop("report.html")
     assert first == second
     assert json.loads(first["results.json"])["notice"] is None
+
+
+def test_a_served_study_and_its_archive_give_the_same_results(tmp_path):
+    folder = make_study()
+    make_study("idle")
+    command("study", "simulate", "spam", "--participants", 8)
+    command("study", "archive", "spam", "--out", tmp_path / "spam.zip")
+    printed = report("--draws", 100)
+    assert "idle has no answers" in printed
+    report(tmp_path / "spam.zip", "--draws", 100, "--out", tmp_path / "out")
+    results = (folder.report / "results.json").read_text("utf-8")
+    assert results == (tmp_path / "out/results.json").read_text("utf-8")
+    assert json.loads(results)["flow"]["consented"] == 8
 
 
 def test_deviations_other_versions_and_overrides_are_listed(tmp_path):

@@ -116,6 +116,12 @@ def test_a_truth_that_depends_on_the_condition_is_a_warning(read):
     assert "line 12" in read([HEADER, *ROWS, "8,x,None,no,no,yes"]).warnings[0]
 
 
+def test_single_excluded_answers_are_left_out_and_counted(read):
+    dataset = read([f"{HEADER},excluded", f"{ROWS[0]},TRUE", *ROWS[1:]])
+    assert numbers(dataset)["accuracy"].conditions["NA"].mean == 2 / 5
+    assert "(1 of them)" in dataset.warnings[0]
+
+
 def test_a_column_of_ids_mistaken_for_conditions_is_refused(read):
     with pytest.raises(UserError, match="'condition' has 30 values"):
         read([HEADER, *(f"{n},1,{n},yes,yes,yes" for n in range(30))])
