@@ -2,6 +2,8 @@
 
 from study.signing import Pass, sign_pass
 from study.snapshot import Snapshot
+from study.storage.studies import load_snapshot
+from study.storage.tables import Study, db
 
 
 def signed_link(base: str, study: str, granted: Pass) -> str:
@@ -20,3 +22,21 @@ def pasteable_links(snapshot: Snapshot, base: str) -> dict[str, dict[str, str]]:
     previews = {arm: signed_link(base, name, Pass("preview", arm)) for arm in snapshot.arms}
     anyone = {"Any arm": signed_link(base, name, Pass("preview"))}
     return sections | {"Preview, for you alone": anyone | previews}
+
+
+def link_warnings(snapshot: Snapshot, base: str) -> list[str]:
+    """Why these links would not yet take a participant there and back."""
+    recruiters, study = snapshot.settings.recruiters, db.session.get(Study, snapshot.study)
+    found = [
+        f"Nobody can be sent back to {recruiter.title} until recruiters.{via}.{key} is set."
+        for via, recruiter in recruiters.accepted().items()
+        for key in recruiter.missing()
+    ]
+    if not base.startswith("https://"):
+        found.append("Recruiters need an https:// address.")
+    opening = f"`python -m study open {snapshot.study}`"
+    if not (study and study.snapshot and study.state == "open"):
+        found.append(f"The live links admit nobody until you run {opening}.")
+    elif load_snapshot(study.snapshot).settings.recruiters != recruiters:
+        found.append(f"The live links follow the earlier [recruiters] until you run {opening}.")
+    return found

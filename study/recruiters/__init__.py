@@ -40,7 +40,9 @@ class Recruiters(Settings):
             name: recruiter for name, recruiter in _KNOWN.items() if name not in self.accepted()
         }
         senders = (name for name, recruiter in known.items() if recruiter.sent(query))
-        name = query.get("via") or next(senders, None)
+        # A recruiter that was given the plain link adds its parameters, and wants its people back.
+        named = query.get("via") or None
+        name = next(senders, named) if named in (None, "link") else named
         if name is None:
             return "link" if self.link else next(iter(self.accepted()))
         if name not in self.accepted():

@@ -7,14 +7,20 @@ from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, ConfigDict
 
+from protostudy.money import Money
 from protostudy.schema import Settings
 
 Query = Mapping[str, str]
 Outcome = Literal["finished", "declined", "failed_quiz", "full", "repeat"]
 
+NO_ID = "visit:"
+"""Starts what is stored in place of an id for someone whose link had none."""
+
 _ID = re.compile(r"[\w.@+:=|-]{1,128}")
+# Copying an id out of a page or a mail also brings spaces that have no width.
+_SPACE = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]")
 _UNFILLED = re.compile(r".*[{}%$<>\[\]].*|null|undefined|prolific_pid|survey_code", re.IGNORECASE)
 
 
@@ -53,7 +59,11 @@ class Exit:
 class Recruiter(Settings, ABC):
     """A recruiter's settings, and its way of sending and taking back participants."""
 
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     title: ClassVar[str | None] = None
+    minimum_hourly: ClassVar[tuple[Money, ...]] = ()
+    """The lowest wage that the recruiter allows, in each currency that it pays."""
 
     @abstractmethod
     def sent(self, query: Query) -> bool:
@@ -63,7 +73,8 @@ class Recruiter(Settings, ABC):
     def arrive(self, query: Query) -> Arrival: ...
 
     @abstractmethod
-    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit: ...
+    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
+        """`personal_code` is given to those who have earned pay, as a way to claim it."""
 
     @abstractmethod
     def links(self, entry: str) -> dict[str, str]:
@@ -85,6 +96,8 @@ class Recruiter(Settings, ABC):
 class EarlyExits(Settings):
     """Where those who do not finish are sent. Unset ones are asked to return the task."""
 
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     declined: str | None = None
     """For those who do not consent, or who withdraw."""
     failed_quiz: str | None = None
@@ -101,12 +114,17 @@ class EarlyExits(Settings):
         return {outcome: value for outcome, value in self if value}
 
     def refuse_reuse_of(self, completion: str | None) -> None:
-        if completion in self.given().values():
+        early = {value.strip(" /").casefold() for value in self.given().values()}
+        if completion and completion.strip(" /").casefold() in early:
             raise ValueError("An early exit is the full completion's. Give it one of its own.")
 
 
+def without_spaces(text: str) -> str:
+    return _SPACE.sub("", text)
+
+
 def read_id(query: Query, parameter: str) -> str:
-    value = "".join(query.get(parameter, "").split())
+    value = without_spaces(query.get(parameter, ""))
     if not value:
         raise BadLinkError("id_missing", parameter)
     if _UNFILLED.fullmatch(value):
@@ -117,7 +135,7 @@ def read_id(query: Query, parameter: str) -> str:
 
 
 def read_optional_id(query: Query, parameter: str) -> str | None:
-    return read_id(query, parameter) if query.get(parameter, "").strip() else None
+    return read_id(query, parameter) if without_spaces(query.get(parameter, "")) else None
 
 
 def web_address(address: str) -> str:

@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
+from protostudy.money import Money
 from study.recruiters.base import (
     Arrival,
     EarlyExits,
@@ -24,6 +25,7 @@ class Connect(Recruiter):
     """CloudResearch Connect. Its `early` exits are the project's Partial Completes redirects."""
 
     title = "Connect"
+    minimum_hourly = (Money.parse("7.50 USD"),)
 
     completion_url: WebAddress | None = None
     """The project's redirect for a full completion, pasted whole."""
@@ -47,7 +49,9 @@ class Connect(Recruiter):
 
     def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
         if outcome == "finished":
-            return Exit(self.completion_url, self.completion_code)
+            return Exit(
+                self.completion_url, personal_code if self.missing() else self.completion_code
+            )
         address = self.early.of(outcome)
         return Exit(address or _SITE, give_back=not address)
 

@@ -1,7 +1,7 @@
 """Any recruiter that puts an id in the link and takes people back at an address."""
 
 from typing import Annotated, Self
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from pydantic import Field, model_validator
 
@@ -16,7 +16,7 @@ from study.recruiters.base import (
     read_id,
     web_address,
 )
-from study.words import fill
+from study.words import BLANK, fill
 
 Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9*.-]+(:[0-9]+)?$")]
 
@@ -36,8 +36,11 @@ class Generic(Recruiter):
     def _only_finishers_complete(self) -> Self:
         if self.id_parameter in ("key", "via"):
             raise ValueError(f"Links use {self.id_parameter!r} already. Pick another parameter.")
-        for address in self.early.given().values():
-            web_address(address)
+        for address in filter(None, (self.return_url, *self.early.given().values())):
+            if "{" in urlsplit(web_address(address)).netloc:
+                raise ValueError(f"A link could pick the host of {address!r}. Write the host out.")
+            if unknown := set(BLANK.findall(address)) - {"id", "code"}:
+                raise ValueError(f"{min(unknown)!r} cannot be filled in. Use id or code.")
         self.early.refuse_reuse_of(self.return_url)
         return self
 
@@ -49,9 +52,9 @@ class Generic(Recruiter):
 
     def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
         address = self.return_url if outcome == "finished" else self.early.of(outcome)
-        if not address:
-            return Exit(code=personal_code, give_back=outcome != "finished")
-        worker = quote(arrival.worker or "", safe="")
+        if not address or not arrival.worker:
+            return Exit(code=personal_code, give_back=outcome != "finished" and not personal_code)
+        worker = quote(arrival.worker, safe="")
         return Exit(fill(address, id=worker, code=personal_code or ""), personal_code)
 
     def links(self, entry: str) -> dict[str, str]:

@@ -14,7 +14,7 @@ class Link(Recruiter):
         return Arrival(worker=read_optional_id(query, "id"))
 
     def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
-        return Exit(code=personal_code) if outcome == "finished" else Exit(give_back=True)
+        return Exit(code=personal_code, give_back=not personal_code)
 
     def links(self, entry: str) -> dict[str, str]:
         return {"Send this to participants": entry}

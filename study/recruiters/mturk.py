@@ -25,10 +25,10 @@ class MTurk(Recruiter):
     def sent(self, query: Query) -> bool:
         # Connect also sends an assignmentId, so that alone proves nothing.
         marks = ("workerId", "hitId", "turkSubmitTo")
-        return any(mark in query for mark in marks) or query.get("assignmentId") == _NOT_ACCEPTED
+        return any(mark in query for mark in marks) or _is_preview(query)
 
     def arrive(self, query: Query) -> Arrival:
-        if query.get("assignmentId") == _NOT_ACCEPTED:
+        if _is_preview(query):
             return Arrival(only_looking=True)
         if "assignmentId" not in query and "workerId" not in query:
             return Arrival(asks_for_id=True)
@@ -65,3 +65,7 @@ class MTurk(Recruiter):
     def posts_to(self) -> tuple[str, ...]:
         # Browsers also hold the redirect that follows a form to this list.
         return self.framed_by()
+
+
+def _is_preview(query: Query) -> bool:
+    return query.get("assignmentId", "").strip() == _NOT_ACCEPTED

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from pydantic import model_validator
 
+from protostudy.money import Money
 from study.recruiters.base import (
     Arrival,
     EarlyExits,
@@ -24,6 +25,7 @@ class Prolific(Recruiter):
     """Prolific. Its `early` exits are completion codes."""
 
     title = "Prolific"
+    minimum_hourly = (Money.parse("8 USD"), Money.parse("6 GBP"))
 
     completion_code: str | None = None
     """The code for a full completion, from the study's page on Prolific."""
@@ -31,6 +33,9 @@ class Prolific(Recruiter):
 
     @model_validator(mode="after")
     def _only_finishers_complete(self) -> Self:
+        for code in (self.completion_code or "", *self.early.given().values()):
+            if "://" in code:
+                raise ValueError(f"{code!r} is an address. Give only the code, which follows cc=.")
         self.early.refuse_reuse_of(self.completion_code)
         return self
 
@@ -43,9 +48,10 @@ class Prolific(Recruiter):
 
     def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
         code = self.completion_code if outcome == "finished" else self.early.of(outcome)
-        if not code:
-            return Exit(_SITE, personal_code, give_back=outcome != "finished")
-        return Exit(f"{_SITE}/submissions/complete?{urlencode({'cc': code})}", code)
+        if code:
+            return Exit(f"{_SITE}/submissions/complete?{urlencode({'cc': code})}", code)
+        # A code that has to be typed must not be whisked away by the automatic return.
+        return Exit(code=personal_code) if outcome == "finished" else Exit(_SITE, give_back=True)
 
     def links(self, entry: str) -> dict[str, str]:
         return {"The study URL, with ids recorded by URL parameters": f"{entry}&{_PARAMETERS}"}

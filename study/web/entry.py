@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from flask import Blueprint, abort, g, redirect, request
@@ -10,7 +11,7 @@ from flask.typing import ResponseReturnValue
 from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder
 from study.places import TurnedAwayError, admit, check_admission, find_participant
-from study.recruiters.base import Arrival, BadLinkError, Recruiter, read_id
+from study.recruiters.base import NO_ID, Arrival, BadLinkError, Recruiter, read_id
 from study.signing import Pass, read_pass
 from study.snapshot import Snapshot, take_snapshot
 from study.storage.studies import load_snapshot, store_snapshot
@@ -45,7 +46,8 @@ def arrive(name: str) -> ResponseReturnValue:
     if participant := visitor.known():
         return _resume(visitor, participant)
     # Someone who has yet to type their id may be coming back to a study that has since filled.
-    if visitor.granted.mode == "live" and not visitor.arrival.asks_for_id:
+    may_be_known = visitor.arrival.asks_for_id and visitor.study.state != "draft"
+    if visitor.granted.mode == "live" and not may_be_known:
         try:
             check_admission(visitor.study, visitor.snapshot, visitor.via, visitor.arrival.worker)
         except TurnedAwayError as refusal:
@@ -59,7 +61,7 @@ def consent(name: str) -> ResponseReturnValue:
     if visitor.arrival.only_looking:
         return _consent_page(visitor)
     if request.form.get("consent") == "decline":
-        return visitor.turn_away("declined")
+        return _decline(visitor)
     try:
         visitor = _identified(visitor)
     except BadLinkError:
@@ -67,10 +69,12 @@ def consent(name: str) -> ResponseReturnValue:
     if participant := visitor.known():
         return _resume(visitor, participant)
     snapshot, granted = visitor.snapshot, visitor.granted
-    if request.form.get("consent") != "agree" or request.form.get("version") != snapshot.version:
+    if request.form.get("consent") != "agree" or request.form.get("version") != _terms(snapshot):
         return _consent_page(visitor)
     if granted.mode != "live":
         store_snapshot(snapshot, StudyFolder.named(name))
+    elif visitor.study.state == "draft":
+        return visitor.turn_away("closed")
     try:
         participant = admit(snapshot, granted.mode, visitor.via, visitor.arrival, granted.arm)
     except TurnedAwayError as refusal:
@@ -119,8 +123,17 @@ def _identified(visitor: Visitor) -> Visitor:
         # The form's random value stands in for an id, so that sending it twice counts once.
         if not re.fullmatch(r"[0-9a-f]{32}", visit := request.form.get("visit", "")):
             raise BadLinkError
-        arrival = replace(arrival, worker=f"visit:{visit}")
+        arrival = replace(arrival, worker=NO_ID + visit)
     return replace(visitor, arrival=arrival)
+
+
+def _decline(visitor: Visitor) -> ResponseReturnValue:
+    """Someone who agreed and then went Back has a record, which only withdrawing erases."""
+    with suppress(BadLinkError):
+        if participant := _identified(visitor).known():
+            leaving = "/withdraw" if participant.state == "active" else ""
+            return redirect(page_url(participant) + leaving, 303)
+    return visitor.turn_away("declined")
 
 
 def _resume(visitor: Visitor, participant: Participant) -> ResponseReturnValue:
@@ -134,6 +147,11 @@ def _resume(visitor: Visitor, participant: Participant) -> ResponseReturnValue:
     return redirect(page_url(participant), 303)
 
 
+def _terms(snapshot: Snapshot) -> str:
+    """What is agreed to. If it changes while the page is open, the page is shown again."""
+    return f"{snapshot.version} {snapshot.settings.reward} {snapshot.settings.minutes:g}"
+
+
 def _consent_page(visitor: Visitor, *, invalid: bool = False) -> str:
     snapshot = visitor.snapshot
     return render(
@@ -143,6 +161,6 @@ def _consent_page(visitor: Visitor, *, invalid: bool = False) -> str:
         arrival=visitor.arrival,
         action=this_address(),
         visit=secrets.token_hex(16),
-        version=snapshot.version,
+        version=_terms(snapshot),
         invalid=invalid,
     )
