@@ -1,7 +1,7 @@
 """`python -m study`"""
 
 from protostudy.cli import new_app, run
-from study.commands import prepare, results, running
+from study.commands import paying, prepare, results, running
 
 app = new_app("Prepare, run and close a study.")
 for command in (
@@ -14,6 +14,9 @@ for command in (
     running.pause,
     running.close,
     running.backup,
+    paying.payments,
+    paying.paid,
+    paying.forget,
     results.export,
     results.archive,
 ):

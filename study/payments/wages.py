@@ -29,7 +29,7 @@ class Wage:
 
     @property
     def hourly(self) -> Money:
-        return self.median_pay * (Decimal(3600) / self.median_seconds)
+        return hourly(self.median_pay, self.median_seconds)
 
     def top_up(self, target_hourly: Money) -> Money | None:
         """The least sum a person that lifts the wage to the target, if it is under it."""
@@ -61,6 +61,10 @@ def hourly_wages(study: str, mode: Mode) -> list[Wage]:
         typical = Money(median(pays), currency)
         wages.append(Wage(version, condition, ids, max(1, round(median(times))), typical))
     return wages
+
+
+def hourly(pay: Money, seconds: float) -> Money:
+    return pay * (3600 / Decimal(max(1, seconds)))
 
 
 def bonus(design: Design, correct: int) -> Money:

@@ -1,0 +1,90 @@
+"""Commands for paying participants, and for forgetting who they were."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from protostudy.cli import StudyName, console, warn
+from protostudy.folders import StudyFolder
+from protostudy.money import Money
+from study.commands.common import database
+from study.payments.batches import find_batch, record_paid, record_unpaid
+from study.payments.earnings import total
+from study.payments.forgetting import forget_ids, studies_that_bar
+from study.payments.overview import people
+from study.payments.statement import draw_up
+from study.storage.tables import Study, db
+
+
+def payments(
+    name: StudyName,
+    out: Annotated[Path, typer.Option(help="The folder to write. An earlier batch's files go.")],
+    submissions: Annotated[
+        Path | None,
+        typer.Option(help="MTurk's batch results or Prolific's export, to reconcile with."),
+    ] = None,
+    recruiter: Annotated[
+        str | None, typer.Option(help="List only this recruiter's participants.")
+    ] = None,
+    top_up: Annotated[
+        bool, typer.Option("--top-up", help="Add the suggested top-up, once for each person.")
+    ] = False,
+) -> None:
+    """Say who is owed what, and write the files that recruiters take back. It pays nobody."""
+    folder = StudyFolder.existing(name)
+    with database():
+        statement = draw_up(folder, out, submissions, recruiter, top_up=top_up)
+    console.print(statement.text)
+    for warning in statement.warnings:
+        warn(warning)
+
+
+def paid(
+    name: StudyName,
+    batch: Annotated[
+        str, typer.Argument(help="The id that `payments` printed and wrote to batch.txt.")
+    ],
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take back a batch that was recorded by mistake.")
+    ] = False,
+) -> None:
+    """Record a batch as paid, so that its sums are never listed again."""
+    with database():
+        found = find_batch(name, batch)
+        if undo:
+            record_unpaid(found)
+            console.print(f"Batch {found.id} is not recorded as paid.")
+        elif (new := record_paid(found)) is None:
+            console.print(f"Batch {found.id} was recorded on {found.paid_at:%Y-%m-%d} already.")
+        else:
+            sums = total(Money.parse(line.amount) for line in new) or "nothing new"
+            count = people(len({line.participant_id for line in new}))
+            console.print(f"Recorded batch {found.id} as paid: {sums} to {count}.")
+            if repeated := len(found.lines) - len(new):
+                warn(
+                    f"{repeated} of its sums were recorded with another batch, and count once. "
+                    "If you sent both batches in full, those were sent twice."
+                )
+
+
+def forget(
+    name: StudyName,
+    even_if_unpaid: Annotated[
+        bool,
+        typer.Option("--even-if-unpaid", help="Also erase the ids of those who are still owed."),
+    ] = False,
+) -> None:
+    """Erase recruiters' ids for good, once the study is closed and everyone is paid."""
+    with database():
+        if db.session.get(Study, name) is None:
+            StudyFolder.existing(name)
+        erased = forget_ids(name, even_if_unpaid=even_if_unpaid)
+        barring = studies_that_bar(name)
+    console.print(
+        f"Erased the ids of {people(erased)}. The answers and the ledger stay.\n"
+        "These people can no longer be barred, resumed by their id or matched to a submission.\n"
+        "Backups, payment folders and recruiters' files still hold ids: delete those yourself."
+    )
+    if barring:
+        warn(f"They are no longer barred from {', '.join(barring)}.")

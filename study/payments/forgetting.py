@@ -1,0 +1,74 @@
+"""Erasing recruiters' ids once they have done their work."""
+
+from sqlalchemy import delete, func, select, update
+
+from protostudy.errors import UserError
+from study.payments.earnings import PAID_MODES, load_earners, total
+from study.payments.overview import people
+from study.storage.connection import flush_erased
+from study.storage.ledger import Batch, BatchLine
+from study.storage.studies import load_snapshot, lock_study
+from study.storage.tables import Identity, Participant, Study, db, now
+
+
+def forget_ids(name: str, *, even_if_unpaid: bool = False) -> int:
+    """Erase the ids of the study's participants in every mode, and return how many there were."""
+    if db.session.get(Study, name) is None:
+        return 0
+    # A recruiter's file has a personal code beside an id, so the code would link the two as well.
+    # Whoever is owed something, or may yet finish, keeps theirs to claim it with.
+    unfinished = ("none", "partial")
+    done = [
+        {"id": e.id, "completion_code": ""}
+        for e in load_earners(name)
+        if not e.owed and e.work not in unfinished
+    ]
+    if done:
+        db.session.execute(update(Participant), done)
+    _refuse_too_early(lock_study(name), even_if_unpaid)
+    batches = select(Batch.id).filter_by(study=name)
+    db.session.execute(
+        update(BatchLine).where(BatchLine.batch_id.in_(batches)).values(submission=None)
+    )
+    erased = db.session.connection().execute(delete(Identity).filter_by(study=name)).rowcount
+    db.session.commit()
+    flush_erased()
+    return erased
+
+
+def _refuse_too_early(study: Study, even_if_unpaid: bool) -> None:
+    name = study.name
+    if study.state in ("open", "paused"):
+        raise UserError(
+            f"The study {name!r} is {study.state}, and without ids anyone could take part again.",
+            remedy=f"Run `python -m study close {name}` first.",
+        )
+    under_way = (
+        select(func.count(), func.max(Participant.lapses_at))
+        .filter_by(study=name, state="active")
+        .where(Participant.mode.in_(PAID_MODES), Participant.lapses_at > now())
+    )
+    count, last_lapse = db.session.execute(under_way).one()
+    if count:
+        raise UserError(
+            f"The study {name!r} has {people(count)} under way.",
+            remedy=f"Wait until they finish, or until {last_lapse:%Y-%m-%d %H:%M} UTC at most.",
+        )
+    unpaid = [earner for earner in load_earners(name) if earner.owed]
+    if unpaid and not even_if_unpaid:
+        owed = total(due for earner in unpaid for due in earner.owed.values())
+        raise UserError(
+            f"The study {name!r} still owes {owed} to {people(len(unpaid))}.",
+            remedy=f"Pay them with `python -m study payments {name} --out DIR` and record the "
+            "batch, or add --even-if-unpaid.",
+        )
+
+
+def studies_that_bar(name: str) -> list[str]:
+    """The studies that, as last opened, turn away those who took part in this one."""
+    opened = select(Study.name, Study.snapshot).where(Study.name != name).order_by(Study.name)
+    return [
+        other
+        for other, digest in db.session.execute(opened).all()
+        if digest and name in load_snapshot(digest).settings.bar_participants_of
+    ]
