@@ -28,12 +28,12 @@ function returnSoon(control) {
 }
 
 function magnifyExamples(groups) {
-  const lens = Object.assign(new Image(), { className: "lens", alt: "", hidden: true });
+  const lens = Object.assign(new Image(), { className: "lens", alt: "" });
   document.querySelector(".subject").append(lens);
   groups.addEventListener("pointerover", ({ target }) => {
-    if (target.src) Object.assign(lens, { src: target.src, hidden: false });
+    if (target.src) lens.src = target.src;
   });
-  groups.addEventListener("pointerleave", () => (lens.hidden = true));
+  groups.addEventListener("pointerleave", () => lens.removeAttribute("src"));
 }
 
 document.querySelectorAll("form[data-timed]").forEach(timeAnswers);

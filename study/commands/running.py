@@ -1,6 +1,7 @@
 """Commands for launching a study and keeping it running."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +10,11 @@ import typer
 
 from protostudy.cli import StudyName, console, warn
 from protostudy.folders import StudyFolder, instance_folder, study_names
+from study.check import check_study
 from study.commands.common import database
 from study.commands.prepare import server_address
-from study.launch import open_study, other_live_versions, stop_admission
-from study.links import pasteable_links, signed_link
+from study.launch import open_study, stop_admission
+from study.links import link_warnings, pasteable_links, signed_link
 from study.signing import Pass
 from study.snapshot import take_snapshot
 from study.storage.backup import back_up
@@ -23,15 +25,13 @@ def open_(name: StudyName) -> None:
     """Admit live participants to the study as its files are now."""
     folder = StudyFolder.existing(name)
     with database():
+        found = check_study(folder)
+        for warning in found.warnings:
+            warn(warning)
+        found.refuse_errors()
         snapshot = open_study(folder)
-        others = other_live_versions(snapshot)
     places = sum(arm.wanted for arm in snapshot.arms.values())
     console.print(f"{name} is open at /s/{name}: version {snapshot.version}, {places} places.")
-    if others:
-        warn(
-            f"{sum(others.values())} live participants met another version of the design, items "
-            "or pages. They do not count toward these places, and are exported apart."
-        )
 
 
 def pause(name: StudyName) -> None:
@@ -54,14 +54,14 @@ def links(
 ) -> None:
     """Print what to paste where for each recruiter, and the pilot and preview links."""
     snapshot = take_snapshot(StudyFolder.existing(name))
-    base = server_address(base_url, "--base-url")
+    base = server_address(re.split("[?#]", base_url)[0], "--base-url").removesuffix(f"/s/{name}")
     with database():
         for section, entries in pasteable_links(snapshot, base).items():
             console.print(f"\n{section}", style="bold")
             for where, what in entries.items():
                 console.print(f"  {where}:\n{what}")
-    if not base.startswith("https://"):
-        warn("Recruiters need an https:// address.")
+        for warning in link_warnings(snapshot, base):
+            warn(warning)
 
 
 def serve(
@@ -75,7 +75,9 @@ def serve(
         for name in study_names():
             study = db.session.get(Study, name)
             console.print(f"{name} ({study.state if study else 'draft'}): http://{bind}/s/{name}")
-            console.print(f"  Try it: {signed_link(f'http://{bind}', name, Pass('preview'))}")
+            # A signed link is for the researcher's eyes, and must not end up in a log.
+            if console.is_terminal:
+                console.print(f"  Preview: {signed_link(f'http://{bind}', name, Pass('preview'))}")
     sys.stdout.flush()
     options = [f"--bind={bind}", f"--workers={workers}", "--threads=4", "--keep-alive=5"]
     # -P keeps a stranger's wsgi.py in the working folder from being served instead of ours.

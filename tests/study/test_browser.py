@@ -1,0 +1,168 @@
+"""Every task kind in Chromium, in each way that a participant may meet it."""
+
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from study.export import load_export
+from tests.studies import DECISION, GROUPING, QUIZ, SIMULATION, group_bundle, make_study
+
+WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
+QUESTIONS = [
+    {"name": "age", "when": "before", "kind": "number", "question": "Age?", "required": False},
+    {"name": "fun", "kind": "scale", "question": "Fun?", "options": ["No", "Some", "Much"]},
+]
+EXTRAS = {"practice": 1, "break_every": 4, "rate_conditions": True, "instructions": "**Look.**"}
+
+
+@pytest.fixture
+def parent(tmp_path):
+    """Another loopback origin, which serves the files in `tmp_path`."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://localhost:{server.server_port}"
+        server.shutdown()
+
+
+def make_kind(kind, folder, **settings):
+    advised = {"conditions": {"armadvised": DECISION["conditions"]["armadvised"]}}
+    task, (bundle, images) = {
+        "decision": (DECISION | advised | {"confidence": True, "answer_first": True}, (None, None)),
+        "simulation": (SIMULATION, (None, None)),
+        "pictures": (GROUPING, group_bundle(folder)),
+        "texts": (GROUPING, group_bundle()),
+    }[kind]
+    checks = [{}, {"kind": "nonsense", "statement": "I am a teapot."}]
+    parts = {"tasks": [task | EXTRAS], "quiz": QUIZ, "checks": checks, "questions": QUESTIONS}
+    make_study(bundle=bundle, images=images, **parts, **settings)
+
+
+def by_mouse(frame):
+    for field in frame.locator("fieldset:has([type=radio])").all():
+        field.locator("label.option").first.click()
+    with frame.expect_navigation():
+        frame.locator("form button").first.click()
+
+
+def by_keyboard(page):
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        focused = page.evaluate("document.activeElement.type")
+        if focused == "radio":
+            page.keyboard.press("Space")
+        elif focused == "submit":
+            with page.expect_navigation():
+                return page.keyboard.press("Enter")
+    raise AssertionError("Tab never reached the button")
+
+
+def walk(frame, answer, inspect=lambda: None):
+    while not frame.locator("#code").count():
+        inspect()
+        answer(frame)
+    inspect()
+
+
+@pytest.mark.parametrize("kind", ["decision", "simulation", "pictures", "texts"])
+def test_a_task_works_by_keyboard_on_a_phone_without_script_and_framed(
+    kind, browser, serve, parent, tmp_path
+):
+    make_kind(kind, tmp_path, recruiters={"generic": {"frame_origins": [parent]}})
+    link = f"{serve().url}/s/spam?pid="
+
+    def accessible(page, checked):
+        layout = page.evaluate("[...document.querySelectorAll('[class]')].map(e => e.className)")
+        if (seen := frozenset(layout)) not in checked:
+            checked.add(seen)
+            results = Axe().run(page, options=WCAG)
+            assert not results.violations_count, results.generate_report()
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    for width, answer in ((1366, by_keyboard), (360, by_mouse)):
+        with browser.new_context(viewport={"width": width, "height": 720}) as context:
+            page, complaints = context.new_page(), []
+            page.on("pageerror", complaints.append)
+            page.goto(f"{link}w{width}")
+            walk(page, answer, partial(accessible, page, set()))
+            assert (complaints, context.cookies()) == ([], [])
+
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{link}scriptless")
+        walk(page, by_mouse, context.clear_cookies)
+
+    sandbox = 'sandbox="allow-forms allow-scripts"'  # An opaque origin has no cookies or storage.
+    frame = f'<iframe {sandbox} src="{link}framed" width="1200" height="700"></iframe>'
+    (tmp_path / "hit.html").write_text(frame)
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{parent}/hit.html")
+        walk(page.frames[1], by_mouse)
+
+    export = load_export("spam")
+    assert export.participants["state"].tolist() == ["finished"] * 4
+    assert export.responses["clock"].tolist()[::4] == ["browser", "browser", "server", "browser"]
+    assert "automated" in export.participants["flags"][0]
+
+
+def test_an_undeclared_origin_cannot_frame_the_study(browser, serve, parent, tmp_path):
+    make_study()
+    (tmp_path / "hit.html").write_text(f'<iframe src="{serve().url}/s/spam"></iframe>')
+    with browser.new_context() as context:
+        page = context.new_page()
+        with page.expect_console_message(lambda message: "frame-ancestors" in message.text):
+            page.goto(f"{parent}/hit.html")
+        assert not page.frames[1].locator("form").count()
+
+
+def test_back_refresh_double_click_and_two_tabs_keep_one_place(browser, serve):
+    make_study()
+    with browser.new_context() as context:
+        page, other = context.new_page(), context.new_page()
+        page.goto(f"{serve().url}/s/spam")
+        by_mouse(page), by_mouse(page)
+        other.goto(page.url)
+        page.get_by_label("Probably not").check()
+        with page.expect_navigation():
+            page.locator("form button").evaluate("button => { button.click(); button.click() }")
+        by_mouse(other)
+        for move in (other.reload, other.go_back, page.reload):
+            move()
+        assert [tab.inner_text("h1") for tab in (page, other)] == ["Question 2 of 4"] * 2
+    assert load_export("spam").responses["rating"].tolist() == ["2"]
+
+
+def test_600_pictures_fit_a_laptop_and_the_clock_waits_for_them(browser, serve, tmp_path):
+    bundle, images = group_bundle(tmp_path, sets=1, groups=6, members=100)
+    everything = {"design": "between", "conditions": {"armall": {"examples": "all"}}}
+    make_study(bundle=bundle, images=images, tasks=[GROUPING | everything])
+    with browser.new_context(viewport={"width": 1366, "height": 660}) as context:
+        page = context.new_page()
+        page.goto(f"{serve().url}/s/spam")
+        by_mouse(page)
+        by_mouse(page)
+        assert page.locator(".members img").count() == 600
+        assert page.evaluate(
+            "[...document.querySelectorAll('.members img')].every(i => i.naturalWidth)"
+        )
+        for part in page.locator(".group, .item, form button").all():
+            box = part.bounding_box()
+            assert box["y"] + box["height"] <= 660
+        page.get_by_label("Group 6").first.check()
+        page.locator("form").evaluate(
+            "form => window.sent = [new FormData(form).get('seconds') * 1e3, performance.now()]"
+        )
+        clock, since_request = page.evaluate("sent")
+        loading = page.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart")
+        assert clock <= since_request - loading + 1
+        with context.expect_page() as opened:
+            page.get_by_text("Picture credits").click()
+        assert opened.value.locator("li").nth(599).inner_text().split() == [
+            "Test",
+            "pattern",
+            "CC0",
+        ]
