@@ -43,7 +43,7 @@ class Conduct:
 
 
 # People glance away now and then; one or two absences say nothing.
-_TAB_LEAVES_TO_FLAG = 3
+TAB_LEAVES_TO_FLAG = 3
 
 
 def flags(conduct: Conduct, rules: Exclusion) -> list[Flag]:
@@ -51,7 +51,7 @@ def flags(conduct: Conduct, rules: Exclusion) -> list[Flag]:
     raised: dict[Flag, bool] = {
         "speeding": seconds is not None and seconds < rules.speeding_seconds,
         "identical": conduct.identical,
-        "left_tab": conduct.tab_leaves >= _TAB_LEAVES_TO_FLAG,
+        "left_tab": conduct.tab_leaves >= TAB_LEAVES_TO_FLAG,
         "pasted": conduct.pastes > 0,
         "automated": conduct.automated,
     }

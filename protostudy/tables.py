@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -62,14 +63,15 @@ def read_numbers(table: pd.DataFrame, column: str, path: Path) -> "pd.Series[flo
     grouped = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}")
     cells = cells.where(grouped, cells.str.replace(",", "."))
     missing = cells.str.casefold().isin(["", "na", "n/a", "nan", "null"])
-    if len(bad := table[~missing & ~cells.str.fullmatch(_NUMBER)]):
+    numbers = cells.where(cells.str.fullmatch(_NUMBER)).astype(float)
+    if len(bad := table[~missing & ~numbers.abs().lt(math.inf)]):
         raise UserError(
             f"{bad[column].iloc[0]!r} in column {column!r} is not a plain number.",
             file=path,
             place=f"line {bad.index[0]}",
             remedy="Write it like 1234.5, with no unit or thousands separator.",
         )
-    return cells.mask(missing).astype(float)
+    return numbers
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:

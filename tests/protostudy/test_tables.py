@@ -64,9 +64,10 @@ def test_numbers_take_a_decimal_comma_unless_it_may_group_thousands(saved):
     path = saved("id;n\na;1,5\nb;2e1\nc;\nd;0,125\n")
     numbers = read_numbers(read_table(path, ["id", "n"]), "n", path)
     assert numbers.dropna().tolist() == [1.5, 20, 0.125]
-    path = saved("id;n\na;1,234\n")
-    with pytest.raises(UserError, match="line 2: '1,234'"):
-        read_numbers(read_table(path, ["id", "n"]), "n", path)
+    for cell in ("1,234", "1e999", "3 kg"):
+        path = saved(f"id;n\na;{cell}\n")
+        with pytest.raises(UserError, match=f"line 2: '{cell}'"):
+            read_numbers(read_table(path, ["id", "n"]), "n", path)
 
 
 @given(st.lists(st.text("'=+-@1a,\"\n ").map(str.strip), min_size=1, max_size=6))
