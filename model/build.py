@@ -1,9 +1,12 @@
-"""`build`: read a study's `model.toml`, and run the method that it names."""
+"""`build`: read a study's `model.toml`, and run the method that it names.
+
+Each method is imported only when the settings and data are known to be good: its libraries take
+seconds to load, and torch may be absent.
+"""
 
 from pathlib import Path
 
 from model.corpus import Corpus
-from model.groups.build import build_groups
 from model.readers import read_corpus
 from model.settings import ModelFile
 from protostudy.cli import console
@@ -16,6 +19,8 @@ def build(folder: StudyFolder) -> None:
     settings = load_toml(folder.model_file, ModelFile)
     data = _data_path(folder, settings.data.path)
     if settings.groups:
+        from model.groups.build import build_groups
+
         build_groups(folder, data, settings.groups)
     else:
         _build_from_texts(folder, data, settings)
@@ -32,7 +37,6 @@ def _build_from_texts(folder: StudyFolder, data: Path | None, settings: ModelFil
     corpus = read_corpus(data, settings.data)
     console.print(_summary(corpus))
 
-    # torch takes seconds to import and may be absent, so it waits until the data is known good.
     from model.prototex.build import build_prototex
 
     local = folder.path / Path(settings.prototex.encoder).expanduser()

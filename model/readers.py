@@ -1,6 +1,7 @@
 """Reading a corpus: the Propaganda Techniques Corpus, or any table of texts and labels."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -83,7 +84,7 @@ def _read_propaganda(folder: Path) -> Corpus:
 
 def _read_article(file: Path) -> Iterator[Sentence]:
     spans = list(_read_spans(file.with_suffix(".labels.tsv")))
-    start = 0
+    start = int(file.read_bytes().startswith(BOM_UTF8))  # The spans count it as a character.
     for number, line in enumerate(read_text(file).split("\n"), start=1):
         end = start + len(line)
         if text := line.strip():

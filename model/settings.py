@@ -94,10 +94,11 @@ class Recipe(Settings):
     """The most iterations to train for. The one with the best dev macro-F1 is kept."""
     patience: int = Field(2, ge=1)
     """Training stops after this many iterations without a better dev macro-F1."""
-    prototype_epochs: int = Field(1, ge=0)
+    prototype_epochs: float = Field(1.0, gt=0, le=100)
     """Epochs in each iteration that move the prototypes (the paper's δ)."""
-    encoder_epochs: int = Field(1, ge=1)
-    """Epochs in each iteration that train the encoder and the linear layer (the paper's γ)."""
+    encoder_epochs: float = Field(0.5, gt=0, le=100)
+    """Epochs in each iteration that train the encoder and the linear layer (the paper's γ). A
+    small corpus still gets 50 batches."""
     batch_size: int = Field(32, ge=2, le=4096)
     """Texts in a batch, shared equally among the classes."""
     learning_rate: float = Field(2e-4, gt=0, le=1)

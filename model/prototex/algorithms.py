@@ -45,8 +45,7 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
             return
         network = self.network
         optimiser = self.new_optimiser([network.prototypes])
-        batches = [rows for _ in range(self.recipe.prototype_epochs) for rows in self.epoch()]
-        for rows in tracked(batches, "Moving prototypes"):
+        for rows in tracked(self.batches(self.recipe.prototype_epochs), "Moving prototypes"):
             own = self._within_class(network.distances(self._features(rows)), rows)
             self.step(self.recipe.prototype_weight * _mean_nearest(own, dim=0), optimiser)
 
@@ -79,7 +78,7 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
         points = network.points(self._table).detach() if self._table is not None else distances
         anchors = next_anchors(self.train, network.owners.cpu().numpy(), points, distances, logits)
         head = [network.gains, *(network.projection.parameters() if network.pooled else ())]
-        optimiser, batches = self.new_optimiser(head), self.epoch()
+        optimiser, batches = self.new_optimiser(head), self.batches(1)
         features = self._features(anchors)
         for step, rows in enumerate(tracked(batches, "Anchoring prototypes")):
             optimiser.param_groups[0]["lr"] = self.recipe.head_learning_rate * (

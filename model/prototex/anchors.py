@@ -51,7 +51,7 @@ def _faults(train: Split, confidence: np.ndarray) -> np.ndarray:
     """Zero for a text that is among its class's clearest, and neither very short nor long."""
     lengths = train.states.lengths
     shortest, longest = np.quantile(lengths, _READABLE_LENGTHS)
-    faults = ((lengths < shortest) | (lengths > longest)).astype(float)
+    faults: np.ndarray = ((lengths < shortest) | (lengths > longest)).astype(float)
     for target in np.unique(train.targets):
         own = train.showable[train.targets[train.showable] == target]
         if len(own):

@@ -72,7 +72,9 @@ class Neighbours:
         return nn.functional.normalize(means, out=means)
 
     def _search(self, texts: States, among: Tensor, count: int) -> tuple[Tensor, Tensor]:
-        found = [(part @ among.T).topk(count) for part in self._unit(texts.means()).split(256)]
+        found = [
+            (part @ among.T).topk(count) for part in torch.split(self._unit(texts.means()), 256)
+        ]
         return torch.cat([part.values for part in found]), torch.cat(
             [part.indices for part in found]
         )

@@ -29,12 +29,12 @@ def batches_by_length(lengths: Rows) -> list[Rows]:
 
 
 def balanced_batches(
-    targets: Rows, lengths: Rows, size: int, rng: np.random.Generator
+    targets: Rows, lengths: Rows, size: int, epochs: float, rng: np.random.Generator
 ) -> list[Rows]:
-    """One epoch: as many rows as the data has, with every class equally often in each batch."""
+    """Every class equally often in each batch. An epoch has as many rows as the data."""
     classes = np.unique(targets)
     each = max(1, size // len(classes))
-    count = max(_MIN_BATCHES, round(len(targets) / (each * len(classes))))
+    count = max(_MIN_BATCHES, round(epochs * len(targets) / (each * len(classes))))
     columns = []
     for target in classes:
         rows = np.resize(rng.permutation(np.flatnonzero(targets == target)), count * each)

@@ -1,6 +1,7 @@
 """A pretrained encoder, cut into a frozen trunk that runs once and top layers that train."""
 
 import hashlib
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -73,7 +74,7 @@ class Encoder:
     def untrained(cls, folder: Path, recipe: Recipe) -> "Encoder":
         """The shape that `save_shape` described, waiting for its weights."""
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        model = AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        model = AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)  # type: ignore[no-untyped-call]
         return cls(model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False), recipe)
 
     def save_shape(self, folder: Path) -> None:
@@ -151,8 +152,8 @@ class Encoder:
 @contextmanager
 def loading(name: str, remedy: str) -> Iterator[None]:
     """Load a pretrained model quietly, and make a failure the user's to mend."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity(logging.ERROR)
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield
     except (OSError, ValueError, SafetensorError) as error:

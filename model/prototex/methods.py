@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from random import Random
 
 from model.corpus import Corpus, Sentence, texts_of, wording
@@ -75,8 +76,8 @@ def make_bundle(
 
 
 def _picks(sentences: Sequence[Sentence], scores: Sequence[float] = ()) -> Picks:
-    rounded = [round(score, 4) for score in scores] or [None] * len(sentences)
-    return tuple(Pick(example=s.id, score=n) for s, n in zip(sentences, rounded, strict=True))
+    pairs = zip_longest(sentences, (round(score, 4) for score in scores))
+    return tuple(Pick(example=sentence.id, score=score) for sentence, score in pairs)
 
 
 def _matched(labels: list[str], by_label: dict[str, list[Sentence]], rng: Random) -> list[Sentence]:

@@ -84,9 +84,9 @@ class PrototypeNetwork(Network):
             self.register_buffer("spread", torch.ones(2 * encoder.width))
         size = recipe.dimensions if self.pooled else encoder.max_tokens * encoder.width
         self.prototypes = nn.Parameter(nn.init.xavier_uniform_(torch.empty(len(owners), size)))
-        if recipe.anchor:
+        if recipe.anchor and len(set(owners)) == classes:
             own = nn.functional.one_hot(torch.tensor(owners), classes).T.float()
-            votes, gains = _VOTE * nn.functional.normalize(own, p=1), torch.ones_like(own)
+            votes, gains = _VOTE * nn.functional.normalize(own, p=1), torch.ones(own.shape)
         else:
             gains = nn.init.xavier_uniform_(torch.empty(classes, len(owners)))
             votes = torch.ones_like(gains)
@@ -103,7 +103,7 @@ class PrototypeNetwork(Network):
         return self.votes * self.gains
 
     def features(self, states: Tensor, mask: Tensor) -> Tensor:
-        states, padding = self.top(states, mask), ~mask[..., None]
+        states, padding = self.top.forward(states, mask), ~mask[..., None]
         real = states.masked_fill(padding, 0)
         if not self.pooled:
             return real.flatten(1)

@@ -74,13 +74,13 @@ class Trainer(Generic[N]):
         groups = [{"params": list(part), "lr": rate, "peak": rate} for part, rate in rates]
         return torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)
 
-    def epoch(self) -> list[Rows]:
-        lengths = self.train.states.lengths
-        return balanced_batches(self.train.targets, lengths, self.recipe.batch_size, self.rng)
+    def batches(self, epochs: float) -> list[Rows]:
+        lengths, size = self.train.states.lengths, self.recipe.batch_size
+        return balanced_batches(self.train.targets, lengths, size, epochs, self.rng)
 
     def encoder_batches(self, number: int) -> Iterator[Rows]:
         """An iteration's batches, with the learning rates set for each."""
-        batches = [rows for _ in range(self.recipe.encoder_epochs) for rows in self.epoch()]
+        batches = self.batches(self.recipe.encoder_epochs)
         self.network.train()
         for step, rows in enumerate(tracked(batches, f"Iteration {number + 1}")):
             done = (number + (step + 0.5) / len(batches)) / self.recipe.iterations

@@ -1,0 +1,70 @@
+"""A preset's test scores, segregation, time and memory on the propaganda corpus, seed by seed.
+
+    python benchmarks/prototex_quality.py fast FOLDER
+
+FOLDER keeps the encoder's cache and each finished seed, so a stopped run carries on.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from statistics import mean
+
+from prototex_builds import corpus_folder, timed_build
+
+from protostudy.evaluation import Evaluation, macro_f1, read_evaluation
+from protostudy.folders import StudyFolder
+
+
+def scores(evaluation: Evaluation) -> dict[str, float]:
+    def score(model: str, *, unseen: bool = False) -> float:
+        pairs = zip(evaluation.test, evaluation.models[model].predictions, strict=True)
+        kept = [(text.label, said) for text, said in pairs if not (unseen and text.in_train)]
+        return macro_f1(*zip(*kept, strict=True))
+
+    model = evaluation.models["prototex"]
+    others = [p.label == text.label for p in model.prototypes for text in p.nearest[1:]]
+    return {
+        "Dev macro-F1": max(iteration.dev_f1 for iteration in model.curve),
+        **{f"Test macro-F1, {name}": score(name) for name in evaluation.models},
+        "Not in train, prototex": score("prototex", unseen=True),
+        "Not in train, black_box": score("black_box", unseen=True),
+        "prototex − black_box": score("prototex") - score("black_box"),
+        "Distinct among the 100 nearest": model.segregation().distinct,
+        "Of their prototype's class, %": 100 * model.segregation().purity,
+        "The same without the anchors, %": 100 * mean(others),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("preset", choices=["fast", "accurate"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    study = StudyFolder(arguments.folder.resolve() / arguments.preset)
+    runs = []
+    for seed in range(arguments.seeds):
+        result = study.path / f"seed-{seed}.json"
+        if not result.exists():
+            cold = not any(study.run.glob("cache/*.states"))
+            cost = timed_build(study, corpus_folder(), preset=arguments.preset, seed=seed)
+            found = {"scores": scores(read_evaluation(study)), "cost": cost, "cold": cold}
+            result.write_text(json.dumps(found))
+        runs.append(json.loads(result.read_text()))
+
+    print(f"| `{arguments.preset}`, {len(runs)} seeds | Mean | Range |\n|---|---|---|")
+    for name in runs[0]["scores"]:
+        values = [run["scores"][name] for run in runs]
+        digits = 0 if max(values) > 1 else 3
+        average, low, high = (f"{f(values):.{digits}f}" for f in (mean, min, max))
+        print(f"| {name} | {average} | {low} to {high} |")
+    print("\n| Seed | Cache | Minutes | CPU-minutes | Peak GiB |\n|---|---|---|---|---|")
+    for seed, run in enumerate(runs):
+        cost, cache = run["cost"], "empty" if run["cold"] else "filled"
+        times = f"{cost['seconds'] / 60:.1f} | {cost['cpu_seconds'] / 60:.1f}"
+        print(f"| {seed} | {cache} | {times} | {cost['gib']:.2f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,283 @@
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoModel
+
+from model.corpus import labels_of, texts_of
+from model.prototex import ProtoTEx
+from model.prototex.algorithms import PrototypeTrainer
+from model.prototex.batches import balanced_batches, batches_by_length
+from model.prototex.cache import States
+from model.prototex.encoder import Encoder
+from model.prototex.networks import BlackBox, PrototypeNetwork
+from model.readers import read_corpus
+from model.settings import DataSettings, Recipe
+from protostudy.errors import UserError
+from protostudy.evaluation import macro_f1
+from tests.texts import QUICK, make_encoder, toy_corpus
+
+TRAIN, DEV, (TEXTS, TRUTH) = toy_corpus(), toy_corpus(30, seed=1), toy_corpus(40, seed=2)
+SAMPLE = Path(__file__).parents[1] / "fixtures/v1/weights"
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return make_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+def fit(encoder, train=TRAIN, dev=DEV, **changes):
+    settings = QUICK | {"encoder": encoder, "background": "other"} | changes
+    return ProtoTEx(**settings).fit(*train, dev=dev)
+
+
+@pytest.fixture(scope="module")
+def model(encoder):
+    return fit(encoder)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"trained_layers": 0},
+        {"trained_layers": 2, "precision": "mixed"},
+        {"normalise": False},
+        {"negative_prototype": False, "iterations": 2},
+        {"anchor": False},
+        {"algorithm": "simple", "negative_prototype": False, "anchor": False, "iterations": 2},
+        {"representation": "sequence", "iterations": 2},
+        {"preset": "paper", "iterations": 2},
+    ],
+    ids=str,
+)
+def test_every_variant_learns_and_its_contributions_add_up_to_its_logits(encoder, changes):
+    model = fit(encoder, **changes)
+    assert macro_f1(TRUTH, model.predict(TEXTS)) > 0.8
+    for found, shares in zip(model.explain(TEXTS), model.predict_proba(TEXTS), strict=True):
+        sums = [sum(found.contributions[label]) for label in model.labels_]
+        assert sums == pytest.approx([found.logits[label] for label in model.labels_], abs=1e-4)
+        assert np.exp(sums) / np.exp(sums).sum() == pytest.approx(shares, abs=1e-4)
+        assert len({example.text for example in found.examples}) == 5
+
+
+@pytest.mark.parametrize(
+    ("background", "owners"),
+    [
+        ("other", {"food": 3, "weather": 2, "other": 1}),
+        (None, {"food": 2, "weather": 2, "other": 2}),
+    ],
+)
+def test_three_classes_share_the_prototypes(encoder, background, owners):
+    classes = ("weather", "food", "other")
+    model = fit(encoder, toy_corpus(200, classes), None, background=background, iterations=2)
+    assert Counter(prototype.label for prototype in model.prototypes_) == owners
+    texts, truth = toy_corpus(60, classes, seed=3)
+    assert macro_f1(truth, model.predict(texts)) > 0.8
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "bart"])
+def test_the_cache_and_the_top_layers_equal_the_whole_encoder(tmp_path, family):
+    folder = make_encoder(tmp_path, family)
+    encoder = Encoder.pretrained(Recipe(encoder=folder, precision="float32"))
+    states, mask = States(encoder, TEXTS, tmp_path).fill().batch(np.arange(len(TEXTS)))
+    whole = AutoModel.from_pretrained(folder).to(states.device)
+    whole = whole.get_encoder() if family == "bart" else whole
+    tokens = encoder.tokenizer(TEXTS, padding=True, return_tensors="pt").to(states.device)
+    expected = whole(tokens.input_ids, tokens.attention_mask, output_hidden_states=True)
+    expected = expected.hidden_states[2]
+    assert torch.allclose(encoder.top(states, mask)[mask], expected[mask], atol=5e-3)
+    read = expected[0, mask[0].sum() - 1 if family == "bart" else 0]
+    assert torch.allclose(BlackBox(encoder, 2).features(states, mask)[0], read, atol=5e-3)
+
+
+def test_an_encoder_that_cannot_be_cut_is_refused_but_works_frozen(tmp_path):
+    folder = make_encoder(tmp_path, "mpnet")
+    with pytest.raises(UserError, match="cannot be run one by one"):
+        fit(folder)
+    frozen = fit(folder, trained_layers=0, dropped_layers=0, iterations=3)
+    assert macro_f1(TRUTH, frozen.predict(TEXTS)) > 0.8
+
+
+def test_a_sequence_distance_is_the_distance_to_the_padded_tensor(encoder):
+    recipe = Recipe(encoder=encoder, representation="sequence")
+    network = PrototypeNetwork(Encoder.pretrained(recipe), recipe, [0, 0, 1], 2)
+    short = torch.randn(4, 5 * 16)
+    padded = torch.nn.functional.pad(short, (0, network.prototypes.shape[1] - short.shape[1]))
+    assert torch.allclose(network.distances(short), torch.cdist(padded, network.prototypes))
+
+
+def test_each_prototype_lies_on_its_own_showable_text_of_its_class(encoder):
+    showable = ["we" not in text.split() for text in TRAIN[0]]
+    model = ProtoTEx(encoder=encoder, background="other", **QUICK)
+    model.fit(*TRAIN, dev=DEV, showable=showable)
+    anchors = [prototype.nearest[0] for prototype in model.prototypes_]
+    assert [anchor.label for anchor in anchors] == ["weather"] * 5 + ["other"]
+    found = model.explain([anchor.text for anchor in anchors], count=1, rank_by="distance")
+    assert [each.examples[0].prototype for each in found] == list(range(6))
+    assert max(each.examples[0].distance for each in found) < 0.01
+    assert not any("we" in t.text.split() for p in model.prototypes_ for t in p.nearest)
+
+
+def test_examples_are_the_most_influential_or_the_nearest(model):
+    for found in model.explain(TEXTS, count=3):
+        other = next(label for label in model.labels_ if label != found.prediction)
+        leads = np.subtract(found.contributions[found.prediction], found.contributions[other])
+        assert {e.prototype for e in found.examples} == set(np.argsort(-abs(leads))[:3])
+        assert all((e.contribution > 0) == (e.label == found.prediction) for e in found.examples)
+    for found in model.explain(TEXTS, count=6, rank_by="distance"):
+        distances = [example.distance for example in found.examples]
+        assert distances == sorted(distances)
+
+
+def test_soft_clustering_follows_the_appendix(encoder):
+    model = fit(encoder, anchor=False)
+
+    def inverse_distances(texts):
+        found = model.explain(texts, count=6)
+        ordered = [sorted(each.examples, key=lambda e: e.prototype) for each in found]
+        return np.array([[1 / example.distance for example in row] for row in ordered])
+
+    pi, theta = inverse_distances(TRAIN[0]), inverse_distances(TEXTS)
+    psi = (pi / pi.sum(0)).T @ np.equal(TRAIN[1], "weather")
+    expected = (theta / theta.sum(1, keepdims=True)) @ psi
+    found = model.predict_proba(TEXTS, inference="soft_clustering")
+    assert found[:, 0] == pytest.approx(expected, abs=1e-4)
+    assert macro_f1(TRUTH, model.predict(TEXTS, inference="soft_clustering")) > 0.8
+
+
+def test_a_seed_gives_the_same_model_again(encoder, model):
+    assert np.array_equal(fit(encoder).predict_proba(TEXTS), model.predict_proba(TEXTS))
+    assert not np.allclose(fit(encoder, seed=1).predict_proba(TEXTS), model.predict_proba(TEXTS))
+
+
+def test_an_interrupted_fit_resumes_to_the_same_model(encoder, tmp_path, monkeypatch):
+    unbroken, iterate, begun = fit(encoder, iterations=2), PrototypeTrainer.iterate, []
+
+    def interrupted_once(trainer, number):
+        begun.append(number)
+        if begun == [0, 1]:
+            raise KeyboardInterrupt
+        return iterate(trainer, number)
+
+    monkeypatch.setattr(PrototypeTrainer, "iterate", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        fit(encoder, iterations=2, cache=tmp_path)
+    for _ in range(2):
+        resumed = fit(encoder, iterations=2, cache=tmp_path)
+        assert (begun, resumed.curve_) == ([0, 1, 1], unbroken.curve_)
+        assert np.array_equal(resumed.predict_proba(TEXTS), unbroken.predict_proba(TEXTS))
+
+
+def test_training_stops_early_and_keeps_its_best_iteration(encoder):
+    reversed_dev = DEV[0], DEV[1][::-1]
+    model = fit(encoder, dev=reversed_dev, iterations=50, patience=1, trained_layers=0)
+    scores = [iteration.dev_f1 for iteration in model.curve_]
+    assert len(scores) == np.argmax(scores) + 2 < 50
+    assert macro_f1(reversed_dev[1], model.predict(DEV[0])) == pytest.approx(max(scores))
+
+
+def test_a_cache_is_not_used_after_its_texts_or_encoder_change(tmp_path):
+    def missing(texts=TEXTS, **changes):
+        encoder = Encoder.pretrained(Recipe(encoder=str(tmp_path / "encoder"), **changes))
+        states = States(encoder, texts, tmp_path)
+        needed = states.missing_bytes
+        states.fill()
+        return needed > 0
+
+    make_encoder(tmp_path / "encoder")
+    assert (missing(), missing()) == (True, False)
+    assert missing([*TEXTS[:-1], "fog"])
+    assert missing(max_tokens=8)
+    assert missing(trained_layers=2)
+    make_encoder(tmp_path / "encoder", seed=1)
+    assert missing()
+
+
+@pytest.mark.parametrize("family", ["roberta", "bart"])
+def test_a_saved_model_needs_nothing_else_and_holds_no_pickle(tmp_path, family):
+    model = fit(make_encoder(tmp_path / "encoder", family))
+    model.save(tmp_path / "saved")
+    shutil.rmtree(tmp_path / "encoder")
+    assert ProtoTEx.load(tmp_path / "saved").explain(TEXTS) == model.explain(TEXTS)
+    assert {file.suffix for file in (tmp_path / "saved").iterdir()} == {".json", ".safetensors"}
+    with pytest.raises(UserError, match="holds other files"):
+        model.save(tmp_path)
+
+
+def test_the_first_releases_weights_still_open():
+    expected = json.loads(SAMPLE.with_name("weights-predictions.json").read_text())
+    model = ProtoTEx.load(SAMPLE)
+    assert model.predict(expected["texts"]) == expected["predictions"]
+    found = model.predict_proba(expected["texts"])
+    assert found == pytest.approx(np.array(expected["probabilities"]), abs=2e-3)
+
+
+def test_newer_or_damaged_weights_are_refused(tmp_path):
+    folder = shutil.copytree(SAMPLE, tmp_path / "weights")
+    (folder / "weights.safetensors").write_bytes(b"cut short")
+    with pytest.raises(UserError, match="weights cannot be read"):
+        ProtoTEx.load(folder)
+    (folder / "prototex.json").write_text('{"format": 2}')
+    with pytest.raises(UserError, match="format 2, from a newer"):
+        ProtoTEx.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"prototype": 5}, "Did you mean 'prototypes'"),
+        ({"background": "others"}, "Did you mean 'other'"),
+        ({"train": (TRAIN[0], ["other"] * 120)}, "only the label 'other'"),
+        ({"train": (["", *TRAIN[0][1:]], TRAIN[1])}, r"texts\[0\] is ''"),
+        ({"train": (TRAIN[0], TRAIN[1][1:])}, "120 texts and 119 labels"),
+        ({"dev": TRAIN}, "no text that is not also in train"),
+        ({"prototypes": 80}, "'weather' has 60 distinct .* need 79"),
+        ({"trained_layers": 3}, "has 3 layers, too few"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(encoder, tmp_path, changes, message):
+    with pytest.raises(UserError, match=message):
+        fit(encoder, cache=tmp_path, **changes)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_is_refused_before_any_work(encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(UserError, match="MB of disk"):
+        fit(encoder, cache=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_prediction_takes_no_texts_and_long_ones_but_not_a_bare_string(model):
+    assert model.predict([]) == model.explain([]) == []
+    assert model.predict(["rain fog " * 5000]) == ["weather"]
+    with pytest.raises(UserError, match="Put it in a list"):
+        model.predict("rain")
+    with pytest.raises(UserError, match="not trained"):
+        ProtoTEx().predict(["rain"])
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(1, 3000)), min_size=1))
+def test_batches_are_balanced_or_cover_every_row_once(rows):
+    targets, lengths = np.array(rows).T
+    assert sorted(np.concatenate(batches_by_length(lengths))) == list(range(len(rows)))
+    for batch in balanced_batches(targets, lengths, 12, 1, np.random.default_rng(0)):
+        assert Counter(targets[batch]) == dict.fromkeys(targets, 12 // len(set(targets)))
+
+
+def test_it_learns_on_a_subset_of_the_real_corpus(real_data):
+    corpus = read_corpus(real_data / "ptc", DataSettings())
+    train, dev, test = corpus.train[::12], corpus.dev[::12], corpus.test[::8]
+    encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    model = ProtoTEx(encoder=encoder, dropped_layers=4, iterations=1, background=corpus.background)
+    model.fit(texts_of(train), labels_of(train), dev=(texts_of(dev), labels_of(dev)))
+    # Guessing scores under 0.5.
+    assert macro_f1(labels_of(test), model.predict(texts_of(test))) > 0.6

@@ -1,0 +1,68 @@
+"""A toy corpus and tiny random encoders, for tests of ProtoTEx that download nothing."""
+
+import csv
+from random import Random
+
+CUES = {
+    "weather": ["rain", "snow", "wind", "fog", "hail"],
+    "food": ["soup", "bread", "rice", "plum", "cake"],
+    "other": [],
+}
+FILLER = ["the", "a", "we", "saw", "had", "some", "today", "there", "was", "more", "then", "here"]
+VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *FILLER, *CUES["weather"], *CUES["food"]]
+QUICK = {"prototypes": 6, "dimensions": 16, "iterations": 1, "batch_size": 12}
+QUICK |= {"precision": "float32", "learning_rate": 3e-3, "head_learning_rate": 3e-3}
+
+
+def toy_corpus(count=120, labels=("weather", "other"), seed=0):
+    """Texts in which three cue words give the class away, and their labels."""
+    rng, found = Random(seed), {}
+    while len(found) < count:
+        label = labels[len(found) % len(labels)]
+        words = rng.choices(FILLER, k=rng.randint(2, 4)) + rng.choices(CUES[label] or FILLER, k=3)
+        found[" ".join(rng.sample(words, len(words)))] = label
+    return list(found), list(found.values())
+
+
+def write_rows(path, header, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
+
+
+def make_encoder(folder, family="bert", seed=0, width=16, layers=3):
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+    words = Tokenizer(models.WordLevel({w: n for n, w in enumerate(VOCABULARY)}, "[UNK]"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    words.post_processor = processors.TemplateProcessing(
+        single="[CLS] $A [SEP]", special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
+    )
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=words, pad_token="[PAD]")
+    tokenizer.save_pretrained(folder)
+    inner = {
+        "bart": {"encoder_ffn_dim": width, "decoder_layers": 1, "decoder_attention_heads": 2},
+        "distilbert": {"hidden_dim": width},
+    }.get(family, {"intermediate_size": width})
+    config = AutoConfig.for_model(
+        family,
+        vocab_size=len(VOCABULARY),
+        hidden_size=width,
+        num_hidden_layers=layers,
+        num_attention_heads=2,
+        max_position_embeddings=20,
+        pad_token_id=0,
+        **inner,
+    )
+    torch.manual_seed(seed)
+    model = AutoModel.from_config(config)
+    # Random positions would drown the words, which a pretrained encoder's do not.
+    for name, weights in model.named_parameters():
+        if "position" in name:
+            weights.data *= 0.2
+        if "relative_attention_bias" in name:
+            weights.data *= 500
+    model.save_pretrained(folder)
+    return str(folder)
