@@ -3,7 +3,7 @@
     python benchmarks/calibration.py [--quick]
 
 Prints Markdown tables, and exits with 1 if the crossed test misses a target. The results are
-seeded and do not depend on the machine's load. The full run takes a few minutes on one core.
+seeded and do not depend on the machine's load. The full run takes under two minutes on one core.
 """
 
 import sys
@@ -42,7 +42,7 @@ class Case:
     people: int
     """In each arm, or each row of the Latin square."""
     reference_power: float | None = None
-    """What an independent implementation of the same formulas reached."""
+    """What the simulations reached on which the test was designed."""
     design: Literal["between", "within"] = "between"
     kind: str = "decision"
     conditions: str = "AB"

@@ -76,8 +76,11 @@ def assumed_accuracies(
     accuracies: dict[str, float] = {}
     for task in design.tasks:
         level = round(min(max(usual.get(task.name, USUAL_ACCURACY), 0.02), 0.98), 2)
+        named = [given[name] for name in task.conditions if name in given]
+        # Beside two stated accuracies, a default of its own would invent further differences.
+        level = named[0] if len(named) > 1 else level
         accuracies |= {name: given.get(name, level) for name in task.conditions}
-        if given.keys().isdisjoint(task.conditions) and (pairs := family(design, task)):
+        if not named and (pairs := family(design, task)):
             if not 0 < level + effect < 1:
                 cause = f"An --effect of {effect:g} on an accuracy of {level:g} is not possible."
                 raise UserError(cause, remedy="Write 10 points as 0.1, or use --accuracy.")

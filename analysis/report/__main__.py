@@ -29,7 +29,7 @@ def report(
     source: Annotated[
         str | None,
         typer.Argument(
-            metavar="[NAME or PATH]",
+            metavar="NAME or PATH",
             help="A study, an export folder, an archive or a CSV file. "
             "With none, every study that has answers.",
         ),
@@ -138,7 +138,7 @@ def _summarise(results: Results, page: Path) -> None:
     for task in results.tasks:
         console.print(f"{task}: {findings.overview(task, results)}")
         for finding in findings.planned(task, results) or findings.exploratory(task, results):
-            console.print("  " + f"{finding.claim} {finding.evidence}".strip())
+            console.print(f"  {finding.claim} {finding.evidence}")
     for warning in results.warnings:
         warn(warning)
     console.print(f"Wrote {page}")

@@ -1,6 +1,6 @@
 """The findings, in plain sentences. Each claims no more than its test shows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from analysis.outcomes import OUTCOMES, Scale
@@ -14,7 +14,7 @@ _MOST_EXPLORATORY = 3
 @dataclass(frozen=True)
 class Finding:
     claim: str
-    evidence: str = ""
+    evidence: str
 
 
 def overview(task: str, results: Results) -> str:
@@ -99,18 +99,20 @@ def _other_references(details: TaskDetails) -> str:
     return ""
 
 
-def _largest(outcome: str, result: OutcomeResult, inference: Inference) -> Iterator[Finding]:
+def _largest(outcome: str, result: OutcomeResult, inference: Inference) -> list[Finding]:
     by_size = sorted(result.exploratory, key=lambda contrast: -abs(contrast.difference or 0))
     found = [contrast for contrast in by_size if inference.finds(contrast)]
     tested = [contrast for contrast in by_size if contrast.by(inference.test).ci]
     shown = found[:_MOST_EXPLORATORY] or ([] if result.planned else (tested or by_size)[:1])
-    for contrast in shown:
-        yield _finding(outcome, result, contrast, inference)
-    if shown and len(tested) > len(shown):
-        share = f"{len(found) or 'None'} of the {len(tested)} unplanned contrasts"
-        label = OUTCOMES[outcome].label
-        which = "is" if len(shown) == 1 else "are"
-        yield Finding("", f"{share} in {label} showed a difference; the largest {which} above.")
+    findings = [_finding(outcome, result, contrast, inference) for contrast in shown]
+    if findings and len(tested) > len(findings):
+        rest = (
+            f" Of {len(tested)} unplanned contrasts, {len(found)} showed a difference."
+            if found
+            else f" That is the largest of {len(tested)} unplanned contrasts."
+        )
+        findings[-1] = Finding(findings[-1].claim, findings[-1].evidence + rest)
+    return findings
 
 
 def _finding(

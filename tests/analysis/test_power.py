@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from analysis.layout import Layout
 from analysis.power.__main__ import app
+from analysis.power.assumptions import assumed_accuracies
 from analysis.power.forecast import Scenario, resized
 from analysis.power.pilot import estimate
 from analysis.power.simulation import Population, right_answers, trial_table
@@ -78,6 +79,12 @@ def test_cost_counts_arms_items_bonus_and_fee():
     design = design_of(SIMULATION, pay={"bonus_per_correct": "0.10 USD"})
     size = forecast(design, {"RE": 0.5, "PE": 0.75}, 10, items=40, runs=5, fee="0.25").sizes[0]
     assert str(size.cost) == f"{(20 * 4.00 + 10 * 40 * (0.5 + 0.75) * 0.10) * 1.25:.2f} USD"
+
+
+def test_conditions_that_are_not_named_add_no_differences():
+    design = design_of(DECISION, SIMULATION)
+    assumed = assumed_accuracies(design, ["ME=0.68", "baseline=0.6"], 0.05, {"simulation": 0.5})
+    assert assumed == {"baseline": 0.6, "EO": 0.6, "ME": 0.68, "RE": 0.5, "PE": 0.55}
 
 
 def test_resizing_keeps_proportions_and_pools():

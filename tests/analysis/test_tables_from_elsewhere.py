@@ -95,7 +95,7 @@ def test_a_bad_row_is_named(read, row, message):
         ("excluded", "maybe", "not a value that 'excluded' can have"),
         ("kind", "simulation", "two kinds"),
         ("seconds", "-3", "below 0"),
-        ("seconds", "1e999", "too large"),
+        ("seconds", "1e99", "too large"),
         ("confidence", "high", "not a plain number"),
         ("stratum", "TP", "two strata"),
         ("example_labels", "cat", "not a list of labels"),
