@@ -1,15 +1,18 @@
 """`python -m study`"""
 
 from protostudy.cli import new_app, run
-from study.commands import paying, prepare, results, running
+from study.commands import desk, paying, prepare, results, running
 
 app = new_app("Prepare, run and close a study.")
 for command in (
     prepare.init,
+    desk.check,
+    desk.ethics,
     prepare.simulate,
     prepare.freeze,
     running.links,
     running.serve,
+    desk.password,
     running.open_,
     running.pause,
     running.close,

@@ -10,6 +10,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from protostudy.errors import UserError
 from protostudy.folders import STATIC, TEMPLATES, instance_folder
+from study import admin
 from study.signing import secret_key
 from study.storage.connection import connect, unusable_database
 from study.storage.tables import db
@@ -26,7 +27,7 @@ def create_app() -> Flask:
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     connect(app)
-    for module in (safety, trouble, entry, participant, assets):
+    for module in (safety, trouble, entry, participant, assets, admin):
         app.register_blueprint(module.blueprint)
     safety.keep_out_of_logs(app)
     if proxies := _trusted_proxies():

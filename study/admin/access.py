@@ -1,0 +1,78 @@
+"""Who gets in: the login, its cookie, and the guard against forged forms."""
+
+from flask import Blueprint, Flask, Response, abort, g, redirect, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import validate_csrf
+from wtforms import ValidationError
+
+from study.admin.render import render
+from study.storage import admin
+from study.web.safety import content_policy
+
+blueprint = Blueprint("access", __name__)
+
+
+class _AdminCookie(SecureCookieSessionInterface):
+    """Sent to /admin alone, wherever a proxy mounts it, and over HTTPS only where there is any."""
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return f"{request.script_root}/admin"
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def confine_cookie(app: Flask) -> None:
+    app.session_interface = _AdminCookie()
+    app.config.update(
+        SESSION_COOKIE_NAME="protostudy_admin",
+        SESSION_COOKIE_SAMESITE="Lax",
+        # A page may stay open for hours. Its forms end with the session.
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+
+
+def guard() -> ResponseReturnValue | None:
+    if admin.password_hash() is None:
+        abort(403, "/admin is closed until a password is set with `python -m study password`.")
+    g.logged_in = admin.is_logged_in(session.get("token", ""))
+    if not g.logged_in and request.endpoint != "admin.access.login":
+        return redirect(url_for("admin.access.login"), 303)
+    if request.method == "POST":
+        try:
+            validate_csrf(request.form.get("csrf_token"))
+        except ValidationError:
+            abort(400, "The form is out of date, or cookies are off. Reload its page and retry.")
+    return None
+
+
+def forbid_framing(response: Response) -> Response:
+    """By path, so that it also holds where no view of /admin was reached."""
+    if request.path.split("/")[1] == "admin":
+        response.headers["Content-Security-Policy"] = content_policy([], [])
+        response.headers["X-Frame-Options"] = "DENY"
+    return response
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+def login() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render("login")
+    try:
+        token = admin.log_in(request.form.get("password", ""))
+    except admin.TooManyTriesError:
+        wait = admin.TRIES_PERIOD.seconds
+        error = f"There were too many tries. Wait {wait // 60} minutes."
+        return render("login", error=error), 429, {"Retry-After": str(wait)}
+    if token is None:
+        return render("login", error="That is not the password."), 403
+    session.clear()
+    session["token"] = token
+    return redirect(url_for("admin.watching.studies"), 303)
+
+
+@blueprint.post("/logout")
+def logout() -> ResponseReturnValue:
+    admin.log_out(session.pop("token"))
+    return redirect(url_for("admin.access.login"), 303)

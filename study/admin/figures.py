@@ -1,0 +1,183 @@
+"""A cohort's figures, counted by the database."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from sqlalchemy import case, func, select
+
+from protostudy.design import Flag
+from protostudy.scoring import right_answer
+from study.admin import sql
+from study.admin.cohorts import Cohort
+from study.snapshot import Snapshot
+from study.storage.tables import Answer, Participant, db
+
+_STAGES = {
+    "instructions": "Instructions",
+    "quiz": "Quiz",
+    "before": "Questions before",
+    "after": "Questions after",
+    "debrief": "Debrief",
+}
+_STRETCHES = 4
+
+
+@dataclass
+class ArmCounts:
+    statuses: Counter[str] = field(default_factory=Counter)
+    failed_a_check: int = 0
+    flagged: int = 0
+
+    @property
+    def finished(self) -> int:
+        return self.statuses["usable"] + self.statuses["excluded"]
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    reached: int
+    under_way: int
+    left: int
+
+
+def count_by_arm(cohort: Cohort) -> tuple[dict[str | None, ArmCounts], Counter[Flag]]:
+    """Each arm's counts, with `None` for those who have no arm yet, and how often each flag is."""
+    flags = sql.raised_flags(cohort.snapshot.settings.exclusion)
+    people = select(
+        Participant.arm,
+        sql.status().label("status"),
+        (sql.failed_checks() > 0).label("failed"),
+        *(raised.label(flag) for flag, raised in flags.items()),
+    )
+    kinds = people.where(cohort.members).subquery()
+    arms: dict[str | None, ArmCounts] = {arm: ArmCounts() for arm in (*cohort.snapshot.arms, None)}
+    flagged: Counter[Flag] = Counter(dict.fromkeys(flags, 0))
+    for size, arm, status, failed, *raised in db.session.execute(
+        select(func.count(), *kinds.c).group_by(*kinds.c)
+    ):
+        arms[arm].statuses[status] += size
+        arms[arm].failed_a_check += size * bool(failed)
+        arms[arm].flagged += size * any(raised)
+        flagged.update(
+            {flag: size for flag, is_raised in zip(flags, raised, strict=True) if is_raised}
+        )
+    return arms, flagged
+
+
+def failures_by_check(cohort: Cohort) -> Counter[int]:
+    """How many of those who finished failed each of the design's checks, from 1."""
+    steps = sql.plan_steps()
+    failures = (
+        select(steps.text("check").label("number"))
+        .select_from(Participant)
+        .join(Answer)
+        .where(cohort.members, sql.failed_checks() > 0, steps.position == Answer.position)
+        .where(Answer.content["passed"].as_boolean().is_(False))
+        .subquery()
+    )
+    counts = db.session.execute(select(failures.c.number, func.count()).group_by(failures.c.number))
+    return Counter({int(number): size for number, size in counts if number})
+
+
+def funnel(cohort: Cohort) -> list[Stage]:
+    """How far people got. Whoever reached the end has finished, even if they then withdrew."""
+    now, past = sql.plan_steps(), sql.plan_steps()
+    page = select(now.text("page")).where(now.position == Participant.position)
+    # Withdrawal erases the count of trials, and not the position.
+    recount = select(func.count()).select_from(past.table)
+    recount = recount.where(past.position < Participant.position, past.text("page") == "trial")
+    withdrawn = Participant.state == "withdrawn"
+    stopped = (
+        select(
+            (sql.status() == "under_way").label("going"),
+            page.scalar_subquery().label("page"),
+            case((withdrawn, recount.scalar_subquery()), else_=Participant.trials).label("trials"),
+        )
+        .where(cohort.members, Participant.finished_at.is_(None))
+        .subquery()
+    )
+    here: dict[str, Counter[bool]] = defaultdict(Counter)
+    for size, going, kind, trials in db.session.execute(
+        select(func.count(), *stopped.c).group_by(*stopped.c)
+    ):
+        # Those who failed the quiz have run out of pages.
+        here[_stage_of(cohort.snapshot, kind or "quiz", trials)][bool(going)] += size
+    stages, reached = [], cohort.size
+    for name in _stage_names(cohort.snapshot):
+        stages.append(Stage(name, reached, under_way=here[name][True], left=here[name][False]))
+        reached -= here[name].total()
+    return [*stages, Stage("Finished", reached, 0, 0)]
+
+
+def _stage_names(snapshot: Snapshot) -> list[str]:
+    settings = snapshot.settings
+    has = {"instructions", "debrief", *(question.when for question in settings.questions)}
+    has |= {"quiz"} if settings.quiz else set()
+    trials = [_stage_of(snapshot, "trial", done) for done in range(settings.items.per_participant)]
+    opening, closing = (
+        [_STAGES[page] for page in pages if page in has]
+        for pages in (("instructions", "quiz", "before"), ("after", "debrief"))
+    )
+    prepared = any(
+        task.practice
+        or task.instructions
+        or (task.design == "within" and len(task.conditions) > 1)
+        or any(condition.instructions for condition in task.conditions.values())
+        for task in settings.tasks
+    )
+    opening += [_stage_of(snapshot, "briefing", 0)] if prepared else []
+    return [*opening, *dict.fromkeys(trials), *closing]
+
+
+def _stage_of(snapshot: Snapshot, page: str, trials_done: int) -> str:
+    if page in _STAGES:
+        return _STAGES[page]
+    if page in ("briefing", "practice", "feedback") and not trials_done:
+        return "Briefing or practice"
+    total = snapshot.settings.items.per_participant
+    length = -(-total // _STRETCHES)
+    first = min(trials_done, total - 1) // length * length + 1
+    last = min(first + length - 1, total)
+    return f"Trials {first}–{last}" if last > first else f"Trial {first}"
+
+
+@dataclass
+class Score:
+    correct: int = 0
+    answers: int = 0
+
+
+def outcomes(cohort: Cohort) -> dict[str, Score]:
+    """Right answers by condition, among usable completions."""
+    snapshot = cohort.snapshot
+    scores = {name: Score() for task in snapshot.settings.tasks for name in task.conditions}
+    mixed = [name for name, arm in snapshot.arms.items() if len(arm.conditions) > 1]
+    usable = (cohort.members, Participant.usable)
+    for arm, correct, answers in db.session.execute(
+        select(Participant.arm, func.sum(Participant.correct), func.sum(Participant.trials))
+        .where(*usable, Participant.arm.not_in(mixed))
+        .group_by(Participant.arm)
+    ):
+        scores[snapshot.arms[arm].conditions[0]] = Score(correct, answers)
+    if not mixed:
+        return scores
+    # Within subjects a participant's own count mixes conditions, so each answer has to be read.
+    steps = sql.plan_steps()
+    given = (
+        select(steps.text("condition"), steps.text("item"), Answer.content["response"].as_string())
+        .select_from(Participant)
+        .join(Answer)
+        .where(*usable, Participant.arm.in_(mixed))
+        .where(steps.position == Answer.position, steps.text("page") == "trial")
+        .subquery()
+    )
+    for size, condition, item_id, response in db.session.execute(
+        select(func.count(), *given.c).group_by(*given.c)
+    ):
+        item, kind = snapshot.items[item_id], snapshot.settings.task_of(condition).kind
+        scores[condition].answers += size
+        scores[condition].correct += size * (
+            response == right_answer(kind, item.truth, item.prediction)
+        )
+    return scores
