@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Annotated
+from unicodedata import normalize
 
 import pandas as pd
 import typer
@@ -169,7 +170,7 @@ def _read_explanations(
     for number, (line, key) in enumerate(unknown.items()):
         remedy = suggest(key, ids) if number == 0 else "Add the item, or correct the id."
         problems.at(line, f"No item has the id {key!r}.", remedy)
-    folded = table["method"].str.casefold()
+    folded = table["method"].map(_loosely)
     table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
     _check_spelling(table["label"], labels, problems)
     table["stimulus"] = pd.Series(table_stimuli(table, path, store, problems), table.index, object)
@@ -205,7 +206,7 @@ def _check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Pr
     """Refuse `Cat` beside `cat`, or `1.0` beside `1`, which would pass for a class of its own."""
     known = {_loosely(label): label for label in labels}
     for line, cell in cells[~cells.isin(labels)].drop_duplicates().items():
-        if label := known.get(_loosely(cell)):
+        if cell and (label := known.get(_loosely(cell))):
             cause = f"The {cells.name} {cell!r} looks like the label {label!r}."
             problems.at(line, cause, "Write each label one way, in every row.")
 
@@ -215,8 +216,12 @@ def _warn_of_lookalikes(cells: "pd.Series[str]", path: Path) -> None:
     first: dict[str, str] = {}
     for line, cell in cells.drop_duplicates().items():
         if (other := first.setdefault(_loosely(cell), cell)) != cell:
-            warn(f"{path}, line {line}: The {cells.name} {cell!r} is kept apart from {other!r}.")
+            warn(
+                f"{path}, line {line}: The {cells.name} {cell!r} is kept apart from {other!r}. "
+                "If they are the same, write them alike and import again."
+            )
 
 
 def _loosely(label: str) -> str:
-    return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(label.casefold().split()))
+    """One form for spellings that differ in case, spacing, Unicode form, or a last . or .0."""
+    return re.sub(r"\.0*$|,0+$", "", " ".join(normalize("NFKC", label).casefold().split()))

@@ -47,7 +47,7 @@ class Problems:
 
 def identity(stimulus: Stimulus) -> str:
     """Equal for two stimuli that a participant would take for one."""
-    return f"{stimulus.image or ''} {wording(stimulus.text or '')}"
+    return f"{stimulus.image or ''} {wording(normalize('NFC', stimulus.text or ''))}"
 
 
 def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> list[Stimulus]:
