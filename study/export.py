@@ -16,8 +16,9 @@ from protostudy.bundle import library_versions
 from protostudy.codebook import CODEBOOK
 from protostudy.design import Design, read_design
 from protostudy.errors import UserError, suggest
-from protostudy.export import Export, Manifest, Mode, NoAnswersError, write_export
+from protostudy.export import MANIFEST, Export, Manifest, Mode, NoAnswersError, write_export
 from protostudy.folders import StudyFolder
+from protostudy.schema import load_json
 from protostudy.scoring import flags
 from study.conduct import observe, why_excluded
 from study.freeze import preregistration
@@ -48,6 +49,7 @@ def write_all_versions(
 ) -> Export:
     """Write the latest version to `out`, and each other one to `out/versions/VERSION`."""
     latest = build_export(name, mode)
+    _refuse_to_mix(latest.manifest, out)
     for version in (None, *latest.manifest.other_versions):
         export = build_export(name, latest.manifest.mode, version) if version else latest
         if not free_text:
@@ -55,6 +57,20 @@ def write_all_versions(
             export = replace(export, questionnaires=kept)
         write_export(export, out / "versions" / version if version else out)
     return latest
+
+
+def _refuse_to_mix(manifest: Manifest, out: Path) -> None:
+    """Only an earlier export of the same study and mode may be written over."""
+    if (out / MANIFEST).exists():
+        earlier = load_json(out / MANIFEST, Manifest)
+        if (earlier.study, earlier.mode) == (manifest.study, manifest.mode):
+            return
+        cause = f"This folder holds the {earlier.mode} answers of {earlier.study!r}."
+    elif out.exists() and any(out.iterdir()):
+        cause = "This folder has other files in it."
+    else:
+        return
+    raise UserError(cause, file=out, remedy="Choose a new folder, so that nothing is overwritten.")
 
 
 def build_export(name: str, mode: Mode | None = None, version: str | None = None) -> Export:

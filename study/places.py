@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from protostudy.export import Mode
 from protostudy.plans import Arm
-from study.recruiters.base import Arrival
+from study.recruiters.base import REAL_MODES, Arrival
 from study.snapshot import Snapshot
 from study.steps import opening_steps
 from study.storage.studies import insert_if_absent, lock_study
@@ -58,13 +58,17 @@ def find_participant(study: str, mode: Mode, recruiter: str, worker: str) -> Par
     return identity.participant if identity else None
 
 
-def check_admission(study: Study, snapshot: Snapshot, recruiter: str, worker: str | None) -> None:
-    """Raise unless a new live participant may start. Only under the study's lock is it final."""
-    if worker and (barred := snapshot.settings.bar_participants_of):
+def check_admission(
+    study: Study, snapshot: Snapshot, mode: Mode, recruiter: str, worker: str | None
+) -> None:
+    """Raise unless a new participant may start. Only under the study's lock is it final."""
+    if worker and mode in REAL_MODES and (barred := snapshot.settings.bar_participants_of):
         earlier = select(Identity.participant_id).filter_by(worker=worker, recruiter=recruiter)
-        earlier = earlier.where(Identity.study.in_(barred), Identity.mode.in_(["live", "pilot"]))
+        earlier = earlier.where(Identity.study.in_(barred), Identity.mode.in_(REAL_MODES))
         if db.session.scalar(earlier.limit(1)):
             raise TurnedAwayError("repeat")
+    if mode != "live":
+        return
     if study.state != "open":
         raise TurnedAwayError("closed")
     places = occupancy(study.name, "live", snapshot.version)
@@ -103,9 +107,7 @@ def admit(
         ),
     )
     try:
-        study = lock_study(name)
-        if mode == "live":
-            check_admission(study, snapshot, recruiter, worker)
+        check_admission(lock_study(name), snapshot, mode, recruiter, worker)
         db.session.add(participant)
         db.session.commit()
     except (IntegrityError, TurnedAwayError):

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from random import Random
 from typing import Any
 
-from sqlalchemy import delete, insert, update
+from sqlalchemy import bindparam, delete, insert, update
 from sqlalchemy.exc import IntegrityError
 
 from study.conduct import answers_of, judge, lock_participant, observe
@@ -15,6 +15,10 @@ from study.steps import Step, arm_steps
 from study.storage.connection import flush_erased
 from study.storage.tables import Answer, Participant, db, now
 from study.trials import right_response
+
+# Built once: building a statement costs more than running it.
+_STORE = insert(Answer)
+_ADVANCE = update(Participant).filter_by(id=bindparam("who"), state="active")
 
 
 @dataclass(frozen=True)
@@ -53,22 +57,19 @@ def record(
         "content": dict(content),
         "answered_at": moment,
         "server_seconds": max(0.0, (moment - participant.seen_at).total_seconds()),
-        **asdict(signals),
+        **vars(signals),
     }
-    advance = (
-        update(Participant)
-        .filter_by(id=participant.id, state="active")
-        .values(
-            position=position + 1,
-            seen_at=moment,
-            trials=participant.trials + scored,
-            correct=participant.correct + correct,
-        )
-    )
+    advance = {
+        "who": participant.id,
+        "position": position + 1,
+        "seen_at": moment,
+        "trials": participant.trials + scored,
+        "correct": participant.correct + correct,
+    }
     connection = db.session.connection()
     try:
-        connection.execute(insert(Answer), answer)
-        stored = connection.execute(advance).rowcount == 1
+        connection.execute(_STORE, answer)
+        stored = connection.execute(_ADVANCE, advance).rowcount == 1
     except IntegrityError:
         stored = False
     if not stored:

@@ -16,7 +16,7 @@ _LABEL_LETTERS = 30
 
 def tag_figure(scores: pd.DataFrame) -> Figure:
     scores = scores.nlargest(MAX_TAGS, "texts").sort_values("F1", kind="stable")
-    figure = new_figure(0.6 + _ROW_INCHES * len(scores))
+    figure = new_figure(0.6 + _ROW_INCHES * len(scores), PAGE_INCHES)
     axes, rows = figure.subplots(), range(len(scores))
     axes.barh(rows, scores["F1"], height=0.7)
     axes.set_yticks(rows, list(map(_tick, scores["tag"])))

@@ -7,7 +7,7 @@ import typer
 
 from protostudy.cli import StudyName, console, warn
 from protostudy.errors import UserError
-from protostudy.export import MANIFEST, Export
+from protostudy.export import Export
 from protostudy.folders import StudyFolder
 from study.archive import write_archive
 from study.commands.common import ModeOption, database
@@ -20,9 +20,6 @@ def export(
     mode: ModeOption = None,
 ) -> None:
     """Write the export folder: all that analysis needs, and no recruiter's id."""
-    if out.exists() and not (out / MANIFEST).exists() and any(out.iterdir()):
-        remedy = "Choose a new folder, so that none of them is overwritten."
-        raise UserError("This folder has other files in it.", file=out, remedy=remedy)
     with database():
         written = write_all_versions(name, mode, out)
     _summarise(written, out)

@@ -12,7 +12,7 @@ from sqlalchemy.orm import defer, joinedload
 from protostudy.export import Mode
 from protostudy.money import Money
 from study.payments.wages import bonus
-from study.recruiters.base import NO_ID
+from study.recruiters.base import NO_ID, REAL_MODES
 from study.storage.ledger import Batch, BatchLine
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, db
@@ -20,7 +20,6 @@ from study.storage.tables import Participant, db
 Kind = Literal["reward", "screen_out", "bonus", "top_up"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Work = Literal["finished", "failed_quiz", "withdrew", "partial", "none"]
-PAID_MODES: tuple[Mode, ...] = ("live", "pilot")
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def load_earners(study: str, top_ups: Mapping[int, Money] | None = None) -> list
     paid = paid_lines(study)
     people = (
         select(Participant)
-        .where(Participant.study == study, Participant.mode.in_(PAID_MODES))
+        .where(Participant.study == study, Participant.mode.in_(REAL_MODES))
         .options(joinedload(Participant.identity), defer(Participant.plan))
     )
     earners = [

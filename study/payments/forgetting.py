@@ -3,8 +3,9 @@
 from sqlalchemy import delete, func, select, update
 
 from protostudy.errors import UserError
-from study.payments.earnings import PAID_MODES, load_earners, total
+from study.payments.earnings import load_earners, total
 from study.payments.overview import people
+from study.recruiters.base import REAL_MODES
 from study.storage.connection import flush_erased
 from study.storage.ledger import Batch, BatchLine
 from study.storage.studies import load_snapshot, lock_study
@@ -46,7 +47,7 @@ def _refuse_too_early(study: Study, even_if_unpaid: bool) -> None:
     under_way = (
         select(func.count(), func.max(Participant.lapses_at))
         .filter_by(study=name, state="active")
-        .where(Participant.mode.in_(PAID_MODES), Participant.lapses_at > now())
+        .where(Participant.mode.in_(REAL_MODES), Participant.lapses_at > now())
     )
     count, last_lapse = db.session.execute(under_way).one()
     if count:

@@ -75,7 +75,7 @@ def describe_cost(design: StudyFile, earners: Sequence[Earner], filled: int) -> 
         rate = max(map(design.fee_rate, design.recruiters.accepted()))
         trials = design.items.per_participant
         each = [design.reward, bonus(design, trials)]
-        rest = [due * (left * (1 + rate)) for due in each]
+        rest = [Money(due.amount * left * (1 + rate), due.currency) for due in each]
         yield (
             f"Estimated cost with {left} more usable completions, at a {float(100 * rate):g}% fee"
             f"{' and the full bonus' if each[1].amount else ''}: {total(pay + fees + rest)}."

@@ -9,13 +9,14 @@ from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from study.payments import overview
 from study.payments.batches import store_batch, unrecorded_overlaps
-from study.payments.earnings import PAID_MODES, Earner, load_earners, total
+from study.payments.earnings import Earner, load_earners, total
 from study.payments.files import PURPOSES, payment_files, refuse_to_overwrite, write_files
 from study.payments.reconcile import Settlement, reconcile, unreconciled
 from study.payments.submissions import Submissions, read_submissions
 from study.payments.wages import hourly_wages
 from study.places import occupancy
 from study.recruiters import Recruiters
+from study.recruiters.base import REAL_MODES
 from study.settings import read_settings
 from study.storage.ledger import Batch
 from study.storage.studies import load_snapshot
@@ -40,7 +41,7 @@ def draw_up(
     name, design = folder.name, read_settings(folder)
     file = read_submissions(submissions) if submissions else None
     refuse_to_overwrite(out, submissions)
-    wages = {mode: hourly_wages(name, mode) for mode in PAID_MODES}
+    wages = {mode: hourly_wages(name, mode) for mode in REAL_MODES}
     top_ups = {
         participant: due
         for found in wages.values()

@@ -9,12 +9,15 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict
 
+from protostudy.export import Mode
 from protostudy.money import Money
 from protostudy.schema import Settings
 
 Query = Mapping[str, str]
 Outcome = Literal["finished", "declined", "failed_quiz", "full", "repeat"]
 
+REAL_MODES: tuple[Mode, ...] = ("live", "pilot")
+"""The modes of real people, who are sent back to their recruiter and paid."""
 NO_ID = "visit:"
 """Starts what is stored in place of an id for someone whose link had none."""
 

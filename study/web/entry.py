@@ -46,10 +46,10 @@ def arrive(name: str) -> ResponseReturnValue:
     if participant := visitor.known():
         return _resume(visitor, participant)
     # Someone who has yet to type their id may be coming back to a study that has since filled.
-    may_be_known = visitor.arrival.asks_for_id and visitor.study.state != "draft"
-    if visitor.granted.mode == "live" and not may_be_known:
+    if not visitor.arrival.asks_for_id or visitor.study.state == "draft":
+        mode, worker = visitor.granted.mode, visitor.arrival.worker
         try:
-            check_admission(visitor.study, visitor.snapshot, visitor.via, visitor.arrival.worker)
+            check_admission(visitor.study, visitor.snapshot, mode, visitor.via, worker)
         except TurnedAwayError as refusal:
             return visitor.turn_away(refusal.reason)
     return _consent_page(visitor)

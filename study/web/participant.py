@@ -77,7 +77,7 @@ def _render_page(participant: Participant, page: Page, errors: dict[str, str] | 
         page=page,
         position=participant.position,
         errors=errors or {},
-        sent=request.form,
+        sent=request.form if errors else {},
         action=_here(),
         picture=lambda image: f"{study_root}/images/{image}",
         credits_url=f"{study_root}/credits/{participant.snapshot}",
@@ -110,12 +110,13 @@ def _farewell(participant: Participant) -> str:
         arrival = Arrival(identity.worker, identity.submission, identity.return_to)
     finished = participant.finished_at is not None
     withdrawn = participant.state == "withdrawn"
+    paid = finished or (participant.state == "screened_out" and g.snapshot.settings.pay.screen_out)
     return farewell(
         "finished" if finished else "withdrawn" if withdrawn else "failed_quiz",
         participant.mode,
         recruiters[participant.recruiter],
         arrival,
-        personal_code=participant.completion_code if finished else None,
+        personal_code=participant.completion_code if paid else None,
         withdraw_url=None if withdrawn else f"{_here()}/withdraw",
         erased=withdrawn,
     )

@@ -3,7 +3,7 @@
 from flask import g, render_template, request
 
 from protostudy.export import Mode
-from study.recruiters.base import Arrival, Exit, Outcome, Recruiter
+from study.recruiters.base import REAL_MODES, Arrival, Exit, Outcome, Recruiter
 from study.words import Words, fill
 
 _OUTCOMES: dict[str, Outcome] = {
@@ -50,7 +50,7 @@ def farewell(
     erased: bool = False,
 ) -> str:
     """`reason` names the message in `Words`. Someone who finished and then withdrew is `erased`."""
-    real = mode in ("live", "pilot")
+    real = mode in REAL_MODES
     return render(
         "farewell",
         message=getattr(current_words(), "withdrawn" if erased else reason),

@@ -2,10 +2,11 @@
 
 import logging
 import re
+from functools import lru_cache
 
 from flask import Blueprint, Flask, Response, abort, g, request
 
-from study.recruiters import DEFAULT_RECRUITERS
+from study.recruiters import DEFAULT_RECRUITERS, Recruiters
 
 MAX_REQUEST_BYTES = 256_000
 _PRIVATE = re.compile(r"(?<=/p/)[^\s/]+|(?<=\?)\S+|(?<=ip=)\S+")
@@ -23,20 +24,27 @@ def refuse_nul() -> None:
 @blueprint.after_app_request
 def add_headers(response: Response) -> Response:
     """A view that has set one of these headers itself keeps it."""
-    accepted = g.snapshot.settings.recruiters if "snapshot" in g else DEFAULT_RECRUITERS
-    recruiters = accepted.accepted().values()
-    framers = [origin for recruiter in recruiters for origin in recruiter.framed_by()]
-    receivers = [origin for recruiter in recruiters for origin in recruiter.posts_to()]
+    snapshot = g.get("snapshot")
+    recruiters = snapshot.settings.recruiters if snapshot else DEFAULT_RECRUITERS
     headers = {
-        "Content-Security-Policy": content_policy(framers, receivers),
+        "Content-Security-Policy": _policy_for(recruiters),
         "Cache-Control": "no-store",
         "Referrer-Policy": "no-referrer",
         "X-Content-Type-Options": "nosniff",
         "X-Robots-Tag": "noindex",
     }
-    for name, value in headers.items():
-        response.headers.setdefault(name, value)
+    own = set(response.headers.keys())
+    response.headers.extend([header for header in headers.items() if header[0] not in own])
     return response
+
+
+@lru_cache(maxsize=64)
+def _policy_for(recruiters: Recruiters) -> str:
+    accepted = recruiters.accepted().values()
+    return content_policy(
+        [origin for recruiter in accepted for origin in recruiter.framed_by()],
+        [origin for recruiter in accepted for origin in recruiter.posts_to()],
+    )
 
 
 def content_policy(framers: list[str], receivers: list[str]) -> str:

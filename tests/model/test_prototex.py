@@ -16,6 +16,7 @@ from model.prototex import ProtoTEx
 from model.prototex.algorithms import PrototypeTrainer
 from model.prototex.batches import balanced_batches, batches_by_length
 from model.prototex.cache import States
+from model.prototex.device import Device
 from model.prototex.encoder import Encoder
 from model.prototex.networks import BlackBox, PrototypeNetwork
 from model.readers import read_corpus
@@ -48,7 +49,7 @@ def model(encoder):
     [
         {},
         {"trained_layers": 0},
-        {"trained_layers": 2, "precision": "mixed"},
+        {"trained_layers": 2},
         {"normalise": False},
         {"negative_prototype": False, "iterations": 2},
         {"anchor": False},
@@ -156,6 +157,15 @@ def test_soft_clustering_follows_the_appendix(encoder):
 def test_a_seed_gives_the_same_model_again(encoder, model):
     assert np.array_equal(fit(encoder).predict_proba(TEXTS), model.predict_proba(TEXTS))
     assert not np.allclose(fit(encoder, seed=1).predict_proba(TEXTS), model.predict_proba(TEXTS))
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_both_kinds_of_mixed_precision_learn_and_repeat(encoder, monkeypatch, dtype):
+    device = Device(Device.best("mixed").name, dtype)
+    monkeypatch.setattr(Device, "best", lambda _: device)
+    first, second = fit(encoder), fit(encoder)
+    assert macro_f1(TRUTH, first.predict(TEXTS)) > 0.8
+    assert np.array_equal(first.predict_proba(TEXTS), second.predict_proba(TEXTS))
 
 
 def test_an_interrupted_fit_resumes_to_the_same_model(encoder, tmp_path, monkeypatch):

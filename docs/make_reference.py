@@ -1,0 +1,96 @@
+"""Write the reference and the two JSON Schemas from the settings' types: `make reference`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from model.settings import ModelFile
+from protostudy.schema import Settings
+from study.settings import StudyFile
+
+INTRODUCTION = """\
+# Reference
+
+Every key of [study.toml](#studytoml) and [model.toml](#modeltoml). `make reference` writes this
+page from the types that validate the files. It also writes
+[study.schema.json](study.schema.json) and [model.schema.json](model.schema.json): for completion
+in an editor, put `#:schema PATH/study.schema.json` on the file's first line.
+"""
+
+Schema = dict[str, Any]
+_TYPE_NAMES = {"string": "text", "boolean": "true or false", "object": "table"}
+
+
+def json_schema(kind: type[Settings]) -> str:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(dialect | kind.model_json_schema(), indent=1, ensure_ascii=False)
+
+
+def markdown_reference(kind: type[Settings], file: str) -> str:
+    schema = kind.model_json_schema()
+    return "\n".join(_sections(schema, schema["$defs"], "", f"## {file}"))
+
+
+def _sections(table: Schema, known: Schema, path: str, heading: str) -> Iterator[str]:
+    rows, nested = [], []
+    for key, field in table.get("properties", {}).items():
+        if found := _nested_table(field, f"{path}.{key}".lstrip(".")):
+            nested.append((*found, field.get("description")))
+            continue
+        default = "required" if key in table.get("required", ()) else _code(field.get("default"))
+        cells = (f"`{key}`", _type(field), default, _line(field.get("description", "")))
+        rows.append(f"| {' | '.join(cells)} |")
+    yield f"{heading}\n\n{_line(table.get('description', ''))}\n"
+    if rows:
+        yield "\n".join(["| Key | Type | Default | Meaning |", "|---|---|---|---|", *rows, ""])
+    for name, inner_path, written, note in nested:
+        inner = known[name] | ({"description": note} if note else {})
+        yield from _sections(inner, known, inner_path, f"### `{written}`")
+
+
+def _nested_table(field: Schema, path: str) -> tuple[str, str, str] | None:
+    """The table that a key holds, if it holds any: its type, its path, and its TOML header."""
+    named = [field.get("additionalProperties"), *field.get("patternProperties", {}).values()]
+    forms = [
+        *((option, path, f"[{path}]") for option in field.get("anyOf", [field])),
+        (field.get("items"), path, f"[[{path}]]"),
+        *((value, f"{path}.NAME", f"[{path}.NAME]") for value in named),
+    ]
+    for value, inner_path, written in forms:
+        if isinstance(value, dict) and "$ref" in value:
+            return value["$ref"].rpartition("/")[2], inner_path, written
+    return None
+
+
+def _type(field: Schema) -> str:
+    if "anyOf" in field:
+        return " or ".join(
+            _type(option) for option in field["anyOf"] if option.get("type") != "null"
+        )
+    if choices := field.get("enum") or ("const" in field and [field["const"]]):
+        return ", ".join(map(_code, choices))
+    if field.get("type") == "array":
+        return f"list of {_type(field.get('items') or field['prefixItems'][0])}"
+    name = str(field.get("type", "any"))
+    return _TYPE_NAMES.get(name, name)
+
+
+def _code(value: object) -> str:
+    return "" if value in (None, "", [], {}) else f"`{json.dumps(value, ensure_ascii=False)}`"
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+def generated() -> dict[str, str]:
+    kinds = {"study": StudyFile, "model": ModelFile}
+    sections = [markdown_reference(kind, f"{name}.toml") for name, kind in kinds.items()]
+    schemas = {f"{name}.schema.json": f"{json_schema(kind)}\n" for name, kind in kinds.items()}
+    return {"reference.md": "\n".join([INTRODUCTION, *sections])} | schemas
+
+
+if __name__ == "__main__":
+    for name, text in generated().items():
+        Path(__file__).with_name(name).write_text(text, "utf-8")

@@ -1,0 +1,137 @@
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import httpx
+import pytest
+from sqlalchemy import update
+from sqlalchemy.exc import OperationalError
+
+from study.app import create_app
+from study.simulation import in_process
+from study.storage import admin
+from study.storage.tables import db, now
+from tests.researcher import PASSWORD, Researcher, set_password
+from tests.studies import Person, make_study
+
+
+def another_client(app, base_url="http://localhost"):
+    return httpx.Client(transport=in_process(app), base_url=base_url, follow_redirects=True)
+
+
+def addresses(app, method):
+    """An address for every route of /admin, so that a new one cannot be forgotten."""
+    return [
+        re.sub(r"<.*?>", "spam", re.sub(r"<any.*?>", "exclude", rule.rule))
+        for rule in app.url_map.iter_rules()
+        if rule.rule.startswith("/admin") and method in rule.methods
+    ]
+
+
+def test_everything_is_closed_until_a_password_is_set(app, client):
+    make_study()
+    for method in ("GET", "POST"):
+        for address in addresses(app, method):
+            page = client.request(method, address)
+            assert (page.status_code, "python -m study password" in page.text) == (403, True)
+
+
+def test_everything_needs_a_login_and_every_form_its_token(app, client):
+    make_study()
+    set_password()
+    for method in ("GET", "POST"):
+        for address in addresses(app, method):
+            assert client.request(method, address).url.path == "/admin/login"
+    foreign = Researcher(another_client(app)).log_in().token
+    Researcher(client).log_in()
+    for address in addresses(app, "POST"):
+        for data in ({}, {"csrf_token": foreign}):
+            assert client.post(address, data=data | {"password": PASSWORD}).status_code == 400
+    assert "state open" in client.get("/admin").text
+
+
+def test_the_command_stores_only_a_hash_and_refuses_a_short_password(app, client, instance):
+    def run(password):
+        arguments = [sys.executable, "-m", "study", "password"]
+        return subprocess.run(arguments, input=password, capture_output=True, text=True)
+
+    assert "at least 12 characters" in run("short\n").stderr
+    assert run(f"{PASSWORD}\n").returncode == 0
+    assert Researcher(client).log_in().page.url.path == "/admin/"
+    assert not any(PASSWORD.encode() in file.read_bytes() for file in instance.glob("*.db*"))
+
+
+def test_tries_are_limited_across_servers_also_when_simultaneous(database, app):
+    set_password()
+    other = create_app()
+    visitors = [Researcher(another_client(server)) for server in (app, other) * 4]
+    with ThreadPoolExecutor(8) as pool:
+        codes = sorted(pool.map(lambda v: v.log_in("wrong").page.status_code, visitors))
+    assert codes == [403] * admin.TRIES + [429] * (8 - admin.TRIES)
+    assert visitors[0].log_in().page.status_code == 429
+    with other.app_context():
+        db.session.execute(update(admin.Admin).values(counted_since=now() - admin.TRIES_PERIOD))
+        db.session.commit()
+        db.engine.dispose()
+    assert visitors[0].log_in().page.url.path == "/admin/"
+
+
+@pytest.mark.parametrize("ending", ["log out", "new password", "time"])
+def test_a_session_ends_for_good(app, client, monkeypatch, ending):
+    set_password()
+    researcher = Researcher(client).log_in()
+    cookie = dict(client.cookies)
+    if ending == "log out":
+        researcher.post("/admin/logout")
+    elif ending == "new password":
+        set_password()
+    else:
+        monkeypatch.setattr(admin, "now", lambda: now() + timedelta(hours=12))
+    headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in cookie.items())}
+    page = another_client(app).get("/admin/", headers=headers, follow_redirects=False)
+    assert page.headers["Location"] == "/admin/login"
+
+
+def test_the_cookie_stays_in_admin_also_behind_a_proxy(client, monkeypatch):
+    make_study()
+    set_password()
+    Researcher(client).log_in()
+    client.event_hooks["response"] = [(seen := []).append]
+    Person(client).consent().finish()
+    assert seen
+    assert not any("Set-Cookie" in r.headers or "Cookie" in r.request.headers for r in seen)
+
+    monkeypatch.setenv("PROTOSTUDY_PROXIES", "1")
+    forwarded = {"X-Forwarded-Proto": "https", "X-Forwarded-Prefix": "/lab"}
+    page = another_client(create_app()).get("/admin/login", headers=forwarded)
+    attributes = set(page.headers["Set-Cookie"].split("; ")[1:])
+    assert attributes == {"Secure", "HttpOnly", "Path=/lab/admin", "SameSite=Lax"}
+
+
+def test_no_page_can_be_framed_or_cached_not_even_an_error(client, monkeypatch):
+    make_study()
+    pages = [client.get("/admin")]
+    set_password()
+    researcher = Researcher(client).log_in()
+    pages += [
+        researcher.page,
+        client.get("/admin/s/spam/item?id=absent"),
+        client.get("/admin/nothing/here"),
+        client.delete("/admin/s/spam"),
+        client.post("/admin/s/spam/pause", data={"padding": "x" * 300_000}),
+        researcher.post("/admin/s/spam/export").page,
+    ]
+    for error in (RuntimeError(), OperationalError("", None, OSError())):
+
+        def fail(error=error):
+            raise error
+
+        monkeypatch.setattr(admin, "password_hash", fail)
+        pages.append(client.post("/admin/login", data={"password": PASSWORD}))
+    assert [page.status_code for page in pages] == [403, 200, 404, 404, 405, 413, 409, 500, 503]
+    for page in pages:
+        assert page.headers["Content-Security-Policy"].endswith("frame-ancestors 'none'")
+        assert page.headers["Cache-Control"] == "no-store"
+        assert PASSWORD not in page.text

@@ -1,0 +1,253 @@
+import re
+
+import pytest
+import tomli_w
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from protostudy.bundle import Example
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.schema import read_toml
+from study.app import open_database
+from study.check import check_study
+from study.check.wording import PAGE_BLANKS
+from study.freeze import freeze_study
+from study.snapshot import take_snapshot
+from study.starter import write_starter
+from study.storage.tables import Study, db
+from tests.studies import DECISION, GROUPING, QUIZ, Person, group_bundle, make_study, text_bundle
+from tests.support import command
+
+
+def check(folder):
+    """Errors and warnings, as text without the folder's path."""
+    with open_database():
+        found = check_study(folder)
+    return tuple(
+        [str(problem).replace(f"{folder.path}/", "") for problem in problems]
+        for problems in (found.errors, found.warnings)
+    )
+
+
+def draft(**keys):
+    return make_study(opened=False, **keys)
+
+
+def places(problems):
+    return [problem.partition(": ")[0].removeprefix("study.toml, ") for problem in problems]
+
+
+def leaky_bundle():
+    bundle = text_bundle()
+    twin = Example(text=" MESSAGE  0", label="ham")
+    return bundle.model_copy(update={"examples": bundle.examples | {"e0": twin}})
+
+
+def test_a_sound_study_has_no_findings_and_checking_stores_nothing():
+    assert check(draft()) == ([], [])
+    with open_database():
+        assert db.session.get(Study, "spam") is None
+
+
+def test_the_command_reports_every_problem_at_once():
+    conditions = {"a": {"examples": "nerest"}, "b": {"exampels": "nearest"}}
+    folder = draft(
+        bundle=leaky_bundle(),
+        quiz_trys=2,
+        seed=-1,
+        reward="0.50 USD",
+        items={"count": 400},
+        tasks=[DECISION | {"conditions": conditions}],
+        recruiters={"prolific": {}},
+        analysis={"contrasts": [{"a": "a", "b": "c"}, {"a": "a", "b": "b", "outcome": "acuracy"}]},
+    )
+    (folder.pages / "consent.md").write_text("Hello.\nWrite to [CONTACT ADDRESS].")
+    (folder.pages / "debrief.md").unlink()
+    output = command("study", "check", "spam", fails=True)
+    for expected in [
+        r"Error: .*quiz_trys: .*Did you mean 'quiz_tries'",
+        r"Error: .*conditions.b.exampels: .*Did you mean 'examples'",
+        r"Error: .*seed: ",
+        r"Error: .*No condition is 'c'",
+        r"Error: .*no method 'nerest'. Did you mean 'nearest'",
+        r"Error: .*Stratum 'TP' needs 100 items and has 6",
+        r"Error: .*debrief.md: There is no such file",
+        r"Warning: .*among its own examples: 'item0'",
+        r"Warning: .*consent.md, line 2: .*\[CONTACT ADDRESS\]",
+        r"Warning: .*recruiters.prolific.completion_code: This is missing",
+        r"Warning: .*3.00 USD an hour, under the target of 10.00 USD. Pay at least 1.67 USD",
+        r"Warning: .*under Prolific's minimum of 8.00 USD. Pay at least 1.34 USD",
+        r"Warning: .*contrasts\[2\].outcome: .*Did you mean 'accuracy'",
+    ]:
+        assert len(re.findall(expected, output)) == 1, f"{expected}\n{output}"
+
+
+def test_open_refuses_errors_and_only_prints_warnings():
+    draft(items={"count": 400}, reward="0.50 USD")
+    assert "needs 100 items" in command("study", "open", "spam", fails=True)
+    draft(reward="0.50 USD")
+    assert "spam can run, with 1 warning." in command("study", "check", "spam")
+    output = command("study", "open", "spam")
+    assert "low pay" in output
+    assert "spam is open" in output
+
+
+@pytest.mark.parametrize(
+    ("keys", "place"),
+    [
+        ({"reward": 2, "pay": {"screen_out": "0.20 EUR"}}, "reward"),
+        ({"minutes": "ten"}, "minutes"),
+        ({"items": {"count": 4, "min_words": -1}}, "items.min_words"),
+        ({"items": {"count": 0}}, "items.count"),
+        (
+            {"recruiters": {"prolific": {"completion_code": 5}}},
+            "recruiters.prolific.completion_code",
+        ),
+        (
+            {"recruiters": {"prolific": {"completon_code": "A"}}},
+            "recruiters.prolific.completon_code",
+        ),
+        ({"tasks": [DECISION | {"kind": "simulation"}]}, "tasks[1]"),
+        ({"tasks": 3}, "tasks"),
+        ({"quiz": [QUIZ[0] | {"options": 4}]}, "quiz[1].options"),
+    ],
+)
+def test_one_mistake_is_one_finding(keys, place):
+    plan = {"contrasts": [{"a": "armplain", "b": "armadvised"}]}
+    errors, warnings = check(draft(analysis=plan, **keys))
+    assert (places(errors), warnings) == ([place], [])
+
+
+@pytest.mark.parametrize("written", [{"kind": "groupin"}, {"knd": "grouping"}])
+def test_a_mistaken_kind_is_not_also_held_against_the_bundle(written):
+    task = {key: value for key, value in GROUPING.items() if key != "kind"} | written
+    errors, _ = check(draft(bundle=group_bundle()[0], tasks=[task]))
+    assert places(errors) == [f"tasks[1].{next(iter(written))}"]
+
+
+def test_a_broken_task_does_not_renumber_the_next():
+    second = {"name": "second", "question": "?", "conditions": {"c": {"examples": "absent"}}}
+    errors, _ = check(draft(tasks=[DECISION | {"kind": "simulation"}, second]))
+    assert places(errors) == ["tasks[1]", "tasks[2].conditions.c.examples"]
+
+
+def test_unreadable_settings_do_not_hide_the_other_files():
+    folder = draft()
+    folder.study_file.write_text("title = ")
+    (folder.bundle / "bundle.json").unlink()
+    (folder.pages / "consent.md").write_text("TODO")
+    errors, warnings = check(folder)
+    assert places(errors) == ["study.toml", "bundle/bundle.json"]
+    assert places(warnings) == ["pages/consent.md, line 1"]
+
+
+def locations(value, at=()):
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield (*at, key)
+            yield from locations(inner, (*at, key))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(st.data())
+def test_there_are_errors_exactly_when_the_study_cannot_run(app, data):
+    plan = {"contrasts": [{"a": "armplain", "b": "armadvised"}]}
+    folder = draft(quiz=QUIZ, checks=[{}], analysis=plan, recruiters={"link": {}}, pay={})
+    written = read_toml(folder.study_file)
+    for _ in range(data.draw(st.integers(1, 4))):
+        *around, key = data.draw(st.sampled_from(list(locations(written))))
+        holder = written
+        for part in around:
+            holder = holder[part]
+        change = data.draw(st.sampled_from(["remove", "misspell", -1, "x!", True, [], [1], {}]))
+        if change == "remove":
+            del holder[key]
+        elif change == "misspell" and isinstance(key, str):
+            holder[f"{key}x"] = holder.pop(key)
+        else:
+            holder[key] = change.copy() if isinstance(change, list | dict) else change
+    folder.study_file.write_text(tomli_w.dumps(written))
+    try:
+        runs = bool(take_snapshot(folder))
+    except UserError:
+        runs = False
+    with app.app_context():
+        assert runs == (not check_study(folder).errors)
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"title": "About {{ minutes }}"}, "title: Nothing fills the blank {{ minutes }}"),
+        ({"tasks": [DECISION | {"instructions": "{{ itmes }}"}]}, "Did you mean 'items'?"),
+        ({"words": {"progress": "{{ nummer }}/{{ total }}"}}, "Did you mean 'number'?"),
+        ({"words": {"labels": {"spma": "Junk"}}}, "words.labels.spma: The bundle has no label"),
+        ({"pay": {"fee_percent": {"prolfic": 20}}}, "Did you mean 'prolific'?"),
+        ({"pay": {"target_hourly": "12.01 USD"}}, "Pay at least 2.01 USD."),
+        ({"bar_participants_of": ["spam", "spam0"]}, "no study 'spam0'"),
+        ({"recruiters": {"sona": {}}}, "recruiters.sona.credit_url: This is missing"),
+        ({"recruiters": {"generic": {"return_url": "https://p.test/{{ pid }}"}}}, "mean 'id'?"),
+        (
+            {"recruiters": {"prolific": {"completion_code": "A1"}}, "quiz": QUIZ, "quiz_tries": 1},
+            "quiz_tries: Prolific requires at least two tries",
+        ),
+    ],
+)
+def test_each_warning(keys, expected):
+    errors, [warning] = check(draft(**keys))
+    assert not errors
+    assert expected in warning
+
+
+def test_links_and_working_blanks_are_not_leftovers():
+    folder = draft(pay={"target_hourly": "12.00 USD"})
+    assert set(PAGE_BLANKS) == set(take_snapshot(folder).blanks)
+    text = "[GDPR](https://eu.test), [IRB][IRB], [x], {{reward}}\n\n[IRB]: https://irb.test"
+    (folder.pages / "consent.md").write_text(text)
+    assert check(folder) == ([], [])
+
+
+def test_each_example_value_and_placeholder_of_a_starter_is_caught():
+    folder = StudyFolder.named("mine")
+    write_starter(folder, "own")
+    text = folder.study_file.read_text()
+    start = text.index("[recruiters.link]")
+    uncommented = re.sub(r"^# (\[rec|\w+ = )", r"\1", text[start:], flags=re.MULTILINE)
+    folder.study_file.write_text(text[:start] + uncommented)
+    _, warnings = check(folder)
+    assert sum("placeholder" in warning for warning in warnings) == 3
+    assert set(places(warning for warning in warnings if "example value" in warning)) >= {
+        "recruiters.prolific.completion_code",
+        "recruiters.prolific.early.declined",
+        "recruiters.prolific.early.failed_quiz",
+        "recruiters.connect.completion_url",
+        "recruiters.sona.credit_url",
+    }
+
+
+def test_a_missing_picture_is_an_error_and_an_item_in_its_group_a_warning(tmp_path):
+    bundle, images = group_bundle(tmp_path)
+    twin = Example(image=bundle.items[0].image, label="cluster0")
+    bundle = bundle.model_copy(update={"examples": bundle.examples | {"cluster0-5": twin}})
+    folder = draft(bundle=bundle, images=images, tasks=[GROUPING])
+    (folder.bundle / "images" / twin.image).unlink()
+    [error], [warning] = check(folder)
+    assert twin.image in error
+    assert "method 'all': An item is among its own examples: 'item0-0'" in warning
+
+
+def test_a_change_of_version_is_announced_only_when_it_strands_live_participants(client):
+    make_study()
+    assert check(draft(seed=1)) == ([], [])
+    Person(client).consent()
+    assert check(draft(per_condition=9)) == ([], [])
+    _, [warning] = check(draft(seed=1))
+    assert "opening starts version" in warning
+
+
+def test_a_departure_from_the_frozen_design_is_announced():
+    with open_database():
+        freeze_study(draft())
+    _, [warning] = check(draft(per_condition=9))
+    assert "frozen in: per_condition." in warning
