@@ -156,7 +156,7 @@ def loading(name: str, remedy: str) -> Iterator[None]:
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
         reason = str(error).strip().partition("\n")[0].rstrip(". ")
         cause = f"The encoder {name!r} cannot be loaded ({reason})."
         raise UserError(cause, remedy=remedy) from None

@@ -222,14 +222,6 @@ def test_a_saved_model_needs_nothing_else_and_holds_no_pickle(tmp_path, family):
         model.save(tmp_path)
 
 
-def test_the_first_releases_weights_still_open():
-    expected = json.loads(SAMPLE.with_name("weights-predictions.json").read_text())
-    model = ProtoTEx.load(SAMPLE)
-    assert model.predict(expected["texts"]) == expected["predictions"]
-    found = model.predict_proba(expected["texts"])
-    assert found == pytest.approx(np.array(expected["probabilities"]), abs=2e-3)
-
-
 def test_newer_or_damaged_weights_are_refused(tmp_path):
     folder = shutil.copytree(SAMPLE, tmp_path / "weights")
     (folder / "weights.safetensors").write_bytes(b"cut short")

@@ -1,0 +1,135 @@
+"""What an earlier release stored still opens, and what it offered is still there."""
+
+import json
+import shutil
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pytest
+from sqlalchemy import select
+
+from analysis.analyse import analyse
+from analysis.sources import load
+from model.settings import ModelFile
+from protostudy.bundle import read_bundle
+from protostudy.codebook import CODEBOOK
+from protostudy.errors import UserError
+from protostudy.export import read_export
+from protostudy.folders import StudyFolder
+from protostudy.schema import load_toml
+from study.app import create_app, open_database
+from study.check import check_study
+from study.export import load_export
+from study.payments.earnings import load_earners
+from study.settings import read_settings
+from study.simulation import in_process
+from study.snapshot import take_snapshot
+from study.storage.tables import Participant, db
+from tests.fixtures.interface import public_interface
+from tests.fixtures.make import SECRET_KEY
+from tests.researcher import Researcher
+from tests.studies import Person
+
+RELEASES = sorted(Path(__file__).with_name("fixtures").glob("v*"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request, tmp_path, monkeypatch):
+    """A copy of the release's samples, whose instance folder is the test's."""
+    monkeypatch.setenv("PROTOSTUDY_SECRET_KEY", SECRET_KEY)
+    return shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def client(release):
+    transport = in_process(create_app())
+    return httpx.Client(transport=transport, base_url="http://localhost", follow_redirects=True)
+
+
+def test_the_database_still_gives_the_same_export(release):
+    then, now = read_export(release / "export"), load_export("spam", "live")
+    assert (now.design, now.sample, now.pages) == (then.design, then.sample, then.pages)
+    assert now.manifest.preregistration == then.manifest.preregistration
+    assert then.participants["state"].tolist() == ["finished", "screened_out", "finished", "active"]
+    for table in CODEBOOK:
+        # A place lapses with time.
+        before, after = getattr(then, table), getattr(now, table).replace("lapsed", "active")
+        assert after[before.columns].to_numpy().tolist() == before.to_numpy().tolist()
+    assert load_export("shapes").images == {
+        name: (release / "instance/shapes/bundle/images" / name).read_bytes()
+        for name in take_snapshot(StudyFolder.existing("shapes")).sample.bundle.image_names()
+    }
+
+
+def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
+    person = Person(client, PROLIFIC_PID="halfway")
+    assert person.page.url.path == (release / "under-way.txt").read_text()
+    assert person.heading == "Question 3 of 6"
+    assert "cc=CDONE" in person.finish().text
+    with open_database():
+        owed = {earner.worker for earner in load_earners("spam") if earner.owed}
+    assert owed == {"halfway", "unpaid"}
+    assert "2 of 15" in Researcher(client).log_in().text
+
+
+@pytest.mark.parametrize("name", ["spam", "shapes"])
+def test_the_study_files_and_bundle_are_still_the_same_version(release, name):
+    folder = StudyFolder.existing(name)
+    with open_database():
+        found = check_study(folder)
+        versions = set(db.session.scalars(select(Participant.version).filter_by(study=name)))
+    assert (found.errors, found.warnings) == ([], [])
+    assert versions == {take_snapshot(folder).version}
+
+
+def test_the_starters_files_are_still_valid(release):
+    folders = [StudyFolder(path) for path in sorted((release / "starters").iterdir())]
+    assert [read_settings(folder).format for folder in folders] == [1] * 5
+    models = [load_toml(f.model_file, ModelFile) for f in folders if f.model_file.exists()]
+    assert [bool(model.groups) for model in models] == [False, True, True, False]
+
+
+def test_the_archive_still_gives_the_same_numbers(release):
+    then = json.loads((release / "archive-accuracy.json").read_text())
+    now = analyse(load(release / "archive.zip")).tasks["recognition"]["accuracy"]
+    assert {name: found.mean for name, found in now.conditions.items()} == pytest.approx(
+        {name: found["mean"] for name, found in then["conditions"].items()}
+    )
+    for test in ("crossed", "bootstrap"):
+        found, expected = getattr(now.contrasts[0], test), then["contrasts"][0][test]
+        assert [*found.ci, found.p] == pytest.approx([*expected["ci"], expected["p"]])
+
+
+def test_the_weights_still_give_the_same_predictions(release):
+    from model.prototex import ProtoTEx
+
+    then = json.loads((release / "weights-predictions.json").read_text())
+    model = ProtoTEx.load(release / "weights")
+    assert model.predict(then["texts"]) == then["predictions"]
+    found = model.predict_proba(then["texts"])
+    assert found == pytest.approx(np.array(then["probabilities"]), abs=2e-3)
+
+
+def test_every_command_route_and_name_is_still_there(release):
+    assert set((release / "interface.txt").read_text().splitlines()) - public_interface() == set()
+
+
+@pytest.mark.parametrize(
+    ("file", "read"),
+    [
+        ("instance/spam/study.toml", lambda path: read_settings(StudyFolder(path.parent))),
+        ("starters/demo/model.toml", lambda path: load_toml(path, ModelFile)),
+        ("instance/spam/bundle/bundle.json", lambda path: read_bundle(StudyFolder.named("spam"))),
+        ("export/export.json", lambda path: read_export(path.parent)),
+        (
+            "export/export.json",
+            lambda path: read_export(Path(shutil.make_archive(path.parent, "zip", path.parent))),
+        ),
+    ],
+    ids=["study", "model", "bundle", "export", "archive"],
+)
+def test_a_newer_format_is_refused(release, file, read):
+    (release / file).write_text('{"format": 99}' if file.endswith("json") else "format = 99")
+    with pytest.raises(UserError, match=r"format 99, from a newer Protostudy.* Upgrade"):
+        read(release / file)

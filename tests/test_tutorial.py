@@ -1,0 +1,57 @@
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from protostudy.bundle import read_bundle
+from protostudy.folders import StudyFolder
+from tests.researcher import PASSWORD, Researcher
+from tests.studies import Person, Server
+
+DOCS = Path(__file__).parents[1] / "docs"
+# The blocks, but for the `console` one that installs, and the place where the reader takes part.
+STEPS = re.compile(r'^```(sh|\w+ title="(.*?)")\n(.*?)^```|<http://127\S*?>', re.S | re.M)
+
+
+def run(line):
+    arguments = [sys.executable, *shlex.split(line.removeprefix("python "))]
+    done = subprocess.run(arguments, input=PASSWORD, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def test_the_tutorial_and_the_api_examples_run_as_written(tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PROTOSTUDY_INSTANCE")
+    server, printed = Server(tmp_path / "log"), {}
+    for kind, file, text in STEPS.findall((DOCS / "tutorial.md").read_text("utf-8")):
+        if file:
+            with Path(file).open("a" if file.endswith(".toml") else "w") as edited:
+                edited.write(text)
+        elif not kind:
+            with server.client() as client:
+                Person(client, "first").consent().finish()
+                assert "1 of 150" in Researcher(client).log_in().text
+        for line in text.splitlines() if kind == "sh" else ():
+            if line == "python -m study serve":
+                request.addfinalizer(server.start().kill)
+            else:
+                printed[line.split()[3] if " -m " in line else line] = run(line)
+
+    assert printed["check"].count("placeholder") == 3
+    assert "Warning" not in printed["open"]
+    assert "https://study.example.org/s/first?via=prolific&PROLIFIC_PID=" in printed["links"]
+    assert "2.00 USD to 1 person" in printed["payments"]
+    report, rebuilt = (
+        json.loads(Path(folder, "results.json").read_text())
+        for folder in ("instance/first/report", "rebuilt")
+    )
+    assert report == rebuilt
+    assert (report["mode"], report["preregistration"]["deviations"]) == ("live", [])
+
+    for example in re.findall(r"```python\n(.*?)```", (DOCS / "api.md").read_text("utf-8"), re.S):
+        exec(example, {})
+    assert "shortest" in read_bundle(StudyFolder.existing("first")).methods
+    assert json.loads(Path("my-report/results.json").read_text())["mode"] == "simulated"
