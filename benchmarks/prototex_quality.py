@@ -24,16 +24,18 @@ def scores(evaluation: Evaluation) -> dict[str, float]:
 
     model = evaluation.models["prototex"]
     others = [p.label == text.label for p in model.prototypes for text in p.nearest[1:]]
-    return {
+    found = {
         "Dev macro-F1": max(iteration.dev_f1 for iteration in model.curve),
         **{f"Test macro-F1, {name}": score(name) for name in evaluation.models},
         "Not in train, prototex": score("prototex", unseen=True),
-        "Not in train, black_box": score("black_box", unseen=True),
-        "prototex − black_box": score("prototex") - score("black_box"),
         "Distinct among the 100 nearest": model.segregation().distinct,
         "Of their prototype's class, %": 100 * model.segregation().purity,
         "The same without the anchors, %": 100 * mean(others),
     }
+    if "black_box" in evaluation.models:
+        found["Not in train, black_box"] = score("black_box", unseen=True)
+        found["prototex − black_box"] = score("prototex") - score("black_box")
+    return found
 
 
 def main() -> None:
@@ -41,6 +43,7 @@ def main() -> None:
     parser.add_argument("preset", choices=["fast", "accurate"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--black-boxes", type=int, default=3, help="seeds that also train one")
     arguments = parser.parse_args()
     study = StudyFolder(arguments.folder.resolve() / arguments.preset)
     runs = []
@@ -48,17 +51,19 @@ def main() -> None:
         result = study.path / f"seed-{seed}.json"
         if not result.exists():
             cold = not any(study.run.glob("cache/*.states"))
-            cost = timed_build(study, corpus_folder(), preset=arguments.preset, seed=seed)
+            compare = ["black_box"] if seed < arguments.black_boxes else []
+            settings = {"preset": arguments.preset, "seed": seed, "compare": compare}
+            cost = timed_build(study, corpus_folder(), **settings)
             found = {"scores": scores(read_evaluation(study)), "cost": cost, "cold": cold}
             result.write_text(json.dumps(found))
         runs.append(json.loads(result.read_text()))
 
-    print(f"| `{arguments.preset}`, {len(runs)} seeds | Mean | Range |\n|---|---|---|")
+    print(f"| `{arguments.preset}` | Seeds | Mean | Range |\n|---|---|---|---|")
     for name in runs[0]["scores"]:
-        values = [run["scores"][name] for run in runs]
+        values = [run["scores"][name] for run in runs if name in run["scores"]]
         digits = 0 if max(values) > 1 else 3
         average, low, high = (f"{f(values):.{digits}f}" for f in (mean, min, max))
-        print(f"| {name} | {average} | {low} to {high} |")
+        print(f"| {name} | {len(values)} | {average} | {low} to {high} |")
     print("\n| Seed | Cache | Minutes | CPU-minutes | Peak GiB |\n|---|---|---|---|---|")
     for seed, run in enumerate(runs):
         cost, cache = run["cost"], "empty" if run["cold"] else "filled"
