@@ -1,6 +1,9 @@
 """Who gets in: the login, its cookie, and the guard against forged forms."""
 
+from typing import cast
+
 from flask import Blueprint, Flask, Response, abort, g, redirect, request, session, url_for
+from flask.blueprints import BlueprintSetupState
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import validate_csrf
@@ -23,7 +26,8 @@ class _AdminCookie(SecureCookieSessionInterface):
         return request.is_secure
 
 
-def confine_cookie(app: Flask) -> None:
+def confine_cookie(setup: BlueprintSetupState) -> None:
+    app = cast(Flask, setup.app)
     app.session_interface = _AdminCookie()
     app.config.update(
         SESSION_COOKIE_NAME="protostudy_admin",

@@ -159,7 +159,7 @@ def outcomes(cohort: Cohort) -> dict[str, Score]:
         .where(*usable, Participant.arm.not_in(mixed))
         .group_by(Participant.arm)
     ):
-        scores[snapshot.arms[arm].conditions[0]] = Score(correct, answers)
+        scores[snapshot.arms[str(arm)].conditions[0]] = Score(correct, answers)
     if not mixed:
         return scores
     # Within subjects a participant's own count mixes conditions, so each answer has to be read.

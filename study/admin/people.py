@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import Select, or_, select
+from sqlalchemy import GenerativeSelect, or_, select
 from sqlalchemy.orm import selectinload
 
 from protostudy.design import Exclusion, Flag
@@ -18,6 +18,8 @@ from study.snapshot import Snapshot
 from study.steps import Step
 from study.storage.studies import load_snapshot
 from study.storage.tables import Answer, Participant, db
+
+Query = TypeVar("Query", bound=GenerativeSelect)
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,6 @@ def _replies(
             yield field.question, chosen[0].text
 
 
-def _page_of(rows: Select[Any], page: int) -> Select[Any]:
+def _page_of(rows: Query, page: int) -> Query:
     """One row more than a page holds, which tells whether another page follows."""
     return rows.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1)

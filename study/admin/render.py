@@ -24,7 +24,7 @@ def render(template: str, **values: object) -> str:
 def here(**changes: Any) -> str:
     """This page's address, with changes to its query."""
     known = ("mode", "version", "arm", "status", "flag", "q", "snapshot", "id")
-    query = {key: request.args[key] for key in known if request.args.get(key)}
+    query: dict[str, Any] = {key: request.args[key] for key in known if request.args.get(key)}
     return url_for(str(request.endpoint), **(query | changes | (request.view_args or {})))
 
 

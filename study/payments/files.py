@@ -48,9 +48,8 @@ def payment_files(settlement: Settlement, file: Submissions | None) -> Files:
 
 def _payment_row(payment: Payment) -> dict[str, str]:
     earner, owed = payment.earner, payment.earner.owed
-    sums = {kind: [owed[kind]] if kind in owed else [] for kind in KINDS}
-    amounts = {
-        **sums,
+    amounts: dict[str, Iterable[Money]] = {
+        **{kind: [owed[kind]] if kind in owed else [] for kind in KINDS},
         "paid_by_recruiter": [due for kind, due in owed.items() if kind == payment.by_recruiter],
         "to_pay": payment.to_send.values(),
     }

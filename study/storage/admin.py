@@ -80,7 +80,7 @@ def _spend_a_try() -> str:
     over = Admin.counted_since <= now() - TRIES_PERIOD
     db.session.execute(update(Admin).where(over).values(tries=0, counted_since=now()))
     spend = update(Admin).where(Admin.tries < TRIES).values(tries=Admin.tries + 1)
-    hashed = db.session.scalar(spend.returning(Admin.password_hash))
+    hashed: str | None = db.session.scalar(spend.returning(Admin.password_hash))
     db.session.commit()
     if hashed is None:
         raise TooManyTriesError
