@@ -35,6 +35,9 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
         loss = self.train_encoder(number)
         if self.recipe.anchor:
             self._move_prototypes()
+            if self.network.pooled:
+                self._anchor(*self.network.projection.parameters())
+            # Adapting the projection changes each anchor's neighbours, so the last pass keeps it.
             self._anchor()
         self._describe_prototypes()
         return loss
@@ -71,14 +74,13 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
             self._table = None
         return float(np.mean(losses))
 
-    def _anchor(self) -> None:
-        """Put each prototype on a text, then let the layers above the encoder adapt to the move."""
+    def _anchor(self, *adapting: Tensor) -> None:
+        """Put each prototype on a text, then fit the linear layer and `adapting` to the move."""
         network, distances = self.network, self._all_distances()
         logits = network.classify(distances).detach()
         points = network.points(self._table).detach() if self._table is not None else distances
         anchors = next_anchors(self.train, network.owners.cpu().numpy(), points, distances, logits)
-        head = [network.gains, *(network.projection.parameters() if network.pooled else ())]
-        optimiser, batches = self.new_optimiser(head), self.batches(1)
+        optimiser, batches = self.new_optimiser([network.gains, *adapting]), self.batches(1)
         features = self._features(anchors)
         for step, rows in enumerate(tracked(batches, "Anchoring prototypes")):
             optimiser.param_groups[0]["lr"] = self.recipe.head_learning_rate * (

@@ -1,5 +1,6 @@
 """Where tensors live, and in how many bits the encoder runs."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -22,6 +23,9 @@ class Device:
             # Emulated bfloat16 is slower than float32.
             native = torch.cpu._is_avx512_bf16_supported()
             name, mixed = "cpu", torch.bfloat16 if native else torch.float32
+            # oneDNN and torch each keep a kernel for every batch shape, which takes a gigabyte.
+            for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+                os.environ.setdefault(capacity, "32")
         return cls(name, mixed if precision == "mixed" else torch.float32)
 
     @contextmanager
