@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import get_args
 
@@ -13,6 +14,7 @@ from protostudy.design import AnalysisPlan, Task
 from protostudy.errors import UserError, suggest
 from protostudy.export import Export, Mode, NoAnswersError
 from protostudy.plans import arms
+from protostudy.spelling import lookalikes
 from protostudy.tables import read_numbers, read_table
 
 MAX_CONDITIONS = 24
@@ -105,6 +107,11 @@ def from_table(
         _refuse_many(rows, "condition", MAX_CONDITIONS, file)
         conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
         tasks.append(TaskOutline(str(name), rows["kind"].iloc[0], conditions, arm_names))
+    respelt = [
+        doubt
+        for column in ("task", "condition", "participant", "item", "truth")
+        for doubt in islice(lookalikes(answers[column]), 3)
+    ]
     answers, warnings = _tidy(answers)
     ratings = pd.DataFrame(columns=["participant", "condition", "value", "excluded"])
     return Dataset(
@@ -115,7 +122,7 @@ def from_table(
         answers,
         people,
         ratings,
-        (*doubts, *warnings),
+        (*doubts, *warnings, *respelt),
     )
 
 

@@ -1,6 +1,5 @@
 """`python -m model import`: a bundle from any model's items and any explainer's examples."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -8,7 +7,6 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Annotated
-from unicodedata import normalize
 
 import pandas as pd
 import typer
@@ -30,6 +28,7 @@ from protostudy.bundle import (
 from protostudy.cli import StudyName, console, warn
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
+from protostudy.spelling import lookalikes, loosely
 from protostudy.tables import read_numbers
 
 OWN, RANDOM = "own", "random"
@@ -170,7 +169,7 @@ def _read_explanations(
     for number, (line, key) in enumerate(unknown.items()):
         remedy = suggest(key, ids) if number == 0 else "Add the item, or correct the id."
         problems.at(line, f"No item has the id {key!r}.", remedy)
-    folded = table["method"].map(_loosely)
+    folded = table["method"].map(loosely)
     table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
     _check_spelling(table["label"], labels, problems)
     table["stimulus"] = pd.Series(table_stimuli(table, path, store, problems), table.index, object)
@@ -204,24 +203,13 @@ def _read_explanations(
 
 def _check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Problems) -> None:
     """Refuse `Cat` beside `cat`, or `1.0` beside `1`, which would pass for a class of its own."""
-    known = {_loosely(label): label for label in labels}
+    known = {loosely(label): label for label in labels}
     for line, cell in cells[~cells.isin(labels)].drop_duplicates().items():
-        if cell and (label := known.get(_loosely(cell))):
+        if cell and (label := known.get(loosely(cell))):
             cause = f"The {cells.name} {cell!r} looks like the label {label!r}."
             problems.at(line, cause, "Write each label one way, in every row.")
 
 
 def _warn_of_lookalikes(cells: "pd.Series[str]", path: Path) -> None:
-    """These may be meant, as in the letters `a` and `A`."""
-    first: dict[str, str] = {}
-    for line, cell in cells.drop_duplicates().items():
-        if (other := first.setdefault(_loosely(cell), cell)) != cell:
-            warn(
-                f"{path}, line {line}: The {cells.name} {cell!r} is kept apart from {other!r}. "
-                "If they are the same, write them alike and import again."
-            )
-
-
-def _loosely(label: str) -> str:
-    """One form for spellings that differ in case, spacing, Unicode form, or a last . or .0."""
-    return re.sub(r"\.0*$|,0+$", "", " ".join(normalize("NFKC", label).casefold().split()))
+    for doubt in lookalikes(cells):
+        warn(f"{path}: {doubt}")

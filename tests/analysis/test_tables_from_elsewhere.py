@@ -116,6 +116,16 @@ def test_a_truth_that_depends_on_the_condition_is_a_warning(read):
     assert "line 12" in read([HEADER, *ROWS, "8,x,None,no,no,yes"]).warnings[0]
 
 
+def test_a_respelt_name_is_kept_apart_with_a_warning(read):
+    item, condition = "item '1.0' on line 3", "condition 'none' on line 12"
+    dataset = read([HEADER, *ROWS, "9,x,none,no,yes,yes"])
+    assert dataset.tasks[0].conditions == ("NA", "None", "none")
+    assert [warning.partition(". ")[0] for warning in dataset.warnings] == [
+        f"The {condition} is kept apart from 'None'",
+        f"The {item} is kept apart from '1'",
+    ]
+
+
 def test_single_excluded_answers_are_left_out_and_counted(read):
     dataset = read([f"{HEADER},excluded", f"{ROWS[0]},TRUE", *ROWS[1:]])
     assert numbers(dataset)["accuracy"].conditions["NA"].mean == 2 / 5

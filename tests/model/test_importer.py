@@ -139,7 +139,7 @@ def test_a_label_that_became_a_float_is_refused(imported):
 @pytest.mark.parametrize("spelling", ["DOG", "dog.", "\uff44og"])
 def test_truths_that_look_alike_stay_apart_with_a_warning(imported, capsys, spelling):
     assert spelling in imported(f"{ITEMS}x,It pants.,{spelling},dog,\n").labels
-    assert f"line 5: The truth {spelling!r} is kept apart from 'dog'" in capsys.readouterr().err
+    assert f"The truth {spelling!r} on line 5 is kept apart from 'dog'" in capsys.readouterr().err
 
 
 def test_positive_must_be_one_of_two_labels(imported):

@@ -187,7 +187,7 @@ def test_there_are_errors_exactly_when_the_study_cannot_run(app, data):
         ({"pay": {"target_hourly": "12.01 USD"}}, "Pay at least 2.01 USD."),
         ({"bar_participants_of": ["spam", "spam0"]}, "no study 'spam0'"),
         ({"recruiters": {"sona": {}}}, "recruiters.sona.credit_url: This is missing"),
-        ({"recruiters": {"generic": {"return_url": "https://p.test/{{ pid }}"}}}, "mean 'id'?"),
+        ({"words": {"summary": "{{ minuts }} minutes"}}, "mean 'minutes'?"),
         (
             {"recruiters": {"prolific": {"completion_code": "A1"}}, "quiz": QUIZ, "quiz_tries": 1},
             "quiz_tries: Prolific requires at least two tries",
