@@ -23,16 +23,17 @@ from benchmarks.server_clients import Walk, answers_a_second
 from tests.studies import Server, make_study
 
 CLIENTS, TRIALS, ENTRY = 50, 20, "/s/spam"
+ROUNDS, THREADS = 3, {"`serve`": None, "`serve --threads 1`": 1}
 CROWD, ARRIVAL_SECONDS, THINKING_SECONDS = 1000, 30, (3, 9)
 STORED = (0, 1_000, 10_000, 100_000)
 
 
 @contextmanager
-def protostudy(folder: Path) -> Iterator[Server]:
+def protostudy(folder: Path, threads: int | None = None) -> Iterator[Server]:
     os.environ["PROTOSTUDY_INSTANCE"] = str(folder)
     os.environ.pop("DATABASE_URL", None)
     make_study(per_condition=1_000_000, items={"count": TRIALS})
-    server = Server(folder / "log").start()
+    server = Server(folder / "log", threads=threads).start()
     try:
         yield server
     finally:
@@ -41,12 +42,17 @@ def protostudy(folder: Path) -> Iterator[Server]:
 
 def throughput(scratch: Path, otree: Path | None) -> None:
     environment = otree or server_otree.install(scratch / "venv")
-    with server_otree.serving(environment, scratch / "otree", CLIENTS) as (port, entry):
-        theirs = answers_a_second(port, entry, CLIENTS, CLIENTS)
-    with protostudy(scratch / "throughput") as server:
-        ours = answers_a_second(server.port, ENTRY, CLIENTS, CLIENTS * 4)
-    print(f"\n| {CLIENTS} clients, no pause | Answers a second |\n|---|---|")
-    print(f"| oTree | {theirs:.0f} |\n| Protostudy | {ours:.0f} |\n| Ratio | {ours / theirs:.1f} |")
+    rates: dict[str, list[float]] = {name: [] for name in ("oTree", *THREADS)}
+    for turn in range(ROUNDS):
+        with server_otree.serving(environment, scratch / f"otree-{turn}", CLIENTS) as (port, entry):
+            rates["oTree"].append(answers_a_second(port, entry, CLIENTS, CLIENTS))
+        for name, threads in THREADS.items():
+            with protostudy(scratch / f"throughput-{turn}-{threads}", threads) as server:
+                rates[name].append(answers_a_second(server.port, ENTRY, CLIENTS, CLIENTS * 2))
+    print(f"\n| {CLIENTS} clients, no pause | Answers a second | Range | Ratio |\n|" + "---|" * 4)
+    for name, found in rates.items():
+        middle, spread = median(found), f"{min(found):.0f} to {max(found):.0f}"
+        print(f"| {name} | {middle:.0f} | {spread} | {middle / median(rates['oTree']):.1f} |")
 
 
 def crowd(scratch: Path) -> None:

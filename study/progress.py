@@ -2,21 +2,43 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, insert, update
+from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from protostudy.export import Mode
 from study.conduct import answers_of, judge, lock_participant, observe
 from study.places import choose_arm
 from study.snapshot import Snapshot
 from study.steps import Step, arm_steps
 from study.storage.connection import flush_erased
-from study.storage.tables import Answer, Participant, db, now
+from study.storage.tables import Answer, Participant, ParticipantState, db, now
 from study.trials import right_response
 
+
+class Standing(NamedTuple):
+    """What each page needs of a `Participant`. A plain row costs far less than the ORM's object."""
+
+    id: int
+    study: str
+    mode: Mode
+    snapshot: str
+    state: ParticipantState
+    plan: list[dict[str, Any]]
+    position: int
+    trials: int
+    correct: int
+    seen_at: datetime
+
+    def load(self) -> Participant:
+        return db.session.get_one(Participant, self.id, populate_existing=True)
+
+
 # Built once: building a statement costs more than running it.
+_FIND = select(*Participant.__table__.c[Standing._fields]).filter_by(pseudonym=bindparam("who"))
 _STORE = insert(Answer)
 _ADVANCE = update(Participant).filter_by(id=bindparam("who"), state="active")
 
@@ -31,11 +53,16 @@ class Signals:
     automated: bool = False
 
 
-def current_step(participant: Participant) -> Step:
+def find_standing(pseudonym: str) -> Standing | None:
+    row = db.session.connection().execute(_FIND, {"who": pseudonym}).first()
+    return Standing(*row) if row else None
+
+
+def current_step(participant: Standing) -> Step:
     return Step(**participant.plan[participant.position])
 
 
-def previous_answer(participant: Participant) -> dict[str, Any] | None:
+def previous_answer(participant: Standing) -> dict[str, Any] | None:
     """The answer that the current page refers to, if it refers to one."""
     position = participant.position - 1
     if position < 0 or participant.plan[position]["page"] not in ("first", "practice"):
@@ -45,7 +72,7 @@ def previous_answer(participant: Participant) -> dict[str, Any] | None:
 
 
 def record(
-    participant: Participant, snapshot: Snapshot, content: Mapping[str, Any], signals: Signals
+    participant: Standing, snapshot: Snapshot, content: Mapping[str, Any], signals: Signals
 ) -> None:
     """Store the answer to the current step in one transaction. A repeat changes nothing."""
     step, position, moment = current_step(participant), participant.position, now()
@@ -76,8 +103,7 @@ def record(
         db.session.rollback()
         return
     if position + 1 == len(participant.plan):
-        db.session.refresh(participant)
-        _reach_end_of_plan(participant, snapshot, step, content)
+        _reach_end_of_plan(participant.load(), snapshot, step, content)
     db.session.commit()
 
 

@@ -188,12 +188,12 @@ class Person:
 class Server:
     """`python -m study serve` on a free loopback port."""
 
-    def __init__(self, log, workers=2, python=sys.executable):
+    def __init__(self, log, workers=2, threads=None, python=sys.executable):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url, self.log = f"http://127.0.0.1:{self.port}", log
         self.command = [python, "-m", "study", "serve", f"--port={self.port}"]
-        self.command.append(f"--workers={workers}")
+        self.command += [f"--workers={workers}", *([f"--threads={threads}"] if threads else [])]
 
     def start(self):
         with self.log.open("a") as log:

@@ -2,9 +2,9 @@
 
 from typing import cast
 
-from flask import Blueprint, Flask, Response, abort, g, redirect, request, session, url_for
+from flask import Blueprint, Flask, Request, Response, abort, g, redirect, request, session, url_for
 from flask.blueprints import BlueprintSetupState
-from flask.sessions import SecureCookieSessionInterface
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import validate_csrf
 from wtforms import ValidationError
@@ -19,11 +19,19 @@ blueprint = Blueprint("access", __name__)
 class _AdminCookie(SecureCookieSessionInterface):
     """Sent to /admin alone, wherever a proxy mounts it, and over HTTPS only where there is any."""
 
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return super().open_session(app, request) if _is_admin(request) else None
+
     def get_cookie_path(self, app: Flask) -> str:
         return f"{request.script_root}/admin"
 
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
+
+
+def _is_admin(request: Request) -> bool:
+    """By path, so that it also holds where no view of /admin was reached."""
+    return request.path.split("/")[1] == "admin"
 
 
 def confine_cookie(setup: BlueprintSetupState) -> None:
@@ -52,8 +60,7 @@ def guard() -> ResponseReturnValue | None:
 
 
 def forbid_framing(response: Response) -> Response:
-    """By path, so that it also holds where no view of /admin was reached."""
-    if request.path.split("/")[1] == "admin":
+    if _is_admin(request):
         response.headers["Content-Security-Policy"] = content_policy([], [])
         response.headers["X-Frame-Options"] = "DENY"
     return response

@@ -68,6 +68,10 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="gunicorn's worker processes.")] = 2,
+    threads: Annotated[
+        int,
+        typer.Option(min=1, help="Each worker's threads. 1 is fastest, but needs nginx in front."),
+    ] = 4,
 ) -> None:
     """Serve every study of the instance with gunicorn."""
     bind = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
@@ -79,7 +83,9 @@ def serve(
             if console.is_terminal:
                 console.print(f"  Preview: {signed_link(f'http://{bind}', name, Pass('preview'))}")
     sys.stdout.flush()
-    options = [f"--bind={bind}", f"--workers={workers}", "--threads=4", "--keep-alive=5"]
+    options = [f"--bind={bind}", f"--workers={workers}", f"--threads={threads}"]
+    # A worker with one thread is silent while it writes a large export, and must not be killed.
+    options += ["--keep-alive=5", "--timeout=300"]
     # -P keeps a stranger's wsgi.py in the working folder from being served instead of ours.
     gunicorn = [sys.executable, "-P", "-m", "gunicorn", "--preload", "--no-control-socket"]
     home = f"--chdir={Path(__file__).parents[2]}"

@@ -2,7 +2,6 @@
 
 from flask import Blueprint, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import bindparam, select
 
 from study import progress
 from study.forms import InvalidFormError, finite_number, read_form
@@ -14,7 +13,6 @@ from study.storage.tables import Participant, Study, db
 from study.web.render import farewell, render
 
 _LONGEST_PAGE_SECONDS = 86_400
-_BY_PSEUDONYM = select(Participant).filter_by(pseudonym=bindparam("pseudonym"))
 
 blueprint = Blueprint("participant", __name__, url_prefix="/s/<name>/p/<token>")
 
@@ -28,7 +26,7 @@ def page_url(participant: Participant) -> str:
 def show(name: str, token: str) -> str:
     participant = _participant(name, token)
     if participant.state != "active":
-        return _farewell(participant)
+        return _farewell(participant.load())
     step, previous = progress.current_step(participant), progress.previous_answer(participant)
     return _render_page(participant, build_page(g.snapshot, step, previous))
 
@@ -50,15 +48,15 @@ def answer(name: str, token: str) -> ResponseReturnValue:
 
 @blueprint.route("/withdraw", methods=["GET", "POST"])
 def withdraw(name: str, token: str) -> ResponseReturnValue:
-    participant = _participant(name, token)
+    participant = _participant(name, token).load()
     if request.method != "POST":
         return render("withdraw", back=page_url(participant))
     progress.withdraw(participant)
     return redirect(page_url(participant), 303)
 
 
-def _participant(name: str, token: str) -> Participant:
-    participant = db.session.scalar(_BY_PSEUDONYM, {"pseudonym": read_participant(name, token)})
+def _participant(name: str, token: str) -> progress.Standing:
+    participant = progress.find_standing(read_participant(name, token))
     if participant is None:
         raise BadLinkError
     g.snapshot, g.mode = load_snapshot(participant.snapshot), participant.mode
@@ -69,7 +67,9 @@ def _here() -> str:
     return request.script_root + request.path
 
 
-def _render_page(participant: Participant, page: Page, errors: dict[str, str] | None = None) -> str:
+def _render_page(
+    participant: progress.Standing, page: Page, errors: dict[str, str] | None = None
+) -> str:
     # Addresses are joined by hand because a page may have 600 pictures, and `url_for` is slow.
     study_root = f"{request.script_root}/s/{participant.study}"
     return render(
