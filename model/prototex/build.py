@@ -87,6 +87,7 @@ def build_prototex(folder: StudyFolder, corpus: Corpus, settings: ProtoTExSettin
         n: macro_f1(labels_of(corpus.test), found.predictions) for n, found in results.items()
     }
     console.print("Test macro-F1:", ", ".join(f"{name} {f1:.3f}" for name, f1 in scores.items()))
+    _warn_of_poor_prototypes(results["prototex"])
     console.print(f"Wrote {len(bundle.items):,} items and their examples to {folder.bundle}.")
     console.print(f"See how the model does with `python -m analysis.models {folder.name}`.")
 
@@ -113,6 +114,17 @@ def _checked_inputs(
     except UserError as error:
         file, place = folder.model_file, "prototex.encoder"
         raise UserError(error.cause, file=file, place=place, remedy=error.remedy) from None
+
+
+def _warn_of_poor_prototypes(result: ModelResult) -> None:
+    """A good F1 can hide explanations that are not worth paying anyone to read."""
+    found = result.segregation()
+    if found.distinct < found.nearest / 2 or found.purity < 0.5:
+        warn(
+            f"Of the {found.nearest} texts nearest to the prototypes, {found.distinct} are "
+            f"distinct and {found.purity:.0%} have their prototype's class, so the explanations "
+            "may say little. Use `anchor = true`, more texts, or more iterations."
+        )
 
 
 def _is_built(folder: StudyFolder, provenance: Provenance) -> bool:

@@ -75,6 +75,13 @@ def test_a_build_explains_each_eligible_item_in_four_ways(folder, capsys):
     assert list(table["black_box"]) == list(evaluation.models["black_box"].predictions)
 
 
+@pytest.mark.parametrize(("preset", "poor"), [("fast", False), ("paper", True)])
+def test_prototypes_that_all_show_the_same_texts_get_a_warning(folder, capsys, preset, poor):
+    configure(folder, preset=preset, head_learning_rate=3e-5)
+    build(folder)
+    assert ("explanations may say little" in " ".join(capsys.readouterr().err.split())) == poor
+
+
 def test_a_build_redoes_only_what_changed(folder, capsys):
     def output():
         build(folder)
