@@ -75,9 +75,11 @@ def test_a_build_explains_each_eligible_item_in_four_ways(folder, capsys):
     assert list(table["black_box"]) == list(evaluation.models["black_box"].predictions)
 
 
-@pytest.mark.parametrize(("preset", "poor"), [("fast", False), ("paper", True)])
-def test_prototypes_that_all_show_the_same_texts_get_a_warning(folder, capsys, preset, poor):
-    configure(folder, preset=preset, head_learning_rate=3e-5)
+@pytest.mark.parametrize(
+    ("keys", "poor"), [({}, False), ({"preset": "paper", "prototypes": 14}, True)]
+)
+def test_prototypes_that_all_show_the_same_texts_get_a_warning(folder, capsys, keys, poor):
+    configure(folder, head_learning_rate=3e-5, **keys)
     build(folder)
     assert ("explanations may say little" in " ".join(capsys.readouterr().err.split())) == poor
 
