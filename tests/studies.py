@@ -215,6 +215,7 @@ class Server:
         self.process.wait()
 
     def client(self):
+        """For one thread: a shared pool may close a connection that another is about to use."""
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
         return httpx.Client(
             base_url=self.url, follow_redirects=True, timeout=60, limits=limits, trust_env=False

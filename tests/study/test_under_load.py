@@ -31,16 +31,17 @@ def at_once(work, count):
 
 def test_200_arrivals_on_two_servers_fill_exactly_the_places_evenly(database, serve, app):
     make_study(tasks=[DECISION, SIMULATION], per_condition=50)
-    with serve().client() as first, serve().client() as second:
+    servers = serve(), serve()
 
-        def arrive(number, start):
-            person = Person((first, second)[number % 2])
+    def arrive(number, start):
+        with servers[number % 2].client() as client:
+            person = Person(client)
             start.wait()
             if person.consent().under_way:
                 person.send()
             return person.page.status_code, person.heading
 
-        endings = Counter(at_once(arrive, 200))
+    endings = Counter(at_once(arrive, 200))
     assert endings == {(200, "Question 1 of 4"): 150, (200, "Sorry, this study is full."): 50}
     with app.app_context():
         assert list(Counter(db.session.scalars(select(Participant.arm))).values()) == [50] * 3
@@ -48,14 +49,16 @@ def test_200_arrivals_on_two_servers_fill_exactly_the_places_evenly(database, se
 
 def test_every_form_sent_eight_times_at_once_counts_once(database, serve):
     make_study(per_condition=1, tasks=[SIMULATION])
-    with serve().client() as client:
+    server = serve()
+    with server.client() as client:
         person, values = Person(client), {"consent": "agree"}
         while values or person.under_way:
             action, data = person.form(**values)
 
             def send(number, start, action=action, data=data):
-                start.wait()
-                return client.post(action, data=data | {"answer": str(number % 5 + 1)})
+                with server.client() as own:
+                    start.wait()
+                    return own.post(action, data=data | {"answer": str(number % 5 + 1)})
 
             pages = at_once(send, 8)
             assert {(page.status_code, page.text) for page in pages} == {(200, pages[0].text)}
