@@ -9,7 +9,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_reference_and_schemas_match_the_types():
-    for name, text in runpy.run_path(ROOT / "docs/make_reference.py")["generated"]().items():
+    script = runpy.run_path(str(ROOT / "docs/make_reference.py"))
+    for name, text in script["generated"]().items():
         assert (ROOT / "docs" / name).read_text("utf-8") == text, "Run `make reference`"
 
 
