@@ -8,9 +8,9 @@ from analysis.flow import flow_warnings, participant_flow
 from analysis.outcomes import OUTCOMES
 from analysis.results import Inference, Results, TaskDetails
 from analysis.tasks import TaskAnalysis
-from protostudy.bundle import library_versions
 from protostudy.design import AnalysisPlan
 from protostudy.errors import suggest
+from protostudy.formats.bundle import library_versions
 
 MODEL_ACCURACIES = (0.0, 0.5, 0.75, 1.0)
 

@@ -9,13 +9,14 @@ from typing import get_args
 import pandas as pd
 
 from analysis.responses import OPTIONAL, REQUIRED, check_consistency, check_labels, parse_responses
-from protostudy.bundle import UNSURE
 from protostudy.design import AnalysisPlan, Task
+from protostudy.design.plans import arms
 from protostudy.errors import UserError, suggest
-from protostudy.export import Export, Mode, NoAnswersError
-from protostudy.plans import arms
-from protostudy.spelling import lookalikes
-from protostudy.tables import read_numbers, read_table
+from protostudy.formats.bundle import UNSURE
+from protostudy.formats.export import Export, NoAnswersError
+from protostudy.formats.modes import Mode
+from protostudy.helpers.spelling import lookalikes
+from protostudy.helpers.tables import read_numbers, read_table
 
 MAX_CONDITIONS = 24
 MAX_TASKS = 24

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.responses import example_labels
-from protostudy.bundle import UNSURE
-from protostudy.outcomes import main_outcome
-from protostudy.scoring import right_answer
+from protostudy.design.outcomes import main_outcome
+from protostudy.design.scoring import right_answer
+from protostudy.formats.bundle import UNSURE
 
 Scale = Literal["share", "log", "points"]
 

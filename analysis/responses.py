@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
-from protostudy.bundle import UNSURE
 from protostudy.design import Kind
 from protostudy.errors import UserError, suggest
-from protostudy.export import Mode
-from protostudy.tables import read_numbers
+from protostudy.formats.bundle import UNSURE
+from protostudy.formats.modes import Mode
+from protostudy.helpers.tables import read_numbers
 
 REQUIRED = ("participant", "item", "condition", "response", "truth")
 _NUMBERS = ("rating", "confidence", "options", "position", "seconds")

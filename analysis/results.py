@@ -6,8 +6,9 @@ from pydantic import AfterValidator
 
 from analysis.bootstrap import Unit
 from analysis.outcomes import Scale
-from protostudy.export import Mode, Preregistration
-from protostudy.schema import Record
+from protostudy.formats.export import Preregistration
+from protostudy.formats.modes import Mode
+from protostudy.helpers.schema import Record
 
 # The last digits of a sum depend on the machine's linear algebra library.
 Number = Annotated[float, AfterValidator(lambda value: float(f"{round(value, 14) + 0:.10g}"))]

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from analysis.dataset import Dataset, from_export, from_table
 from protostudy.errors import UserError
-from protostudy.export import MANIFEST, Mode, NoAnswersError, read_export
 from protostudy.folders import STUDY_NAME, StudyFolder, instance_folder, study_names
+from protostudy.formats.export import MANIFEST, NoAnswersError, read_export
+from protostudy.formats.modes import Mode
 
 
 def locate(source: str) -> StudyFolder | Path:

@@ -22,7 +22,7 @@ from analysis.results import (
 )
 from analysis.strata import merge_thin_strata
 from protostudy.design import AnalysisPlan, Contrast
-from protostudy.outcomes import main_outcome
+from protostudy.design.outcomes import main_outcome
 
 MODEL_ALONE, FIRST_ANSWER = "the model alone", "before advice"
 

@@ -21,8 +21,9 @@ from sqlalchemy import insert, select, update
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from study.app import create_app, open_database
-from study.simulation import in_process
+from study.app import create_app
+from study.simulation.run import in_process
+from study.storage.connection import open_database
 from study.storage.tables import Answer, Participant, Tally, db, now
 from tests.researcher import Researcher, set_password
 from tests.studies import DECISION, Person, make_study

@@ -27,7 +27,7 @@ from analysis.power.simulation import (
     trial_table,
 )
 from protostudy.design import Design
-from protostudy.plans import arms
+from protostudy.design.plans import arms
 
 ALPHA = 0.05
 MOST_FALSE_POSITIVES, POWER_TOLERANCE = 6.0, 3.0

@@ -18,9 +18,9 @@ from prototex_builds import corpus_folder
 from torch import Tensor
 
 from model.corpus import labels_of, texts_of
+from model.encoders.batches import Rows
+from model.encoders.text import Encoder
 from model.prototex.algorithms import PrototypeTrainer
-from model.prototex.batches import Rows
-from model.prototex.encoder import Encoder
 from model.prototex.inputs import TrainingData, prototype_owners, training_data
 from model.prototex.networks import PrototypeNetwork
 from model.readers import read_corpus

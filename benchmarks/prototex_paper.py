@@ -14,9 +14,9 @@ from prototex_builds import corpus_folder, timed_build
 
 from model.readers import read_corpus
 from model.settings import DataSettings
-from protostudy.evaluation import macro_f1, read_evaluation
 from protostudy.folders import StudyFolder
-from protostudy.tables import write_table
+from protostudy.formats.evaluation import macro_f1, read_evaluation
+from protostudy.helpers.tables import write_table
 
 SIZES = {"train": 800, "dev": 200, "test": 500}
 

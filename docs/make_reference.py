@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from model.settings import ModelFile
-from protostudy.schema import Settings
-from study.settings import StudyFile
+from protostudy.helpers.schema import Settings
+from study.definition.settings import StudyFile
 
 INTRODUCTION = """\
 # Reference

@@ -2,8 +2,8 @@
 
 from model.build import build
 from model.importer import import_command
-from protostudy.cli import StudyName, new_app, run
 from protostudy.folders import StudyFolder
+from protostudy.helpers.cli import StudyName, new_app, run
 
 app = new_app("Make a study's bundle: its items, and the examples that explain them.")
 

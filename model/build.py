@@ -9,10 +9,10 @@ from pathlib import Path
 from model.corpus import Corpus
 from model.readers import read_corpus
 from model.settings import ModelFile
-from protostudy.cli import console
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.schema import load_toml
+from protostudy.helpers.cli import console
+from protostudy.helpers.schema import load_toml
 
 
 def build(folder: StudyFolder) -> None:

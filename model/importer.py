@@ -14,7 +14,9 @@ import typer
 from model.corpus import split_tags
 from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
 from model.stimuli import Problems, identity, read_rows, table_stimuli
-from protostudy.bundle import (
+from protostudy.errors import UserError, suggest
+from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import (
     UNSURE,
     Bundle,
     Example,
@@ -25,11 +27,9 @@ from protostudy.bundle import (
     library_versions,
     write_bundle,
 )
-from protostudy.cli import StudyName, console, warn
-from protostudy.errors import UserError, suggest
-from protostudy.folders import StudyFolder
-from protostudy.spelling import lookalikes, loosely
-from protostudy.tables import read_numbers
+from protostudy.helpers.cli import StudyName, console, warn
+from protostudy.helpers.spelling import lookalikes, loosely
+from protostudy.helpers.tables import read_numbers
 
 OWN, RANDOM = "own", "random"
 """The methods that the `own` starter shows."""

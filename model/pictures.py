@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
-from protostudy.bundle import library_versions
 from protostudy.errors import UserError
+from protostudy.formats.bundle import library_versions
 
 MIN_SIDE, DEFAULT_SIDE, MAX_SIDE = 160, 320, 1600
 MAX_MEGAPIXELS = 120

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from rich.progress import Progress
 
-from protostudy.cli import stderr
+from protostudy.helpers.cli import stderr
 
 T = TypeVar("T")
 

@@ -20,10 +20,10 @@ from model.corpus import (
     wording,
 )
 from model.settings import DataSettings
-from protostudy.bundle import UNSURE
 from protostudy.errors import UserError, suggest
-from protostudy.files import read_text
-from protostudy.tables import read_table
+from protostudy.formats.bundle import UNSURE
+from protostudy.helpers.files import read_text
+from protostudy.helpers.tables import read_table
 
 PROPAGANDA, NOT_PROPAGANDA = "propaganda", "not propaganda"
 SPLITS = ("train", "dev", "test")

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from model.groups.settings import GroupSettings
-from protostudy.schema import Settings
+from protostudy.helpers.schema import Settings
 
 MAX_EXAMPLES = 10
 
 Ranking = Literal["contribution", "distance"]
-Comparison = Literal["black_box", "simple", "unnormalised"]
+Rival = Literal["black_box", "simple", "unnormalised"]
 Share = Annotated[float, Field(gt=0, lt=0.5)]
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -134,7 +134,7 @@ class ProtoTExSettings(Recipe):
     rank_by: Ranking = "contribution"
     """Which prototypes explain an item: those that most influenced its prediction, or the
     nearest."""
-    compare: tuple[Comparison, ...] = ("black_box",)
+    compare: tuple[Rival, ...] = ("black_box",)
     """Other models to train for the evaluation: a classifier without prototypes, SimpleProtoTEx,
     and ProtoTEx without normalisation. Each takes about as long as ProtoTEx itself."""
 

@@ -9,10 +9,10 @@ import pandas as pd
 from model.corpus import wording
 from model.pictures import PictureStore
 from model.progress import tracked
-from protostudy.bundle import Credit, Stimulus
-from protostudy.cli import warn
 from protostudy.errors import UserError, UserErrors
-from protostudy.tables import read_table
+from protostudy.formats.bundle import Credit, Stimulus
+from protostudy.helpers.cli import warn
+from protostudy.helpers.tables import read_table
 
 _MAX_LISTED = 20
 _CREDIT_ALIASES = {

@@ -1,6 +1,6 @@
 """`python -m study`"""
 
-from protostudy.cli import new_app, run
+from protostudy.helpers.cli import new_app, run
 from study.commands import desk, paying, prepare, results, running
 
 app = new_app("Prepare, run and close a study.")

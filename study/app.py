@@ -1,33 +1,23 @@
 """The application factory."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from flask import Flask
-from sqlalchemy.exc import OperationalError
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from protostudy.errors import UserError
-from protostudy.folders import STATIC, TEMPLATES, instance_folder
+from protostudy.folders import STATIC, TEMPLATES
 from study import admin
-from study.signing import secret_key
-from study.storage.connection import connect, unusable_database
-from study.storage.tables import db
-from study.web import assets, entry, participant, safety, trouble
+from study.storage.connection import connect
+from study.web import assets, entry, errors, participant, safety
 
 
 def create_app() -> Flask:
-    instance_folder().mkdir(parents=True, exist_ok=True)
     app = Flask("study", template_folder=TEMPLATES, static_folder=STATIC)
-    app.config.update(
-        SECRET_KEY=secret_key(),
-        MAX_CONTENT_LENGTH=safety.MAX_REQUEST_BYTES,
-        SEND_FILE_MAX_AGE_DEFAULT=3600,
-    )
+    app.config.update(MAX_CONTENT_LENGTH=safety.MAX_REQUEST_BYTES, SEND_FILE_MAX_AGE_DEFAULT=3600)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     connect(app)
-    for module in (safety, trouble, entry, participant, assets, admin):
+    for module in (safety, errors, entry, participant, assets, admin):
         app.register_blueprint(module.blueprint)
     safety.keep_out_of_logs(app)
     if proxies := _trusted_proxies():
@@ -42,17 +32,3 @@ def _trusted_proxies() -> int:
         remedy = "Set it to the number of reverse proxies in front of the server."
         raise UserError(f"{given!r} is not a count.", place="PROTOSTUDY_PROXIES", remedy=remedy)
     return int(given)
-
-
-@contextmanager
-def open_database() -> Iterator[Flask]:
-    """The server's database, for code that runs outside a request."""
-    app = create_app()
-    with app.app_context():
-        try:
-            yield app
-        except OperationalError as error:
-            raise unusable_database(error) from None
-        finally:
-            db.session.remove()
-            db.engine.dispose()

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
-from study.browsing import find_form
+from study.simulation.browser import find_form
 
 EARLY = ("declined", "failed_quiz", "full", "repeat")
 _CONNECT = "https://connect.cloudresearch.com/participant/project"

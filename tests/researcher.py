@@ -3,8 +3,8 @@
 import html
 import re
 
-from study.app import open_database
 from study.storage import admin
+from study.storage.connection import open_database
 
 PASSWORD = "correct horse battery"
 

@@ -17,12 +17,21 @@ import httpx
 import tomli_w
 from PIL import Image
 
-from protostudy.bundle import Bundle, Credit, Example, Item, Method, Pick, Provenance, write_bundle
 from protostudy.folders import StudyFolder
-from study.app import open_database
-from study.browsing import find_form
-from study.launch import open_study
-from study.signing import Pass, sign_pass
+from protostudy.formats.bundle import (
+    Bundle,
+    Credit,
+    Example,
+    Item,
+    Method,
+    Pick,
+    Provenance,
+    write_bundle,
+)
+from study.participation.tokens import Pass, sign_pass
+from study.preparation.launch import open_study
+from study.simulation.browser import find_form
+from study.storage.connection import open_database
 
 DECISION = {
     "name": "recognition",

@@ -12,19 +12,20 @@ from sqlalchemy import select
 from analysis.analyse import analyse
 from analysis.sources import load
 from model.settings import ModelFile
-from protostudy.bundle import read_bundle
-from protostudy.codebook import CODEBOOK
 from protostudy.errors import UserError
-from protostudy.export import read_export
 from protostudy.folders import StudyFolder
-from protostudy.schema import load_toml
-from study.app import create_app, open_database
-from study.check import check_study
+from protostudy.formats.bundle import read_bundle
+from protostudy.formats.codebook import CODEBOOK
+from protostudy.formats.export import read_export
+from protostudy.helpers.schema import load_toml
+from study.app import create_app
+from study.definition.settings import read_settings
+from study.definition.snapshot import take_snapshot
 from study.export import load_export
 from study.payments.earnings import load_earners
-from study.settings import read_settings
-from study.simulation import in_process
-from study.snapshot import take_snapshot
+from study.preparation.check import check_study
+from study.simulation.run import in_process
+from study.storage.connection import open_database
 from study.storage.tables import Participant, db
 from tests.fixtures.interface import public_interface
 from tests.fixtures.make import SECRET_KEY

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from protostudy.bundle import read_bundle
 from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import read_bundle
 from tests.researcher import PASSWORD, Researcher
 from tests.studies import Person, Server
 

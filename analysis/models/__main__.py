@@ -2,10 +2,10 @@
 
 from analysis.models.groups import draw_groups
 from analysis.models.prototex import draw_prototex
-from protostudy.cli import StudyName, console, new_app, run
-from protostudy.files import replacing
 from protostudy.folders import StudyFolder
-from protostudy.group_run import group_run_file
+from protostudy.formats.group_run import group_run_file
+from protostudy.helpers.cli import StudyName, console, new_app, run
+from protostudy.helpers.files import replacing
 
 app = new_app("Draw the tables and figures of a study's model.")
 

@@ -12,11 +12,11 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from analysis.pages import render_page
 from analysis.style import MUTED, new_figure, save_figure, series, styled
-from protostudy.bundle import Example, read_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.group_run import NearestPrototype, group_run_file, read_group_run
-from protostudy.tables import write_table
+from protostudy.formats.bundle import Example, read_bundle
+from protostudy.formats.group_run import NearestPrototype, group_run_file, read_group_run
+from protostudy.helpers.tables import write_table
 
 
 def draw_groups(folder: StudyFolder, out: Path) -> Path:

@@ -6,11 +6,11 @@ from analysis.models import prototex_figures as figures
 from analysis.models import prototex_scores as scores
 from analysis.pages import render_page
 from analysis.style import save_figure, styled
-from protostudy.bundle import read_bundle
 from protostudy.errors import UserError
-from protostudy.evaluation import EVALUATION_FILE, read_evaluation
 from protostudy.folders import StudyFolder
-from protostudy.tables import write_table
+from protostudy.formats.bundle import read_bundle
+from protostudy.formats.evaluation import EVALUATION_FILE, read_evaluation
+from protostudy.helpers.tables import write_table
 
 
 def draw_prototex(folder: StudyFolder, out: Path) -> Path:

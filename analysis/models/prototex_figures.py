@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis.models.prototex_scores import NAMES
 from analysis.style import COLOURS, MUTED, PAGE_INCHES, new_figure, series, short
-from protostudy.evaluation import Evaluation
+from protostudy.formats.evaluation import Evaluation
 
 MAX_TAGS = 30
 _ROW_INCHES = 0.17

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from protostudy.evaluation import Evaluation, confusion_matrix, f1_scores
+from protostudy.formats.evaluation import Evaluation, confusion_matrix, f1_scores
 
 NAMES = {
     "random": "Random",

@@ -12,10 +12,10 @@ from analysis.power import assumptions
 from analysis.power.advice import advice, write_forecast
 from analysis.power.forecast import Scenario
 from analysis.power.simulation import Population
-from protostudy.cli import StudyName, console, new_app, run, stderr
 from protostudy.design import read_design
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
+from protostudy.helpers.cli import StudyName, console, new_app, run, stderr
 
 MAX_ANSWERS_IN_A_STUDY = 2_000_000
 MAX_ANSWERS = 10**10

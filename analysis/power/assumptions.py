@@ -7,15 +7,15 @@ from analysis.power.forecast import BOOTSTRAP_DRAWS, Scenario, Strata, family, r
 from analysis.power.pilot import Pilot, estimate
 from analysis.report import wording
 from analysis.sources import load, locate
-from protostudy.bundle import read_bundle
 from protostudy.design import Design
+from protostudy.design.outcomes import main_outcome
+from protostudy.design.sampling import draw_sample
+from protostudy.design.scoring import BINARY_STRATA
 from protostudy.errors import UserError, suggest
-from protostudy.export import NoAnswersError
 from protostudy.folders import StudyFolder
-from protostudy.outcomes import main_outcome
-from protostudy.sampling import draw_sample
-from protostudy.schema import read_toml
-from protostudy.scoring import BINARY_STRATA
+from protostudy.formats.bundle import read_bundle
+from protostudy.formats.export import NoAnswersError
+from protostudy.helpers.schema import read_toml
 
 USUAL_ACCURACY = 0.7
 

@@ -21,10 +21,10 @@ from analysis.power.simulation import (
 )
 from analysis.results import Number
 from protostudy.design import Design, Task
-from protostudy.money import Money, WrittenMoney
-from protostudy.outcomes import main_outcome
-from protostudy.plans import Arm, arms
-from protostudy.schema import Record
+from protostudy.design.outcomes import main_outcome
+from protostudy.design.plans import Arm, arms
+from protostudy.helpers.money import Money, WrittenMoney
+from protostudy.helpers.schema import Record
 
 BOOTSTRAP_DRAWS = 1_000
 

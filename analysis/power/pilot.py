@@ -11,8 +11,8 @@ from analysis.dataset import Dataset
 from analysis.layout import Floats
 from analysis.power.simulation import LOGISTIC_VARIANCE, Population
 from analysis.strata import merge_thin_strata
+from protostudy.design.scoring import right_answer
 from protostudy.errors import UserError
-from protostudy.scoring import right_answer
 
 _CELL = ["task", "stratum", "condition"]
 _FEWEST_PAIRS = 30

@@ -14,10 +14,10 @@ from analysis.bootstrap import Unit, bootstrap_means, two_sided_p
 from analysis.crossed import Summary, crossed_test
 from analysis.layout import Floats, Layout, NotEstimableError, Scores
 from analysis.strata import merge_thin_strata
-from protostudy.answerer import Answerer
-from protostudy.bundle import Bundle, Provenance
-from protostudy.plans import Arm, plan_blocks
-from protostudy.sampling import Sample, Stratum
+from protostudy.design.answerer import Answerer
+from protostudy.design.plans import Arm, plan_blocks
+from protostudy.design.sampling import Sample, Stratum
+from protostudy.formats.bundle import Bundle, Provenance
 
 LOGISTIC_VARIANCE = 1.702**2
 """Of the normal distribution whose curve is closest to the logistic."""

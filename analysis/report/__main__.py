@@ -14,12 +14,13 @@ from analysis.report import findings
 from analysis.report.document import write_report
 from analysis.results import Results, TestName
 from analysis.sources import load, locate
-from protostudy.cli import console, new_app, run, warn
 from protostudy.design import AnalysisPlan, Contrast
 from protostudy.errors import UserError, UserErrors, suggest
-from protostudy.export import Mode, NoAnswersError
 from protostudy.folders import StudyFolder, instance_folder, study_names
-from protostudy.schema import validate
+from protostudy.formats.export import NoAnswersError
+from protostudy.formats.modes import Mode
+from protostudy.helpers.cli import console, new_app, run, warn
+from protostudy.helpers.schema import validate
 
 app = new_app("Report on a study.")
 

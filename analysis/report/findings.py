@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analysis.outcomes import OUTCOMES, Scale
 from analysis.report import wording
 from analysis.results import Comparison, Inference, OutcomeResult, Results, TaskDetails, Test
-from protostudy.outcomes import main_outcome
+from protostudy.design.outcomes import main_outcome
 
 _MOST_EXPLORATORY = 3
 

@@ -8,9 +8,9 @@ from analysis.report import wording
 from analysis.report.wording import counted, listed
 from analysis.results import Results
 from protostudy import __version__
-from protostudy.bundle import UNSURE
 from protostudy.design import Condition
-from protostudy.outcomes import main_outcome
+from protostudy.design.outcomes import main_outcome
+from protostudy.formats.bundle import UNSURE
 
 _AIMS = {
     "decision": "judged",

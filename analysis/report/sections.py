@@ -10,7 +10,7 @@ from analysis.report import figures, summary_tables, wording
 from analysis.report.contrast_tables import Row, contrast_table, equivalence_table
 from analysis.report.table import Table
 from analysis.results import Comparison, OutcomeResult, Results
-from protostudy.outcomes import main_outcome
+from protostudy.design.outcomes import main_outcome
 
 _MOST_CONTRASTS_DRAWN = 15
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from protostudy.tables import write_table
+from protostudy.helpers.tables import write_table
 
 _LATEX = str.maketrans(
     {

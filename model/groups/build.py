@@ -15,18 +15,24 @@ from model.groups.partition import Group, check_classes, make_groups
 from model.groups.settings import GroupSettings
 from model.mmd_critic.kernels import Matrix, median_gamma
 from model.pictures import PictureStore
-from protostudy.bundle import Bundle, Provenance, library_versions, read_bundle, write_bundle
-from protostudy.cli import console, warn
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.group_run import (
+from protostudy.formats.bundle import (
+    Bundle,
+    Provenance,
+    library_versions,
+    read_bundle,
+    write_bundle,
+)
+from protostudy.formats.group_run import (
     GroupRun,
     GroupSummary,
     NearestPrototype,
     group_run_file,
     read_group_run,
 )
-from protostudy.tables import write_table
+from protostudy.helpers.cli import console, warn
+from protostudy.helpers.tables import write_table
 
 
 def build_groups(folder: StudyFolder, data: Path | None, settings: GroupSettings) -> None:

@@ -15,9 +15,9 @@ from sklearn.datasets import load_digits
 from model.groups.settings import GroupSettings
 from model.pictures import SUFFIXES, PictureStore
 from model.stimuli import identity, picture_stimuli, read_rows, table_stimuli
-from protostudy.bundle import Stimulus
-from protostudy.cli import warn
 from protostudy.errors import UserError
+from protostudy.formats.bundle import Stimulus
+from protostudy.helpers.cli import warn
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
 from model.extra import require_torch
-from protostudy.bundle import Stimulus
 from protostudy.errors import UserError
+from protostudy.formats.bundle import Stimulus
 
 IMAGE_ENCODER = "microsoft/resnet-50"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -35,8 +35,8 @@ def encode(
 ) -> NDArray[np.float64]:
     """Unit vectors, so that distance follows what a member shows and not how strongly."""
     require_torch()
-    from model.groups.image_encoder import ImageEncoder
-    from model.prototex.encoder import embed_texts, encoder_fingerprint
+    from model.encoders.image import ImageEncoder
+    from model.encoders.text import embed_texts, encoder_fingerprint
 
     contents = [stimulus.content for stimulus in stimuli]
     if stimuli[0].image:

@@ -10,7 +10,7 @@ from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
 from model.mmd_critic import MMDCritic
 from model.mmd_critic.kernels import Matrix, Rows
 from model.progress import tracked
-from protostudy.group_run import NearestPrototype
+from protostudy.formats.group_run import NearestPrototype
 
 # k-medoids needs every pairwise distance, which for this many rows takes 256 MB.
 MAX_ROWS = 8000

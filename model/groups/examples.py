@@ -11,7 +11,16 @@ from model.groups.settings import GroupSettings
 from model.mmd_critic import MMDCritic
 from model.mmd_critic.kernels import Matrix, Rows
 from model.stimuli import identity
-from protostudy.bundle import Bundle, Example, Item, Method, Pick, Picks, Provenance, Stimulus
+from protostudy.formats.bundle import (
+    Bundle,
+    Example,
+    Item,
+    Method,
+    Pick,
+    Picks,
+    Provenance,
+    Stimulus,
+)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
-from protostudy.schema import Settings
+from protostudy.helpers.schema import Settings
 
 
 class GroupSettings(Settings):

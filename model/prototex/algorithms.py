@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from model.encoders.batches import Rows, batches_by_length
 from model.progress import tracked
 from model.prototex.anchors import first_anchors, next_anchors
-from model.prototex.batches import Rows, batches_by_length
 from model.prototex.networks import PrototypeNetwork, inverse_shares, over_rows
 from model.prototex.training import Trainer
 

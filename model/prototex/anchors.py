@@ -7,7 +7,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import NearestNeighbors
 from torch import Tensor
 
-from model.prototex.batches import Rows
+from model.encoders.batches import Rows
 from model.prototex.training import Split
 
 _CANDIDATES = 40

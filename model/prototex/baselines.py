@@ -7,13 +7,13 @@ from random import Random
 import torch
 from torch import Tensor, nn
 
+from model.encoders.text import Encoder
 from model.prototex.cache import States
-from model.prototex.encoder import Encoder
 from model.prototex.inputs import TrainingData
 from model.prototex.networks import BlackBox
 from model.prototex.training import Trainer, train
 from model.settings import Recipe
-from protostudy.evaluation import ModelResult, macro_f1
+from protostudy.formats.evaluation import ModelResult, macro_f1
 
 _NEIGHBOUR_COUNTS = (1, 3, 5, 9, 15, 25, 49)
 

@@ -1,31 +1,11 @@
-"""Batches of similar length, so that little of the work is padding."""
-
-from collections.abc import Sequence
+"""Training batches, with every class equally often."""
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
-Rows = NDArray[np.int64]
+from model.encoders.batches import Rows
 
-_TOKENS_PER_BATCH = 2048
 # Without a floor, a small corpus would get too few updates to learn anything.
 _MIN_BATCHES = 50
-
-
-def padding_mask(lengths: Sequence[int] | Rows) -> torch.Tensor:
-    """True for each real token."""
-    return torch.arange(int(max(lengths))) < torch.as_tensor(lengths)[:, None]
-
-
-def batches_by_length(lengths: Rows) -> list[Rows]:
-    """Every row once, shortest first, in batches of about equal work."""
-    batches, order, start = [], np.argsort(lengths, kind="stable"), 0
-    for end, row in enumerate(order):
-        if end > start and (end + 1 - start) * lengths[row] > _TOKENS_PER_BATCH:
-            batches.append(order[start:end])
-            start = end
-    return [*batches, order[start:]] if len(order) else []
 
 
 def balanced_batches(

@@ -7,17 +7,18 @@ from typing import Any
 import pandas as pd
 
 from model.corpus import Corpus, labels_of, texts_of
+from model.encoders.pretrained import digest
+from model.encoders.text import Encoder
 from model.prototex.baselines import Neighbours, black_box, guess
 from model.prototex.cache import States, require_space, writing
-from model.prototex.encoder import Encoder, digest
 from model.prototex.estimator import ProtoTEx
 from model.prototex.inputs import TrainingData, prototype_owners, training_data
 from model.prototex.methods import eligible_rows, make_bundle
 from model.settings import ProtoTExSettings, Recipe
-from protostudy.bundle import Provenance, library_versions, read_bundle, write_bundle
-from protostudy.cli import console, warn
 from protostudy.errors import UserError
-from protostudy.evaluation import (
+from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import Provenance, library_versions, read_bundle, write_bundle
+from protostudy.formats.evaluation import (
     EVALUATION_FILE,
     NEAREST,
     Evaluation,
@@ -28,9 +29,9 @@ from protostudy.evaluation import (
     macro_f1,
     read_evaluation,
 )
-from protostudy.folders import StudyFolder
-from protostudy.group_run import group_run_file
-from protostudy.tables import write_table
+from protostudy.formats.group_run import group_run_file
+from protostudy.helpers.cli import console, warn
+from protostudy.helpers.tables import write_table
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "simple": {"algorithm": "simple", "negative_prototype": False, "anchor": False},

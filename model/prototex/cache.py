@@ -12,8 +12,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from model.prototex.batches import Rows, batches_by_length, padding_mask
-from model.prototex.encoder import Encoder, digest
+from model.encoders.batches import Rows, batches_by_length, padding_mask
+from model.encoders.pretrained import digest
+from model.encoders.text import Encoder
 from protostudy.errors import UserError
 
 _STORED = torch.float16

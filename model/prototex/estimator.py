@@ -11,20 +11,20 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from model.encoders.text import Encoder
 from model.prototex.algorithms import PrototypeTrainer
 from model.prototex.cache import States, cache_folder
-from model.prototex.encoder import Encoder
 from model.prototex.explanations import Explanation, explain_one
 from model.prototex.inputs import Labelled, checked_texts, prototype_owners, training_data
 from model.prototex.networks import PrototypeNetwork
 from model.prototex.training import save_tensors, train
 from model.settings import MAX_EXAMPLES, Ranking, Recipe
 from protostudy.errors import UserError, suggest
-from protostudy.evaluation import Iteration, Prototype, Text
-from protostudy.files import replacing
-from protostudy.schema import Record, load_json, validate
+from protostudy.formats.evaluation import Iteration, Prototype, Text
+from protostudy.helpers.files import replacing
+from protostudy.helpers.schema import Record, load_json, validate
 
-Inference = Literal["linear", "soft_clustering"]
+DecisionRule = Literal["linear", "soft_clustering"]
 
 _DESCRIPTION, _WEIGHTS = "prototex.json", "weights.safetensors"
 
@@ -88,7 +88,7 @@ class ProtoTEx:
         )
         return self
 
-    def predict(self, texts: Sequence[str], *, inference: Inference = "linear") -> list[str]:
+    def predict(self, texts: Sequence[str], *, inference: DecisionRule = "linear") -> list[str]:
         """The likeliest labels. Soft clustering's probabilities stay close to their mean on the
         training texts, so it predicts the label that rises most above that."""
         scores = self.predict_proba(texts, inference=inference)
@@ -98,10 +98,10 @@ class ProtoTEx:
 
     @torch.no_grad()
     def predict_proba(
-        self, texts: Sequence[str], *, inference: Inference = "linear"
+        self, texts: Sequence[str], *, inference: DecisionRule = "linear"
     ) -> NDArray[np.float32]:
         """Texts × `labels_`, by the linear layer or by the paper's appendix A.1."""
-        _require_one_of(inference, Inference)
+        _require_one_of(inference, DecisionRule)
         distances = self._distances(texts)
         if inference == "linear":
             return self._network.classify(distances).softmax(1).cpu().numpy()

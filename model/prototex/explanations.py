@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from model.settings import Ranking
-from protostudy.evaluation import Prototype
+from protostudy.formats.evaluation import Prototype
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from random import Random
 from model.corpus import Corpus, Sentence, texts_of, wording
 from model.prototex.baselines import Neighbours
 from model.prototex.explanations import Explanation
-from protostudy.bundle import Bundle, Example, Item, Method, Pick, Picks, Provenance
 from protostudy.errors import UserError
+from protostudy.formats.bundle import Bundle, Example, Item, Method, Pick, Picks, Provenance
 
 
 def eligible_rows(corpus: Corpus) -> list[int]:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from model.encoders.batches import Rows, batches_by_length
+from model.encoders.text import Encoder
 from model.progress import tracked
-from model.prototex.batches import Rows, batches_by_length
 from model.prototex.cache import States
-from model.prototex.encoder import Encoder
 from model.settings import MAX_EXAMPLES, Recipe
 
 _VOTE = 0.7

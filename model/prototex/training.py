@@ -12,16 +12,17 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from model.encoders.batches import Rows
+from model.encoders.pretrained import digest
 from model.progress import tracked
-from model.prototex.batches import Rows, balanced_batches
+from model.prototex.batches import balanced_batches
 from model.prototex.cache import States, writing
-from model.prototex.encoder import digest
 from model.prototex.networks import Network
 from model.settings import Recipe
 from protostudy import __version__
-from protostudy.cli import stderr
 from protostudy.errors import UserError
-from protostudy.evaluation import Iteration, macro_f1
+from protostudy.formats.evaluation import Iteration, macro_f1
+from protostudy.helpers.cli import stderr
 
 N = TypeVar("N", bound=Network)
 Tensors = dict[str, Tensor]

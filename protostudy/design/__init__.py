@@ -11,8 +11,8 @@ from protostudy.design.rules import AnalysisPlan, Contrast, Exclusion, Flag, Pay
 from protostudy.design.tasks import Condition, Items, Kind, Task
 from protostudy.errors import suggest
 from protostudy.folders import StudyFolder
-from protostudy.money import Money, WrittenMoney
-from protostudy.schema import Settings, read_toml, validate
+from protostudy.helpers.money import Money, WrittenMoney
+from protostudy.helpers.schema import Settings, read_toml, validate
 
 __all__ = [
     "AnalysisPlan",

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from protostudy.design.tasks import Name
 from protostudy.errors import suggest
-from protostudy.schema import Settings
+from protostudy.helpers.schema import Settings
 
 
 class QuizQuestion(Settings):

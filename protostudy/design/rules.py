@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from protostudy.money import WrittenMoney
-from protostudy.schema import Settings
+from protostudy.helpers.money import WrittenMoney
+from protostudy.helpers.schema import Settings
 
 Flag = Literal["speeding", "identical", "left_tab", "pasted", "automated"]
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from protostudy.schema import Settings
+from protostudy.helpers.schema import Settings
 
 Name = Annotated[str, Field(pattern=r"^\w([\w +.-]{0,46}[\w+])?$")]
 Kind = Literal["decision", "simulation", "grouping"]

@@ -80,7 +80,7 @@ def login() -> ResponseReturnValue:
         return render("login", error="That is not the password."), 403
     session.clear()
     session["token"] = token
-    return redirect(url_for("admin.watching.studies"), 303)
+    return redirect(url_for("admin.dashboard.studies"), 303)
 
 
 @blueprint.post("/logout")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from flask import abort, g, make_response, request
 from sqlalchemy import ColumnElement, and_, func, select
 
-from protostudy.export import Mode
 from protostudy.folders import study_names
+from protostudy.formats.modes import Mode
 from study.admin.render import render
-from study.snapshot import Snapshot
+from study.definition.snapshot import Snapshot
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, Study, db
 

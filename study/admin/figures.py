@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from sqlalchemy import case, func, select
 
 from protostudy.design import Flag
-from protostudy.scoring import right_answer
+from protostudy.design.scoring import right_answer
 from study.admin import sql
 from study.admin.cohorts import Cohort
-from study.snapshot import Snapshot
+from study.definition.snapshot import Snapshot
 from study.storage.tables import Answer, Participant, db
 
 _STAGES = {

@@ -8,14 +8,14 @@ from sqlalchemy import GenerativeSelect, or_, select
 from sqlalchemy.orm import selectinload
 
 from protostudy.design import Exclusion, Flag
-from protostudy.scoring import Conduct, flags
+from protostudy.design.scoring import Conduct, flags
 from study.admin import sql
 from study.admin.cohorts import Cohort
 from study.admin.render import PAGE_SIZE, Paged
-from study.conduct import answers_of, why_excluded
-from study.pages import build_page
-from study.snapshot import Snapshot
-from study.steps import Step
+from study.definition.snapshot import Snapshot
+from study.pages.build import build_page
+from study.pages.steps import Step
+from study.participation.exclusion import answers_of, why_excluded
 from study.storage.studies import load_snapshot
 from study.storage.tables import Answer, Participant, db
 

@@ -8,7 +8,7 @@ from sqlalchemy import JSON, ColumnElement, String, case, cast, func, type_coerc
 from sqlalchemy.sql.selectable import TableValuedAlias
 
 from protostudy.design import Exclusion, Flag
-from protostudy.scoring import TAB_LEAVES_TO_FLAG
+from protostudy.design.scoring import TAB_LEAVES_TO_FLAG
 from study.storage.tables import Answer, Participant, db, now
 
 STATUSES = {

@@ -7,11 +7,10 @@ from typing import Annotated
 import typer
 from flask import Flask
 
-from protostudy.cli import stderr
-from protostudy.export import Mode
 from protostudy.folders import instance_folder
-from study.app import open_database
-from study.storage.connection import describe_database
+from protostudy.formats.modes import Mode
+from protostudy.helpers.cli import stderr
+from study.storage.connection import describe_database, open_database
 
 ModeOption = Annotated[
     Mode | None,
@@ -20,8 +19,8 @@ ModeOption = Annotated[
 
 
 @contextmanager
-def database() -> Iterator[Flask]:
+def database(app: Flask | None = None) -> Iterator[None]:
     """Open the server's database, and say which it is."""
     stderr.print(f"Instance {instance_folder()}, database {describe_database()}", style="dim")
-    with open_database() as app:
-        yield app
+    with open_database(app):
+        yield

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from protostudy.cli import StudyName, console, warn
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from study.check import check_study
-from study.check.wording import in_page
+from protostudy.helpers.cli import StudyName, console, warn
 from study.commands.common import database
-from study.ethics import ethics_document
-from study.snapshot import PAGES
+from study.definition.snapshot import PAGES
+from study.preparation.check import check_study
+from study.preparation.check.wording import in_page
+from study.preparation.ethics import ethics_document
 from study.storage.admin import set_password
 
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from protostudy.cli import StudyName, console, warn
 from protostudy.folders import StudyFolder
-from protostudy.money import Money
+from protostudy.helpers.cli import StudyName, console, warn
+from protostudy.helpers.money import Money
 from study.commands.common import database
 from study.payments.batches import find_batch, record_paid, record_unpaid
 from study.payments.earnings import total

@@ -7,17 +7,18 @@ import httpx
 import typer
 from rich.progress import track
 
-from protostudy.cli import StudyName, console, stderr, warn
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from study import simulation
+from protostudy.helpers.cli import StudyName, console, stderr, warn
+from study.app import create_app
 from study.commands.common import database
-from study.forms import finite_number
-from study.freeze import freeze_study, write_preregistration
-from study.places import occupancy
+from study.definition.snapshot import take_snapshot
+from study.pages.forms import finite_number
+from study.participation.admission import occupancy
+from study.preparation.freeze import freeze_study, write_preregistration
+from study.preparation.starter import TEMPLATE_NAMES, write_starter
 from study.recruiters.base import web_address
-from study.snapshot import take_snapshot
-from study.starter import TEMPLATE_NAMES, write_starter
+from study.simulation import run as simulation
 
 
 def init(
@@ -60,7 +61,7 @@ def simulate(
     snapshot = take_snapshot(StudyFolder.existing(name))
     crowd = simulation.Crowd(snapshot, dict(map(_planted, accuracy or ())), careless, seed)
     address = server_address(url, "--url").removesuffix(f"/s/{name}") if url else "http://localhost"
-    with database() as app:
+    with database(app := create_app()):
         if fresh:
             simulation.erase_simulated(name)
         transport = None if url else simulation.in_process(app)

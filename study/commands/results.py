@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from protostudy.cli import StudyName, console, warn
 from protostudy.errors import UserError
-from protostudy.export import Export
 from protostudy.folders import StudyFolder
-from study.archive import write_archive
+from protostudy.formats.export import Export
+from protostudy.helpers.cli import StudyName, console, warn
 from study.commands.common import ModeOption, database
-from study.export import write_all_versions
+from study.results.archive import write_archive
+from study.results.export import write_all_versions
 
 
 def export(

@@ -8,15 +8,15 @@ from typing import Annotated
 
 import typer
 
-from protostudy.cli import StudyName, console, warn
 from protostudy.folders import StudyFolder, instance_folder, study_names
-from study.check import check_study
+from protostudy.helpers.cli import StudyName, console, warn
 from study.commands.common import database
 from study.commands.prepare import server_address
-from study.launch import open_study, stop_admission
-from study.links import link_warnings, pasteable_links, signed_link
-from study.signing import Pass
-from study.snapshot import take_snapshot
+from study.definition.snapshot import take_snapshot
+from study.participation.tokens import Pass
+from study.preparation.check import check_study
+from study.preparation.launch import open_study, stop_admission
+from study.preparation.links import link_warnings, pasteable_links, signed_link
 from study.storage.backup import back_up
 from study.storage.tables import Study, db
 

@@ -9,16 +9,16 @@ from typing import Literal, get_args
 from sqlalchemy import select
 from sqlalchemy.orm import defer, joinedload
 
-from protostudy.export import Mode
-from protostudy.money import Money
+from protostudy.formats.modes import Mode
+from protostudy.helpers.money import Money
 from study.payments.wages import bonus
 from study.recruiters.base import NO_ID, REAL_MODES
 from study.storage.ledger import Batch, BatchLine
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, db
 
-Kind = Literal["reward", "screen_out", "bonus", "top_up"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+PaymentKind = Literal["reward", "screen_out", "bonus", "top_up"]
+PAYMENT_KINDS: tuple[PaymentKind, ...] = get_args(PaymentKind)
 Work = Literal["finished", "failed_quiz", "withdrew", "partial", "none"]
 
 
@@ -35,8 +35,8 @@ class Earner:
     submission: str
     code: str
     work: Work
-    owed: Mapping[Kind, Money]
-    paid: Mapping[Kind, Money]
+    owed: Mapping[PaymentKind, Money]
+    paid: Mapping[PaymentKind, Money]
     paid_submission: str
     """The submission for which their reward was paid, if that is known."""
 
@@ -69,13 +69,13 @@ def _earner(
     participant: Participant, paid: Mapping[str, BatchLine], top_up: Money | None
 ) -> Earner:
     design, work = load_snapshot(participant.snapshot).settings, _work(participant)
-    extras: dict[Kind, Money | None] = {}
+    extras: dict[PaymentKind, Money | None] = {}
     if work == "finished":
         extras = {"bonus": bonus(design, participant.correct), "top_up": top_up}
     elif work == "failed_quiz":
         extras = {"screen_out": design.pay.screen_out}
     # A reward of nothing still counts: the work has to be approved, or credited.
-    earned: dict[Kind, Money] = {"reward": design.reward} if work == "finished" else {}
+    earned: dict[PaymentKind, Money] = {"reward": design.reward} if work == "finished" else {}
     earned |= {kind: due for kind, due in extras.items() if due and due.amount}
     identity = participant.identity
     return Earner(
@@ -88,7 +88,7 @@ def _earner(
         code=participant.completion_code,
         work=work,
         owed={kind: due for kind, due in earned.items() if kind not in paid},
-        paid={kind: Money.parse(paid[kind].amount) for kind in KINDS if kind in paid},
+        paid={kind: Money.parse(paid[kind].amount) for kind in PAYMENT_KINDS if kind in paid},
         paid_submission=("reward" in paid and paid["reward"].submission) or "",
     )
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from protostudy.errors import UserError
-from protostudy.money import Money
-from protostudy.tables import write_table
-from study.payments.earnings import KINDS, total
+from protostudy.helpers.money import Money
+from protostudy.helpers.tables import write_table
+from study.payments.earnings import PAYMENT_KINDS, total
 from study.payments.reconcile import REASONS, Doubt, Payment, Settlement
 from study.payments.submissions import Submissions
 
@@ -49,7 +49,7 @@ def payment_files(settlement: Settlement, file: Submissions | None) -> Files:
 def _payment_row(payment: Payment) -> dict[str, str]:
     earner, owed = payment.earner, payment.earner.owed
     amounts: dict[str, Iterable[Money]] = {
-        **{kind: [owed[kind]] if kind in owed else [] for kind in KINDS},
+        **{kind: [owed[kind]] if kind in owed else [] for kind in PAYMENT_KINDS},
         "paid_by_recruiter": [due for kind, due in owed.items() if kind == payment.by_recruiter],
         "to_pay": payment.to_send.values(),
     }

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
-from protostudy.export import Mode
-from protostudy.money import Money
-from protostudy.plans import arms
-from study.payments.earnings import KINDS, Earner, total
+from protostudy.design.plans import arms
+from protostudy.formats.modes import Mode
+from protostudy.helpers.money import Money
+from study.definition.settings import StudyFile
+from study.payments.earnings import PAYMENT_KINDS, Earner, total
 from study.payments.reconcile import REASONS, Payment, Settlement
 from study.payments.submissions import Submissions
 from study.payments.wages import Wage, bonus
-from study.settings import StudyFile
 
 Wages = Mapping[Mode, Sequence[Wage]]
 
@@ -22,7 +22,7 @@ def people(count: int) -> str:
 
 
 def describe_payments(payments: Sequence[Payment]) -> Iterator[str]:
-    for kind in KINDS:
+    for kind in PAYMENT_KINDS:
         if sums := [payment.to_send[kind] for payment in payments if kind in payment.to_send]:
             yield f"  {kind.replace('_', '-')}: {total(sums)} to {people(len(sums))}"
     if sums := [due for p in payments for k, due in p.earner.owed.items() if k == p.by_recruiter]:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from protostudy.errors import UserError
-from protostudy.money import Money
-from study.payments.earnings import Earner, Kind
+from protostudy.helpers.money import Money
+from study.payments.earnings import Earner, PaymentKind
 from study.payments.submissions import Submission, Submissions
 from study.recruiters.base import without_spaces
 
@@ -37,11 +37,11 @@ class Payment:
     recruiter: str
     worker: str
     submission: str
-    by_recruiter: Kind | None = None
+    by_recruiter: PaymentKind | None = None
     """The sum that the recruiter has paid already. It is recorded, and not sent again."""
 
     @property
-    def to_send(self) -> dict[Kind, Money]:
+    def to_send(self) -> dict[PaymentKind, Money]:
         return {kind: due for kind, due in self.earner.owed.items() if kind != self.by_recruiter}
 
 
@@ -81,9 +81,9 @@ def reconcile(
     settled: set[int] = set()
     # Of one person's submissions, the one that has been paid counts, and else one that can be.
     order = {"approved": 0, "screened_out": 0, "waiting": 1}
-    for row in sorted(file.rows, key=lambda row: (order.get(row.standing, 2), row.worker, row.id)):
+    for row in sorted(file.rows, key=lambda row: (order.get(row.state, 2), row.worker, row.id)):
         earner = matcher.earner_of(row)
-        submitted = row.standing in ("waiting", "approved", "unknown")
+        submitted = row.state in ("waiting", "approved", "unknown")
         if earner and earner.work == "finished":
             if not submitted and (earner.id in seen or not earner.owed):
                 continue
@@ -95,7 +95,7 @@ def reconcile(
             payable = reason is None
         else:
             reason = matcher.doubt_about_other(row, earner) if submitted else None
-            payable = row.standing != "unknown" and not (earner and earner.id in settled)
+            payable = row.state != "unknown" and not (earner and earner.id in settled)
         if reason:
             settlement.doubts.append(Doubt(reason, row, earner))
         if earner:
@@ -116,8 +116,8 @@ def reconcile(
     return settlement
 
 
-def _paid_by_recruiter(row: Submission, earner: Earner) -> Kind | None:
-    if row.standing not in ("approved", "screened_out"):
+def _paid_by_recruiter(row: Submission, earner: Earner) -> PaymentKind | None:
+    if row.state not in ("approved", "screened_out"):
         return None
     return "reward" if earner.work == "finished" else "screen_out"
 
@@ -136,7 +136,7 @@ class _Matcher:
                 self.by_worker[earner.worker].append(earner)
         self.submitters: defaultdict[str, set[str]] = defaultdict(set)
         for row in file.rows:
-            if row.standing != "rejected":
+            if row.state != "rejected":
                 for code in _personal_codes(row):
                     self.submitters[code].add(row.worker)
 
@@ -169,11 +169,11 @@ class _Matcher:
         if earner.submission and not (_same_submission(row, earner) or own_code):
             return "other_submission"
         # Whoever approved it, or recorded it as paid, has judged the rest.
-        if row.standing == "approved" or "reward" in earner.paid:
+        if row.state == "approved" or "reward" in earner.paid:
             return None
-        if row.standing != "waiting":
+        if row.state != "waiting":
             reasons = {"unsubmitted": "never_submitted", "rejected": "rejected"}
-            return reasons.get(row.standing, "unknown_status")
+            return reasons.get(row.state, "unknown_status")
         if own_code:
             return "shared_code" if self.submitters[earner.code] != {row.worker} else None
         if _tidy(row.code) in self.common_codes:

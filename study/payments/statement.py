@@ -7,6 +7,8 @@ from sqlalchemy import select
 
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
+from study.definition.settings import read_settings
+from study.participation.admission import occupancy
 from study.payments import overview
 from study.payments.batches import store_batch, unrecorded_overlaps
 from study.payments.earnings import Earner, load_earners, total
@@ -14,10 +16,8 @@ from study.payments.files import PURPOSES, payment_files, refuse_to_overwrite, w
 from study.payments.reconcile import Settlement, reconcile, unreconciled
 from study.payments.submissions import Submissions, read_submissions
 from study.payments.wages import hourly_wages
-from study.places import occupancy
 from study.recruiters import Recruiters
 from study.recruiters.base import REAL_MODES
-from study.settings import read_settings
 from study.storage.ledger import Batch
 from study.storage.studies import load_snapshot
 from study.storage.tables import StoredSnapshot, Study, db

@@ -8,13 +8,15 @@ from typing import Literal
 import pandas as pd
 
 from protostudy.errors import UserError
-from protostudy.files import read_text
-from protostudy.tables import read_table
+from protostudy.helpers.files import read_text
+from protostudy.helpers.tables import read_table
 from study.recruiters.base import without_spaces
 
-Standing = Literal["waiting", "approved", "screened_out", "rejected", "unsubmitted", "unknown"]
+SubmissionState = Literal[
+    "waiting", "approved", "screened_out", "rejected", "unsubmitted", "unknown"
+]
 
-_STANDINGS: dict[str, Standing] = {
+_STATES: dict[str, SubmissionState] = {
     "approved": "approved",
     "submitted": "waiting",
     "awaitingreview": "waiting",
@@ -47,8 +49,8 @@ class Submission:
     line: int = field(compare=False)
 
     @property
-    def standing(self) -> Standing:
-        return _STANDINGS.get(_letters(self.status), "unknown")
+    def state(self) -> SubmissionState:
+        return _STATES.get(_letters(self.status), "unknown")
 
 
 @dataclass(frozen=True)

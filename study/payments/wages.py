@@ -8,8 +8,8 @@ from statistics import median
 from sqlalchemy import select
 
 from protostudy.design import Design
-from protostudy.export import Mode
-from protostudy.money import CENT, Money
+from protostudy.formats.modes import Mode
+from protostudy.helpers.money import CENT, Money
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, db
 

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from protostudy.schema import Settings
+from protostudy.helpers.schema import Settings
 from study.recruiters.base import BadLinkError, Query, Recruiter
 from study.recruiters.connect import Connect
 from study.recruiters.generic import Generic

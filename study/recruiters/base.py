@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict
 
-from protostudy.export import Mode
-from protostudy.money import Money
-from protostudy.schema import Settings
+from protostudy.formats.modes import Mode
+from protostudy.helpers.money import Money
+from protostudy.helpers.schema import Settings
 
 Query = Mapping[str, str]
-Outcome = Literal["finished", "declined", "failed_quiz", "full", "repeat"]
+Ending = Literal["finished", "declined", "failed_quiz", "full", "repeat"]
 
 REAL_MODES: tuple[Mode, ...] = ("live", "pilot")
 """The modes of real people, who are sent back to their recruiter and paid."""
@@ -76,7 +76,7 @@ class Recruiter(Settings, ABC):
     def arrive(self, query: Query) -> Arrival: ...
 
     @abstractmethod
-    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
+    def leave(self, ending: Ending, arrival: Arrival, personal_code: str | None) -> Exit:
         """`personal_code` is given to those who have earned pay, as a way to claim it."""
 
     @abstractmethod
@@ -110,11 +110,11 @@ class EarlyExits(Settings):
     repeat: str | None = None
     """For those who took part before."""
 
-    def of(self, outcome: Outcome) -> str | None:
-        return self.given().get(outcome)
+    def of(self, ending: Ending) -> str | None:
+        return self.given().get(ending)
 
     def given(self) -> dict[str, str]:
-        return {outcome: value for outcome, value in self if value}
+        return {ending: value for ending, value in self if value}
 
     def refuse_reuse_of(self, completion: str | None) -> None:
         early = {value.strip(" /").casefold() for value in self.given().values()}

@@ -4,12 +4,12 @@ from typing import Self
 
 from pydantic import model_validator
 
-from protostudy.money import Money
+from protostudy.helpers.money import Money
 from study.recruiters.base import (
     Arrival,
     EarlyExits,
+    Ending,
     Exit,
-    Outcome,
     Query,
     Recruiter,
     WebAddress,
@@ -47,12 +47,12 @@ class Connect(Recruiter):
         worker = read_id(query, "participantId").upper()
         return Arrival(worker, read_optional_id(query, "assignmentId"))
 
-    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
-        if outcome == "finished":
+    def leave(self, ending: Ending, arrival: Arrival, personal_code: str | None) -> Exit:
+        if ending == "finished":
             return Exit(
                 self.completion_url, personal_code if self.missing() else self.completion_code
             )
-        address = self.early.of(outcome)
+        address = self.early.of(ending)
         return Exit(address or _SITE, give_back=not address)
 
     def links(self, entry: str) -> dict[str, str]:

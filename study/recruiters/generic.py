@@ -5,18 +5,18 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import Field, model_validator
 
+from study.definition.words import BLANK, fill
 from study.recruiters.base import (
     Arrival,
     EarlyExits,
+    Ending,
     Exit,
-    Outcome,
     Query,
     Recruiter,
     WebAddress,
     read_id,
     web_address,
 )
-from study.words import BLANK, fill
 
 Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9*.-]+(:[0-9]+)?$")]
 
@@ -50,10 +50,10 @@ class Generic(Recruiter):
     def arrive(self, query: Query) -> Arrival:
         return Arrival(read_id(query, self.id_parameter))
 
-    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
-        address = self.return_url if outcome == "finished" else self.early.of(outcome)
+    def leave(self, ending: Ending, arrival: Arrival, personal_code: str | None) -> Exit:
+        address = self.return_url if ending == "finished" else self.early.of(ending)
         if not address or not arrival.worker:
-            return Exit(code=personal_code, give_back=outcome != "finished" and not personal_code)
+            return Exit(code=personal_code, give_back=ending != "finished" and not personal_code)
         worker = quote(arrival.worker, safe="")
         return Exit(fill(address, id=worker, code=personal_code or ""), personal_code)
 

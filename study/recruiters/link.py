@@ -1,6 +1,6 @@
 """A plain link, which ends with a code of the participant's own."""
 
-from study.recruiters.base import Arrival, Exit, Outcome, Query, Recruiter, read_optional_id
+from study.recruiters.base import Arrival, Ending, Exit, Query, Recruiter, read_optional_id
 
 
 class Link(Recruiter):
@@ -13,7 +13,7 @@ class Link(Recruiter):
     def arrive(self, query: Query) -> Arrival:
         return Arrival(worker=read_optional_id(query, "id"))
 
-    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
+    def leave(self, ending: Ending, arrival: Arrival, personal_code: str | None) -> Exit:
         return Exit(code=personal_code, give_back=not personal_code)
 
     def links(self, entry: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from xml.sax.saxutils import escape
 
-from study.recruiters.base import Arrival, BadLinkError, Exit, Outcome, Query, Recruiter, read_id
+from study.recruiters.base import Arrival, BadLinkError, Ending, Exit, Query, Recruiter, read_id
 
 _LIVE, _SANDBOX = "https://www.mturk.com", "https://workersandbox.mturk.com"
 _NOT_ACCEPTED = "ASSIGNMENT_ID_NOT_AVAILABLE"
@@ -45,8 +45,8 @@ class MTurk(Recruiter):
             raise BadLinkError("id_invalid", "turkSubmitTo")
         return given
 
-    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
-        if outcome != "finished":
+    def leave(self, ending: Ending, arrival: Arrival, personal_code: str | None) -> Exit:
+        if ending != "finished":
             return Exit(give_back=True)
         if not arrival.submission:
             return Exit(code=personal_code)

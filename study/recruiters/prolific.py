@@ -5,12 +5,12 @@ from urllib.parse import urlencode
 
 from pydantic import model_validator
 
-from protostudy.money import Money
+from protostudy.helpers.money import Money
 from study.recruiters.base import (
     Arrival,
     EarlyExits,
+    Ending,
     Exit,
-    Outcome,
     Query,
     Recruiter,
     read_id,
@@ -46,12 +46,12 @@ class Prolific(Recruiter):
         worker = read_id(query, "PROLIFIC_PID").lower()
         return Arrival(worker, read_optional_id(query, "SESSION_ID"))
 
-    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
-        code = self.completion_code if outcome == "finished" else self.early.of(outcome)
+    def leave(self, ending: Ending, arrival: Arrival, personal_code: str | None) -> Exit:
+        code = self.completion_code if ending == "finished" else self.early.of(ending)
         if code:
             return Exit(f"{_SITE}/submissions/complete?{urlencode({'cc': code})}", code)
         # A code that has to be typed must not be whisked away by the automatic return.
-        return Exit(code=personal_code) if outcome == "finished" else Exit(_SITE, give_back=True)
+        return Exit(code=personal_code) if ending == "finished" else Exit(_SITE, give_back=True)
 
     def links(self, entry: str) -> dict[str, str]:
         return {"The study URL, with ids recorded by URL parameters": f"{entry}&{_PARAMETERS}"}

@@ -8,8 +8,8 @@ from pydantic import field_validator
 from study.recruiters.base import (
     Arrival,
     BadLinkError,
+    Ending,
     Exit,
-    Outcome,
     Query,
     Recruiter,
     WebAddress,
@@ -41,10 +41,10 @@ class Sona(Recruiter):
             raise BadLinkError("id_invalid", "survey_code")
         return Arrival(code)
 
-    def leave(self, outcome: Outcome, arrival: Arrival, personal_code: str | None) -> Exit:
+    def leave(self, ending: Ending, arrival: Arrival, personal_code: str | None) -> Exit:
         if not self.credit_url or not arrival.worker:
             return Exit(code=personal_code)
-        if outcome != "finished":
+        if ending != "finished":
             return Exit(urljoin(self.credit_url, "/"))
         query = urlencode(_parameters(self.credit_url) | {"survey_code": arrival.worker})
         return Exit(urlsplit(self.credit_url)._replace(query=query).geturl(), personal_code)

@@ -3,7 +3,8 @@
 import fcntl
 import os
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from flask import Flask
 from sqlalchemy import URL, Connection, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from protostudy.errors import UserError
 from protostudy.folders import instance_folder
+from study.storage.secret_key import secret_key
 from study.storage.tables import db
 
 LOCK_WAIT_SECONDS = 10
@@ -46,7 +48,25 @@ def describe_database() -> str:
     return url.difference_update_query(["password"]).render_as_string(hide_password=True)
 
 
+@contextmanager
+def open_database(app: Flask | None = None) -> Iterator[None]:
+    """The server's database, for code that runs outside a request. It needs no pages."""
+    if app is None:
+        connect(app := Flask("study", static_folder=None))
+    with app.app_context():
+        try:
+            yield
+        except OperationalError as error:
+            raise unusable_database(error) from None
+        finally:
+            db.session.remove()
+            db.engine.dispose()
+
+
 def connect(app: Flask) -> None:
+    """Give `app` the instance's secret key and database."""
+    instance_folder().mkdir(parents=True, exist_ok=True)
+    app.secret_key = secret_key()
     url = database_url()
     is_sqlite = url.get_backend_name() == "sqlite"
     # A statement's parameters can hold a worker's id, which must stay out of logged errors.
@@ -98,7 +118,7 @@ def _tune_postgresql(connection: Any, _record: object) -> None:
 
 def alembic_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "study:migrations")
+    config.set_main_option("script_location", "study.storage:migrations")
     return config
 
 

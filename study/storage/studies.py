@@ -8,8 +8,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.schema import validate
-from study.snapshot import Snapshot
+from protostudy.helpers.schema import validate
+from study.definition.snapshot import Snapshot
 from study.storage.tables import Base, Image, StoredSnapshot, Study, db
 
 

@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from protostudy.export import Mode
+from protostudy.formats.modes import Mode
 
 StudyState = Literal["draft", "open", "paused", "closed"]
 ParticipantState = Literal["active", "screened_out", "withdrawn", "finished"]

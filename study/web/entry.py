@@ -10,15 +10,15 @@ from flask.typing import ResponseReturnValue
 
 from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder
-from study.places import TurnedAwayError, admit, check_admission, find_participant
+from study.definition.snapshot import Snapshot, take_snapshot
+from study.definition.words import fill
+from study.participation.admission import TurnedAwayError, admit, check_admission, find_participant
+from study.participation.tokens import Pass, read_pass
 from study.recruiters.base import NO_ID, Arrival, BadLinkError, Recruiter, read_id
-from study.signing import Pass, read_pass
-from study.snapshot import Snapshot, take_snapshot
 from study.storage.studies import load_snapshot, store_snapshot
 from study.storage.tables import Participant, Study, db
 from study.web.participant import page_url
 from study.web.render import farewell, render, this_address
-from study.words import fill
 
 blueprint = Blueprint("entry", __name__)
 

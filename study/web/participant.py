@@ -3,11 +3,11 @@
 from flask import Blueprint, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from study import progress
-from study.forms import InvalidFormError, finite_number, read_form
-from study.pages import Page, build_page
+from study.pages.build import Page, build_page
+from study.pages.forms import InvalidFormError, finite_number, read_form
+from study.participation import progress
+from study.participation.tokens import read_participant, sign_participant
 from study.recruiters.base import Arrival, BadLinkError
-from study.signing import read_participant, sign_participant
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, Study, db
 from study.web.render import farewell, render
@@ -55,8 +55,8 @@ def withdraw(name: str, token: str) -> ResponseReturnValue:
     return redirect(page_url(participant), 303)
 
 
-def _participant(name: str, token: str) -> progress.Standing:
-    participant = progress.find_standing(read_participant(name, token))
+def _participant(name: str, token: str) -> progress.ParticipantRow:
+    participant = progress.find_row(read_participant(name, token))
     if participant is None:
         raise BadLinkError
     g.snapshot, g.mode = load_snapshot(participant.snapshot), participant.mode
@@ -68,7 +68,7 @@ def _here() -> str:
 
 
 def _render_page(
-    participant: progress.Standing, page: Page, errors: dict[str, str] | None = None
+    participant: progress.ParticipantRow, page: Page, errors: dict[str, str] | None = None
 ) -> str:
     # Addresses are joined by hand because a page may have 600 pictures, and `url_for` is slow.
     study_root = f"{request.script_root}/s/{participant.study}"

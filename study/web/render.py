@@ -2,11 +2,11 @@
 
 from flask import g, render_template, request
 
-from protostudy.export import Mode
-from study.recruiters.base import REAL_MODES, Arrival, Exit, Outcome, Recruiter
-from study.words import Words, fill
+from protostudy.formats.modes import Mode
+from study.definition.words import Words, fill
+from study.recruiters.base import REAL_MODES, Arrival, Ending, Exit, Recruiter
 
-_OUTCOMES: dict[str, Outcome] = {
+_ENDINGS: dict[str, Ending] = {
     "finished": "finished",
     "declined": "declined",
     "failed_quiz": "failed_quiz",
@@ -54,7 +54,7 @@ def farewell(
     return render(
         "farewell",
         message=getattr(current_words(), "withdrawn" if erased else reason),
-        exit=recruiter.leave(_OUTCOMES[reason], arrival, personal_code) if real else Exit(),
+        exit=recruiter.leave(_ENDINGS[reason], arrival, personal_code) if real else Exit(),
         real=real,
         recruiter=recruiter.title or current_words().the_recruiter,
         delay=3 if reason == "finished" else 8,

@@ -6,14 +6,14 @@ from random import Random
 import numpy as np
 import pandas as pd
 
-from protostudy.answerer import Answerer, chance
-from protostudy.bundle import UNSURE, Bundle, Example, Item, Method, Pick, Provenance
-from protostudy.codebook import CODEBOOK
 from protostudy.design import Design
-from protostudy.export import Export, Manifest
-from protostudy.plans import arms, plan_blocks
-from protostudy.sampling import draw_sample
-from protostudy.scoring import right_answer
+from protostudy.design.answerer import Answerer, chance
+from protostudy.design.plans import arms, plan_blocks
+from protostudy.design.sampling import draw_sample
+from protostudy.design.scoring import right_answer
+from protostudy.formats.bundle import UNSURE, Bundle, Example, Item, Method, Pick, Provenance
+from protostudy.formats.codebook import CODEBOOK
+from protostudy.formats.export import Export, Manifest
 
 DECISION = {
     "name": "recognition",

@@ -3,9 +3,9 @@ import pytest
 from sklearn.metrics import f1_score
 
 from analysis.models import prototex_scores as scores
-from protostudy.bundle import Bundle, Provenance, write_bundle
-from protostudy.evaluation import EVALUATION_FILE, Evaluation, macro_f1
 from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import Bundle, Provenance, write_bundle
+from protostudy.formats.evaluation import EVALUATION_FILE, Evaluation, macro_f1
 from tests.support import command
 
 HOSTILE = "=<b>$x_$"

@@ -11,11 +11,11 @@ from model.build import build
 from model.prototex import ProtoTEx
 from model.prototex.algorithms import PrototypeTrainer
 from model.settings import ModelFile
-from protostudy.bundle import read_bundle
 from protostudy.errors import UserError
-from protostudy.evaluation import read_evaluation
 from protostudy.folders import StudyFolder
-from protostudy.tables import read_written_table
+from protostudy.formats.bundle import read_bundle
+from protostudy.formats.evaluation import read_evaluation
+from protostudy.helpers.tables import read_written_table
 from tests.support import command
 from tests.texts import QUICK, make_encoder, toy_corpus, write_rows
 

@@ -16,10 +16,10 @@ from model.groups.embedding import cached
 from model.groups.partition import cluster
 from model.groups.settings import GroupSettings
 from model.mmd_critic import MMDCritic
-from protostudy.bundle import read_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.group_run import read_group_run
+from protostudy.formats.bundle import read_bundle
+from protostudy.formats.group_run import read_group_run
 
 STARTERS = Path(study.__file__).parent / "starters"
 SMALL = {"examples": 3, "criticisms": 1, "per_page": 2, "min_sets": 2}

@@ -6,11 +6,11 @@ from PIL import Image
 
 from model.importer import import_bundle
 from model.pictures import PictureStore
-from protostudy.bundle import read_bundle
 from protostudy.design import Design
+from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.sampling import draw_sample
+from protostudy.formats.bundle import read_bundle
 from tests.support import command
 
 ITEMS = """\

@@ -11,17 +11,18 @@ from hypothesis import strategies as st
 from transformers import AutoModel
 
 from model.corpus import labels_of, texts_of
+from model.encoders.batches import batches_by_length
+from model.encoders.device import Device
+from model.encoders.text import Encoder
 from model.prototex import ProtoTEx
 from model.prototex.algorithms import PrototypeTrainer
-from model.prototex.batches import balanced_batches, batches_by_length
+from model.prototex.batches import balanced_batches
 from model.prototex.cache import States
-from model.prototex.device import Device
-from model.prototex.encoder import Encoder
 from model.prototex.networks import BlackBox, PrototypeNetwork
 from model.readers import read_corpus
 from model.settings import DataSettings, Recipe
 from protostudy.errors import UserError
-from protostudy.evaluation import macro_f1
+from protostudy.formats.evaluation import macro_f1
 from tests.texts import QUICK, make_encoder, toy_corpus
 
 TRAIN, DEV, (TEXTS, TRUTH) = toy_corpus(), toy_corpus(30, seed=1), toy_corpus(40, seed=2)

@@ -5,12 +5,12 @@ from random import Random
 import numpy as np
 import pytest
 
-from protostudy.answerer import Answerer, chance
 from protostudy.design import Design
+from protostudy.design.answerer import Answerer, chance
+from protostudy.design.plans import arms, latin_square, plan_blocks
+from protostudy.design.sampling import draw_sample
+from protostudy.design.scoring import rating_to_response, stratum
 from protostudy.errors import UserError
-from protostudy.plans import arms, latin_square, plan_blocks
-from protostudy.sampling import draw_sample
-from protostudy.scoring import rating_to_response, stratum
 from tests.studies import DECISION, GROUPING, group_bundle, text_bundle
 
 WITHIN = DECISION | {"design": "within"}

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protostudy.errors import UserError
-from protostudy.tables import read_numbers, read_table, read_written_table, write_table
+from protostudy.helpers.tables import read_numbers, read_table, read_written_table, write_table
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 from sqlalchemy import create_engine, make_url
 
 from study.app import create_app
-from study.simulation import in_process
+from study.simulation.run import in_process
 from study.storage.tables import db
 from tests.studies import Server
 from tests.support import unavailable

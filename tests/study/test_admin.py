@@ -8,8 +8,8 @@ from axe_playwright_python.sync_playwright import Axe
 from sqlalchemy import select, update
 
 from study.admin import people
-from study.app import open_database
 from study.export import load_export
+from study.storage.connection import open_database
 from study.storage.tables import Participant, db, now
 from tests.researcher import PASSWORD, Researcher, set_password
 from tests.studies import (

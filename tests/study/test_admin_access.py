@@ -10,7 +10,7 @@ from sqlalchemy import update
 from sqlalchemy.exc import OperationalError
 
 from study.app import create_app
-from study.simulation import in_process
+from study.simulation.run import in_process
 from study.storage import admin
 from study.storage.tables import db, now
 from tests.researcher import PASSWORD, Researcher, set_password

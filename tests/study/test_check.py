@@ -5,16 +5,16 @@ import tomli_w
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from protostudy.bundle import Example
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.schema import read_toml
-from study.app import open_database
-from study.check import check_study
-from study.check.wording import PAGE_BLANKS
-from study.freeze import freeze_study
-from study.snapshot import take_snapshot
-from study.starter import write_starter
+from protostudy.formats.bundle import Example
+from protostudy.helpers.schema import read_toml
+from study.definition.snapshot import take_snapshot
+from study.preparation.check import check_study
+from study.preparation.check.wording import PAGE_BLANKS
+from study.preparation.freeze import freeze_study
+from study.preparation.starter import write_starter
+from study.storage.connection import open_database
 from study.storage.tables import Study, db
 from tests.studies import DECISION, GROUPING, QUIZ, Person, group_bundle, make_study, text_bundle
 from tests.support import command

@@ -8,9 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from protostudy.folders import StudyFolder
+from study.definition.settings import read_settings
 from study.export import load_export
-from study.settings import read_settings
-from study.starter import TEMPLATE_NAMES, write_starter
+from study.preparation.starter import TEMPLATE_NAMES, write_starter
 from study.storage.tables import Base, db
 from tests.studies import DECISION, GROUPING, QUIZ, Person, group_bundle, make_study
 from tests.support import command

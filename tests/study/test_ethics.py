@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from protostudy.bundle import Method, Pick
 from protostudy.errors import UserError
-from study.ethics import ethics_document
-from study.snapshot import take_snapshot
+from protostudy.formats.bundle import Method, Pick
+from study.definition.snapshot import take_snapshot
+from study.preparation.ethics import ethics_document
 from tests.studies import (
     DECISION,
     GROUPING,

@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import func, select
 
 from protostudy.errors import UserError
-from study.browsing import find_form
-from study.launch import stop_admission
+from study.definition.words import Words
+from study.preparation.launch import stop_admission
 from study.recruiters import Recruiters
+from study.simulation.browser import find_form
 from study.storage.tables import Identity, Participant, db
-from study.words import Words
 from tests.recruiting import CASES, query_of, shown_code, way_back, worker_id
 from tests.studies import QUIZ, SIMULATION, Person, key, make_study
 from tests.support import command

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
-from study.words import Words
+from study.definition.words import Words
 from tests.recruiting import CASES, worker_id
 from tests.studies import make_study
 

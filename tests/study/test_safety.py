@@ -4,10 +4,10 @@ import socket
 import httpx
 import pytest
 
-from protostudy.export import read_export
+from protostudy.formats.export import read_export
 from study.app import create_app
-from study.simulation import in_process
-from study.words import Words
+from study.definition.words import Words
+from study.simulation.run import in_process
 from tests.studies import (
     DECISION,
     GROUPING,

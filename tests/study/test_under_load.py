@@ -15,8 +15,8 @@ from sqlalchemy import NullPool, create_engine, select
 
 from study.app import create_app
 from study.export import load_export
-from study.signing import read_participant
-from study.simulation import in_process
+from study.participation.tokens import read_participant
+from study.simulation.run import in_process
 from study.storage import connection
 from study.storage.tables import Answer, Participant, db
 from tests.studies import DECISION, SIMULATION, Person, make_study

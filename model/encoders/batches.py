@@ -1,0 +1,26 @@
+"""Batches of similar length, so that little of the work is padding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+Rows = NDArray[np.int64]
+
+_TOKENS_PER_BATCH = 2048
+
+
+def padding_mask(lengths: Sequence[int] | Rows) -> torch.Tensor:
+    """True for each real token."""
+    return torch.arange(int(max(lengths))) < torch.as_tensor(lengths)[:, None]
+
+
+def batches_by_length(lengths: Rows) -> list[Rows]:
+    """Every row once, shortest first, in batches of about equal work."""
+    batches, order, start = [], np.argsort(lengths, kind="stable"), 0
+    for end, row in enumerate(order):
+        if end > start and (end + 1 - start) * lengths[row] > _TOKENS_PER_BATCH:
+            batches.append(order[start:end])
+            start = end
+    return [*batches, order[start:]] if len(order) else []

@@ -1,0 +1,1 @@
+"""The files that pass from `model` to `study` to `analysis`."""

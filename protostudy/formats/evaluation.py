@@ -1,0 +1,109 @@
+"""`run/evaluation.json`: what a ProtoTEx build measured, for `analysis` to draw."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import Provenance
+from protostudy.helpers.schema import Record, load_json
+
+EVALUATION_FILE = "evaluation.json"
+NEAREST = 5
+"""How many of each prototype's nearest training texts measure segregation, as in the paper."""
+
+
+class Text(Record):
+    text: str
+    label: str
+    tags: tuple[str, ...] = ()
+
+
+class HeldOutText(Text):
+    in_train: bool
+
+
+class Iteration(Record):
+    loss: float
+    """Mean cross-entropy over the iteration's training batches."""
+    dev_f1: float
+
+
+class Prototype(Record):
+    label: str
+    nearest: tuple[Text, ...]
+    """Training texts, nearest first."""
+
+
+@dataclass(frozen=True)
+class Segregation:
+    """How far the texts that are nearest to the prototypes differ from one to the next."""
+
+    nearest: int
+    distinct: int
+    unshared: int
+    """How many are near one prototype only."""
+    purity: float
+    """The share that has its prototype's class."""
+
+
+class ModelResult(Record):
+    predictions: tuple[str, ...]
+    """One for each test text."""
+    curve: tuple[Iteration, ...] = ()
+    prototypes: tuple[Prototype, ...] = ()
+    nearest_prototypes: tuple[int, ...] = ()
+    """For each test text, the position of its nearest prototype."""
+
+    def segregation(self) -> Segregation:
+        pairs = [(p.label, text) for p in self.prototypes for text in p.nearest[:NEAREST]]
+        times = Counter(text.text for _, text in pairs)
+        return Segregation(
+            nearest=len(pairs),
+            distinct=len(times),
+            unshared=sum(count == 1 for count in times.values()),
+            purity=sum(label == text.label for label, text in pairs) / len(pairs),
+        )
+
+
+class Evaluation(Record):
+    format: int = 1
+    provenance: Provenance
+    labels: tuple[str, ...]
+    background: str | None = None
+    sizes: dict[str, int]
+    """The number of texts in each split."""
+    truncated: int
+    test: tuple[HeldOutText, ...]
+    models: dict[str, ModelResult]
+
+
+def read_evaluation(folder: StudyFolder) -> Evaluation:
+    remedy = f"Train the model with `python -m model build {folder.name}`."
+    return load_json(folder.run / EVALUATION_FILE, Evaluation, if_missing=remedy)
+
+
+def f1_scores(confusion: NDArray[Any]) -> NDArray[np.float64]:
+    """Each class's F1, from counts whose last two axes are truth and prediction. A class that is
+    neither present nor predicted has none."""
+    with np.errstate(invalid="ignore"):
+        hits = np.diagonal(confusion, axis1=-2, axis2=-1)
+        return np.asarray(2 * hits / (confusion.sum(-1) + confusion.sum(-2)))
+
+
+def confusion_matrix(
+    truth: Sequence[Any], predictions: Sequence[Any], labels: Sequence[Any]
+) -> Any:
+    position = {label: number for number, label in enumerate(labels)}
+    counts = np.zeros((len(labels), len(labels)), dtype=int)
+    np.add.at(counts, ([position[t] for t in truth], [position[p] for p in predictions]), 1)
+    return counts
+
+
+def macro_f1(truth: Sequence[Any], predictions: Sequence[Any]) -> float:
+    labels = sorted({*truth, *predictions})
+    return float(f1_scores(confusion_matrix(truth, predictions, labels)).mean())

@@ -1,0 +1,49 @@
+"""`run/groups.json`: what a grouping build found, for the analysis to draw."""
+
+from pathlib import Path
+
+from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import Provenance
+from protostudy.helpers.schema import Record, load_json
+
+
+class GroupSummary(Record):
+    size: int
+    """Members, held-out items included."""
+    prototypes: tuple[str, ...]
+    """Ids of the bundle's examples, in the order picked."""
+    criticisms: tuple[str, ...]
+    """Criticisms of the first prototypes, shown in place of the last ones."""
+
+
+class NearestPrototype(Record):
+    """How often the nearest prototype has another label than a test member."""
+
+    labels: int
+    train: int
+    test: int
+    counts: tuple[int, ...]
+    """Numbers of prototypes."""
+    errors: dict[str, tuple[tuple[float, ...], ...]]
+    """By way of picking, then by run, the error at each count."""
+    error_with_all: float
+    """The error when every training member is a prototype."""
+
+
+class GroupRun(Record):
+    format: int = 1
+    provenance: Provenance
+    """Equals that of the bundle that was built with it."""
+    embedding: str
+    gamma: float
+    groups: dict[str, GroupSummary]
+    nearest_prototype: NearestPrototype
+
+
+def group_run_file(folder: StudyFolder) -> Path:
+    return folder.run / "groups.json"
+
+
+def read_group_run(folder: StudyFolder) -> GroupRun:
+    remedy = f"Make it with `python -m model build {folder.name}`."
+    return load_json(group_run_file(folder), GroupRun, if_missing=remedy)

@@ -1,0 +1,74 @@
+"""The forms that change a study, and its download."""
+
+import tempfile
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from protostudy.folders import StudyFolder
+from study.admin.cohorts import chosen_cohort, find_participant, find_study
+from study.admin.render import render
+from study.participation.exclusion import rule
+from study.preparation.check import check_study
+from study.preparation.launch import open_study, stop_admission
+from study.results.archive import write_archive
+
+LONGEST_REASON = 500
+
+blueprint = Blueprint("actions", __name__, url_prefix="/s/<name>")
+
+
+@blueprint.route("/open", methods=["GET", "POST"], endpoint="open")
+def open_(name: str) -> ResponseReturnValue:
+    """The findings come first, since opening takes the files as they are now."""
+    folder = StudyFolder.existing(find_study(name).name)
+    found = check_study(folder)
+    if request.method != "POST":
+        return render("check", found=found)
+    if found.errors:
+        return render("check", found=found), 409
+    snapshot = open_study(folder)
+    return _done(name, f"The study is open, in version {snapshot.version}.")
+
+
+@blueprint.post("/pause")
+def pause(name: str) -> ResponseReturnValue:
+    stop_admission(find_study(name).name, "paused")
+    return _done(name, "The study is paused. Those under way can finish.")
+
+
+@blueprint.post("/close")
+def close(name: str) -> ResponseReturnValue:
+    stop_admission(find_study(name).name, "closed")
+    return _done(name, "The study is closed. Those under way can finish.")
+
+
+@blueprint.post("/participants/<pseudonym>/<any(exclude, restore):verdict>")
+def judge(name: str, pseudonym: str, verdict: str) -> ResponseReturnValue:
+    participant = find_participant(name, pseudonym)
+    if participant.state != "finished":
+        abort(409, "Only those who have finished can be excluded or restored.")
+    reason = " ".join(request.form.get("reason", "").replace("\0", "").split())
+    if not 0 < len(reason) <= LONGEST_REASON:
+        abort(422, f"Go back and give a reason, of at most {LONGEST_REASON} characters.")
+    rule(participant, excluded=verdict == "exclude", reason=reason)
+    flash(f"{pseudonym} is {verdict}d. Their pay does not change.")
+    return redirect(url_for("admin.dashboard.participant", name=name, pseudonym=pseudonym), 303)
+
+
+@blueprint.route("/export", methods=["GET", "POST"])
+def export(name: str) -> ResponseReturnValue:
+    cohort = chosen_cohort(name)
+    if request.method != "POST":
+        return render("export")
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path(scratch, f"{name}-{cohort.mode}.zip")
+        write_archive(name, cohort.mode, out, free_text="free_text" in request.form)
+        saved_as = {"Content-Disposition": f"attachment; filename={out.name}"}
+        return Response(out.read_bytes(), mimetype="application/zip", headers=saved_as)
+
+
+def _done(name: str, message: str) -> ResponseReturnValue:
+    flash(message)
+    return redirect(url_for("admin.dashboard.overview", name=name), 303)

@@ -1,0 +1,80 @@
+"""The pages that show what participants would see."""
+
+from flask import Blueprint, abort, request, url_for
+from sqlalchemy import select
+
+from protostudy.folders import StudyFolder
+from study.admin.cohorts import find_study
+from study.admin.render import PAGE_SIZE, Paged, page_number, render
+from study.definition.snapshot import Snapshot, take_snapshot
+from study.definition.words import fill
+from study.pages.build import build_page
+from study.pages.steps import Step
+from study.participation.tokens import Pass
+from study.preparation.links import signed_link
+from study.storage.studies import load_snapshot, store_snapshot
+from study.storage.tables import StoredSnapshot, db
+
+blueprint = Blueprint("preview", __name__, url_prefix="/s/<name>")
+
+
+@blueprint.get("/preview")
+def preview(name: str) -> str:
+    snapshot = take_snapshot(StudyFolder.existing(find_study(name).name))
+    links = [
+        (arm, signed_link(request.script_root, name, Pass("preview", arm.name)))
+        for arm in snapshot.arms.values()
+    ]
+    return render("preview", snapshot=snapshot, links=links)
+
+
+@blueprint.get("/items")
+def items(name: str) -> str:
+    snapshot, page = _snapshot(name), page_number()
+    rest = snapshot.sample.bundle.items[(page - 1) * PAGE_SIZE :]
+    found = Paged(list(rest[:PAGE_SIZE]), page, len(rest) > PAGE_SIZE)
+    return _render("items", snapshot, found=found)
+
+
+@blueprint.get("/item")
+def item(name: str) -> str:
+    snapshot = _snapshot(name)
+    shown = snapshot.items.get(request.args.get("id", ""))
+    if shown is None:
+        abort(404, "The study has no such item.")
+    sets = snapshot.sample.bundle.group_sets.values()
+    groups = next((groups for groups in sets if shown.truth in groups), ())
+    pages = [
+        (task, condition, build_page(snapshot, step))
+        for task in snapshot.settings.tasks
+        for condition in task.conditions
+        for step in [Step(page="trial", condition=condition, item=shown.id, groups=groups)]
+    ]
+    ids = list(snapshot.items)
+    place = ids.index(shown.id)
+    around = {"previous": ids[place - 1], "next": ids[(place + 1) % len(ids)]}
+    return _render("item", snapshot, item=shown, groups=groups, pages=pages, around=around)
+
+
+def _snapshot(name: str) -> Snapshot:
+    """The stored one that the query names, as a participant met it, or else the files."""
+    study = find_study(name)
+    if digest := request.args.get("snapshot"):
+        stored = db.session.scalars(select(StoredSnapshot.digest).filter_by(study=study.name))
+        return load_snapshot(digest) if digest in stored.all() else abort(404)
+    folder = StudyFolder.existing(name)
+    # Pictures are served from the database.
+    return load_snapshot(store_snapshot(take_snapshot(folder), folder))
+
+
+def _render(template: str, snapshot: Snapshot, **values: object) -> str:
+    name = snapshot.study
+    return render(
+        template,
+        snapshot=snapshot,
+        words=snapshot.settings.words,
+        fill=fill,
+        picture=lambda image: url_for("assets.image", name=name, image=image),
+        credits_url=url_for("assets.credits", name=name, digest=snapshot.digest),
+        **values,
+    )

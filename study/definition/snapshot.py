@@ -1,0 +1,130 @@
+"""The immutable copy of a study from which participants are served."""
+
+import hashlib
+import json
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from protostudy.design.plans import Arm, arms
+from protostudy.design.sampling import Sample, draw_sample
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import Item, read_bundle
+from protostudy.helpers.files import read_text
+from protostudy.helpers.schema import Record
+from study.definition.settings import StudyFile, read_settings
+from study.definition.words import fill
+
+PAGES = ("consent", "instructions", "debrief")
+
+# Changing one of these changes neither the task nor what an answer means, so counts carry on.
+_OPERATIONAL = {
+    "title",
+    "per_condition",
+    "minutes",
+    "reward",
+    "pay",
+    "exclusion",
+    "analysis",
+    "recruiters",
+    "bar_participants_of",
+}
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+
+class Snapshot(Record):
+    format: int = 1
+    study: str
+    settings: StudyFile
+    sample: Sample
+    pages: dict[str, str]
+
+    @cached_property
+    def digest(self) -> str:
+        """The hash of everything in the snapshot."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+    @cached_property
+    def version(self) -> str:
+        """The hash of the experiment. Counts and exports keep its versions apart."""
+        left_out: dict[str, Any] = {"settings": _OPERATIONAL, "sample": {"bundle": {"provenance"}}}
+        # Defaults are left out so that a key added by a later release changes no version.
+        content = self.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]
+
+    @cached_property
+    def arms(self) -> dict[str, Arm]:
+        return {arm.name: arm for arm in arms(self.settings)}
+
+    @cached_property
+    def items(self) -> dict[str, Item]:
+        return {item.id: item for item in self.sample.bundle.items}
+
+    @cached_property
+    def strata(self) -> dict[str, str]:
+        """Each scored item's stratum."""
+        return {item: name for name, drawn in self.sample.strata.items() for item in drawn.items}
+
+    @cached_property
+    def blanks(self) -> dict[str, object]:
+        """What pages and instructions may refer to as `{{ name }}`."""
+        wrong = sum(
+            stratum.count / len(stratum.items)
+            for stratum in self.sample.strata.values()
+            for item in map(self.items.__getitem__, stratum.items)
+            if item.prediction != item.truth
+        )
+        count = self.settings.items.per_participant
+        return {
+            "minutes": f"{self.settings.minutes:g}",
+            "reward": self.settings.reward,
+            "items": count,
+            "model_wrong": f"{wrong / count:.0%}",
+        }
+
+    def prose(self, *markdown: str) -> Markup:
+        return _render(fill("\n\n".join(markdown), **self.blanks))
+
+
+@lru_cache(maxsize=256)
+def _render(markdown: str) -> Markup:
+    # A new tab keeps the study open, also when it runs in a recruiter's frame.
+    html = _MARKDOWN.render(markdown)
+    return Markup(html.replace("<a href=", '<a target="_blank" rel="noreferrer" href='))
+
+
+def read_page(folder: StudyFolder, name: str) -> str:
+    path = folder.pages / f"{name}.md"
+    remedy = "Write this page in Markdown."
+    if not (text := read_text(path, if_missing=remedy).strip()):
+        raise UserError("The page is empty.", file=path, remedy=remedy)
+    return text
+
+
+def take_snapshot(folder: StudyFolder) -> Snapshot:
+    """The study as its files are now. It is read again only when one of them has changed."""
+    files = [folder.study_file, folder.bundle / "bundle.json", *sorted(folder.pages.glob("*.md"))]
+    return _read(folder, tuple(map(_stamp, files)))
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    if not path.exists():
+        return ()
+    status = path.stat()
+    return status.st_ino, status.st_ctime_ns, status.st_size
+
+
+@lru_cache(maxsize=16)
+def _read(folder: StudyFolder, _stamps: object) -> Snapshot:
+    settings = read_settings(folder)
+    return Snapshot(
+        study=folder.name,
+        settings=settings,
+        sample=draw_sample(settings, read_bundle(folder), str(folder.study_file)),
+        pages={name: read_page(folder, name) for name in PAGES},
+    )

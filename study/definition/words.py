@@ -1,0 +1,120 @@
+"""Every word that participants see, besides the study's own pages and questions."""
+
+import re
+
+from protostudy.helpers.schema import Settings
+
+Five = tuple[str, str, str, str, str]
+BLANK = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+
+
+def fill(text: str, **values: object) -> str:
+    """Fill each `{{ name }}` that has a value. Nothing in `text` is evaluated."""
+    return BLANK.sub(lambda blank: str(values.get(blank[1], blank[0])), text)
+
+
+class Words(Settings):
+    """Replacements for the built-in wording, for example in another language."""
+
+    labels: dict[str, str] = {}
+    """What to show for each of the bundle's labels."""
+
+    summary: str = "About {{ minutes }} minutes · {{ reward }}"
+    data_notice: str = (
+        "We store your answers and how long they take. We count how often you leave this tab or "
+        "paste, and note whether your browser is automated: counts only, never what you did "
+        "elsewhere. Your worker ID is kept apart from your answers, to pay you and to prevent "
+        "repeats. We store no IP address and set no cookie."
+    )
+    agree: str = "I agree to take part"
+    decline: str = "I do not agree"
+    accept_first: str = "This is a preview. Accept the task to begin."
+    your_id: str = "Your worker ID"
+    not_live: str = "This is a {{ mode }} run. It is not part of the study’s results."
+
+    next: str = "Continue"
+    instructions: str = "Instructions"
+    reread: str = "Read the instructions again"
+    your_task: str = "Your task"
+    part: str = "Part {{ number }} of {{ total }}"
+    quiz: str = "Check your understanding"
+    quiz_tries: str = "Try {{ number }} of {{ total }}."
+    quiz_wrong: str = "At least one answer was not right. Please read the instructions again."
+    questions: str = "A few questions"
+    optional: str = "(optional)"
+    answer_needed: str = "Please answer this question."
+    number_needed: str = "Please enter a number."
+    number_too_low: str = "Please enter {{ limit }} or more."
+    number_too_high: str = "Please enter {{ limit }} or less."
+    text_too_long: str = "Please shorten this to {{ limit }} characters."
+
+    progress: str = "Question {{ number }} of {{ total }}"
+    practice: str = "Practice {{ number }} of {{ total }}"
+    item: str = "The item to judge"
+    examples: str = "Examples"
+    example: str = "Example picture"
+    prediction: str = "The model’s answer:"
+    first_answer: str = "Your first answer was “{{ answer }}”. You may keep it or change it."
+    scale: Five = ("Definitely", "Probably", "I have no idea", "Probably not", "Definitely not")
+    definitely: str = "Definitely {{ label }}"
+    probably: str = "Probably {{ label }}"
+    no_idea: str = "I have no idea"
+    group: str = "Group {{ number }}"
+    confidence: str = "How confident are you?"
+    confidence_scale: Five = ("Not at all", "Slightly", "Moderately", "Very", "Completely")
+    check: str = "This is an attention check. Please choose “{{ option }}”."
+    statement: str = "Do you agree with this statement? “{{ statement }}”"
+    agreement: tuple[str, str, str, str] = (
+        "Strongly disagree",
+        "Disagree",
+        "Agree",
+        "Strongly agree",
+    )
+    feedback_right: str = "That’s right. The answer is “{{ answer }}”."
+    feedback_wrong: str = "Not quite. The answer is “{{ answer }}”."
+    pause: str = "Take a break if you like"
+    pause_text: str = "This page is not timed. Continue when you are ready."
+    rating: str = "How helpful was what you were shown in this part?"
+    rating_scale: Five = ("Not at all", "Slightly", "Moderately", "Very", "Extremely")
+    comment: str = "What made it easy or hard?"
+    credits: str = "Picture credits"
+    debrief: str = "About this study"
+    finish: str = "Finish the study"
+
+    withdraw: str = "Withdraw from the study"
+    withdraw_text: str = (
+        "If you withdraw, your answers are erased and you cannot go on. "
+        "If you have already finished, you are still paid."
+    )
+    withdraw_confirm: str = "Erase my answers"
+    withdraw_cancel: str = "Go back to the study"
+
+    finished: str = "Thank you. Your answers are saved."
+    declined: str = "You chose not to take part. Nothing about you was stored."
+    failed_quiz: str = "Thank you for trying. The quiz answers were not right, so we stop here."
+    full: str = "Sorry, this study is full."
+    closed: str = "Sorry, this study is not taking participants now."
+    repeat: str = "You have already taken part in this study, or in one like it."
+    withdrawn: str = "You have withdrawn, and your answers are erased."
+    your_code: str = "Your code"
+    enter_code: str = "If you are asked for a code, enter this one."
+    no_code: str = "A real participant would now get a code or be sent back to their recruiter."
+    go_back: str = "Return to {{ recruiter }}"
+    the_recruiter: str = "the site that sent you"
+    returning: str = "You will be taken back in a moment."
+    stay: str = "Stay on this page"
+    give_back: str = "If you accepted this as a task, please return it rather than submit it."
+
+    bad_link: str = "This link does not work"
+    bad_link_text: str = "Please open the whole link again from the place where you found it."
+    id_missing: str = "The link has no participant ID ({{ parameter }})."
+    id_unfilled: str = (
+        "The link has a placeholder where your ID should be ({{ parameter }}). "
+        "That happens when it is copied, instead of opened from the recruiter’s site."
+    )
+    id_invalid: str = "The link’s {{ parameter }} is not valid."
+    wrong_recruiter: str = "This study does not take participants from the site that sent you."
+    retry: str = "We could not save that just now"
+    retry_text: str = "Nothing is lost. Wait a moment, then try again."
+    retry_button: str = "Try again"
+    too_large: str = "That was more than {{ limit }} kB. Please go back and shorten it."

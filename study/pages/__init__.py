@@ -1,0 +1,1 @@
+"""The pages that a participant meets. Nothing here touches the database."""

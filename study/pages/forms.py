@@ -1,0 +1,83 @@
+"""Form fields, and reading what a participant sent for them."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from study.definition.words import Words, fill
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+
+
+@dataclass(frozen=True)
+class Option:
+    text: str
+    meaning: Mapping[str, Any]
+    """What is stored when it is chosen. The browser only ever sees the option's number."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Literal["choice", "scale", "number", "text"]
+    question: str
+    options: Sequence[Option] = ()
+    key: str = ""
+    """Under what a number or a text is stored."""
+    required: bool = True
+    min: float | None = None
+    max: float | None = None
+    longest: int = 2000
+
+
+class InvalidFormError(Exception):
+    def __init__(self, messages: dict[str, str]) -> None:
+        self.messages = messages
+
+
+def read_form(fields: Sequence[Field], form: Mapping[str, str], words: Words) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    messages = {}
+    for field in fields:
+        sent = _CONTROL.sub("", form.get(field.name, "")).strip()
+        try:
+            content |= _read(field, sent, words) if sent or field.required else {}
+        except ValueError as error:
+            messages[field.name] = str(error)
+    if messages:
+        raise InvalidFormError(messages)
+    return content
+
+
+def _read(field: Field, sent: str, words: Words) -> Mapping[str, Any]:
+    options = {str(number): option for number, option in enumerate(field.options, start=1)}
+    if not sent or (options and sent not in options):
+        raise ValueError(words.answer_needed)
+    if options:
+        return options[sent].meaning
+    if field.kind == "number":
+        return {field.key: _number(field, sent, words)}
+    if len(sent) > field.longest:
+        raise ValueError(fill(words.text_too_long, limit=field.longest))
+    return {field.key: sent}
+
+
+def _number(field: Field, sent: str, words: Words) -> float:
+    number = finite_number(sent)
+    if number is None:
+        raise ValueError(words.number_needed)
+    if field.min is not None and number < field.min:
+        raise ValueError(fill(words.number_too_low, limit=f"{field.min:g}"))
+    if field.max is not None and number > field.max:
+        raise ValueError(fill(words.number_too_high, limit=f"{field.max:g}"))
+    return int(number) if number.is_integer() else number
+
+
+def finite_number(sent: str) -> float | None:
+    try:
+        number = float(sent)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

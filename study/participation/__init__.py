@@ -1,0 +1,1 @@
+"""From consent to the end: admission, progress, status and exclusion."""

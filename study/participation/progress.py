@@ -1,0 +1,150 @@
+"""Moving a participant on: storing an answer, and all that follows from it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from random import Random
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from protostudy.formats.modes import Mode
+from study.definition.snapshot import Snapshot
+from study.pages.steps import Step, arm_steps
+from study.pages.trials import right_response
+from study.participation.admission import choose_arm
+from study.participation.exclusion import answers_of, judge, lock_participant, observe
+from study.storage.connection import flush_erased
+from study.storage.tables import Answer, Participant, ParticipantState, db, now
+
+
+class ParticipantRow(NamedTuple):
+    """What each page needs of a `Participant`. A plain row costs far less than the ORM's object."""
+
+    id: int
+    study: str
+    mode: Mode
+    snapshot: str
+    state: ParticipantState
+    plan: list[dict[str, Any]]
+    position: int
+    trials: int
+    correct: int
+    seen_at: datetime
+
+    def load(self) -> Participant:
+        return db.session.get_one(Participant, self.id, populate_existing=True)
+
+
+# Built once: building a statement costs more than running it.
+_FIND = select(*Participant.__table__.c[ParticipantRow._fields]).filter_by(
+    pseudonym=bindparam("who")
+)
+_STORE = insert(Answer)
+_ADVANCE = update(Participant).filter_by(id=bindparam("who"), state="active")
+
+
+@dataclass(frozen=True)
+class Signals:
+    """What the page's script reports. Without JavaScript there is nothing."""
+
+    browser_seconds: float | None = None
+    tab_leaves: int = 0
+    pastes: int = 0
+    automated: bool = False
+
+
+def find_row(pseudonym: str) -> ParticipantRow | None:
+    row = db.session.connection().execute(_FIND, {"who": pseudonym}).first()
+    return ParticipantRow(*row) if row else None
+
+
+def current_step(participant: ParticipantRow) -> Step:
+    return Step(**participant.plan[participant.position])
+
+
+def previous_answer(participant: ParticipantRow) -> dict[str, Any] | None:
+    """The answer that the current page refers to, if it refers to one."""
+    position = participant.position - 1
+    if position < 0 or participant.plan[position]["page"] not in ("first", "practice"):
+        return None
+    answer = db.session.get(Answer, (participant.id, position))
+    return answer.content if answer else None
+
+
+def record(
+    participant: ParticipantRow, snapshot: Snapshot, content: Mapping[str, Any], signals: Signals
+) -> None:
+    """Store the answer to the current step in one transaction. A repeat changes nothing."""
+    step, position, moment = current_step(participant), participant.position, now()
+    scored = step.page == "trial"
+    correct = scored and content["response"] == right_response(snapshot, step)
+    answer = {
+        "participant_id": participant.id,
+        "position": position,
+        "content": dict(content),
+        "answered_at": moment,
+        "server_seconds": max(0.0, (moment - participant.seen_at).total_seconds()),
+        **vars(signals),
+    }
+    advance = {
+        "who": participant.id,
+        "position": position + 1,
+        "seen_at": moment,
+        "trials": participant.trials + scored,
+        "correct": participant.correct + correct,
+    }
+    connection = db.session.connection()
+    try:
+        connection.execute(_STORE, answer)
+        stored = connection.execute(_ADVANCE, advance).rowcount == 1
+    except IntegrityError:
+        stored = False
+    if not stored:
+        db.session.rollback()
+        return
+    if position + 1 == len(participant.plan):
+        _reach_end_of_plan(participant.load(), snapshot, step, content)
+    db.session.commit()
+
+
+def _reach_end_of_plan(
+    participant: Participant, snapshot: Snapshot, step: Step, content: Mapping[str, Any]
+) -> None:
+    if step.page == "debrief":
+        _finish(participant)
+    elif step.page != "quiz" or all(content.values()):
+        rng = Random(participant.seed)
+        arm, draw = choose_arm(participant, snapshot, rng)
+        participant.arm = arm.name
+        _extend(participant, arm_steps(snapshot, arm, rng, draw))
+    elif step.number < step.total:
+        _extend(participant, [step.replace(number=step.number + 1)])
+    else:
+        participant.state = "screened_out"
+
+
+def _extend(participant: Participant, steps: list[Step]) -> None:
+    participant.plan = participant.plan + [step.stored() for step in steps]
+
+
+def _finish(participant: Participant) -> None:
+    answers = answers_of(participant)
+    if len(answers) != len(participant.plan):
+        raise RuntimeError(f"Participant {participant.id} reached the end with answers missing.")
+    participant.state, participant.finished_at = "finished", participant.seen_at
+    participant.conduct = asdict(observe(participant, answers))
+    judge(participant)
+
+
+def withdraw(participant: Participant) -> None:
+    """Erase the participant's answers. What is needed to pay them stays."""
+    lock_participant(participant)
+    db.session.execute(delete(Answer).filter_by(participant_id=participant.id))
+    participant.state, participant.conduct, participant.trials = "withdrawn", None, 0
+    if participant.finished_at is None:
+        participant.correct = 0
+    judge(participant)
+    db.session.commit()
+    flush_erased()

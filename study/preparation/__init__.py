@@ -1,0 +1,1 @@
+"""Before anyone arrives: a starter, checks, the ethics document, freezing, links and opening."""

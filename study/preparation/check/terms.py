@@ -1,0 +1,67 @@
+"""Checks of the terms on which a study runs: recruiters, pay and the analysis plan."""
+
+from collections.abc import Iterator
+from decimal import ROUND_UP, Decimal
+
+from protostudy.design.outcomes import outcome_names
+from protostudy.errors import UserError, suggest
+from protostudy.helpers.money import CENT, Money
+from study.preparation.check.draft import Draft
+from study.recruiters import Recruiters
+
+
+def recruiting(draft: Draft) -> Iterator[UserError]:
+    settings = draft.settings
+    for name, recruiter in settings.recruiters.accepted().items():
+        for key in recruiter.missing():
+            if not draft.doubts(place := f"recruiters.{name}.{key}"):
+                cause = f"This is missing, so nobody can complete the study on {recruiter.title}."
+                yield draft.problem(place, cause, "Copy it from the study's page there.")
+    if settings.recruiters.prolific and settings.quiz and settings.quiz_tries < 2:
+        cause = "Prolific requires at least two tries at a comprehension quiz."
+        yield draft.problem("quiz_tries", cause, "Set it to 2 or more.")
+
+
+def pay(draft: Draft) -> Iterator[UserError]:
+    settings = draft.settings
+    for name in settings.pay.fee_percent:
+        if name not in Recruiters.model_fields:
+            cause = f"There is no recruiter {name!r}, so this fee is never counted."
+            remedy = suggest(name, Recruiters.model_fields)
+            yield draft.problem(f"pay.fee_percent.{name}", cause, remedy)
+    if draft.doubts("reward", "minutes"):
+        return
+    floors = {
+        f"{recruiter.title}'s minimum": least
+        for recruiter in settings.recruiters.accepted().values()
+        for least in recruiter.minimum_hourly
+        if least.currency == settings.reward.currency
+    }
+    if not draft.doubts("pay.target_hourly"):
+        floors["the target"] = settings.target_hourly
+    minutes = Decimal(str(settings.minutes))
+    for whose, least in floors.items():
+        if (enough := _reward_for(least, minutes)).amount > settings.reward.amount:
+            yield draft.problem(
+                "reward",
+                f"{settings.reward} for {settings.minutes:g} minutes is low pay: "
+                f"{settings.reward * (60 / minutes)} an hour, under {whose} of {least}.",
+                f"Pay at least {enough}.",
+            )
+
+
+def _reward_for(hourly: Money, minutes: Decimal) -> Money:
+    return Money((hourly.amount * minutes / 60).quantize(CENT, ROUND_UP), hourly.currency)
+
+
+def outcomes(draft: Draft) -> Iterator[UserError]:
+    tasks = draft.settings.tasks
+    for number, contrast in enumerate(draft.settings.analysis.contrasts, start=1):
+        for task in tasks:
+            known = outcome_names(task)
+            if contrast.a in task.conditions and contrast.outcome not in (None, *known):
+                yield draft.problem(
+                    f"analysis.contrasts[{number}].outcome",
+                    f"The task {task.name!r} has no outcome {contrast.outcome!r}.",
+                    suggest(str(contrast.outcome), known),
+                )

@@ -1,0 +1,64 @@
+"""Checks for text that was meant to be replaced."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from protostudy.errors import UserError, suggest
+from protostudy.helpers.files import read_text
+from study.definition.words import BLANK, Words
+from study.preparation.check.draft import Draft, Location, place_of
+
+PAGE_BLANKS = ("minutes", "reward", "items", "model_wrong")
+
+# Capitals in square brackets, unless they are a Markdown link's text or reference.
+_PLACEHOLDER = re.compile(
+    r"(?<!\])\[[A-Z][A-Z0-9 ,/&'’_-]{2,}\](?![(\[]|: *https?:)|\b(?:TODO|FIXME|[Ll]orem ipsum)\b"
+)
+_BRACES = re.compile(r"\{\{(.*?)\}\}")
+_EXAMPLE_VALUE = re.compile(r"\b(?:TOKEN|SCHOOL|C1A2B3C4|C5D6F7G8|C9H1J2K3|example\.(?:org|com))\b")
+
+
+def in_page(path: Path) -> Iterator[UserError]:
+    for number, line in enumerate(read_text(path).splitlines(), start=1):
+        for cause, remedy in _leftovers(line, PAGE_BLANKS):
+            yield UserError(cause, file=path, place=f"line {number}", remedy=remedy)
+
+
+def in_settings(draft: Draft) -> Iterator[UserError]:
+    shown = {"title", "tasks", "quiz", "checks", "questions", "words", "recruiters"}
+    for at, text in _texts(draft.settings.model_dump(include=shown, exclude_unset=True), ()):
+        for cause, remedy in _leftovers(text, _blanks_at(at)):
+            yield draft.problem(place_of(at), cause, remedy)
+        if at[0] == "recruiters" and (example := _EXAMPLE_VALUE.search(text)):
+            cause = f"{example[0]} is an example value, with which nobody gets back to be paid."
+            yield draft.problem(place_of(at), cause, "Paste your own from the recruiter's site.")
+
+
+def _leftovers(text: str, blanks: Collection[str]) -> Iterator[tuple[str, str]]:
+    for placeholder in _PLACEHOLDER.findall(text):
+        yield f"Participants would see the placeholder {placeholder}.", "Write your own text."
+    for braces in _BRACES.finditer(text):
+        if (name := braces[1].strip()) not in blanks:
+            remedy = suggest(name, blanks) if blanks else "No blank works here, so write it out."
+            yield f"Nothing fills the blank {braces[0]}.", remedy
+
+
+def _blanks_at(at: Location) -> Collection[str]:
+    match at:
+        case ("tasks", *_, "instructions") | ("words", "summary" | "pause_text"):
+            return PAGE_BLANKS
+        case ("words", str(key)):
+            return BLANK.findall(Words.model_fields[key].default)
+        case ("recruiters", "generic", *_):
+            return ("id", "code")
+    return ()
+
+
+def _texts(value: Any, at: Location) -> Iterator[tuple[Location, str]]:
+    if isinstance(value, str):
+        yield at, value
+    elif isinstance(value, dict | tuple):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts(inner, (*at, key))

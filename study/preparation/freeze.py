@@ -1,0 +1,101 @@
+"""Freezing a study's design before it runs, and finding what has changed since."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import func, select
+
+from protostudy.design import Design
+from protostudy.design.outcomes import main_outcome
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.formats.export import Deviation, Preregistration
+from study.definition.snapshot import Snapshot, take_snapshot
+from study.preparation.documents import DOCUMENTS
+from study.storage.studies import load_snapshot, store_snapshot
+from study.storage.tables import Freeze, Participant, db
+
+
+def freeze_study(folder: StudyFolder) -> tuple[Freeze, Snapshot]:
+    """Record the study as its files are. Until the first live participant it can be redone."""
+    snapshot = take_snapshot(folder)
+    digest = _hash(_registered(snapshot, snapshot.settings.design()))
+    live = select(func.count()).select_from(Participant).filter_by(study=folder.name, mode="live")
+    started = db.session.scalars(live).one()
+    if frozen := db.session.get(Freeze, folder.name):
+        if frozen.digest == digest:
+            return frozen, snapshot
+        if started:
+            raise UserError(
+                f"The study was frozen on {frozen.frozen_at:%Y-%m-%d}, and has live participants.",
+                file=folder.study_file,
+                remedy="Keep that record: the report lists each change as a deviation.",
+            )
+        db.session.delete(frozen)
+    stored = store_snapshot(snapshot, folder)
+    db.session.flush()
+    frozen = Freeze(study=folder.name, snapshot=stored, digest=digest, answers_before=started)
+    db.session.add(frozen)
+    db.session.commit()
+    return frozen, snapshot
+
+
+def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapshot) -> Path:
+    """Each frozen design gets a draft of its own, so that one already edited is never replaced."""
+    path = folder.path / f"preregistration-{frozen.digest[:8]}.md"
+    if not path.exists():
+        values = {"frozen": frozen, "snapshot": snapshot, "design": snapshot.settings}
+        draft = DOCUMENTS.get_template("study/preregistration.md").render(
+            main_outcome=main_outcome, **values
+        )
+        path.write_text(f"{draft}\n", "utf-8")
+    return path
+
+
+def preregistration(snapshot: Snapshot, design: Design) -> Preregistration | None:
+    """The study's frozen record, with each way in which `snapshot` under `design` departs."""
+    frozen = db.session.get(Freeze, snapshot.study)
+    if frozen is None:
+        return None
+    original = load_snapshot(frozen.snapshot)
+    then, now = _registered(original, original.settings.design()), _registered(snapshot, design)
+    return Preregistration(
+        digest=frozen.digest,
+        frozen_at=frozen.frozen_at,
+        answers_before=frozen.answers_before,
+        deviations=tuple(
+            Deviation(place=place, frozen=then.get(place, "absent"), now=now.get(place, "absent"))
+            for place in then | now
+            if then.get(place) != now.get(place)
+        ),
+    )
+
+
+def _registered(snapshot: Snapshot, design: Design) -> dict[str, str]:
+    """Everything that a preregistration commits to, by its place. Long parts go by their hash."""
+    stimuli = snapshot.sample.model_dump(mode="json", exclude={"bundle": {"provenance"}})
+    hashed = {f"pages/{name}.md": text for name, text in snapshot.pages.items()}
+    hashed |= {
+        "items and examples": json.dumps(stimuli),
+        "words": snapshot.settings.words.model_dump_json(),
+    }
+    settings = dict(_flatten(design.model_dump(mode="json"), ""))
+    return settings | {place: f"hash {_hash(text)[:10]}" for place, text in hashed.items()}
+
+
+def _flatten(value: Any, place: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _flatten(inner, f"{place}.{key}".lstrip("."))
+    elif isinstance(value, list) and any(isinstance(inner, dict) for inner in value):
+        for number, inner in enumerate(value, start=1):
+            yield from _flatten(inner, f"{place}[{number}]")
+    elif value not in (None, []):
+        yield place, json.dumps(value, ensure_ascii=False)
+
+
+def _hash(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

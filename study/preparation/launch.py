@@ -1,0 +1,49 @@
+"""Starting and stopping live admission."""
+
+from typing import Literal
+
+from sqlalchemy import func, select
+
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from study.definition.snapshot import Snapshot, take_snapshot
+from study.participation.exclusion import judge, lock_participant
+from study.storage.studies import load_snapshot, lock_study, store_snapshot
+from study.storage.tables import Participant, Study, db
+
+
+def open_study(folder: StudyFolder) -> Snapshot:
+    """Admit live participants to the study as its files are now."""
+    snapshot = take_snapshot(folder)
+    digest = store_snapshot(snapshot, folder)
+    study = lock_study(folder.name)
+    earlier, study.snapshot, study.state = study.snapshot, digest, "open"
+    db.session.commit()
+    if earlier and load_snapshot(earlier).settings.exclusion != snapshot.settings.exclusion:
+        finished = select(Participant).filter_by(study=folder.name, mode="live", state="finished")
+        for participant in db.session.scalars(finished).all():
+            lock_participant(participant)
+            judge(participant)
+            db.session.commit()
+    return snapshot
+
+
+def stop_admission(name: str, state: Literal["paused", "closed"]) -> None:
+    """Admit nobody new. Those under way can still finish."""
+    study = db.session.get(Study, name)
+    if study is None or study.snapshot is None:
+        remedy = f"Start it with `python -m study open {name}`."
+        raise UserError(f"The study {name!r} has never been opened.", remedy=remedy)
+    lock_study(name).state = state
+    db.session.commit()
+
+
+def other_live_versions(snapshot: Snapshot) -> dict[str, int]:
+    """Live participants by version, in the versions that are not this snapshot's."""
+    counts = (
+        select(Participant.version, func.count())
+        .filter_by(study=snapshot.study, mode="live")
+        .where(Participant.version != snapshot.version)
+        .group_by(Participant.version)
+    )
+    return dict(db.session.execute(counts).all())

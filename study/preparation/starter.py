@@ -1,0 +1,62 @@
+"""Writing a new study's folder from a starter."""
+
+import json
+import shutil
+from pathlib import Path
+
+from protostudy.errors import UserError, suggest
+from protostudy.folders import StudyFolder
+from protostudy.helpers.files import replacing
+from study.definition.words import fill
+
+_STARTERS = Path(__file__).parents[1] / "starters"
+# A starter has only the files in which it differs from those it builds on.
+_LAYERS = {
+    "demo": ("common", "demo"),
+    "digits": ("common", "grouping", "digits"),
+    "prototex": ("common", "prototex"),
+    "grouping": ("common", "grouping"),
+    "own": ("common", "own"),
+}
+TEMPLATE_NAMES = tuple(_LAYERS)
+_NEED_DATA = {
+    "prototex": "the propaganda corpus's folder, or a table of text and labels",
+    "grouping": "a folder of pictures with a subfolder for each class, or a table",
+}
+
+
+def write_starter(folder: StudyFolder, template: str, data: Path | None = None) -> None:
+    _check(folder, template, data)
+    with replacing(folder.path) as new:
+        for layer in _LAYERS[template]:
+            shutil.copytree(
+                _STARTERS / layer, new, dirs_exist_ok=True, copy_function=shutil.copyfile
+            )
+        draft = StudyFolder(new)
+        recruiters = new / "recruiters.toml"
+        settings = draft.study_file.read_text("utf-8") + "\n" + recruiters.read_text("utf-8")
+        draft.study_file.write_text(settings, "utf-8")
+        recruiters.unlink()
+        if data:
+            # A JSON string is also a TOML string.
+            quoted = json.dumps(str(data.resolve()), ensure_ascii=False)
+            draft.model_file.write_text(
+                fill(draft.model_file.read_text("utf-8"), data=quoted), "utf-8"
+            )
+
+
+def _check(folder: StudyFolder, template: str, data: Path | None) -> None:
+    if template not in _LAYERS:
+        cause = f"There is no starter {template!r}."
+        raise UserError(cause, place="--template", remedy=suggest(template, _LAYERS))
+    if folder.path.exists() and any(folder.path.iterdir()):
+        remedy = "Choose another name, or remove that folder."
+        raise UserError("This study already exists.", file=folder.path, remedy=remedy)
+    if template in _NEED_DATA and data is None:
+        remedy = f"Add --data with {_NEED_DATA[template]}."
+        raise UserError(f"The {template} starter needs data.", remedy=remedy)
+    if data and template not in _NEED_DATA:
+        remedy = f"Leave it out, or use the {' or '.join(_NEED_DATA)} starter."
+        raise UserError(f"The {template} starter takes no data.", place="--data", remedy=remedy)
+    if data and not data.exists():
+        raise UserError("There is no such file or folder.", file=data, remedy="Check --data.")

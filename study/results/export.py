@@ -1,0 +1,240 @@
+"""From the database to the export. Recruiters' ids are never read here."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import func, select
+from sqlalchemy.orm import selectinload
+
+from protostudy.design import Design, read_design
+from protostudy.design.scoring import flags
+from protostudy.errors import UserError, suggest
+from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import library_versions
+from protostudy.formats.codebook import CODEBOOK
+from protostudy.formats.export import MANIFEST, Export, Manifest, NoAnswersError, write_export
+from protostudy.formats.modes import Mode
+from protostudy.helpers.schema import load_json
+from study.definition.snapshot import Snapshot
+from study.pages.steps import Step
+from study.pages.trials import item_picks
+from study.participation.exclusion import observe, why_excluded
+from study.preparation.freeze import preregistration
+from study.storage.studies import load_images, load_snapshot
+from study.storage.tables import Answer, Participant, Study, db
+
+Row = dict[str, Any]
+_DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated")
+
+
+def write_all_versions(
+    name: str, mode: Mode | None, out: Path, *, free_text: bool = True
+) -> Export:
+    """Write the latest version to `out`, and each other one to `out/versions/VERSION`."""
+    latest = build_export(name, mode)
+    _refuse_to_mix(latest.manifest, out)
+    for version in (None, *latest.manifest.other_versions):
+        export = build_export(name, latest.manifest.mode, version) if version else latest
+        if not free_text:
+            kept = export.questionnaires[export.questionnaires["kind"] != "text"]
+            export = replace(export, questionnaires=kept)
+        write_export(export, out / "versions" / version if version else out)
+    return latest
+
+
+def _refuse_to_mix(manifest: Manifest, out: Path) -> None:
+    """Only an earlier export of the same study and mode may be written over."""
+    if (out / MANIFEST).exists():
+        earlier = load_json(out / MANIFEST, Manifest)
+        if (earlier.study, earlier.mode) == (manifest.study, manifest.mode):
+            return
+        cause = f"This folder holds the {earlier.mode} answers of {earlier.study!r}."
+    elif out.exists() and any(out.iterdir()):
+        cause = "This folder has other files in it."
+    else:
+        return
+    raise UserError(cause, file=out, remedy="Choose a new folder, so that nothing is overwritten.")
+
+
+def build_export(name: str, mode: Mode | None = None, version: str | None = None) -> Export:
+    if db.session.get(Study, name) is None:
+        StudyFolder.existing(name)
+    mode, version, others = _choose(name, mode, version)
+    chosen = (Participant.study == name, Participant.mode == mode, Participant.version == version)
+    people = select(Participant).where(*chosen).options(selectinload(Participant.rulings))
+    participants = db.session.scalars(people.order_by(Participant.id)).all()
+    answers: dict[int, list[Answer]] = defaultdict(list)
+    for answer in db.session.scalars(
+        select(Answer).join(Participant).where(*chosen).order_by(Answer.position)
+    ):
+        answers[answer.participant_id].append(answer)
+
+    snapshot = load_snapshot(participants[-1].snapshot)
+    design = _with_current_plan(snapshot)
+    rows: dict[str, list[Row]] = {table: [] for table in CODEBOOK}
+    for participant in participants:
+        # Answers that arrived after the participant's row was read wait for the next export.
+        own = answers[participant.id][: participant.position]
+        summary = _participant_row(participant, own, snapshot, design)
+        rows["participants"].append(summary)
+        for table, row in _answer_rows(participant, own, snapshot):
+            rows[table].append(
+                {key: summary[key] for key in ("participant", "excluded", "mode")} | row
+            )
+    manifest = Manifest(
+        study=name,
+        mode=mode,
+        version=version,
+        other_versions=others,
+        preregistration=preregistration(snapshot, design),
+        software=library_versions(),
+    )
+    return Export(
+        manifest,
+        design,
+        snapshot.sample,
+        pages=snapshot.pages,
+        images=load_images(snapshot),
+        **{table: _table(rows[table], list(columns)) for table, columns in CODEBOOK.items()},
+    )
+
+
+def _choose(name: str, mode: Mode | None, version: str | None) -> tuple[Mode, str, dict[str, int]]:
+    """The mode and version to export, and the size of each other version in that mode."""
+    for candidate in (mode,) if mode else _DEFAULT_MODES:
+        versions = db.session.execute(
+            select(Participant.version, func.count(), func.sum(Participant.trials))
+            .filter_by(study=name, mode=candidate)
+            .group_by(Participant.version)
+            .order_by(func.max(Participant.id).desc())
+        ).all()
+        if answered := [found for found, _, trials in versions if trials]:
+            sizes = {found: size for found, size, _ in versions}
+            if version not in (None, *sizes):
+                cause = f"The study {name!r} has no {candidate} version {version!r}."
+                raise UserError(cause, remedy=suggest(str(version), sizes))
+            version = version or answered[0]
+            return candidate, version, {v: size for v, size in sizes.items() if v != version}
+    raise NoAnswersError(
+        f"The study {name!r} has no {f'{mode} ' if mode else ''}answers yet.",
+        file=StudyFolder.named(name).path,
+        remedy=f"Recruit, or try it with `python -m study simulate {name} --participants 60`.",
+    )
+
+
+def _with_current_plan(snapshot: Snapshot) -> Design:
+    """The design as served, with the exclusion rules and analysis plan that study.toml has now."""
+    served, folder = snapshot.settings.design(), StudyFolder.named(snapshot.study)
+    if not folder.study_file.exists():
+        return served
+    current = read_design(folder)
+    contrasts = tuple(
+        contrast
+        for contrast in current.analysis.contrasts
+        if any({contrast.a, contrast.b} <= task.conditions.keys() for task in served.tasks)
+    )
+    analysis = current.analysis.model_copy(update={"contrasts": contrasts})
+    return served.model_copy(update={"exclusion": current.exclusion, "analysis": analysis})
+
+
+def _participant_row(
+    participant: Participant, answers: Sequence[Answer], snapshot: Snapshot, design: Design
+) -> Row:
+    conduct, reason = observe(participant, answers), why_excluded(participant, design.exclusion)
+    arm = snapshot.arms.get(participant.arm or "")
+    started, finished = participant.started_at, participant.finished_at
+    return {
+        "participant": participant.pseudonym,
+        "mode": participant.mode,
+        "version": participant.version,
+        "recruiter": participant.recruiter,
+        "task": arm and arm.task.name,
+        "arm": participant.arm,
+        "state": participant.status,
+        "started": started,
+        "finished": finished,
+        "seconds": finished and (finished - started).total_seconds(),
+        "pages": participant.position,
+        "failed_checks": conduct.failed_checks,
+        "tab_leaves": conduct.tab_leaves,
+        "pastes": conduct.pastes,
+        "flags": " ".join(flags(conduct, design.exclusion)),
+        "excluded": reason is not None,
+        "exclusion_reason": reason,
+    }
+
+
+def _answer_rows(
+    participant: Participant, answers: Sequence[Answer], snapshot: Snapshot
+) -> Iterator[tuple[str, Row]]:
+    kinds = {question.name: question.kind for question in snapshot.settings.questions}
+    first_responses: dict[str | None, str] = {}
+    position = 0
+    for answer in answers:
+        step, content = Step(**participant.plan[answer.position]), answer.content
+        match step.page:
+            case "first":
+                first_responses[step.item] = content["response"]
+            case "trial":
+                position += 1
+                place = {"position": position, "first_response": first_responses.get(step.item)}
+                yield "responses", _response_row(snapshot, step, answer) | place
+            case "quiz":
+                yield (
+                    "checks",
+                    {"kind": "quiz", "number": step.number, "passed": all(content.values())},
+                )
+            case "check" | "statement":
+                kind = snapshot.settings.checks[step.check - 1].kind
+                yield "checks", {"kind": kind, "number": step.check, "passed": content["passed"]}
+            case "before" | "after":
+                for name, value in content.items():
+                    asked = {"question": name, "when": step.page, "kind": kinds[name]}
+                    yield "questionnaires", asked | {"answer": value}
+            case "rating":
+                for name, value in content.items():
+                    kind_of = {"kind": "scale" if name == "rating" else "text", "answer": value}
+                    about = {"question": name, "when": "condition", "condition": step.condition}
+                    yield "questionnaires", about | kind_of
+
+
+def _response_row(snapshot: Snapshot, step: Step, answer: Answer) -> Row:
+    bundle, item = snapshot.sample.bundle, snapshot.items[str(step.item)]
+    task = snapshot.settings.task_of(str(step.condition))
+    labels = [bundle.examples[pick.example].label for pick in item_picks(snapshot, step)]
+    return answer.content | {
+        "item": item.id,
+        "condition": step.condition,
+        "truth": item.truth,
+        "model_prediction": item.prediction,
+        "task": task.name,
+        "kind": task.kind,
+        "stratum": snapshot.strata[item.id],
+        "options": len(step.groups or bundle.labels),
+        "seconds": round(answer.seconds, 3),
+        "clock": "server" if answer.browser_seconds is None else "browser",
+        "example_labels": json.dumps([label for label in labels if label], ensure_ascii=False),
+    }
+
+
+def _table(rows: list[Row], columns: list[str]) -> pd.DataFrame:
+    cells = [[_cell(row.get(column)) for column in columns] for row in rows]
+    return pd.DataFrame(cells, columns=columns, dtype=str)
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(int(value))
+        case datetime():
+            return value.strftime("%Y-%m-%dT%H:%M:%SZ")
+        case _:
+            return str(value)

@@ -1,0 +1,1 @@
+"""Simulated participants, sent through the real pages."""
