@@ -25,18 +25,18 @@ lint: $(INSTALLED)
 
 # Builds, simulates and reports the starter $(1), with the simulation's options in $(2).
 define demonstrate
-	test -d "$${PROTOSTUDY_INSTANCE:-instance}/$(1)" || $(BIN)/python -m study init $(1) --template $(1)
-	$(BIN)/python -m model build $(1)
-	$(BIN)/python -m study simulate $(1) --fresh --careless 0.05 $(2)
-	$(BIN)/python -m analysis.report $(1) --mode simulated
-	$(BIN)/python -m study open $(1)
+	test -d "$${PROTOSTUDY_INSTANCE:-instance}/$(1)" || $(BIN)/protostudy init $(1) --template $(1)
+	$(BIN)/protostudy build $(1)
+	$(BIN)/protostudy simulate $(1) --fresh --careless 0.05 $(2)
+	$(BIN)/protostudy report $(1) --mode simulated
+	$(BIN)/protostudy open $(1)
 endef
 
 demo: $(INSTALLED)
 	$(call demonstrate,demo,--participants 126 --accuracy ME=0.78 --accuracy PE=0.7)
 	$(call demonstrate,digits,--participants 16 --accuracy criticisms=0.8)
 ifneq ($(SERVE),0)
-	$(BIN)/python -m study serve --port $(PORT)
+	$(BIN)/protostudy serve --port $(PORT)
 endif
 
 reference: $(INSTALLED)

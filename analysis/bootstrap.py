@@ -1,14 +1,12 @@
 """The two-way (pigeonhole) bootstrap, as matrix products over batches of draws."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
 from analysis.layout import Floats, Ints, Layout, Scores
-
-Unit = Literal["two-way", "participants", "answers"]
+from protostudy.design.rules import Unit
 
 _WEIGHTS_PER_BATCH = 2**21
 _MOST_DRAWS_PER_BATCH = 500

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from analysis.bootstrap import Unit
 from analysis.outcomes import Scale
+from protostudy.design.rules import Unit
 from protostudy.formats.export import Preregistration
 from protostudy.formats.modes import Mode
 from protostudy.helpers.schema import Record

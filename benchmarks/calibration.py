@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ttest_ind
 
-from analysis.bootstrap import Unit
 from analysis.layout import Floats, Layout
 from analysis.power.simulation import (
     Population,
@@ -28,6 +27,7 @@ from analysis.power.simulation import (
 )
 from protostudy.design import Design
 from protostudy.design.plans import arms
+from protostudy.design.rules import Unit
 
 ALPHA = 0.05
 MOST_FALSE_POSITIVES, POWER_TOLERANCE = 6.0, 3.0

@@ -1,4 +1,4 @@
-"""What the ProtoTEx benchmarks share: the corpus, and a timed `python -m model build`."""
+"""What the ProtoTEx benchmarks share: the corpus, and a timed `protostudy build`."""
 
 import json
 import os

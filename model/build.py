@@ -15,7 +15,7 @@ from protostudy.helpers.cli import console
 from protostudy.helpers.schema import load_toml
 
 
-def build(folder: StudyFolder) -> None:
+def build_bundle(folder: StudyFolder) -> None:
     settings = load_toml(folder.model_file, ModelFile)
     data = _data_path(folder, settings.data.path)
     if settings.groups:

@@ -1,21 +1,17 @@
-"""`python -m model import`: a bundle from any model's items and any explainer's examples."""
+"""A bundle from any model's items and any explainer's examples."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
-from typing import Annotated
 
 import pandas as pd
-import typer
 
 from model.corpus import split_tags
-from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
+from model.pictures import PictureStore
 from model.stimuli import Problems, identity, read_rows, table_stimuli
 from protostudy.errors import UserError, suggest
-from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import (
     UNSURE,
     Bundle,
@@ -25,47 +21,13 @@ from protostudy.formats.bundle import (
     Pick,
     Provenance,
     library_versions,
-    write_bundle,
 )
-from protostudy.helpers.cli import StudyName, console, warn
+from protostudy.helpers.cli import console, warn
 from protostudy.helpers.spelling import lookalikes, loosely
 from protostudy.helpers.tables import read_numbers
 
 OWN, RANDOM = "own", "random"
 """The methods that the `own` starter shows."""
-
-
-def import_command(
-    name: StudyName,
-    items: Annotated[
-        Path, typer.Option(help="A table of id, text or image, truth, prediction and perhaps tags.")
-    ],
-    explanations: Annotated[
-        Path,
-        typer.Option(
-            help="A table of item, method, text or image, and perhaps label, rank, score and note."
-        ),
-    ],
-    positive: Annotated[
-        str | None, typer.Option(metavar="LABEL", help='Of two labels, the one that "yes" means.')
-    ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the draw of random examples.")] = 0,
-    picture_size: Annotated[
-        int, typer.Option(min=MIN_SIDE, max=MAX_SIDE, help="A picture's longer side, at most.")
-    ] = DEFAULT_SIDE,
-) -> None:
-    """Make the bundle from another model's predictions and explanations."""
-    folder = StudyFolder.existing(name)
-    with TemporaryDirectory() as scratch:
-        store = PictureStore(Path(scratch), picture_size)
-        bundle = import_bundle(items, explanations, store, positive, seed)
-        write_bundle(folder, bundle, store.files)
-    console.print(
-        f"Wrote {folder.bundle}: {len(bundle.items):,} items with {len(bundle.labels):,} labels, "
-        f"and {len(bundle.examples):,} examples under the methods {', '.join(bundle.methods)}."
-    )
-    if folder.model_file.exists():
-        warn(f"This study has a model.toml, so `python -m model build {name}` would replace this.")
 
 
 def import_bundle(

@@ -44,7 +44,7 @@ class StudyFolder:
     def existing(cls, name: str) -> "StudyFolder":
         folder = cls.named(name)
         if not folder.path.is_dir():
-            create = f"Start one with `python -m study init {name} --template demo`."
+            create = f"Start one with `protostudy init {name} --template demo`."
             known = study_names()
             raise UserError(
                 f"There is no study named {name!r}.",

@@ -195,7 +195,7 @@ class Person:
 
 
 class Server:
-    """`python -m study serve` on a free loopback port."""
+    """`protostudy serve` on a free loopback port."""
 
     def __init__(self, log, workers=2, threads=None, python=sys.executable):
         with socket.create_server(("127.0.0.1", 0)) as probe:

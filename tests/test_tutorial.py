@@ -35,7 +35,7 @@ def test_the_tutorial_and_the_api_examples_run_as_written(tmp_path, monkeypatch,
                 Person(client, "first").consent().finish()
                 assert "1 of 150" in Researcher(client).log_in().text
         for line in text.splitlines() if kind == "sh" else ():
-            if line == "python -m study serve":
+            if line == "protostudy serve":
                 request.addfinalizer(server.start().kill)
             else:
                 printed[line.split()[3] if " -m " in line else line] = run(line)

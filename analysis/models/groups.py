@@ -26,7 +26,7 @@ def draw_groups(folder: StudyFolder, out: Path) -> Path:
         raise UserError(
             "This file describes another bundle than the study has now.",
             file=group_run_file(folder),
-            remedy=f"Run `python -m model build {folder.name}`.",
+            remedy=f"Run `protostudy build {folder.name}`.",
         )
 
     def source(example: Example) -> str:

@@ -20,7 +20,7 @@ def draw_prototex(folder: StudyFolder, out: Path) -> Path:
         raise UserError(
             "This file describes another bundle than the study has now.",
             file=folder.run / EVALUATION_FILE,
-            remedy=f"Run `python -m model build {folder.name}`.",
+            remedy=f"Run `protostudy build {folder.name}`.",
         )
     association = scores.association_table(evaluation)
     tables = {

@@ -18,6 +18,8 @@ from protostudy.formats.export import NoAnswersError
 from protostudy.helpers.schema import read_toml
 
 USUAL_ACCURACY = 0.7
+MAX_ANSWERS_IN_A_STUDY = 2_000_000
+MAX_ANSWERS = 10**10
 
 _SMALL_PILOT = 30
 
@@ -59,7 +61,7 @@ def load_pilot(source: str) -> tuple[Pilot, str]:
 
 
 def chosen_recruiter(design: Design, folder: StudyFolder, given: str | None) -> str:
-    """The one given, or else the dearest that the study's file names."""
+    """The one given, or else the most expensive that the study's file names."""
     table = read_toml(folder.study_file).get("recruiters")
     named = list(table) if isinstance(table, dict) and table else ["link", "mturk"]
     if given and given not in named and not design.fee_rate(given):
@@ -139,3 +141,21 @@ def _accuracy(written: str, design: Design) -> tuple[str, float]:
             f"No condition is {name!r}.", place="--accuracy", remedy=suggest(name, known)
         )
     return name, accuracy
+
+
+def refuse_idle_or_endless(
+    scenario: Scenario, people: list[int], counts: list[int], folder: StudyFolder
+) -> None:
+    if not any(map(scenario.assumed, scenario.design.tasks)):
+        raise UserError(
+            "No contrast is assumed to have a difference, so there is nothing to find.",
+            file=folder.study_file,
+            remedy="Give two conditions that are compared different --accuracy values.",
+        )
+    largest = scenario.answers(people[-1:], counts[-1:]) // scenario.runs
+    if largest > MAX_ANSWERS_IN_A_STUDY or scenario.answers(people, counts) > MAX_ANSWERS:
+        raise UserError(
+            f"That is more than {MAX_ANSWERS_IN_A_STUDY:,} answers in one study, or "
+            f"{MAX_ANSWERS:,} in all.",
+            remedy="Give fewer or smaller --participants and --items, or fewer --runs.",
+        )

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
-from analysis.bootstrap import Unit, bootstrap_means, two_sided_p
+from analysis.bootstrap import bootstrap_means, two_sided_p
 from analysis.crossed import Summary, crossed_test
 from analysis.layout import Floats, Layout, NotEstimableError, Scores
 from analysis.strata import merge_thin_strata
-from protostudy.design.answerer import Answerer
+from protostudy.design.answerer import INTERACTION_SD, ITEM_SD, PARTICIPANT_SD, Answerer
 from protostudy.design.plans import Arm, plan_blocks
+from protostudy.design.rules import Unit
 from protostudy.design.sampling import Sample, Stratum
 from protostudy.formats.bundle import Bundle, Provenance
 
@@ -35,9 +36,9 @@ Pair = tuple[int, int]
 class Population:
     """How the log-odds of a right answer vary, as standard deviations."""
 
-    participant_sd: float = Answerer.participant_sd
-    item_sd: float = Answerer.item_sd
-    interaction_sd: float = 0.5
+    participant_sd: float = PARTICIPANT_SD
+    item_sd: float = ITEM_SD
+    interaction_sd: float = INTERACTION_SD
     """Of an item's own effect under each condition: why a condition helps on some items only."""
 
     def intercept(self, accuracy: float) -> float:

@@ -1,4 +1,4 @@
-"""`python -m model build` for a grouping study."""
+"""`protostudy build` for a grouping study."""
 
 from collections.abc import Sequence
 from hashlib import sha256
@@ -129,7 +129,7 @@ def _tell(folder: StudyFolder, bundle: Bundle, run: GroupRun, settings: GroupSet
     console.print(
         f"Wrote {folder.bundle}: {len(sizes)} groups of {min(sizes):,} to {max(sizes):,} members, "
         f"in {len(bundle.group_sets)} set(s), with {len(bundle.items):,} held-out items.\n"
-        f"Look at the groups with `python -m analysis.models {folder.name}`."
+        f"Look at the groups with `protostudy models {folder.name}`."
     )
     if len(bundle.group_sets) < settings.min_sets:
         warn(

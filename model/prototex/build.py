@@ -90,7 +90,7 @@ def build_prototex(folder: StudyFolder, corpus: Corpus, settings: ProtoTExSettin
     console.print("Test macro-F1:", ", ".join(f"{name} {f1:.3f}" for name, f1 in scores.items()))
     _warn_of_poor_prototypes(results["prototex"])
     console.print(f"Wrote {len(bundle.items):,} items and their examples to {folder.bundle}.")
-    console.print(f"See how the model does with `python -m analysis.models {folder.name}`.")
+    console.print(f"See how the model does with `protostudy models {folder.name}`.")
 
 
 def _checked_inputs(

@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+PARTICIPANT_SD, ITEM_SD, INTERACTION_SD = 0.5, 1.0, 0.5
+"""How the log-odds of a right answer vary, where nothing better is known."""
+
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
 
 
@@ -14,8 +17,8 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
 class Answerer:
     """Right answers follow a logistic model in which people and items both differ."""
 
-    participant_sd: float = 0.5
-    item_sd: float = 1.0
+    participant_sd: float = PARTICIPANT_SD
+    item_sd: float = ITEM_SD
 
     def abilities(self, count: int, rng: np.random.Generator) -> Floats:
         return rng.normal(0, self.participant_sd, count)

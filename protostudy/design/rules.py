@@ -9,6 +9,7 @@ from protostudy.helpers.money import WrittenMoney
 from protostudy.helpers.schema import Settings
 
 Flag = Literal["speeding", "identical", "left_tab", "pasted", "automated"]
+Unit = Literal["two-way", "participants", "answers"]
 
 
 class Pay(Settings):
@@ -55,7 +56,7 @@ class AnalysisPlan(Settings):
     """The planned contrasts. With none, every pair of conditions is contrasted."""
     test: Literal["crossed", "bootstrap"] = "crossed"
     """The test that conclusions use. The other is shown beside it."""
-    unit: Literal["two-way", "participants", "answers"] = "two-way"
+    unit: Unit = "two-way"
     """What the bootstrap resamples."""
     draws: int = Field(10_000, ge=100, le=1_000_000)
     """Bootstrap draws."""

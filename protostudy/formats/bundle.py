@@ -123,7 +123,7 @@ def library_versions(*libraries: str) -> dict[str, str]:
 
 def read_bundle(folder: StudyFolder) -> Bundle:
     command = "build" if folder.model_file.exists() else "import"
-    remedy = f"Make the bundle with `python -m model {command} {folder.name}`."
+    remedy = f"Make the bundle with `protostudy {command} {folder.name}`."
     return load_json(folder.bundle / "bundle.json", Bundle, if_missing=remedy)
 
 

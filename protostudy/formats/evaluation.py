@@ -83,7 +83,7 @@ class Evaluation(Record):
 
 
 def read_evaluation(folder: StudyFolder) -> Evaluation:
-    remedy = f"Train the model with `python -m model build {folder.name}`."
+    remedy = f"Train the model with `protostudy build {folder.name}`."
     return load_json(folder.run / EVALUATION_FILE, Evaluation, if_missing=remedy)
 
 

@@ -98,7 +98,7 @@ def read_export(path: Path, version: str | None = None) -> Export:
                 return read_export(Path(scratch), version)
             except UserError as error:
                 raise UserError(str(error).replace(scratch, str(path)), remedy="") from None
-    remedy = "Give a folder from `python -m study export` or a file from `python -m study archive`."
+    remedy = "Give a folder from `protostudy export` or a file from `protostudy archive`."
     manifest = load_json(path / MANIFEST, Manifest, if_missing=remedy)
     if version not in (None, manifest.version):
         if version not in manifest.other_versions:

@@ -45,5 +45,5 @@ def group_run_file(folder: StudyFolder) -> Path:
 
 
 def read_group_run(folder: StudyFolder) -> GroupRun:
-    remedy = f"Make it with `python -m model build {folder.name}`."
+    remedy = f"Make it with `protostudy build {folder.name}`."
     return load_json(group_run_file(folder), GroupRun, if_missing=remedy)

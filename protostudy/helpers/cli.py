@@ -1,6 +1,7 @@
 """What every command shares: the console, and how a user's mistake ends the program."""
 
 import sys
+from collections.abc import Callable, Iterable
 from typing import Annotated
 
 import typer
@@ -15,14 +16,18 @@ stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, std
 StudyName = Annotated[str, typer.Argument(help="The study's folder in the instance folder.")]
 
 
-def new_app(summary: str) -> typer.Typer:
-    return typer.Typer(
+def new_app(summary: str, commands: Iterable[Callable[..., None]]) -> typer.Typer:
+    """Each command is named after its function, less the underscore of `open_` or `import_`."""
+    app = typer.Typer(
         help=summary,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+    for command in commands:
+        app.command(command.__name__.rstrip("_"))(command)
+    return app
 
 
 def warn(message: object) -> None:

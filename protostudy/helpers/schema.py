@@ -71,7 +71,7 @@ R = TypeVar("R", bound=Record)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    remedy = "Restore it, or copy one from a study made by `python -m study init`."
+    remedy = "Restore it, or copy one from a study made by `protostudy init`."
     try:
         return tomllib.loads(read_text(path, if_missing=remedy))
     except tomllib.TOMLDecodeError as error:

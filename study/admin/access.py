@@ -47,7 +47,7 @@ def confine_cookie(setup: BlueprintSetupState) -> None:
 
 def guard() -> ResponseReturnValue | None:
     if admin.password_hash() is None:
-        abort(403, "/admin is closed until a password is set with `python -m study password`.")
+        abort(403, "/admin is closed until a password is set with `protostudy password`.")
     g.logged_in = admin.is_logged_in(session.get("token", ""))
     if not g.logged_in and request.endpoint != "admin.access.login":
         return redirect(url_for("admin.access.login"), 303)

@@ -1,1 +1,27 @@
-"""The commands of `python -m study`. Each reads its options, calls the code, and prints."""
+"""The commands that prepare, run and close a study.
+
+Each reads its options, calls the code, and prints. It imports that code only when it runs, so that
+`--help` is quick.
+"""
+
+from study.commands import paying, preparing, results, running
+
+COMMANDS = (
+    preparing.init,
+    preparing.check,
+    preparing.ethics,
+    preparing.simulate,
+    preparing.freeze,
+    running.links,
+    running.serve,
+    running.password,
+    running.open_,
+    running.pause,
+    running.close,
+    running.backup,
+    paying.payments,
+    paying.paid,
+    paying.forget,
+    results.export,
+    results.archive,
+)

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from flask import Flask
 
+from protostudy.errors import UserError
 from protostudy.folders import instance_folder
 from protostudy.formats.modes import Mode
 from protostudy.helpers.cli import stderr
-from study.storage.connection import describe_database, open_database
+
+if TYPE_CHECKING:
+    from flask import Flask
 
 ModeOption = Annotated[
     Mode | None,
@@ -19,8 +21,19 @@ ModeOption = Annotated[
 
 
 @contextmanager
-def database(app: Flask | None = None) -> Iterator[None]:
+def database(app: "Flask | None" = None) -> Iterator[None]:
     """Open the server's database, and say which it is."""
+    from study.storage.connection import describe_database, open_database
+
     stderr.print(f"Instance {instance_folder()}, database {describe_database()}", style="dim")
     with open_database(app):
         yield
+
+
+def server_address(given: str, option: str) -> str:
+    from study.recruiters.base import web_address
+
+    try:
+        return web_address(given).rstrip("/")
+    except ValueError as error:
+        raise UserError(str(error), place=option, remedy="") from None

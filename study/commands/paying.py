@@ -7,14 +7,7 @@ import typer
 
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, warn
-from protostudy.helpers.money import Money
 from study.commands.common import database
-from study.payments.batches import find_batch, record_paid, record_unpaid
-from study.payments.earnings import total
-from study.payments.forgetting import forget_ids, studies_that_bar
-from study.payments.overview import people
-from study.payments.statement import draw_up
-from study.storage.tables import Study, db
 
 
 def payments(
@@ -32,6 +25,8 @@ def payments(
     ] = False,
 ) -> None:
     """Say who is owed what, and write the files that recruiters take back. It pays nobody."""
+    from study.payments.statement import draw_up
+
     folder = StudyFolder.existing(name)
     with database():
         statement = draw_up(folder, out, submissions, recruiter, top_up=top_up)
@@ -50,6 +45,11 @@ def paid(
     ] = False,
 ) -> None:
     """Record a batch as paid, so that its sums are never listed again."""
+    from protostudy.helpers.money import Money
+    from study.payments.batches import find_batch, record_paid, record_unpaid
+    from study.payments.earnings import total
+    from study.payments.overview import people
+
     with database():
         found = find_batch(name, batch)
         if undo:
@@ -76,6 +76,10 @@ def forget(
     ] = False,
 ) -> None:
     """Erase recruiters' ids for good, once the study is closed and everyone is paid."""
+    from study.payments.forgetting import forget_ids, studies_that_bar
+    from study.payments.overview import people
+    from study.storage.tables import Study, db
+
     with database():
         if db.session.get(Study, name) is None:
             StudyFolder.existing(name)

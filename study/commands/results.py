@@ -1,17 +1,17 @@
 """Commands that hand a study's answers on."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.export import Export
 from protostudy.helpers.cli import StudyName, console, warn
 from study.commands.common import ModeOption, database
-from study.results.archive import write_archive
-from study.results.export import write_all_versions
+
+if TYPE_CHECKING:
+    from protostudy.formats.export import Export
 
 
 def export(
@@ -20,6 +20,8 @@ def export(
     mode: ModeOption = None,
 ) -> None:
     """Write the export folder: all that analysis needs, and no recruiter's id."""
+    from study.results.export import write_all_versions
+
     with database():
         written = write_all_versions(name, mode, out)
     _summarise(written, out)
@@ -36,6 +38,8 @@ def archive(
     ] = False,
 ) -> None:
     """Write one file to publish with the paper, from which the report can be rebuilt."""
+    from study.results.archive import write_archive
+
     file = out or StudyFolder.named(name).path / f"{name}.zip"
     if file.is_dir():
         file /= f"{name}.zip"
@@ -46,7 +50,7 @@ def archive(
     _summarise(written, file)
 
 
-def _summarise(written: Export, out: Path) -> None:
+def _summarise(written: "Export", out: Path) -> None:
     manifest = written.manifest
     console.print(
         f"Wrote {out}: {len(written.participants)} {manifest.mode} participants and "

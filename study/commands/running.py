@@ -10,19 +10,14 @@ import typer
 
 from protostudy.folders import StudyFolder, instance_folder, study_names
 from protostudy.helpers.cli import StudyName, console, warn
-from study.commands.common import database
-from study.commands.prepare import server_address
-from study.definition.snapshot import take_snapshot
-from study.participation.tokens import Pass
-from study.preparation.check import check_study
-from study.preparation.launch import open_study, stop_admission
-from study.preparation.links import link_warnings, pasteable_links, signed_link
-from study.storage.backup import back_up
-from study.storage.tables import Study, db
+from study.commands.common import database, server_address
 
 
 def open_(name: StudyName) -> None:
     """Admit live participants to the study as its files are now."""
+    from study.preparation.check import check_study
+    from study.preparation.launch import open_study
+
     folder = StudyFolder.existing(name)
     with database():
         found = check_study(folder)
@@ -36,6 +31,8 @@ def open_(name: StudyName) -> None:
 
 def pause(name: StudyName) -> None:
     """Admit nobody for now. Those under way can finish."""
+    from study.preparation.launch import stop_admission
+
     with database():
         stop_admission(name, "paused")
     console.print(f"{name} is paused.")
@@ -43,6 +40,8 @@ def pause(name: StudyName) -> None:
 
 def close(name: StudyName) -> None:
     """End recruiting. Those under way can finish."""
+    from study.preparation.launch import stop_admission
+
     with database():
         stop_admission(name, "closed")
     console.print(f"{name} is closed.")
@@ -53,6 +52,9 @@ def links(
     base_url: Annotated[str, typer.Option(help="Where participants reach the server.")],
 ) -> None:
     """Print what to paste where for each recruiter, and the pilot and preview links."""
+    from study.definition.snapshot import take_snapshot
+    from study.preparation.links import link_warnings, pasteable_links
+
     snapshot = take_snapshot(StudyFolder.existing(name))
     base = server_address(re.split("[?#]", base_url)[0], "--base-url").removesuffix(f"/s/{name}")
     with database():
@@ -74,6 +76,10 @@ def serve(
     ] = 4,
 ) -> None:
     """Serve every study of the instance with gunicorn."""
+    from study.participation.tokens import Pass
+    from study.preparation.links import signed_link
+    from study.storage.tables import Study, db
+
     bind = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     with database():
         for name in study_names():
@@ -99,5 +105,20 @@ def backup(
     ] = None,
 ) -> None:
     """Copy the SQLite database safely, also while the server runs."""
+    from study.storage.backup import back_up
+
     with database():
         console.print(f"Wrote {back_up(out)}")
+
+
+def password() -> None:
+    """Set the password of /admin, from a prompt or standard input. Everyone is logged out."""
+    from study.storage.admin import set_password
+
+    with database():
+        if sys.stdin.isatty():
+            given = typer.prompt("New password", hide_input=True, confirmation_prompt=True)
+        else:
+            given = sys.stdin.readline().rstrip("\r\n")
+        set_password(given)
+    console.print("The password is set. Log in at /admin.")

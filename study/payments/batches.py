@@ -50,7 +50,7 @@ def find_batch(study: str, batch_id: str) -> Batch:
     batches = {b.id: b for b in db.session.scalars(select(Batch).filter_by(study=study))}
     if batch := batches.get(batch_id.strip().lower()):
         return batch
-    remedy = f"Write one with `python -m study payments {study} --out DIR`."
+    remedy = f"Write one with `protostudy payments {study} --out DIR`."
     raise UserError(
         f"The study {study!r} has no batch {batch_id!r}.",
         remedy=suggest(batch_id, batches) if batches else remedy,

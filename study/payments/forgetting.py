@@ -42,7 +42,7 @@ def _refuse_too_early(study: Study, even_if_unpaid: bool) -> None:
     if study.state in ("open", "paused"):
         raise UserError(
             f"The study {name!r} is {study.state}, and without ids anyone could take part again.",
-            remedy=f"Run `python -m study close {name}` first.",
+            remedy=f"Run `protostudy close {name}` first.",
         )
     under_way = (
         select(func.count(), func.max(Participant.lapses_at))
@@ -60,7 +60,7 @@ def _refuse_too_early(study: Study, even_if_unpaid: bool) -> None:
         owed = total(due for earner in unpaid for due in earner.owed.values())
         raise UserError(
             f"The study {name!r} still owes {owed} to {people(len(unpaid))}.",
-            remedy=f"Pay them with `python -m study payments {name} --out DIR` and record the "
+            remedy=f"Pay them with `protostudy payments {name} --out DIR` and record the "
             "batch, or add --even-if-unpaid.",
         )
 

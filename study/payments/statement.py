@@ -68,7 +68,7 @@ def draw_up(
         list(overview.describe_wages(wages, design.target_hourly)),
         list(overview.describe_cost(design, earners, _places_filled(name))),
         [f"{out / file_name}: {PURPOSES[file_name]}." for file_name in files],
-        [f"Once it is paid: python -m study paid {name} {batch.id}"] if batch else [],
+        [f"Once it is paid: protostudy paid {name} {batch.id}"] if batch else [],
     ]
     text = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
     write_files(out, files, "".join(f"Warning: {w}\n\n" for w in warnings) + text + "\n")
@@ -124,7 +124,7 @@ def _overlap_warnings(batch: Batch | None) -> list[str]:
     return [
         f"{count} of these sums are also in batch {other.id}, written on "
         f"{other.written_at:%Y-%m-%d at %H:%M} UTC and not recorded as paid. If you paid it, run "
-        f"`python -m study paid {other.study} {other.id}` and then this command again."
+        f"`protostudy paid {other.study} {other.id}` and then this command again."
         for other, count in (unrecorded_overlaps(batch) if batch else ())
     ]
 

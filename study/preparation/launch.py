@@ -32,7 +32,7 @@ def stop_admission(name: str, state: Literal["paused", "closed"]) -> None:
     """Admit nobody new. Those under way can still finish."""
     study = db.session.get(Study, name)
     if study is None or study.snapshot is None:
-        remedy = f"Start it with `python -m study open {name}`."
+        remedy = f"Start it with `protostudy open {name}`."
         raise UserError(f"The study {name!r} has never been opened.", remedy=remedy)
     lock_study(name).state = state
     db.session.commit()

@@ -34,7 +34,7 @@ def link_warnings(snapshot: Snapshot, base: str) -> list[str]:
     ]
     if not base.startswith("https://"):
         found.append("Recruiters need an https:// address.")
-    opening = f"`python -m study open {snapshot.study}`"
+    opening = f"`protostudy open {snapshot.study}`"
     if not (study and study.snapshot and study.state == "open"):
         found.append(f"The live links admit nobody until you run {opening}.")
     elif load_snapshot(study.snapshot).settings.recruiters != recruiters:

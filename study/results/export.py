@@ -124,7 +124,7 @@ def _choose(name: str, mode: Mode | None, version: str | None) -> tuple[Mode, st
     raise NoAnswersError(
         f"The study {name!r} has no {f'{mode} ' if mode else ''}answers yet.",
         file=StudyFolder.named(name).path,
-        remedy=f"Recruit, or try it with `python -m study simulate {name} --participants 60`.",
+        remedy=f"Recruit, or try it with `protostudy simulate {name} --participants 60`.",
     )
 
 

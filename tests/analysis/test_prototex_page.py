@@ -71,7 +71,7 @@ def test_the_paired_bootstrap_agrees_with_resampling_the_texts():
 def test_the_command_writes_a_page_in_which_text_stays_text(instance):
     folder = StudyFolder(instance / "toy")
     folder.run.mkdir(parents=True)
-    assert "python -m model build toy" in command("analysis.models", "toy", fails=True)
+    assert "protostudy build toy" in command("analysis.models", "toy", fails=True)
     (folder.run / EVALUATION_FILE).write_text(EVALUATION.model_dump_json())
     write_bundle(
         folder, Bundle(provenance=PROVENANCE, labels=(), examples={}, items=(), methods={})

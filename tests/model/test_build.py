@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from model.build import build
+from model.build import build_bundle
 from model.prototex import ProtoTEx
 from model.prototex.algorithms import PrototypeTrainer
 from model.settings import ModelFile
@@ -45,7 +45,7 @@ def folder(instance):
 
 def test_a_build_explains_each_eligible_item_in_four_ways(folder, capsys):
     configure(folder, compare=["black_box", "simple", "unnormalised"])
-    build(folder)
+    build_bundle(folder)
     bundle, evaluation = read_bundle(folder), read_evaluation(folder)
     repeats = sum(text.in_train for text in evaluation.test)
     printed = capsys.readouterr()
@@ -80,13 +80,13 @@ def test_a_build_explains_each_eligible_item_in_four_ways(folder, capsys):
 )
 def test_prototypes_that_all_show_the_same_texts_get_a_warning(folder, capsys, keys, poor):
     configure(folder, head_learning_rate=3e-5, **keys)
-    build(folder)
+    build_bundle(folder)
     assert ("explanations may say little" in " ".join(capsys.readouterr().err.split())) == poor
 
 
 def test_a_build_redoes_only_what_changed(folder, capsys):
     def output():
-        build(folder)
+        build_bundle(folder)
         return "".join(capsys.readouterr())
 
     assert "iteration 1" in output()
@@ -101,7 +101,7 @@ def test_a_build_redoes_only_what_changed(folder, capsys):
 
 
 def test_an_interrupted_build_leaves_the_earlier_bundle(folder, monkeypatch):
-    build(folder)
+    build_bundle(folder)
     before = read_bundle(folder), read_evaluation(folder)
     configure(folder, seed=1)
 
@@ -110,7 +110,7 @@ def test_an_interrupted_build_leaves_the_earlier_bundle(folder, monkeypatch):
 
     monkeypatch.setattr(PrototypeTrainer, "iterate", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        build(folder)
+        build_bundle(folder)
     assert (read_bundle(folder), read_evaluation(folder)) == before
 
 
@@ -127,7 +127,7 @@ def test_an_interrupted_build_leaves_the_earlier_bundle(folder, monkeypatch):
 def test_a_mistake_is_placed_and_nothing_is_written(folder, changes, message):
     configure(folder, **changes)
     with pytest.raises(UserError, match=message):
-        build(folder)
+        build_bundle(folder)
     assert not folder.run.exists()
 
 
@@ -152,7 +152,7 @@ def test_a_key_overrides_its_preset():
 
 def test_the_demo_has_enough_of_each_kind_of_mistake(instance):
     folder = StudyFolder(shutil.copytree(STARTERS / "demo", instance / "demo"))
-    build(folder)
+    build_bundle(folder)
     strata = Counter((item.truth, item.prediction) for item in read_bundle(folder).items)
     assert len(strata) == 4
     assert min(strata.values()) >= 6

@@ -35,7 +35,7 @@ def test_everything_is_closed_until_a_password_is_set(app, client):
     for method in ("GET", "POST"):
         for address in addresses(app, method):
             page = client.request(method, address)
-            assert (page.status_code, "python -m study password" in page.text) == (403, True)
+            assert (page.status_code, "protostudy password" in page.text) == (403, True)
 
 
 def test_everything_needs_a_login_and_every_form_its_token(app, client):

@@ -3,22 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-import httpx
 import typer
 from rich.progress import track
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, stderr, warn
-from study.app import create_app
-from study.commands.common import database
-from study.definition.snapshot import take_snapshot
-from study.pages.forms import finite_number
-from study.participation.admission import occupancy
-from study.preparation.freeze import freeze_study, write_preregistration
+from study.commands.common import database, server_address
 from study.preparation.starter import TEMPLATE_NAMES, write_starter
-from study.recruiters.base import web_address
-from study.simulation import run as simulation
+from study.simulation import USUAL_ACCURACY
 
 
 def init(
@@ -32,7 +25,47 @@ def init(
     then = f"build {name}"
     if not folder.model_file.exists():
         then = f"import {name} --items FILE --explanations FILE"
-    console.print(f"Wrote {folder.path}\nNext: python -m model {then}")
+    console.print(f"Wrote {folder.path}\nNext: protostudy {then}")
+
+
+def check(name: StudyName) -> None:
+    """Report every problem at once. Errors keep the study from running; warnings do not."""
+    from study.preparation.check import check_study
+
+    folder = StudyFolder.existing(name)
+    with database():
+        found = check_study(folder)
+    for warning in found.warnings:
+        warn(warning)
+    found.refuse_errors()
+    count = len(found.warnings)
+    console.print(f"{name} can run, with {count or 'no'} warning{'' if count == 1 else 's'}.")
+
+
+def ethics(
+    name: StudyName,
+    out: Annotated[
+        Path | None, typer.Option(help="The HTML file. By default, the study's ethics.html.")
+    ] = None,
+) -> None:
+    """Write one printable document for an ethics board."""
+    from study.definition.snapshot import PAGES
+    from study.preparation.check.wording import in_page
+    from study.preparation.ethics import ethics_document
+
+    folder = StudyFolder.existing(name)
+    document = ethics_document(folder)
+    if out is None or out.is_dir():
+        out = (out or folder.path) / "ethics.html"
+    if out.suffix.lower() not in (".html", ".htm"):
+        remedy = "End its name in .html. For a PDF, print it from a browser."
+        raise UserError("The document is a web page.", file=out, remedy=remedy)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(document, "utf-8")
+    for page in PAGES:
+        for leftover in in_page(folder.pages / f"{page}.md"):
+            warn(leftover)
+    console.print(f"Wrote {out}. For a PDF, print it from a browser.")
 
 
 def simulate(
@@ -42,7 +75,7 @@ def simulate(
         list[str] | None,
         typer.Option(
             metavar="COND=P",
-            help=f"A condition's share of right answers. Others get {simulation.USUAL_ACCURACY}.",
+            help=f"A condition's share of right answers. Others get {USUAL_ACCURACY}.",
         ),
     ] = None,
     careless: Annotated[
@@ -58,33 +91,31 @@ def simulate(
     ] = False,
 ) -> None:
     """Send simulated participants through the real pages."""
+    from study.app import create_app
+    from study.definition.snapshot import take_snapshot
+    from study.participation.admission import occupancy
+    from study.simulation.crowd import Crowd
+    from study.simulation.run import erase_simulated, send_crowd
+
     snapshot = take_snapshot(StudyFolder.existing(name))
-    crowd = simulation.Crowd(snapshot, dict(map(_planted, accuracy or ())), careless, seed)
-    address = server_address(url, "--url").removesuffix(f"/s/{name}") if url else "http://localhost"
+    crowd = Crowd(snapshot, dict(map(_planted, accuracy or ())), careless, seed)
+    address = server_address(url, "--url").removesuffix(f"/s/{name}") if url else None
     with database(app := create_app()):
         if fresh:
-            simulation.erase_simulated(name)
-        transport = None if url else simulation.in_process(app)
-        with httpx.Client(
-            base_url=address, transport=transport, follow_redirects=True, timeout=60
-        ) as client:
-            sending = simulation.simulate(client, snapshot, crowd, participants)
-            try:
-                for _ in track(sending, "Simulating", participants, console=stderr, transient=True):
-                    pass
-            except httpx.TransportError as error:
-                cause = f"The server at {address} does not answer ({error})."
-                raise UserError(
-                    cause, place="--url", remedy="Start it, or leave out --url."
-                ) from None
+            erase_simulated(name)
+        sending = send_crowd(snapshot, crowd, participants, address or app)
+        for _ in track(sending, "Simulating", participants, console=stderr, transient=True):
+            pass
         usable = occupancy(name, "simulated", snapshot.version).usable
     console.print(f"Sent {participants} simulated participants. They say nothing about people.")
     console.print("Usable so far: " + ", ".join(f"{arm} {usable[arm]}" for arm in snapshot.arms))
-    console.print(f"Next: python -m analysis.report {name}")
+    console.print(f"Next: protostudy report {name}")
 
 
 def freeze(name: StudyName) -> None:
     """Record the design, exclusion rules and planned contrasts, and draft a preregistration."""
+    from study.preparation.freeze import freeze_study, write_preregistration
+
     folder = StudyFolder.existing(name)
     with database():
         frozen, snapshot = freeze_study(folder)
@@ -94,14 +125,9 @@ def freeze(name: StudyName) -> None:
         warn(f"{frozen.answers_before} live participants had already started. The report says so.")
 
 
-def server_address(given: str, option: str) -> str:
-    try:
-        return web_address(given).rstrip("/")
-    except ValueError as error:
-        raise UserError(str(error), place=option, remedy="") from None
-
-
 def _planted(option: str) -> tuple[str, float]:
+    from study.pages.forms import finite_number
+
     condition, _, written = option.rpartition("=")
     share = finite_number(written)
     if not condition or share is None or not 0 <= share <= 1:

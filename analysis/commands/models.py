@@ -1,0 +1,18 @@
+"""`protostudy models`"""
+
+from protostudy.folders import StudyFolder
+from protostudy.helpers.cli import StudyName, console
+
+
+def models(name: StudyName) -> None:
+    """Write the tables and figures of a study's model into its report/models/ folder."""
+    from analysis.models.groups import draw_groups
+    from analysis.models.prototex import draw_prototex
+    from protostudy.formats.group_run import group_run_file
+    from protostudy.helpers.files import replacing
+
+    folder = StudyFolder.existing(name)
+    draw = draw_groups if group_run_file(folder).exists() else draw_prototex
+    with replacing(folder.report / "models") as out:
+        page = draw(folder, out)
+    console.print(f"Wrote {folder.report / 'models' / page.name}")

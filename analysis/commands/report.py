@@ -1,0 +1,121 @@
+"""`protostudy report`"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from protostudy.design.rules import Unit
+from protostudy.errors import UserError, UserErrors
+from protostudy.folders import StudyFolder, instance_folder, study_names
+from protostudy.formats.modes import Mode
+from protostudy.helpers.cli import console
+
+
+def report(
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="NAME or PATH",
+            help="A study, an export folder, an archive or a CSV file. "
+            "With none, every study that has answers.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Where to write. By default the study's report/, or ./PATH-report."),
+    ] = None,
+    mode: Annotated[
+        Mode | None,
+        typer.Option(help="By default the first of live, pilot and simulated that has answers."),
+    ] = None,
+    version: Annotated[
+        str | None, typer.Option(help="A version of the design other than the newest.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OURS=YOURS", help="A CSV file's name for a column. Repeatable."),
+    ] = None,
+    any_label: Annotated[
+        bool, typer.Option("--any-label", help="Accept labels that are never a CSV file's truth.")
+    ] = False,
+    contrast: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A:B", help="Plan the contrast B − A, in place of any. Repeatable."),
+    ] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(help="Test each --contrast for equivalence within ± this, such as 0.05."),
+    ] = None,
+    test: Annotated[
+        str | None, typer.Option(help="The test that conclusions use, such as bootstrap.")
+    ] = None,
+    unit: Annotated[Unit | None, typer.Option(help="What the bootstrap resamples.")] = None,
+    draws: Annotated[int | None, typer.Option(help="Bootstrap draws.")] = None,
+    alpha: Annotated[float | None, typer.Option(help="The significance level.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Seeds the bootstrap.")] = None,
+    model_accuracy: Annotated[
+        list[float] | None,
+        typer.Option(help="Also reweight to this model accuracy, such as 0.9. Repeatable."),
+    ] = None,
+) -> None:
+    """Write report.html, results.json, figures, tables and a methods section.
+
+    Options that are left out follow the study's analysis plan. The report lists any that depart
+    from it.
+    """
+    from analysis.analyse import analyse
+    from analysis.report.console import plan_from_options, print_summary
+    from analysis.report.document import write_report
+    from analysis.sources import load, locate
+    from protostudy.formats.export import NoAnswersError
+
+    if not all(0 <= share <= 1 for share in model_accuracy or ()):
+        raise UserError("--model-accuracy is not between 0 and 1.", remedy="Write 90% as 0.9.")
+    if margin is not None and not (contrast and 0 < margin < 1):
+        remedy = "Give it with --contrast, and write 5 points as 0.05."
+        raise UserError("--margin cannot be used.", remedy=remedy)
+    given = {"test": test, "unit": unit, "draws": draws, "alpha": alpha, "seed": seed}
+    options = {key: value for key, value in given.items() if value is not None}
+    columns = _mapping(column or [])
+
+    def write(found: StudyFolder | Path, folder: Path | None) -> None:
+        dataset = load(found, mode, version, columns, any_label=any_label)
+        results = analyse(
+            dataset,
+            plan_from_options(dataset, options, contrast or (), margin),
+            model_accuracy or (),
+        )
+        print_summary(results, write_report(dataset, results, folder or _default_folder(found)))
+
+    if source is not None:
+        return write(locate(source), out)
+    written, problems = 0, []
+    for name in study_names():
+        try:
+            write(StudyFolder.named(name), out / name if out else None)
+            written += 1
+        except NoAnswersError:
+            console.print(f"{name} has no answers to report on.")
+        except UserError as problem:
+            problems.append(problem)
+    if problems:
+        raise UserErrors(problems)
+    if not written:
+        remedy = "Collect some, or try `protostudy simulate NAME --participants 60`."
+        raise NoAnswersError("No study has answers.", file=instance_folder(), remedy=remedy)
+    return None
+
+
+def _mapping(pairs: Sequence[str]) -> dict[str, str]:
+    if broken := [pair for pair in pairs if "=" not in pair]:
+        remedy = "Write it like --column participant=worker_id."
+        raise UserError(f"--column {broken[0]!r} has no '='.", remedy=remedy)
+    return {o.strip(): t.strip() for o, _, t in (pair.partition("=") for pair in pairs)}
+
+
+def _default_folder(source: StudyFolder | Path) -> Path:
+    if isinstance(source, StudyFolder):
+        return source.report
+    return Path(f"{source.resolve().stem}-report").resolve()

@@ -1,0 +1,57 @@
+"""The commands that make a bundle. Each imports its code as it runs, for a quick `--help`."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
+from protostudy.folders import StudyFolder
+from protostudy.helpers.cli import StudyName, console, warn
+
+
+def build(name: StudyName) -> None:
+    """Go from the data in model.toml to the bundle, redoing only what changed."""
+    from model.build import build_bundle
+
+    build_bundle(StudyFolder.existing(name))
+
+
+def import_(
+    name: StudyName,
+    items: Annotated[
+        Path, typer.Option(help="A table of id, text or image, truth, prediction and perhaps tags.")
+    ],
+    explanations: Annotated[
+        Path,
+        typer.Option(
+            help="A table of item, method, text or image, and perhaps label, rank, score and note."
+        ),
+    ],
+    positive: Annotated[
+        str | None, typer.Option(metavar="LABEL", help='Of two labels, the one that "yes" means.')
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the draw of random examples.")] = 0,
+    picture_size: Annotated[
+        int, typer.Option(min=MIN_SIDE, max=MAX_SIDE, help="A picture's longer side, at most.")
+    ] = DEFAULT_SIDE,
+) -> None:
+    """Make the bundle from another model's predictions and explanations."""
+    from model.importer import import_bundle
+    from protostudy.formats.bundle import write_bundle
+
+    folder = StudyFolder.existing(name)
+    with TemporaryDirectory() as scratch:
+        store = PictureStore(Path(scratch), picture_size)
+        bundle = import_bundle(items, explanations, store, positive, seed)
+        write_bundle(folder, bundle, store.files)
+    console.print(
+        f"Wrote {folder.bundle}: {len(bundle.items):,} items with {len(bundle.labels):,} labels, "
+        f"and {len(bundle.examples):,} examples under the methods {', '.join(bundle.methods)}."
+    )
+    if folder.model_file.exists():
+        warn(f"This study has a model.toml, so `protostudy build {name}` would replace this.")
+
+
+COMMANDS = (build, import_)
