@@ -22,6 +22,7 @@ from protostudy.formats.bundle import (
     Provenance,
     library_versions,
 )
+from protostudy.formats.pinned import compact_json, pinned
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.spelling import lookalikes, loosely
 from protostudy.helpers.tables import read_numbers
@@ -144,7 +145,9 @@ def _read_explanations(
     picks: dict[str, dict[str, list[Pick]]] = defaultdict(lambda: defaultdict(list))
     for row in table.to_dict("records"):
         example = Example(**dict(row["stimulus"]), label=row["label"] or None)
-        key = sha256(example.model_dump_json().encode()).hexdigest()[:16]
+        # The key is part of a study's version, so importing again in any release gives the same.
+        form = pinned(example, "sample.bundle.examples.*", defaults=True)
+        key = sha256(compact_json(form).encode()).hexdigest()[:16]
         examples[key] = example
         score = None if pd.isna(row["score"]) else row["score"]
         picks[row["method"]][row["item"]] += [

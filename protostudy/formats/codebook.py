@@ -56,3 +56,14 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "answer": "The option, its number on a scale, the number or the text.",
     },
 }
+
+_IN_FORMAT_1 = {
+    "participants": "participant mode version recruiter task arm state started finished seconds "
+    "pages failed_checks tab_leaves pastes flags excluded exclusion_reason",
+    "responses": "participant item condition response truth model_prediction task kind stratum "
+    "rating first_response confidence options position seconds clock example_labels excluded mode",
+    "checks": "participant kind number passed",
+    "questionnaires": "participant question when condition kind answer",
+}
+REQUIRED_COLUMNS = {table: names.split() for table, names in _IN_FORMAT_1.items()}
+"""What every export has. An earlier one lacks the later tables and columns, so this never grows."""

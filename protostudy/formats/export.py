@@ -11,7 +11,7 @@ import pandas as pd
 from protostudy.design import Design
 from protostudy.design.sampling import Sample
 from protostudy.errors import UserError, suggest
-from protostudy.formats.codebook import CODEBOOK
+from protostudy.formats.codebook import CODEBOOK, REQUIRED_COLUMNS
 from protostudy.formats.modes import Mode
 from protostudy.helpers.files import MAX_FILE_MIB
 from protostudy.helpers.schema import Record, load_json
@@ -53,7 +53,10 @@ class Manifest(Record):
 
 @dataclass(frozen=True)
 class Export:
-    """Every cell of the tables is text, as in their files. `CODEBOOK` has their columns."""
+    """Every cell of the tables is text, as in their files.
+
+    `CODEBOOK` has their columns. An export of an earlier format has only those that it was given.
+    """
 
     manifest: Manifest
     design: Design
@@ -82,7 +85,10 @@ def write_export(export: Export, folder: Path) -> None:
     for table in CODEBOOK:
         write_table(folder / f"{table}.csv", getattr(export, table))
     meanings = [
-        (f"{t}.csv", *entry) for t, columns in CODEBOOK.items() for entry in columns.items()
+        (f"{table}.csv", column, meaning)
+        for table, columns in CODEBOOK.items()
+        for column, meaning in columns.items()
+        if column in getattr(export, table)
     ]
     write_table(
         folder / "codebook.csv", pd.DataFrame(meanings, columns=["file", "column", "meaning"])
@@ -108,8 +114,11 @@ def read_export(path: Path, version: str | None = None) -> Export:
             )
         return read_export(path / "versions" / str(version))
     tables = {
-        table: read_written_table(path / f"{table}.csv", list(columns))
+        table: read_written_table(file, REQUIRED_COLUMNS.get(table, ()))
+        if table in REQUIRED_COLUMNS or file.exists()
+        else pd.DataFrame(columns=list(columns), dtype=str)
         for table, columns in CODEBOOK.items()
+        for file in [path / f"{table}.csv"]
     }
     return Export(
         manifest=manifest,

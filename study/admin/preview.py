@@ -6,13 +6,13 @@ from sqlalchemy import select
 from protostudy.folders import StudyFolder
 from study.admin.cohorts import find_study
 from study.admin.render import PAGE_SIZE, Paged, page_number, render
-from study.definition.snapshot import Snapshot, take_snapshot
+from study.definition.snapshot import Snapshot
 from study.definition.words import fill
 from study.pages.build import build_page
 from study.pages.steps import Step
 from study.participation.tokens import Pass
 from study.preparation.links import signed_link
-from study.storage.studies import load_snapshot, store_snapshot
+from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import StoredSnapshot, db
 
 blueprint = Blueprint("preview", __name__, url_prefix="/s/<name>")
@@ -20,7 +20,7 @@ blueprint = Blueprint("preview", __name__, url_prefix="/s/<name>")
 
 @blueprint.get("/preview")
 def preview(name: str) -> str:
-    snapshot = take_snapshot(StudyFolder.existing(find_study(name).name))
+    snapshot = current_snapshot(StudyFolder.existing(find_study(name).name))
     links = [
         (arm, signed_link(request.script_root, name, Pass("preview", arm.name)))
         for arm in snapshot.arms.values()
@@ -64,7 +64,7 @@ def _snapshot(name: str) -> Snapshot:
         return load_snapshot(digest) if digest in stored.all() else abort(404)
     folder = StudyFolder.existing(name)
     # Pictures are served from the database.
-    return load_snapshot(store_snapshot(take_snapshot(folder), folder))
+    return load_snapshot(store_snapshot(current_snapshot(folder), folder))
 
 
 def _render(template: str, snapshot: Snapshot, **values: object) -> str:

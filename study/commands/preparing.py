@@ -54,7 +54,8 @@ def ethics(
     from study.preparation.ethics import ethics_document
 
     folder = StudyFolder.existing(name)
-    document = ethics_document(folder)
+    with database():
+        document = ethics_document(folder)
     if out is None or out.is_dir():
         out = (out or folder.path) / "ethics.html"
     if out.suffix.lower() not in (".html", ".htm"):
@@ -92,15 +93,16 @@ def simulate(
 ) -> None:
     """Send simulated participants through the real pages."""
     from study.app import create_app
-    from study.definition.snapshot import take_snapshot
     from study.participation.admission import occupancy
     from study.simulation.crowd import Crowd
     from study.simulation.run import erase_simulated, send_crowd
+    from study.storage.studies import current_snapshot
 
-    snapshot = take_snapshot(StudyFolder.existing(name))
-    crowd = Crowd(snapshot, dict(map(_planted, accuracy or ())), careless, seed)
+    folder, planted = StudyFolder.existing(name), dict(map(_planted, accuracy or ()))
     address = server_address(url, "--url").removesuffix(f"/s/{name}") if url else None
     with database(app := create_app()):
+        snapshot = current_snapshot(folder)
+        crowd = Crowd(snapshot, planted, careless, seed)
         if fresh:
             erase_simulated(name)
         sending = send_crowd(snapshot, crowd, participants, address or app)

@@ -4,7 +4,6 @@ import hashlib
 import json
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
@@ -14,6 +13,7 @@ from protostudy.design.sampling import Sample, draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Item, read_bundle
+from protostudy.formats.pinned import pinned
 from protostudy.helpers.files import read_text
 from protostudy.helpers.schema import Record
 from study.definition.settings import StudyFile, read_settings
@@ -46,16 +46,32 @@ class Snapshot(Record):
 
     @cached_property
     def digest(self) -> str:
-        """The hash of everything in the snapshot."""
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+        """The hash of everything in the snapshot, under which it is stored."""
+        return hashlib.sha256(f"{self.version}{self.model_dump_json()}".encode()).hexdigest()
+
+    @cached_property
+    def experiment(self) -> str:
+        """The hash of all that makes one study's answers comparable."""
+        content = {
+            "study": self.study,
+            "settings": pinned(self.settings, "settings", defaults=False, without=_OPERATIONAL),
+            "sample": pinned(self.sample, "sample", defaults=False, without={"provenance"}),
+            "pages": self.pages,
+        }
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]
 
     @cached_property
     def version(self) -> str:
-        """The hash of the experiment. Counts and exports keep its versions apart."""
-        left_out: dict[str, Any] = {"settings": _OPERATIONAL, "sample": {"bundle": {"provenance"}}}
-        # Defaults are left out so that a key added by a later release changes no version.
-        content = self.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
-        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]
+        """What counts and exports are kept apart by: `experiment`, unless stored under another."""
+        return self.experiment
+
+    def stored_as(self, **hashes: str) -> "Snapshot":
+        """A copy with the `version`, and perhaps the `digest`, that the database has for it."""
+        copy = Snapshot.model_construct(
+            **{key: getattr(self, key) for key in Snapshot.model_fields}
+        )
+        vars(copy).update(hashes)
+        return copy
 
     @cached_property
     def arms(self) -> dict[str, Arm]:

@@ -17,12 +17,13 @@ from protostudy.design import Task
 from protostudy.errors import UserError
 from protostudy.folders import STATIC, StudyFolder
 from protostudy.formats.codebook import CODEBOOK
-from study.definition.snapshot import Snapshot, take_snapshot
+from study.definition.snapshot import Snapshot
 from study.definition.words import fill
 from study.pages.build import Page, build_page
 from study.pages.steps import PageKind, Step, arm_steps, opening_steps
 from study.preparation.documents import DOCUMENTS
 from study.recruiters.base import Arrival
+from study.storage.studies import current_snapshot
 from study.storage.tables import now
 
 # An item is shown 288 px wide, and a study can have thousands of pictures.
@@ -56,7 +57,7 @@ class TaskPages:
 
 
 def ethics_document(folder: StudyFolder) -> str:
-    snapshot = take_snapshot(folder)
+    snapshot = current_snapshot(folder)
     settings = snapshot.settings
     walk = _walk(snapshot, next(iter(settings.tasks[0].conditions)))
     styles = [(STATIC / name).read_text("utf-8") for name in ("study.css", "ethics.css")]

@@ -13,20 +13,21 @@ from protostudy.design.outcomes import main_outcome
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.export import Deviation, Preregistration
-from study.definition.snapshot import Snapshot, take_snapshot
+from protostudy.formats.pinned import compact_json, pinned
+from study.definition.snapshot import Snapshot
 from study.preparation.documents import DOCUMENTS
-from study.storage.studies import load_snapshot, store_snapshot
+from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Freeze, Participant, db
 
 
 def freeze_study(folder: StudyFolder) -> tuple[Freeze, Snapshot]:
     """Record the study as its files are. Until the first live participant it can be redone."""
-    snapshot = take_snapshot(folder)
-    digest = _hash(_registered(snapshot, snapshot.settings.design()))
+    snapshot = current_snapshot(folder)
+    registered = _registered(snapshot)
     live = select(func.count()).select_from(Participant).filter_by(study=folder.name, mode="live")
     started = db.session.scalars(live).one()
     if frozen := db.session.get(Freeze, folder.name):
-        if frozen.digest == digest:
+        if _registered(load_snapshot(frozen.snapshot)) == registered:
             return frozen, snapshot
         if started:
             raise UserError(
@@ -37,7 +38,9 @@ def freeze_study(folder: StudyFolder) -> tuple[Freeze, Snapshot]:
         db.session.delete(frozen)
     stored = store_snapshot(snapshot, folder)
     db.session.flush()
-    frozen = Freeze(study=folder.name, snapshot=stored, digest=digest, answers_before=started)
+    frozen = Freeze(
+        study=folder.name, snapshot=stored, digest=_hash(registered), answers_before=started
+    )
     db.session.add(frozen)
     db.session.commit()
     return frozen, snapshot
@@ -60,8 +63,7 @@ def preregistration(snapshot: Snapshot, design: Design) -> Preregistration | Non
     frozen = db.session.get(Freeze, snapshot.study)
     if frozen is None:
         return None
-    original = load_snapshot(frozen.snapshot)
-    then, now = _registered(original, original.settings.design()), _registered(snapshot, design)
+    then, now = _registered(load_snapshot(frozen.snapshot)), _registered(snapshot, design)
     return Preregistration(
         digest=frozen.digest,
         frozen_at=frozen.frozen_at,
@@ -74,15 +76,16 @@ def preregistration(snapshot: Snapshot, design: Design) -> Preregistration | Non
     )
 
 
-def _registered(snapshot: Snapshot, design: Design) -> dict[str, str]:
+def _registered(snapshot: Snapshot, design: Design | None = None) -> dict[str, str]:
     """Everything that a preregistration commits to, by its place. Long parts go by their hash."""
-    stimuli = snapshot.sample.model_dump(mode="json", exclude={"bundle": {"provenance"}})
+    stimuli = pinned(snapshot.sample, "sample", defaults=True, without={"provenance"})
     hashed = {f"pages/{name}.md": text for name, text in snapshot.pages.items()}
     hashed |= {
         "items and examples": json.dumps(stimuli),
-        "words": snapshot.settings.words.model_dump_json(),
+        "words": compact_json(pinned(snapshot.settings.words, "settings.words", defaults=True)),
     }
-    settings = dict(_flatten(design.model_dump(mode="json"), ""))
+    form = pinned(design or snapshot.settings.design(), "settings", defaults=True)
+    settings = dict(_flatten(form, ""))
     return settings | {place: f"hash {_hash(text)[:10]}" for place, text in hashed.items()}
 
 

@@ -6,15 +6,15 @@ from sqlalchemy import func, select
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from study.definition.snapshot import Snapshot, take_snapshot
+from study.definition.snapshot import Snapshot
 from study.participation.exclusion import judge, lock_participant
-from study.storage.studies import load_snapshot, lock_study, store_snapshot
+from study.storage.studies import current_snapshot, load_snapshot, lock_study, store_snapshot
 from study.storage.tables import Participant, Study, db
 
 
 def open_study(folder: StudyFolder) -> Snapshot:
     """Admit live participants to the study as its files are now."""
-    snapshot = take_snapshot(folder)
+    snapshot = current_snapshot(folder)
     digest = store_snapshot(snapshot, folder)
     study = lock_study(folder.name)
     earlier, study.snapshot, study.state = study.snapshot, digest, "open"

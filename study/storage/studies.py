@@ -9,7 +9,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.schema import validate
-from study.definition.snapshot import Snapshot
+from study.definition.snapshot import Snapshot, take_snapshot
 from study.storage.tables import Base, Image, StoredSnapshot, Study, db
 
 
@@ -56,9 +56,32 @@ def load_snapshot(digest: str) -> Snapshot:
         row = db.session.get_one(StoredSnapshot, digest)
         snapshot = validate(json.loads(row.content), Snapshot, f"The stored study {row.study!r}")
         # The hashes are those under which it was stored, whatever a later release would compute.
-        vars(snapshot).update(digest=row.digest, version=row.version)
-        loaded[digest] = snapshot
+        loaded[digest] = snapshot.stored_as(digest=row.digest, version=row.version)
     return loaded[digest]
+
+
+def current_snapshot(folder: StudyFolder) -> Snapshot:
+    """The study as its files are now, under any version that this experiment already has.
+
+    That can be another than the files' own hash, since the first release also hashed the order of
+    `[words.labels]`. Of several, the one that was last opened wins, and else the latest.
+    """
+    snapshot = take_snapshot(folder)
+    opened = select(Study.snapshot).filter_by(name=folder.name).scalar_subquery()
+    stored = (
+        select(StoredSnapshot.version, StoredSnapshot.digest)
+        .filter_by(study=folder.name)
+        .order_by(
+            StoredSnapshot.digest.is_not_distinct_from(opened).desc(),
+            StoredSnapshot.created_at.desc(),
+        )
+    )
+    for version, digest in db.session.execute(stored).all():
+        if version == snapshot.version:
+            break
+        if load_snapshot(digest).experiment == snapshot.experiment:
+            return snapshot.stored_as(version=version)
+    return snapshot
 
 
 def load_images(snapshot: Snapshot) -> dict[str, bytes]:

@@ -10,12 +10,12 @@ from flask.typing import ResponseReturnValue
 
 from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder
-from study.definition.snapshot import Snapshot, take_snapshot
+from study.definition.snapshot import Snapshot
 from study.definition.words import fill
 from study.participation.admission import TurnedAwayError, admit, check_admission, find_participant
 from study.participation.tokens import Pass, read_pass
 from study.recruiters.base import NO_ID, Arrival, BadLinkError, Recruiter, read_id
-from study.storage.studies import load_snapshot, store_snapshot
+from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Participant, Study, db
 from study.web.participant import page_url
 from study.web.render import farewell, render, this_address
@@ -106,11 +106,11 @@ def _arrival(recruiter: Recruiter, granted: Pass) -> Arrival:
 def _snapshot(study: Study, granted: Pass) -> Snapshot:
     """Live visitors get the study as it was opened, and signed links the files as they are."""
     if granted.mode != "live":
-        return take_snapshot(StudyFolder.existing(study.name))
+        return current_snapshot(StudyFolder.existing(study.name))
     if study.snapshot:
         return load_snapshot(study.snapshot)
     try:
-        return take_snapshot(StudyFolder.existing(study.name))
+        return current_snapshot(StudyFolder.existing(study.name))
     except UserError:
         abort(404)
 

@@ -6,7 +6,8 @@ import pytest
 from protostudy.errors import UserError
 from protostudy.formats.bundle import Method, Pick
 from study.definition.snapshot import take_snapshot
-from study.preparation.ethics import ethics_document
+from study.preparation import ethics
+from study.storage.connection import open_database
 from tests.studies import (
     DECISION,
     GROUPING,
@@ -18,6 +19,11 @@ from tests.studies import (
     text_bundle,
 )
 from tests.support import command
+
+
+def ethics_document(folder):
+    with open_database():
+        return ethics.ethics_document(folder)
 
 
 def words(markup):

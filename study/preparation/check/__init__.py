@@ -8,12 +8,12 @@ from sqlalchemy import select
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.folders import StudyFolder, study_names
 from protostudy.formats.bundle import Bundle, read_bundle
-from study.definition.snapshot import PAGES, Snapshot, read_page, take_snapshot
+from study.definition.snapshot import PAGES, Snapshot, read_page
 from study.preparation.check import stimuli, terms, wording
 from study.preparation.check.draft import Draft, read_draft
 from study.preparation.freeze import preregistration
 from study.preparation.launch import other_live_versions
-from study.storage.studies import load_snapshot
+from study.storage.studies import current_snapshot, load_snapshot
 from study.storage.tables import Study, db
 
 
@@ -53,7 +53,7 @@ def check_study(folder: StudyFolder) -> Findings:
     else:
         _check_bundle(folder, draft, bundle, found)
     if not found.errors:
-        snapshot = take_snapshot(folder)
+        snapshot = current_snapshot(folder)
         found.warnings += [*_new_version(folder, snapshot), *_deviations(folder, snapshot)]
     return found
 
