@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from analysis.dataset import Dataset
 from analysis.flow import flow_warnings, participant_flow
+from analysis.inference import find_test
 from analysis.outcomes import OUTCOMES
 from analysis.results import Inference, Results, TaskDetails
 from analysis.tasks import TaskAnalysis
@@ -30,6 +31,7 @@ def analyse(
     manifest = dataset.export.manifest if dataset.export else None
     overrides = tuple(_overrides(dataset.plan, plan)) if plan and manifest else ()
     dataset = replace(dataset, plan=plan or dataset.plan)
+    find_test(dataset.plan.test)
     flow = participant_flow(dataset)
     shares = sorted({*MODEL_ACCURACIES, *model_accuracies})
     tasks, details, nobody_excluded = {}, {}, {}

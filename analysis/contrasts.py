@@ -1,48 +1,21 @@
-"""From scores to estimates and contrasts, under both tests and with Holm's correction."""
+"""From scores to estimates and contrasts, under every test and with Holm's correction."""
 
 import gc
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
 from statsmodels.stats.multitest import multipletests
 
-from analysis.bootstrap import percentile_interval, tail_share, two_sided_p
-from analysis.crossed import Summary, crossed_test
-from analysis.layout import Floats, Layout, NotEstimableError, Scores
-from analysis.outcomes import Scale
-from analysis.results import Comparison, Equivalence, Estimate, OutcomeResult, Test
+from analysis.inference import TESTS
+from analysis.layout import Floats, NotEstimableError
+from analysis.measured import Measured
+from analysis.resampling import interval
+from analysis.results import Comparison, Equivalence, Estimate, OutcomeResult, Scale, Test
 from protostudy.design import Contrast
 
-_NO_VARIATION = "The answers do not vary, so their uncertainty cannot be measured."
-# Percentiles are unreliable when many draws hold none of a condition's answers.
-_FEWEST_USABLE_DRAWS = 0.9
-
 _HasP = TypeVar("_HasP", Test, Equivalence)
-
-
-@dataclass(frozen=True)
-class Measured:
-    """One outcome under one condition: its scores, and its mean in each bootstrap draw."""
-
-    layout: Layout
-    scores: Scores
-    draws: Floats
-
-    @cached_property
-    def mean(self) -> float:
-        return float(self.scores.values.mean())
-
-    @cached_property
-    def participants(self) -> int:
-        return len(np.unique(self.layout.participant[self.scores.rows]))
-
-    @cached_property
-    def summary(self) -> Summary:
-        return Summary(self.layout, self.scores)
 
 
 def outcome_result(
@@ -70,10 +43,10 @@ def compare(
     difference, tests = None, {}
     if contrast.a in measured and contrast.b in measured:
         difference = measured[contrast.b].mean - measured[contrast.a].mean
-    for name, test in {"bootstrap": _bootstrap, "crossed": _crossed}.items():
+    for name, test in TESTS.items():
         try:
             a, b = (_enough_of(measured, condition) for condition in (contrast.a, contrast.b))
-            tests[name] = test(a, b, contrast.margin, alpha)
+            tests[name] = test.compare(a, b, contrast.margin, alpha)
         except NotEstimableError as reason:
             tests[name] = Test(reason=str(reason))
     return Comparison(a=contrast.a, b=contrast.b, planned=planned, difference=difference, **tests)
@@ -87,11 +60,10 @@ def holm(family: Sequence[Comparison]) -> tuple[Comparison, ...]:
         pairs = zip(tests, margins, strict=True)
         return _adjusted([test.model_copy(update={"equivalence": e}) for test, e in pairs])
 
-    bootstraps = adjust([comparison.bootstrap for comparison in family])
-    crosseds = adjust([comparison.crossed for comparison in family])
+    adjusted = {name: adjust([comparison.by(name) for comparison in family]) for name in TESTS}
     return tuple(
-        comparison.model_copy(update={"bootstrap": bootstrap, "crossed": crossed})
-        for comparison, bootstrap, crossed in zip(family, bootstraps, crosseds, strict=True)
+        comparison.model_copy(update={name: tests[place] for name, tests in adjusted.items()})
+        for place, comparison in enumerate(family)
     )
 
 
@@ -102,11 +74,6 @@ def holm_adjusted(p_values: Sequence[float] | Floats) -> Floats:
         return np.asarray(multipletests(p_values, method="holm")[1])
     finally:
         gc.unfreeze()
-
-
-def interval(draws: Floats, participants: int, alpha: float) -> tuple[float, float] | None:
-    usable = participants > 1 and np.isfinite(draws).mean() >= _FEWEST_USABLE_DRAWS
-    return percentile_interval(draws, alpha) if usable else None
 
 
 def _adjusted(tests: Sequence[_HasP | None]) -> list[_HasP | None]:
@@ -139,35 +106,3 @@ def _enough_of(measured: Mapping[str, Measured], condition: str) -> Measured:
     if measured[condition].participants < 2:
         raise NotEstimableError(f"Only one participant’s answers under {condition} are usable.")
     return measured[condition]
-
-
-def _bootstrap(a: Measured, b: Measured, margin: float | None, alpha: float) -> Test:
-    draws = b.draws - a.draws
-    if np.isfinite(draws).mean() < _FEWEST_USABLE_DRAWS:
-        raise NotEstimableError("So few answers measure this outcome that many draws have none.")
-    if np.nanmax(draws) - np.nanmin(draws) < 1e-10:
-        raise NotEstimableError(_NO_VARIATION)
-    equivalence = None
-    if margin:
-        p = max(float(tail_share(draws, -margin)), float(tail_share(-draws, -margin)))
-        equivalence = Equivalence(margin=margin, ci=percentile_interval(draws, 2 * alpha), p=p)
-    ci = percentile_interval(draws, alpha)
-    return Test(ci=ci, p=float(two_sided_p(draws)), equivalence=equivalence)
-
-
-def _crossed(a: Measured, b: Measured, margin: float | None, alpha: float) -> Test:
-    test = crossed_test(a.summary, b.summary)
-    if np.isnan(test.se.item()):
-        raise NotEstimableError(_NO_VARIATION)
-
-    def ci(outside: float) -> tuple[float, float]:
-        low, high = test.interval(outside)
-        return low.item(), high.item()
-
-    equivalence = None
-    if margin:
-        p = max(test.below(-margin).item(), 1 - test.below(margin).item())
-        equivalence = Equivalence(margin=margin, ci=ci(2 * alpha), p=p)
-    return Test(
-        ci=ci(alpha), se=test.se.item(), df=test.df.item(), p=test.p.item(), equivalence=equivalence
-    )

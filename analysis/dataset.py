@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.responses import OPTIONAL, REQUIRED, check_consistency, check_labels, parse_responses
 from protostudy.design import AnalysisPlan, Task
+from protostudy.design.description import TaskDescription, describe_task
 from protostudy.design.plans import arms
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE
@@ -17,6 +18,8 @@ from protostudy.formats.export import Export, NoAnswersError
 from protostudy.formats.modes import Mode
 from protostudy.helpers.spelling import lookalikes
 from protostudy.helpers.tables import read_numbers, read_table
+from protostudy.tasks import TASK_KINDS
+from protostudy.tasks.base import TaskKind
 
 MAX_CONDITIONS = 24
 MAX_TASKS = 24
@@ -33,6 +36,10 @@ class TaskOutline:
     design: Task | None = None
     """Unknown for a table from elsewhere."""
 
+    @property
+    def variant(self) -> TaskKind:
+        return TASK_KINDS[self.kind]
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -48,6 +55,12 @@ class Dataset:
     """participant, condition, value and excluded."""
     warnings: tuple[str, ...] = ()
     export: Export | None = None
+
+    def describe(self, task: TaskOutline) -> TaskDescription | None:
+        """A table from elsewhere does not say what its participants met."""
+        if not (self.export and task.design):
+            return None
+        return describe_task(task.design, self.export.sample.bundle)
 
 
 def from_export(export: Export, folder: Path) -> Dataset:
@@ -145,11 +158,13 @@ def _read(file: Path, columns: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> None:
+    labels, tasks = export.sample.bundle.labels, export.design.tasks
+    responses = [response for task in tasks for response in task.variant.responses(labels)]
     known = {
         "participant": list(export.participants["participant"]),
-        "task": [task.name for task in export.design.tasks],
-        "condition": [name for task in export.design.tasks for name in task.conditions],
-        "response": [*export.sample.bundle.labels, UNSURE, ""],
+        "task": [task.name for task in tasks],
+        "condition": [name for task in tasks for name in task.conditions],
+        "response": [*responses, UNSURE, ""],
         "mode": [export.manifest.mode],
     }
     for column, values in known.items():

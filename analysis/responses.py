@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
-from protostudy.design import Kind
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE
 from protostudy.formats.modes import Mode
 from protostudy.helpers.tables import read_numbers
+from protostudy.tasks import TASK_KINDS
 
 REQUIRED = ("participant", "item", "condition", "response", "truth")
 _NUMBERS = ("rating", "confidence", "options", "position", "seconds")
@@ -32,7 +32,7 @@ def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
     for column in ("participant", "item", "condition", "truth"):
         cause = f"Column {column!r} is empty."
         _refuse(table[table[column] == ""], file, cause, "Fill it in, or delete the row.")
-    words = {"kind": get_args(Kind), "excluded": (*_NO, *_YES)}
+    words = {"kind": tuple(TASK_KINDS), "excluded": (*_NO, *_YES)}
     if (table["mode"] != "").any():
         words["mode"] = get_args(Mode)
     for column, known in words.items():
@@ -79,9 +79,10 @@ def check_consistency(answers: pd.DataFrame, file: Path) -> list[str]:
         if clash := _first_clash(answers, keys, column, what):
             remedy = "Correct one of the two, or give them different names."
             raise UserError(clash[1], file=file, place=f"line {clash[0]}", remedy=remedy)
-    unpredicted = answers[(answers["kind"] == "simulation") & (answers["model_prediction"] == "")]
-    cause = "A simulation answer is scored against `model_prediction`, which is empty."
-    _refuse(unpredicted, file, cause, "Fill it in.")
+    for kind in (name for name, variant in TASK_KINDS.items() if variant.needs_prediction):
+        unpredicted = answers[(answers["kind"] == kind) & (answers["model_prediction"] == "")]
+        cause = f"A {kind} answer is scored against `model_prediction`, which is empty."
+        _refuse(unpredicted, file, cause, "Fill it in.")
     # Where people accept or reject each condition's own model, the truth rightly differs.
     if clash := _first_clash(answers, ["task", "item"], "truth", "a truth for each condition"):
         return [
@@ -102,8 +103,9 @@ def check_labels(answers: pd.DataFrame, file: Path) -> None:
             predicted = set()
         respelt = {label.casefold() for label in truths}
         labels = sorted(truths | {label for label in predicted if label.casefold() not in respelt})
+        responses = TASK_KINDS[rows["kind"].iloc[0]].responses(labels)
         for column in ("response", "first_response", "model_prediction"):
-            known = labels if column == "model_prediction" else [*labels, UNSURE]
+            known = labels if column == "model_prediction" else [*responses, UNSURE]
             advice = " If it is a real choice that is never the truth, add --any-label."
             _refuse_unknown(rows[rows[column] != ""], column, known, file, "a label", advice)
 

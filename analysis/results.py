@@ -2,18 +2,19 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, ConfigDict, Field
 
-from analysis.outcomes import Scale
 from protostudy.design.rules import Unit
 from protostudy.formats.export import Preregistration
 from protostudy.formats.modes import Mode
 from protostudy.helpers.schema import Record
+from protostudy.tasks import TASK_KINDS
+from protostudy.tasks.base import TaskKind
 
 # The last digits of a sum depend on the machine's linear algebra library.
 Number = Annotated[float, AfterValidator(lambda value: float(f"{round(value, 14) + 0:.10g}"))]
 Interval = tuple[Number, Number]
-TestName = Literal["crossed", "bootstrap"]
+Scale = Literal["share", "log", "points"]
 
 
 class Estimate(Record):
@@ -48,16 +49,23 @@ class Test(Record):
 
 
 class Comparison(Record):
+    """Besides these keys, it has each test's result under the test's name."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Test] = Field(init=False)
+
     a: str
     b: str
     planned: bool = False
     difference: Number | None = None
     """b − a. For times, the difference of mean logarithms."""
-    bootstrap: Test
-    crossed: Test
 
-    def by(self, test: TestName) -> Test:
-        return self.crossed if test == "crossed" else self.bootstrap
+    def by(self, test: str) -> Test:
+        return self.__pydantic_extra__[test]
+
+    @property
+    def tests(self) -> list[Test]:
+        return list(self.__pydantic_extra__.values())
 
 
 class OutcomeResult(Record):
@@ -110,6 +118,10 @@ class TaskDetails(Record):
     reweighted: tuple[Reweighted, ...] = ()
     items: tuple[ItemResult, ...] = ()
 
+    @property
+    def variant(self) -> TaskKind:
+        return TASK_KINDS[self.kind]
+
 
 class ArmFlow(Record):
     task: str
@@ -131,7 +143,7 @@ class Flow(Record):
 
 
 class Inference(Record):
-    test: TestName
+    test: str
     unit: Unit
     draws: int
     alpha: float

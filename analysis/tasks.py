@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.bootstrap import bootstrap_means
-from analysis.contrasts import Measured, compare, holm, interval, outcome_result
+from analysis.contrasts import compare, holm, outcome_result
 from analysis.dataset import Dataset, TaskOutline
 from analysis.layout import Layout, Scores
-from analysis.outcomes import OUTCOMES, chance, copying_score, score
+from analysis.measured import Measured
+from analysis.outcomes import OUTCOMES, score
+from analysis.references import chance, copying_score
+from analysis.resampling import bootstrap_means, interval
 from analysis.results import (
     Comparison,
     Estimate,
@@ -22,7 +24,6 @@ from analysis.results import (
 )
 from analysis.strata import merge_thin_strata
 from protostudy.design import AnalysisPlan, Contrast
-from protostudy.design.outcomes import main_outcome
 
 MODEL_ALONE, FIRST_ANSWER = "the model alone", "before advice"
 
@@ -35,7 +36,7 @@ def planned_contrasts(plan: AnalysisPlan, task: TaskOutline) -> dict[str, list[C
     planned = defaultdict(list)
     for contrast in dict.fromkeys(plan.contrasts):
         if {contrast.a, contrast.b} <= set(task.conditions):
-            planned[contrast.outcome or main_outcome(task.kind)].append(contrast)
+            planned[contrast.outcome or task.variant.main_outcome].append(contrast)
     return dict(planned)
 
 
@@ -43,14 +44,15 @@ class TaskAnalysis:
     def __init__(self, dataset: Dataset, task: TaskOutline, *, everyone: bool = False) -> None:
         """With `everyone`, nobody is excluded, and only main and planned outcomes are measured."""
         self._task, self._plan, self._everyone = task, dataset.plan, everyone
-        self._main = main_outcome(task.kind)
+        self._export = dataset.export
+        self._main = task.variant.main_outcome
         self._planned = planned_contrasts(dataset.plan, task)
         self._answers = dataset.answers[dataset.answers["task"] == task.name]
         self._ratings = dataset.ratings[dataset.ratings["condition"].isin(task.conditions)]
         if not everyone:
             self._answers = self._answers[~self._answers["excluded"]]
             self._ratings = self._ratings[~self._ratings["excluded"].astype(bool)]
-        self._scores = score(self._answers, task.kind)
+        self._scores = score(self._answers, task.variant)
         self._strata = merge_thin_strata(self._answers)
 
     def outcomes(self) -> dict[str, OutcomeResult]:
@@ -74,12 +76,12 @@ class TaskAnalysis:
         if answers.empty:
             return TaskDetails(kind=task.kind, design=design)
         copying = {
-            name: copying_score(answers[answers["condition"] == name], task.kind)
+            name: copying_score(answers[answers["condition"] == name], task.variant)
             for name in task.conditions
-            if task.kind != "grouping" and (not task.design or task.design.conditions[name].labels)
+            if self._shows_labels(name)
         }
         sizes = answers["item"].groupby(self._strata).nunique()
-        guessing, guessing_answered = chance(answers)
+        guessing, guessing_answered = chance(answers, task.variant)
         return TaskDetails(
             kind=task.kind,
             design=design,
@@ -99,14 +101,21 @@ class TaskAnalysis:
             items=tuple(self._items()),
         )
 
+    def _shows_labels(self, condition: str) -> bool:
+        """A table from elsewhere is taken to list the labels that were shown."""
+        if not (self._export and (design := self._task.design)):
+            return not self._task.variant.has_groups
+        advice = design.conditions[condition].advice(self._export.sample.bundle)
+        return any(panel.shows_labels for panel in advice)
+
     @cached_property
     def _measured(self) -> _Measurements:
         answers, scores, ratings = self._answers, self._scores, self._ratings
-        if self._task.kind == "decision" and answers["model_prediction"].all():
+        if self._task.variant.model_role == "adviser" and answers["model_prediction"].all():
             model = (answers["model_prediction"] == answers["truth"]).astype(float)
             scores = scores.assign(**{MODEL_ALONE: model})
         ratings = ratings.sort_values(["condition", "participant"]).assign(item="", stratum="")
-        rated = ratings[["value"]].rename(columns={"value": "condition_rating"})
+        rated = score(ratings, self._task.variant, "ratings")
         measured = self._measure(answers.assign(stratum=self._strata), scores, has_items=True)
         return measured | self._measure(ratings, rated, has_items=False)
 

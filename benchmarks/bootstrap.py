@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from analysis.bootstrap import bootstrap_means
-from analysis.crossed import Summary, crossed_test
+from analysis.inference.crossed import Summary, crossed_test
 from analysis.layout import Floats, Layout, Scores
 from analysis.power.simulation import Population, right_answers
+from analysis.resampling import bootstrap_means
 
 DRAWS, LOOP_DRAWS = 10_000, 500
 SIZES = (300, 3_000, 30_000)

@@ -16,21 +16,23 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ttest_ind
 
+from analysis.inference import TESTS
+from analysis.inference.bootstrap import bootstrap_p
 from analysis.layout import Floats, Layout
 from analysis.power.simulation import (
     Population,
     batches,
-    bootstrap_p,
-    crossed_p,
+    by_condition,
     right_answers,
     trial_table,
 )
-from protostudy.design import Design
+from protostudy.design import AnalysisPlan, Design
 from protostudy.design.plans import arms
 from protostudy.design.rules import Unit
 
 ALPHA = 0.05
 MOST_FALSE_POSITIVES, POWER_TOLERANCE = 6.0, 3.0
+PAIRS = [(0, 1)]
 BOOTSTRAP_DRAWS = 1_000
 
 Test = Callable[[Layout, Floats, int], Floats]
@@ -92,7 +94,8 @@ class Case:
 
 
 def crossed(layout: Layout, values: Floats, seed: int) -> Floats:
-    return crossed_p(layout, values, [(0, 1)])[0]
+    scores, rng = by_condition(layout, values, PAIRS), np.random.default_rng(seed)
+    return TESTS["crossed"].simulate(layout, scores, PAIRS, AnalysisPlan(), rng)[0]
 
 
 def crossed_ignoring_strata(layout: Layout, values: Floats, seed: int) -> Floats:
@@ -105,7 +108,12 @@ def independent(layout: Layout, values: Floats, seed: int) -> Floats:
 
 def bootstrap(unit: Unit) -> Test:
     return lambda layout, values, seed: bootstrap_p(
-        layout, values, [(0, 1)], unit=unit, draws=BOOTSTRAP_DRAWS, seed=seed
+        layout,
+        by_condition(layout, values, PAIRS),
+        PAIRS,
+        unit=unit,
+        draws=BOOTSTRAP_DRAWS,
+        seed=seed,
     )[0]
 
 

@@ -13,9 +13,10 @@ import pandas as pd
 from prototex_builds import corpus_folder, timed_build
 
 from model.readers import read_corpus
+from model.scores import macro_f1
 from model.settings import DataSettings
 from protostudy.folders import StudyFolder
-from protostudy.formats.evaluation import macro_f1, read_evaluation
+from protostudy.formats.evaluation import read_evaluation
 from protostudy.helpers.tables import write_table
 
 SIZES = {"train": 800, "dev": 200, "test": 500}

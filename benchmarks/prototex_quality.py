@@ -12,8 +12,9 @@ from statistics import mean
 
 from prototex_builds import corpus_folder, timed_build
 
+from model.scores import macro_f1
 from protostudy.folders import StudyFolder
-from protostudy.formats.evaluation import Evaluation, macro_f1, read_evaluation
+from protostudy.formats.evaluation import Evaluation, read_evaluation
 
 
 def scores(evaluation: Evaluation) -> dict[str, float]:

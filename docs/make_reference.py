@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from analysis.inference import TESTS
 from model.settings import ModelFile
 from protostudy.helpers.schema import Settings
 from study.definition.settings import StudyFile
@@ -22,21 +23,29 @@ Schema = dict[str, Any]
 _TYPE_NAMES = {"string": "text", "boolean": "true or false", "object": "table"}
 
 
+def schema_of(kind: type[Settings]) -> Schema:
+    schema = kind.model_json_schema()
+    # The settings' types cannot import the tests, which are files of `analysis`.
+    if plan := schema["$defs"].get("AnalysisPlan"):
+        plan["properties"]["test"]["enum"] = list(TESTS)
+    return schema
+
+
 def json_schema(kind: type[Settings]) -> str:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return json.dumps(dialect | kind.model_json_schema(), indent=1, ensure_ascii=False)
+    return json.dumps(dialect | schema_of(kind), indent=1, ensure_ascii=False)
 
 
 def markdown_reference(kind: type[Settings], file: str) -> str:
-    schema = kind.model_json_schema()
+    schema = schema_of(kind)
     return "\n".join(_sections(schema, schema["$defs"], "", f"## {file}"))
 
 
 def _sections(table: Schema, known: Schema, path: str, heading: str) -> Iterator[str]:
     rows, nested = [], []
     for key, field in table.get("properties", {}).items():
-        if found := _nested_table(field, f"{path}.{key}".lstrip(".")):
-            nested.append((*found, field.get("description")))
+        if found := list(_nested_tables(field, f"{path}.{key}".lstrip("."))):
+            nested += [(*table, field.get("description")) for table in found]
             continue
         default = "required" if key in table.get("required", ()) else _code(field.get("default"))
         cells = (f"`{key}`", _type(field), default, _line(field.get("description", "")))
@@ -49,8 +58,8 @@ def _sections(table: Schema, known: Schema, path: str, heading: str) -> Iterator
         yield from _sections(inner, known, inner_path, f"### `{written}`")
 
 
-def _nested_table(field: Schema, path: str) -> tuple[str, str, str] | None:
-    """The table that a key holds, if it holds any: its type, its path, and its TOML header."""
+def _nested_tables(field: Schema, path: str) -> Iterator[tuple[str, str, str]]:
+    """Each table that a key can hold: its type, its path, and its TOML header."""
     named = [field.get("additionalProperties"), *field.get("patternProperties", {}).values()]
     forms = [
         *((option, path, f"[{path}]") for option in field.get("anyOf", [field])),
@@ -59,8 +68,7 @@ def _nested_table(field: Schema, path: str) -> tuple[str, str, str] | None:
     ]
     for value, inner_path, written in forms:
         if isinstance(value, dict) and "$ref" in value:
-            return value["$ref"].rpartition("/")[2], inner_path, written
-    return None
+            yield value["$ref"].rpartition("/")[2], inner_path, written
 
 
 def _type(field: Schema) -> str:

@@ -25,9 +25,7 @@ def import_(
     ],
     explanations: Annotated[
         Path,
-        typer.Option(
-            help="A table of item, method, text or image, and perhaps label, rank, score and note."
-        ),
+        typer.Option(help="A table of item and method, with each example or row of other advice."),
     ],
     positive: Annotated[
         str | None, typer.Option(metavar="LABEL", help='Of two labels, the one that "yes" means.')
@@ -48,7 +46,7 @@ def import_(
         write_bundle(folder, bundle, store.files)
     console.print(
         f"Wrote {folder.bundle}: {len(bundle.items):,} items with {len(bundle.labels):,} labels, "
-        f"and {len(bundle.examples):,} examples under the methods {', '.join(bundle.methods)}."
+        f"{len(bundle.examples):,} examples, and the methods {', '.join(bundle.methods)}."
     )
     if folder.model_file.exists():
         warn(f"This study has a model.toml, so `protostudy build {name}` would replace this.")

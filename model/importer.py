@@ -1,13 +1,14 @@
-"""A bundle from any model's items and any explainer's examples."""
+"""A bundle from any model's items and any explainer's advice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from random import Random
 
 import pandas as pd
 
+from model.advice_rows import DEFAULT_KIND, RowReader, read_kinds, row_types
 from model.corpus import split_tags
 from model.pictures import PictureStore
 from model.stimuli import Problems, identity, read_rows, table_stimuli
@@ -20,29 +21,34 @@ from protostudy.formats.bundle import (
     Method,
     Pick,
     Provenance,
+    Stimulus,
     library_versions,
 )
 from protostudy.formats.pinned import compact_json, pinned
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.spelling import lookalikes, loosely
-from protostudy.helpers.tables import read_numbers
+from protostudy.helpers.tables import read_as_written, read_numbers
 
 OWN, RANDOM = "own", "random"
 """The methods that the `own` starter shows."""
+
+_ITEM_COLUMNS = ("id", "truth", "prediction")
+_EXAMPLE_COLUMNS = ("text", "image", "label", "rank", "score", "note")
 
 
 def import_bundle(
     items_file: Path, explanations_file: Path, store: PictureStore, positive: str | None, seed: int
 ) -> Bundle:
-    items = _read_items(items_file, store)
+    items, cells = _read_items(items_file, store)
     labels = _labels(items, positive, items_file)
-    examples, methods = _read_explanations(explanations_file, items, labels, store)
+    examples, methods = _read_explanations(explanations_file, items, cells, labels, store)
     if OWN not in methods:
-        warn(f"No method is named {OWN!r}. In study.toml, set `examples` to a method in the table.")
+        warn(f"No method is named {OWN!r}. In study.toml, show the table's methods instead.")
     given = repr((items, examples, methods)).encode()
-    draws = RANDOM not in methods
+    with_examples = [name for name, method in methods.items() if method.items]
+    draws = bool(with_examples) and RANDOM not in methods
     if draws:
-        like = OWN if OWN in methods else min(methods)
+        like = OWN if OWN in with_examples else min(with_examples)
         methods[RANDOM] = random_method(items, examples, methods[like], Random(seed))
         console.print(
             f"The table has no method {RANDOM!r}, so one was drawn from all its examples with seed "
@@ -76,8 +82,9 @@ def random_method(
     return Method(items=drawn)
 
 
-def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
-    table, problems = read_rows(path, ["id", "truth", "prediction"], ["tags"])
+def _read_items(path: Path, store: PictureStore) -> tuple[tuple[Item, ...], dict[str, str]]:
+    """The items and, by id, their texts as written, to which a row of advice may refer."""
+    table, problems = read_rows(path, _ITEM_COLUMNS, ["tags"])
     first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
     for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
         cause = f"The id {key!r} is also on line {first_lines[key]}."
@@ -89,7 +96,8 @@ def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
     _warn_of_lookalikes(table["truth"], path)
-    return tuple(
+    written = read_as_written(path, _ITEM_COLUMNS, "text")
+    items = tuple(
         Item(
             **dict(stimulus) | {"tags": split_tags(row["tags"])},
             id=row["id"],
@@ -98,6 +106,9 @@ def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
         )
         for stimulus, row in zip(stimuli, table.to_dict("records"), strict=True)
     )
+    return items, {
+        key: written.get(line, "") for line, key in zip(table.index, table["id"], strict=True)
+    }
 
 
 def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[str, ...]:
@@ -119,25 +130,63 @@ def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[st
 
 
 def _read_explanations(
-    path: Path, items: Sequence[Item], labels: Sequence[str], store: PictureStore
+    path: Path,
+    items: Sequence[Item],
+    cells: Mapping[str, str],
+    labels: Sequence[str],
+    store: PictureStore,
 ) -> tuple[dict[str, Example], dict[str, Method]]:
-    table, problems = read_rows(path, ["item", "method"], ["label", "rank", "score", "note"])
-    if (repeats := table.duplicated()).any():
+    by_id = {item.id: item for item in items}
+    table, problems = _read_advice_table(path, list(by_id))
+    shown = table[table["kind"] == DEFAULT_KIND]
+    _check_spelling(shown["label"], labels, problems)
+    stimuli = table_stimuli(shown, path, store, problems)
+    reader = RowReader(path, by_id, cells, store, problems)
+    in_rows = table[table["kind"].isin(row_types()) & table["item"].isin(by_id)]
+    methods = {
+        str(name): reader.method(rows, str(kind))
+        for (name, kind), rows in in_rows.groupby(["method", "kind"])
+    }
+    problems.raise_any()
+    _warn_of_lookalikes(table["method"], path)
+    examples, of_examples = _examples(shown, stimuli, list(by_id), path)
+    methods = dict(sorted((methods | of_examples).items()))
+    for name, method in methods.items():
+        if left := [item.id for item in items if not method.explains(item)]:
+            warn(
+                f"Method {name!r} has no {method.kind} for {len(left):,} of the items, such as "
+                f"{left[0]!r}. A study that shows it leaves them out."
+            )
+    return examples, methods
+
+
+def _read_advice_table(path: Path, ids: Sequence[str]) -> tuple[pd.DataFrame, Problems]:
+    columns = {DEFAULT_KIND: _EXAMPLE_COLUMNS} | {
+        kind: tuple(row.model_fields) for kind, row in row_types().items()
+    }
+    optional = ["kind", *(column for own in columns.values() for column in own)]
+    table, problems = read_rows(path, ["item", "method"], optional, unless="kind")
+    folded = table["method"].map(loosely)
+    table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
+    table["kind"] = read_kinds(table, path, problems)
+    repeats = pd.Series(False, table.index)
+    for kind, own in columns.items():
+        repeats |= (table["kind"] == kind) & table.duplicated(["item", "method", "kind", *own])
+    if repeats.any():
         warn(
             f"{path}: Repeated rows are left out: {repeats.sum():,}, from line {repeats.idxmax()}."
         )
-        table = table[~repeats]
-    ids = [item.id for item in items]
     unknown = table["item"][~table["item"].isin([*ids, ""])].drop_duplicates()
     for number, (line, key) in enumerate(unknown.items()):
         remedy = suggest(key, ids) if number == 0 else "Add the item, or correct the id."
         problems.at(line, f"No item has the id {key!r}.", remedy)
-    folded = table["method"].map(loosely)
-    table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
-    _check_spelling(table["label"], labels, problems)
-    table["stimulus"] = pd.Series(table_stimuli(table, path, store, problems), table.index, object)
-    problems.raise_any()
-    _warn_of_lookalikes(table["method"], path)
+    return table[~repeats], problems
+
+
+def _examples(
+    table: pd.DataFrame, stimuli: Sequence[Stimulus], ids: Sequence[str], path: Path
+) -> tuple[dict[str, Example], dict[str, Method]]:
+    table = table.assign(stimulus=pd.Series(stimuli, table.index, object))
     for column in ("rank", "score"):
         table[column] = read_numbers(table, column, path)
     table = table.sort_values(["method", "rank", "score"], ascending=[True, True, False])
@@ -153,12 +202,6 @@ def _read_explanations(
         picks[row["method"]][row["item"]] += [
             Pick(example=key, score=score, note=row["note"] or None)
         ]
-    for method, explained in picks.items():
-        if left := [key for key in ids if key not in explained]:
-            warn(
-                f"Method {method!r} has no examples for {len(left):,} of the items, such as "
-                f"{left[0]!r}. A study that shows it leaves them out."
-            )
     methods = {
         method: Method(items={key: tuple(explained[key]) for key in ids if key in explained})
         for method, explained in picks.items()

@@ -64,12 +64,15 @@ def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> l
 
 
 def read_rows(
-    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), *, unless: str = ""
 ) -> tuple[pd.DataFrame, Problems]:
-    """A table of stimuli with every optional column, and a problem for each empty required cell."""
-    optional = ["text", "image", *optional]
+    """A table of stimuli with every optional column, and a problem for each empty required cell.
+
+    It needs a column of texts or pictures, `unless` it has this one.
+    """
+    optional = list(dict.fromkeys(["text", "image", *optional]))
     table = read_table(path, required, optional)
-    if "text" not in table and "image" not in table:
+    if not {"text", "image", unless} & set(table):
         cause = "There is no column named 'text' or 'image'."
         raise UserError(cause, file=path, remedy="Add or rename one.")
     if table.empty:

@@ -24,12 +24,18 @@ class UserErrors(UserError):
         super().__init__("\n".join(map(str, problems)), remedy="")
 
 
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` may be a misspelling of."""
+    choices = {choice.casefold(): choice for choice in known}
+    return next((choices[close] for close in get_close_matches(word.casefold(), choices, 1)), None)
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A remedy for an unknown word: the nearest known one, or else a list of them."""
-    choices = {choice.casefold(): choice for choice in known}
-    if close := get_close_matches(word.casefold(), choices, n=1):
-        return f"Did you mean {choices[close[0]]!r}?"
+    choices = list(dict.fromkeys(known))
+    if close := closest(word, choices):
+        return f"Did you mean {close!r}?"
     if not choices:
         return "There are none to choose from."
-    listed = ", ".join(map(repr, list(choices.values())[:25]))
+    listed = ", ".join(map(repr, choices[:25]))
     return f"Use one of {listed}{' …' if len(choices) > 25 else '.'}"

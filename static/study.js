@@ -27,15 +27,5 @@ function returnSoon(control) {
   control.addEventListener("click", stay);
 }
 
-function magnifyExamples(groups) {
-  const lens = Object.assign(new Image(), { className: "lens", alt: "" });
-  document.querySelector(".subject").append(lens);
-  groups.addEventListener("pointerover", ({ target }) => {
-    if (target.src) lens.src = target.src;
-  });
-  groups.addEventListener("pointerleave", () => lens.removeAttribute("src"));
-}
-
 document.querySelectorAll("form[data-timed]").forEach(timeAnswers);
 document.querySelectorAll("#return").forEach(returnSoon);
-document.querySelectorAll(".groups:has(img)").forEach(magnifyExamples);

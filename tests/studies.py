@@ -201,7 +201,7 @@ class Server:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url, self.log = f"http://127.0.0.1:{self.port}", log
-        self.command = [python, "-m", "study", "serve", f"--port={self.port}"]
+        self.command = [python, "-m", "protostudy", "serve", f"--port={self.port}"]
         self.command += [f"--workers={workers}", *([f"--threads={threads}"] if threads else [])]
 
     def start(self):

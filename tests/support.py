@@ -1,10 +1,18 @@
 """Helpers for tests of every package."""
 
+import io
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import pytest
+
+from protostudy.__main__ import main
+
+THOROUGH = bool(os.environ.get("PROTOSTUDY_THOROUGH"))
+"""`make release-check` sets this, and tests then repeat in full what they otherwise sample."""
 
 
 def unavailable(reason):
@@ -12,12 +20,28 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def command(*arguments, fails=False):
-    """Run `python -m ...` as a user would, and return all that it printed."""
+def command(*arguments, fails=False, typed=""):
+    """Run `protostudy ...` in this process, and return all that it printed."""
+    printed = io.StringIO()
+    with (
+        patch.multiple(sys, argv=["protostudy", *map(str, arguments)], stdin=io.StringIO(typed)),
+        redirect_stdout(printed),
+        redirect_stderr(printed),
+        pytest.raises(SystemExit) as ending,
+    ):
+        main()
+    assert bool(ending.value.code) == fails, printed.getvalue()
+    return printed.getvalue()
+
+
+def python(*arguments, **options):
+    """Run a new interpreter, for a test of what a process loads, and return what it printed."""
     done = subprocess.run(
-        [sys.executable, "-m", *map(str, arguments)], capture_output=True, text=True, check=False
+        [sys.executable, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        check=False,
+        **options,
     )
-    output = done.stdout + done.stderr
-    assert "Traceback" not in output, output
-    assert (done.returncode != 0) == fails, output
-    return output
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr

@@ -1,14 +1,14 @@
 import json
 import re
 import shlex
-import subprocess
-import sys
+from functools import partial
 from pathlib import Path
 
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
 from tests.researcher import PASSWORD, Researcher
 from tests.studies import Person, Server
+from tests.support import command, python
 
 DOCS = Path(__file__).parents[1] / "docs"
 # The blocks, but for the `console` one that installs, and the place where the reader takes part.
@@ -16,10 +16,8 @@ STEPS = re.compile(r'^```(sh|\w+ title="(.*?)")\n(.*?)^```|<http://127\S*?>', re
 
 
 def run(line):
-    arguments = [sys.executable, *shlex.split(line.removeprefix("python "))]
-    done = subprocess.run(arguments, input=PASSWORD, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    return done.stdout + done.stderr
+    program, *arguments = shlex.split(line)
+    return {"python": python, "protostudy": partial(command, typed=PASSWORD)}[program](*arguments)
 
 
 def test_the_tutorial_and_the_api_examples_run_as_written(tmp_path, monkeypatch, request):
@@ -38,7 +36,7 @@ def test_the_tutorial_and_the_api_examples_run_as_written(tmp_path, monkeypatch,
             if line == "protostudy serve":
                 request.addfinalizer(server.start().kill)
             else:
-                printed[line.split()[3] if " -m " in line else line] = run(line)
+                printed[line.split()[1]] = run(line)
 
     assert printed["check"].count("placeholder") == 3
     assert "Warning" not in printed["open"]

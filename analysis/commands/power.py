@@ -69,7 +69,7 @@ def power(
     if not all(map(isfinite, [target, *given.values()])):
         raise UserError("An option is not a number.", remedy="Write it like 0.5.")
     piloted, origin = assumptions.load_pilot(pilot) if pilot else (None, None)
-    recruiter = assumptions.chosen_recruiter(design, folder, recruiter)
+    recruiter, fee_rate = assumptions.recruiter_fee(design, folder, recruiter)
     scenario = Scenario(
         design=design,
         strata=assumptions.study_strata(design, folder),
@@ -77,7 +77,7 @@ def power(
         accuracies=assumptions.assumed_accuracies(
             design, accuracy or [], effect, piloted.accuracy if piloted else {}
         ),
-        fee_rate=design.fee_rate(recruiter),
+        fee_rate=fee_rate,
         runs=runs,
         seed=seed,
     )

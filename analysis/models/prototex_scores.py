@@ -7,8 +7,9 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import accuracy_score, f1_score
 
-from protostudy.formats.evaluation import Evaluation, confusion_matrix, f1_scores
+from protostudy.formats.evaluation import Evaluation
 
 NAMES = {
     "random": "Random",
@@ -67,8 +68,14 @@ def score_table(evaluation: Evaluation) -> pd.DataFrame:
     rows = []
     for subset, table in _subsets(evaluation).items():
         for model in table.columns[1:]:
-            counts = confusion_matrix(list(table["truth"]), list(table[model]), evaluation.labels)
-            f1 = f1_scores(counts)
+            # A class that is neither present nor predicted has no score.
+            f1 = f1_score(
+                table["truth"],
+                table[model],
+                labels=evaluation.labels,
+                average=None,
+                zero_division=np.nan,
+            )
             rows.append([subset, len(table), model, *f1, np.nanmean(f1)])
     scores = [f"F1 of {label}" for label in evaluation.labels]
     return pd.DataFrame(rows, columns=["subset", "texts", "model", *scores, "macro-F1"])
@@ -101,9 +108,9 @@ def tag_table(evaluation: Evaluation) -> pd.DataFrame:
     """The paper's Figure 2: F1 among each tag's texts, over the classes that they have."""
     rows = []
     for tag, own in _by_tag(evaluation).groupby("tag"):
-        counts = confusion_matrix(list(own["truth"]), list(own["prediction"]), evaluation.labels)
-        f1 = f1_scores(counts)[counts.sum(1) > 0].mean()
-        rows.append((tag, len(own), f1, counts.trace() / len(own)))
+        truth, predictions = own["truth"], own["prediction"]
+        f1 = f1_score(truth, predictions, labels=list(truth.unique()), average="macro")
+        rows.append((tag, len(own), f1, accuracy_score(truth, predictions)))
     table = pd.DataFrame(rows, columns=["tag", "texts", "F1", "accuracy"])
     return table.sort_values("F1", ascending=False, kind="stable")
 

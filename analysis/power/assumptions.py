@@ -1,21 +1,22 @@
 """What a power analysis assumes: the study's own files, a pilot, and the user's options."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from math import sqrt
 
-from analysis.power.forecast import BOOTSTRAP_DRAWS, Scenario, Strata, family, resized
+from analysis.inference import find_test
+from analysis.power.forecast import Scenario, Strata, family, resized
 from analysis.power.pilot import Pilot, estimate
-from analysis.report import wording
 from analysis.sources import load, locate
 from protostudy.design import Design
-from protostudy.design.outcomes import main_outcome
-from protostudy.design.sampling import draw_sample
-from protostudy.design.scoring import BINARY_STRATA
+from protostudy.design.sampling import BINARY_STRATA, draw_sample
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
 from protostudy.formats.export import NoAnswersError
 from protostudy.helpers.schema import read_toml
+from protostudy.helpers.text import counted, listed
+from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS
 
 USUAL_ACCURACY = 0.7
 MAX_ANSWERS_IN_A_STUDY = 2_000_000
@@ -30,7 +31,7 @@ def study_strata(design: Design, folder: StudyFolder) -> Strata:
         sample = draw_sample(design, read_bundle(folder), str(folder.study_file))
         return {name: (len(found.items), found.count) for name, found in sample.strata.items()}
     names: Sequence[str] = BINARY_STRATA
-    if grouping := [task for task in design.tasks if task.kind == "grouping"]:
+    if grouping := [task for task in design.tasks if task.variant.has_groups]:
         sets = max(len(task.conditions) if task.design == "within" else 1 for task in grouping)
         names = [f"set {number}" for number in range(sets)]
     total = design.items.per_participant
@@ -51,7 +52,7 @@ def load_pilot(source: str) -> tuple[Pilot, str]:
     except NoAnswersError:
         dataset = load(found)
     pilot = estimate(dataset, source)
-    who = wording.counted(pilot.participants, f"{dataset.mode or ''} participant".strip())
+    who = counted(pilot.participants, f"{dataset.mode or ''} participant".strip())
     sentence = f"The variances come from {who} of “{dataset.title}”, unless an option sets them."
     if dataset.mode == "simulated":
         sentence += " Simulated answers are no evidence about people."
@@ -60,14 +61,17 @@ def load_pilot(source: str) -> tuple[Pilot, str]:
     return pilot, sentence
 
 
-def chosen_recruiter(design: Design, folder: StudyFolder, given: str | None) -> str:
-    """The one given, or else the most expensive that the study's file names."""
+def recruiter_fee(design: Design, folder: StudyFolder, given: str | None) -> tuple[str, Decimal]:
+    """The recruiter given, or else the most expensive that the study's file names, and its fee."""
     table = read_toml(folder.study_file).get("recruiters")
-    named = list(table) if isinstance(table, dict) and table else ["link", "mturk"]
-    if given and given not in named and not design.fee_rate(given):
+    named = list(table if isinstance(table, dict) and table else DEFAULT_RECRUITERS.accepted())
+    fees = {name: percent / 100 for name, percent in design.pay.fee_percent.items()}
+    fees |= {name: recruiter.fee_rate(design.pay) for name, recruiter in RECRUITERS.items()}
+    if given and given not in named and not fees.get(given):
         cause = f"The study has no recruiter {given!r}, and no fee is known for it."
         raise UserError(cause, place="--recruiter", remedy=suggest(given, named))
-    return given or max(named, key=design.fee_rate)
+    chosen = given or max(named, key=lambda name: fees.get(name, 0))
+    return chosen, fees.get(chosen, Decimal(0))
 
 
 def assumed_accuracies(
@@ -96,16 +100,15 @@ def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterato
         levels = [f"{100 * scenario.accuracies[name]:g}% under {name}" for name in task.conditions]
         pairs = len(family(design, task))
         yield (
-            f"In {task.name}, {main_outcome(task.kind)} is {wording.listed(levels)}, with Holm’s "
-            f"correction over {wording.counted(pairs, 'contrast')}."
+            f"In {task.name}, {task.variant.main_outcome} is {listed(levels)}, with Holm’s "
+            f"correction over {counted(pairs, 'contrast')}."
         )
     yield (
         f"The log-odds of a right answer vary with SD {population.participant_sd:g} between "
         f"participants, {population.item_sd:g} between items, and {population.interaction_sd:g} "
         "for each item under each condition."
     )
-    draws = min(plan.draws, BOOTSTRAP_DRAWS)
-    test = "crossed test" if plan.test == "crossed" else f"{plan.unit} bootstrap ({draws:,} draws)"
+    test = find_test(plan.test).describe_simulation(plan)
     yield (
         f"Each size is simulated {scenario.runs:,} times under the {test} at α = {plan.alpha:g}, "
         f"so a power is within about {100 / sqrt(scenario.runs):.0f} points."
@@ -122,7 +125,8 @@ def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterato
         f"The cost is {design.reward} for {design.items.per_participant} items, in proportion for "
         f"other counts, plus any bonus, with {fee}. It leaves out pay for excluded participants."
     )
-    if any(c.margin or c.outcome not in (None, "accuracy", "simulability") for c in plan.contrasts):
+    simulated = {None, *(task.variant.main_outcome for task in design.tasks)}
+    if any(contrast.margin or contrast.outcome not in simulated for contrast in plan.contrasts):
         yield "Planned equivalence tests and contrasts in other outcomes are not simulated."
 
 

@@ -10,23 +10,20 @@ import numpy as np
 from scipy.special import expit
 
 from analysis.contrasts import holm_adjusted
+from analysis.inference import find_test
 from analysis.layout import Floats, Layout
 from analysis.power.simulation import (
     Population,
     batches,
-    bootstrap_p,
-    crossed_p,
+    by_condition,
     right_answers,
     trial_table,
 )
 from analysis.results import Number
 from protostudy.design import Design, Task
-from protostudy.design.outcomes import main_outcome
 from protostudy.design.plans import Arm, arms
 from protostudy.helpers.money import Money, WrittenMoney
 from protostudy.helpers.schema import Record
-
-BOOTSTRAP_DRAWS = 1_000
 
 Strata = Mapping[str, tuple[int, int]]
 """For each stratum, how many items the study has, and how many a participant gets."""
@@ -75,7 +72,7 @@ def family(design: Design, task: Task) -> list[tuple[str, str]]:
     planned = [
         (contrast.a, contrast.b)
         for contrast in dict.fromkeys(design.analysis.contrasts)
-        if contrast.a in task.conditions and contrast.outcome in (None, main_outcome(task.kind))
+        if contrast.a in task.conditions and contrast.outcome in (None, task.variant.main_outcome)
     ]
     return planned or list(combinations(task.conditions, 2))
 
@@ -209,8 +206,5 @@ class Scenario:
         for count in batches(self.runs, len(trials)):
             odds = population.log_odds(layout, intercepts, count, rng)
             values = expit(odds) if exact else right_answers(odds, rng)
-            if plan.test == "crossed":
-                yield crossed_p(layout, values, codes)
-            else:
-                draws, seed = min(plan.draws, BOOTSTRAP_DRAWS), int(rng.integers(2**32))
-                yield bootstrap_p(layout, values, codes, unit=plan.unit, draws=draws, seed=seed)
+            scores = by_condition(layout, values, codes)
+            yield find_test(plan.test).simulate(layout, scores, codes, plan, rng)

@@ -9,10 +9,11 @@ from scipy.special import ndtri, owens_t
 
 from analysis.dataset import Dataset
 from analysis.layout import Floats
+from analysis.outcomes.base import Answers
 from analysis.power.simulation import LOGISTIC_VARIANCE, Population
 from analysis.strata import merge_thin_strata
-from protostudy.design.scoring import right_answer
 from protostudy.errors import UserError
+from protostudy.tasks import TASK_KINDS
 
 _CELL = ["task", "stratum", "condition"]
 _FEWEST_PAIRS = 30
@@ -75,8 +76,7 @@ def estimate(dataset: Dataset, source: str) -> Pilot:
 
 
 def _scored(rows: pd.DataFrame) -> pd.DataFrame:
-    target = right_answer(rows["kind"].iloc[0], rows["truth"], rows["model_prediction"])
-    right = (rows["response"] == target).astype(float)
+    right = Answers(rows, TASK_KINDS[rows["kind"].iloc[0]]).right.astype(float)
     return rows.assign(right=right, stratum=merge_thin_strata(rows))
 
 

@@ -10,13 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
-from analysis.bootstrap import bootstrap_means, two_sided_p
-from analysis.crossed import Summary, crossed_test
-from analysis.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.inference.base import Pair
+from analysis.layout import Floats, Layout, Scores
 from analysis.strata import merge_thin_strata
 from protostudy.design.answerer import INTERACTION_SD, ITEM_SD, PARTICIPANT_SD, Answerer
 from protostudy.design.plans import Arm, plan_blocks
-from protostudy.design.rules import Unit
 from protostudy.design.sampling import Sample, Stratum
 from protostudy.formats.bundle import Bundle, Provenance
 
@@ -27,9 +25,6 @@ _ANSWERS_PER_BATCH = 2**22
 _NO_STIMULI = Bundle(
     provenance=Provenance(data_hash=""), labels=(), examples={}, items=(), methods={}
 )
-
-Pair = tuple[int, int]
-"""The codes of two conditions in a layout."""
 
 
 @dataclass(frozen=True)
@@ -115,29 +110,7 @@ def batches(runs: int, answers: int, most: int = 250) -> Iterator[int]:
     return (min(size, runs - done) for done in range(0, runs, size))
 
 
-def crossed_p(layout: Layout, values: Floats, pairs: Sequence[Pair]) -> Floats:
-    """A row of p values for each pair and a column for each run; 1 where nothing is estimable."""
-    summaries = {code: Summary(layout, s) for code, s in _scores(layout, values, pairs).items()}
-
-    def p(a: int, b: int) -> Floats:
-        try:
-            return np.nan_to_num(crossed_test(summaries[a], summaries[b]).p, nan=1)
-        except NotEstimableError:
-            return np.ones(values.shape[1])
-
-    return np.array([p(a, b) for a, b in pairs])
-
-
-def bootstrap_p(
-    layout: Layout, values: Floats, pairs: Sequence[Pair], *, unit: Unit, draws: int, seed: int
-) -> Floats:
-    scores = _scores(layout, values, pairs)
-    samples = [Scores(s.rows, run) for s in scores.values() for run in s.values.T]
-    means = bootstrap_means(layout, samples, unit=unit, draws=draws, seed=seed)
-    of = dict(zip(scores, means.reshape(len(scores), -1, draws), strict=True))
-    return np.array([two_sided_p(of[b] - of[a]) for a, b in pairs])
-
-
-def _scores(layout: Layout, values: Floats, pairs: Sequence[Pair]) -> dict[int, Scores]:
+def by_condition(layout: Layout, values: Floats, pairs: Sequence[Pair]) -> dict[int, Scores]:
+    """The scores of each condition that is in a pair, by its code."""
     rows = {code: np.flatnonzero(layout.condition == code) for pair in pairs for code in pair}
     return {code: Scores(found, values[found]) for code, found in rows.items()}

@@ -1,49 +1,53 @@
-"""Tables of contrasts. Each has the crossed test and the bootstrap side by side."""
+"""Tables of contrasts. Each has every test, side by side."""
 
 from collections.abc import Sequence
 
-from analysis.outcomes import OUTCOMES, Scale
+from analysis.inference import TESTS
+from analysis.outcomes import OUTCOMES
 from analysis.report import wording
 from analysis.report.table import Cell, Table
-from analysis.results import Comparison, Inference, Interval, Test, TestName
+from analysis.results import Comparison, Inference, Interval, Scale, Test
 
 Row = tuple[str, Comparison]
 """An outcome's name, and one of its contrasts."""
-
-_TESTS: tuple[TestName, ...] = ("crossed", "bootstrap")
 
 
 def contrast_table(
     name: str, title: str, caption: str, rows: Sequence[Row], inference: Inference
 ) -> Table:
-    reasons = list(dict.fromkeys(c.by(t).reason for _, c in rows for t in _TESTS if c.by(t).reason))
+    reasons = list(dict.fromkeys(t.reason for _, c in rows for t in c.tests if t.reason))
     body = []
     for outcome, contrast in rows:
-        scale, crossed = OUTCOMES[outcome].scale, contrast.crossed
+        scale = OUTCOMES[outcome].scale
         cells = _leading(outcome, contrast)
-        for test_name in _TESTS:
+        for test_name, kind in TESTS.items():
             test = contrast.by(test_name)
             why = f"not estimable ({reasons.index(test.reason) + 1})" if test.reason else ""
             cells.append(_interval(test.ci, scale) if test.ci else Cell(why))
-            if test is crossed:
+            if kind.has_df:
                 cells.append(Cell(f"{test.df:.1f}", test.df) if test.df else Cell())
             decides = test_name == inference.test and inference.finds(contrast)
             cells += [_p(test.p), _p(test.p_adjusted, strong=decides)]
         body.append(cells)
     ci = f"{wording.coverage(inference.alpha)} CI"
+    columns = [
+        (test.title(inference), title)
+        for test in TESTS.values()
+        for title in (ci, *["df"] * test.has_df, "p", "Holm")
+    ]
     notes = [
         caption,
         _units(rows),
         f"Bold marks a Holm-adjusted p below {inference.alpha:g} by the "
-        f"{wording.TEST_NAMES[inference.test]}; intervals are not adjusted.",
+        f"{TESTS[inference.test].label}; intervals are not adjusted.",
         *(f"({number}) {reason}" for number, reason in enumerate(reasons, start=1)),
     ]
     return Table(
         name,
         title,
         " ".join(filter(None, notes)),
-        header=["Outcome", "Contrast", "Difference", ci, "df", "p", "Holm", ci, "p", "Holm"],
-        groups=[*[""] * 3, *["Crossed test"] * 4, *[wording.BOOTSTRAP_NAMES[inference.unit]] * 3],
+        header=["Outcome", "Contrast", "Difference", *(title for _, title in columns)],
+        groups=["", "", "", *(group for group, _ in columns)],
         rows=body,
     )
 
@@ -55,13 +59,13 @@ def equivalence_table(name: str, rows: Sequence[Row], inference: Inference) -> T
         strong = decides and (found.p_adjusted or 0) < inference.alpha
         return [_interval(found.ci, scale), _p(found.p), _p(found.p_adjusted, strong=strong)]
 
-    rows = [(outcome, c) for outcome, c in rows if c.crossed.equivalence or c.bootstrap.equivalence]
+    rows = [(outcome, c) for outcome, c in rows if any(t.equivalence for t in c.tests)]
     body = []
     for outcome, contrast in rows:
-        if found := contrast.crossed.equivalence or contrast.bootstrap.equivalence:
+        if found := next((t.equivalence for t in contrast.tests if t.equivalence), None):
             scale = OUTCOMES[outcome].scale
             cells = [*_leading(outcome, contrast), _interval((-found.margin, found.margin), scale)]
-            for test in _TESTS:
+            for test in TESTS:
                 cells += results(contrast.by(test), scale, test == inference.test)
             body.append(cells)
     ci = f"{wording.coverage(2 * inference.alpha)} CI"
@@ -70,8 +74,8 @@ def equivalence_table(name: str, rows: Sequence[Row], inference: Inference) -> T
         "Equivalence",
         f"Two one-sided tests that the difference lies within the planned margins. {_units(rows)} "
         "Bold marks equivalence shown.",
-        header=["Outcome", "Contrast", "Difference", "Margins", *[ci, "p", "Holm"] * 2],
-        groups=[*[""] * 4, *["Crossed test"] * 3, *[wording.BOOTSTRAP_NAMES[inference.unit]] * 3],
+        header=["Outcome", "Contrast", "Difference", "Margins", *[ci, "p", "Holm"] * len(TESTS)],
+        groups=[*[""] * 4, *(test.title(inference) for test in TESTS.values() for _ in range(3))],
         rows=body,
     )
 

@@ -8,11 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.dataset import Dataset
+from analysis.inference import TESTS
 from analysis.output import file_prefixes, publishing
 from analysis.pages import render_page
-from analysis.report import findings, methods, summary_tables, wording
+from analysis.report import findings, methods, summary_tables
 from analysis.report.sections import Plot, TaskSection
 from analysis.report.table import Table
+from analysis.resampling import BOOTSTRAP_NAMES
 from analysis.results import Results
 from analysis.style import save_figure, styled
 
@@ -47,8 +49,8 @@ class _Page:
             notice=results.notice,
             results=results,
             from_study=self._export is not None,
-            test=wording.TEST_NAMES[results.inference.test],
-            bootstrap=wording.BOOTSTRAP_NAMES[results.inference.unit],
+            test=TESTS[results.inference.test].label,
+            bootstrap=BOOTSTRAP_NAMES[results.inference.unit],
             flow=methods.flow_sentence(dataset, results),
             flow_tables=self._saved([summary_tables.flow_table(results.flow)]),
             exclusions=self._saved([summary_tables.exclusions_table(dataset.people)]),
@@ -71,15 +73,13 @@ class _Page:
         task, results = section.task, self._results
         asked = self._usable_questionnaires()
         comments = asked[(asked["when"] == "condition") & (asked["question"] == "comment")]
-        described = task.design.conditions if task.design else {}
+        described = self._dataset.describe(task)
         return {
             "name": task.name,
             "prefix": section.prefix,
             "question": task.design.question if task.design else "",
             "conditions": task.conditions,
-            "described": {
-                name: methods.describe(shown, task.kind) for name, shown in described.items()
-            },
+            "described": described.conditions if described else {},
             "details": section.details,
             "overview": findings.overview(task.name, results),
             "planned": findings.planned(task.name, results),
@@ -88,7 +88,7 @@ class _Page:
             "plots": list(self._drawn(section.plots())),
             "tables": self._saved(section.tables()),
             "further_tables": self._saved(section.further_tables()),
-            "meanings": summary_tables.meanings(list(section.outcomes)),
+            "meanings": summary_tables.meanings(list(section.outcomes), task.variant),
             "comments": {
                 name: texts
                 for name in task.conditions

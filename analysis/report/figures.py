@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.outcomes import Scale
+from analysis.inference import TESTS
 from analysis.report import wording
-from analysis.results import Comparison, Estimate, Inference, OutcomeResult, TaskDetails
+from analysis.results import Comparison, Estimate, Inference, OutcomeResult, Scale, TaskDetails
 from analysis.style import COLOURS, FAINT, INK, MUTED, new_figure, series, short
 
 _CROWDED = 100
@@ -27,7 +27,7 @@ def by_condition(outcome: str, result: OutcomeResult, details: TaskDetails) -> F
     marks = [
         (details.model_alone, "Model alone", INK, "|"),
         (
-            details.copying_labels if details.kind == "simulation" else {},
+            details.copying_labels if details.variant.model_role == "target" else {},
             "Copying",
             COLOURS[1],
             "x",
@@ -45,18 +45,14 @@ def by_condition(outcome: str, result: OutcomeResult, details: TaskDetails) -> F
 
 def contrasts(outcome: str, rows: Sequence[Comparison], inference: Inference) -> Figure:
     figure, axes = _rows([wording.pair(contrast) for contrast in rows], width=24)
-    tests = [
-        ("Crossed test", [c.crossed for c in rows]),
-        ("Bootstrap", [c.bootstrap for c in rows]),
-    ]
-    for number, (label, results) in enumerate(tests):
+    for number, (name, kind) in enumerate(TESTS.items()):
         look = series(number) | {"linestyle": ""}
-        if number and inference.unit != "two-way":
-            label += f" of {inference.unit}"
-        axes.plot([], [], label=label, **look)  # type: ignore[arg-type]
-        for row, (contrast, test) in enumerate(zip(rows, results, strict=True)):
+        axes.plot([], [], label=kind.legend(inference), **look)  # type: ignore[arg-type]
+        offset = 0.6 * (number + 0.5) / len(TESTS) - 0.3
+        for row, contrast in enumerate(rows):
+            test = contrast.by(name)
             estimate = Estimate(mean=contrast.difference if test.ci else None, ci=test.ci)
-            _point(axes, row + 0.3 * number - 0.15, estimate, "share", **look)
+            _point(axes, row + offset, estimate, "share", **look)
     axes.axvline(0, color=MUTED, linewidth=0.8)
     axes.set_xlabel(f"Difference in {outcome} (points)")
     return _with_legend(figure, axes)
@@ -110,7 +106,7 @@ def answer_shares(shares: Mapping[tuple[str, str], tuple[float, float]]) -> Figu
     )
     right, unsure = 100 * np.array(list(shares.values())).T
     parts = [
-        ("Foretold", right, COLOURS[0], "white"),
+        ("Predicted", right, COLOURS[0], "white"),
         ("No idea", unsure, FAINT, INK),
         ("Mistaken", 100 - right - unsure, COLOURS[4], INK),
     ]
@@ -131,7 +127,7 @@ def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Fi
     kinds: dict[str, list[tuple[float, int]]] = {"Model right": [], "Model wrong": [], "Item": []}
     for item in details.items:
         kind = "Model right" if item.model_prediction == item.truth else "Model wrong"
-        known = item.model_prediction and details.kind != "grouping"
+        known = item.model_prediction and details.variant.model_role
         kinds[kind if known else "Item"] += [
             (100 * score, conditions.index(name)) for name, score in item.conditions.items()
         ]

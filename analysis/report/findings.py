@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from analysis.outcomes import OUTCOMES, Scale
+from analysis.inference import TESTS
+from analysis.outcomes import OUTCOMES
 from analysis.report import wording
-from analysis.results import Comparison, Inference, OutcomeResult, Results, TaskDetails, Test
-from protostudy.design.outcomes import main_outcome
+from analysis.results import Comparison, Inference, OutcomeResult, Results, Scale, TaskDetails, Test
+from protostudy.helpers.text import counted, listed
 
 _MOST_EXPLORATORY = 3
 
@@ -19,15 +20,15 @@ class Finding:
 
 def overview(task: str, results: Results) -> str:
     details = results.details[task]
-    main = main_outcome(details.kind)
+    main = details.variant.main_outcome
     if details.chance is None:
         return "There are no usable answers yet."
     levels = {name: _levels(result) for name, result in results.tasks[task].items()}
-    timed = details.kind == "grouping" and levels.get("seconds")
+    timed = "seconds" in details.variant.further_findings and levels.get("seconds")
     return (
         f"{wording.heading(main)} was {levels[main]}, over "
-        f"{wording.counted(details.responses, 'answer')} from "
-        f"{wording.counted(details.participants, 'participant')}. "
+        f"{counted(details.responses, 'answer')} from "
+        f"{counted(details.participants, 'participant')}. "
         f"Guessing would score {details.chance:.0%}{_other_references(details)}."
     ) + (f" The median answer took {timed}." if timed else "")
 
@@ -41,9 +42,9 @@ def planned(task: str, results: Results) -> list[Finding]:
 
 
 def exploratory(task: str, results: Results) -> list[Finding]:
-    """The largest unplanned differences in the main outcome and, for grouping, in time."""
-    outcomes, kind = results.tasks[task], results.details[task].kind
-    names = [main_outcome(kind), *(["seconds", "condition_rating"] if kind == "grouping" else [])]
+    """The largest unplanned differences in the main outcome and the task kind's further ones."""
+    outcomes, kind = results.tasks[task], results.details[task].variant
+    names = [kind.main_outcome, *kind.further_findings]
     return [
         finding
         for name in names
@@ -55,7 +56,7 @@ def exploratory(task: str, results: Results) -> list[Finding]:
 def robustness(task: str, results: Results) -> str:
     """Whether the conclusions on planned contrasts, or else the main outcome, need exclusions."""
     usable, everyone = results.tasks[task], results.nobody_excluded[task]
-    main = main_outcome(results.details[task].kind)
+    main = results.details[task].variant.main_outcome
     if all(usable[name].conditions == result.conditions for name, result in everyone.items()):
         return ""
     changed = [
@@ -65,15 +66,13 @@ def robustness(task: str, results: Results) -> str:
         if _conclusion(before, results.inference) != _conclusion(after, results.inference)
     ]
     if changed:
-        return f"With nobody excluded, the conclusion changes for {wording.listed(changed)}."
+        return f"With nobody excluded, the conclusion changes for {listed(changed)}."
     return "With nobody excluded, no conclusion about these contrasts changes."
 
 
 def _levels(result: OutcomeResult) -> str:
     known = {name: e for name, e in result.conditions.items() if e.mean is not None}
-    return wording.listed(
-        [f"{wording.typical(e, result.scale)} under {n}" for n, e in known.items()]
-    )
+    return listed([f"{wording.typical(e, result.scale)} under {n}" for n, e in known.items()])
 
 
 def _headline(outcomes: Mapping[str, OutcomeResult], main: str) -> list[str]:
@@ -90,9 +89,9 @@ def _equivalent(test: Test, inference: Inference) -> bool:
 
 
 def _other_references(details: TaskDetails) -> str:
-    if details.kind == "simulation" and details.copying_labels:
+    if details.variant.model_role == "target" and details.copying_labels:
         scores = [f"{score:.0%} under {name}" for name, score in details.copying_labels.items()]
-        return f", and copying the examples’ commonest label {wording.listed(scores)}"
+        return f", and copying the examples’ commonest label {listed(scores)}"
     if details.model_alone:
         scores = [f"{extreme(details.model_alone.values()):.0%}" for extreme in (min, max)]
         return f", and the model alone {' to '.join(dict.fromkeys(scores))}"
@@ -121,7 +120,7 @@ def _finding(
     label, scale, test = OUTCOMES[outcome].label, result.scale, contrast.by(inference.test)
     a, b = contrast.a, contrast.b
     if test.ci is None or test.p_adjusted is None or contrast.difference is None:
-        name = wording.TEST_NAMES[inference.test]
+        name = TESTS[inference.test].label
         return Finding(f"The {name} cannot compare {label} under {b} and {a}.", test.reason or "")
     if inference.finds(contrast):
         words = ("longer", "shorter") if scale == "log" else ("higher", "lower")

@@ -4,25 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analysis.dataset import Dataset, TaskOutline
-from analysis.report import wording
-from analysis.report.wording import counted, listed
+from analysis.inference import TESTS
 from analysis.results import Results
 from protostudy import __version__
-from protostudy.design import Condition
-from protostudy.design.outcomes import main_outcome
+from protostudy.design.description import describe_outcome
 from protostudy.formats.bundle import UNSURE
-
-_AIMS = {
-    "decision": "judged",
-    "simulation": "foretold the model’s prediction for",
-    "grouping": "chose a group for",
-}
-_RESAMPLED = {
-    "two-way": "participants and, independently, of items within their stratum "
-    "(Owen’s pigeonhole bootstrap)",
-    "participants": "participants, which ignores how items differ",
-    "answers": "answers within their condition, which ignores how participants and items differ",
-}
+from protostudy.helpers.text import counted, listed
 
 
 def methods(dataset: Dataset, results: Results) -> list[str]:
@@ -68,17 +55,6 @@ def freeze_sentence(results: Results) -> str:
     )
 
 
-def describe(condition: Condition, kind: str) -> str:
-    if kind == "grouping":
-        return f"each group shown by method “{condition.examples}”"
-    labelled = "labelled" if condition.labels else "unlabelled"
-    shown = ["the model’s prediction"] if condition.prediction else []
-    shown += (
-        [f"{labelled} examples from method “{condition.examples}”"] if condition.examples else []
-    )
-    return listed(shown) or "no advice"
-
-
 def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
     if results.notice:
         yield f"[{results.notice}.]"
@@ -106,8 +82,8 @@ def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
 
 
 def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str]:
-    details, design = results.details[task.name], task.design
-    conditions = results.tasks[task.name][main_outcome(task.kind)].conditions
+    details, design, described = results.details[task.name], task.design, dataset.describe(task)
+    conditions = results.tasks[task.name][task.variant.main_outcome].conditions
     answers = dataset.answers[(dataset.answers["task"] == task.name) & ~dataset.answers["excluded"]]
     if answers.empty:
         yield f"The {task.name} task had no usable answers."
@@ -119,30 +95,32 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     pool = f", out of {total:,} in all" if each.min() < total else ""
     asked = f" (“{design.question}”)" if design else ""
     yield f"In the {task.name} task{asked},"
-    yield f"each participant {_AIMS[task.kind]} {count} items{pool}."
+    yield f"each participant was asked to {task.variant.action} {count} items{pool}."
     sizes = Counter(strata_of.values())
     if len(sizes) > 1:
         strata = listed([f"{size} {name}" for name, size in sizes.items()])
         yield f"The items came from {len(sizes)} strata{f': {strata}' if len(sizes) <= 8 else ''}."
     shown = (
-        {n: f"{describe(c, task.kind)}; " for n, c in design.conditions.items()} if design else {}
+        {name: f"{advice}; " for name, advice in described.conditions.items()} if described else {}
     )
-    described = [f"{n} ({shown.get(n, '')}n = {e.participants})" for n, e in conditions.items()]
+    each_condition = [
+        f"{n} ({shown.get(n, '')}n = {e.participants})" for n, e in conditions.items()
+    ]
     how = f"{details.design} subjects"
     if design:
         how += (
             ", in a balanced Latin square" if details.design == "within" else ", assigned at random"
         )
-    yield f"Conditions varied {how}: {listed(described)}."
+    yield f"Conditions varied {how}: {listed(each_condition)}."
     if design and design.practice:
         yield f"The task began with {counted(design.practice, 'unscored practice trial')}."
     if design and design.answer_first:
         yield "Participants answered once before seeing any advice, and again after."
-    if answers["rating"].notna().all() and design:
-        yield "Answers were on a five-point scale, scored by their side of “no idea”."
-    target = "model’s prediction" if task.kind == "simulation" else "true label"
-    yield f"The main outcome, {main_outcome(task.kind)}, was the share of answers that equal the"
-    yield f"{target}{', with “no idea” counted as wrong' * (UNSURE in set(answers['response']))}."
+    if described:
+        yield f"Answers were given {described.answers}."
+    unsure = UNSURE in set(answers["response"])
+    outcome = described.outcome if described else describe_outcome(task.variant, unsure=unsure)
+    yield f"The main outcome was {outcome}."
     if timed := (answers["clock"] == "server").mean():
         yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."
 
@@ -151,17 +129,11 @@ def _inference(results: Results) -> Iterator[str]:
     inference = results.inference
     outcomes = [result for task in results.tasks.values() for result in task.values()]
     stratified = any(len(details.strata) > 1 for details in results.details.values())
+    first, *others = (test.describe(inference, stratified=stratified) for test in TESTS.values())
+    yield f"Conditions were compared by {first}."
+    yield from (f"They were also compared by {other}." for other in others)
     yield (
-        "Conditions were compared by a crossed test, a quasi-F test after Clark (1973) that treats "
-        f"participants and items as random{' and strata as fixed' if stratified else ''}, with "
-        "Protostudy’s own variance floor and corrections for unbalanced data."
-    )
-    yield (
-        f"They were also compared by {inference.draws:,} bootstrap draws of "
-        f"{_RESAMPLED[inference.unit]}; these give each condition’s percentile interval."
-    )
-    yield (
-        f"Conclusions rest on the {wording.TEST_NAMES[inference.test]}, two-sided at "
+        f"Conclusions rest on the {TESTS[inference.test].label}, two-sided at "
         f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."
     )
     if planned := sum(len(result.planned) for result in outcomes):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 
 from analysis.dataset import TaskOutline
+from analysis.outcomes import FAMILIES
 from analysis.report import figures, summary_tables, wording
 from analysis.report.contrast_tables import Row, contrast_table, equivalence_table
 from analysis.report.table import Table
-from analysis.results import Comparison, OutcomeResult, Results
-from protostudy.design.outcomes import main_outcome
+from analysis.results import Comparison, Results
 
 _MOST_CONTRASTS_DRAWN = 15
 
@@ -26,7 +26,7 @@ class Plot:
 class TaskSection:
     def __init__(self, task: TaskOutline, results: Results, prefix: str) -> None:
         """`prefix` starts the names of the task's files."""
-        self.task, self.prefix, self.main = task, prefix, main_outcome(task.kind)
+        self.task, self.prefix, self.main = task, prefix, task.variant.main_outcome
         self.details, self._inference = results.details[task.name], results.inference
         self._everyone = results.nobody_excluded[task.name]
         outcomes = results.tasks[task.name]
@@ -41,7 +41,7 @@ class TaskSection:
         if not self.details.responses:
             return
         main = self.outcomes[self.main]
-        copying = self.task.kind == "simulation" and self.details.copying_labels
+        copying = self.task.variant.model_role == "target" and self.details.copying_labels
         yield Plot(
             f"{self.prefix}-{self.main}",
             f"{wording.heading(self.main)} by condition",
@@ -55,7 +55,7 @@ class TaskSection:
             yield Plot(
                 f"{self.prefix}-contrasts",
                 f"{'Planned' if main.planned else 'Exploratory'} contrasts",
-                f"Bars are {wording.intervals(self._inference)} and from the crossed test, before "
+                f"Bars are each test’s {wording.coverage(self._inference.alpha)} intervals, before "
                 "Holm’s correction.",
                 figures.contrasts(self.main, main.contrasts, self._inference),
             )
@@ -67,10 +67,10 @@ class TaskSection:
                 f"Participants met, and were told of, one accuracy only. {self._intervals}",
                 figures.reweighted(self.details),
             )
-        if self.task.kind == "simulation":
+        if self.task.variant.model_role == "target":
             yield Plot(
                 f"{self.prefix}-answers",
-                "Foretelling the model where it is right and wrong",
+                "Predicting the model where it is right and wrong",
                 "Answers that equal the model’s prediction, that are “no idea”, and that miss it.",
                 figures.answer_shares(self._answer_shares()),
             )
@@ -173,31 +173,9 @@ class TaskSection:
         }
 
     def _side_by_side(self) -> Iterator[Plot]:
-        for name, title, axis, outcomes, caption in (
-            (
-                "reliance",
-                "Reliance on the model",
-                "Share of answers (%)",
-                ("over_reliance", "under_reliance"),
-                "Following the model where it is wrong, and going against it where it is right. "
-                f"Where the prediction is hidden, these are rates of agreement. {self._intervals}",
-            ),
-            (
-                "advice",
-                "Before and after the advice",
-                "Share of answers that are right (%)",
-                (f"{self.main}_first", self.main),
-                self._intervals,
-            ),
-            ("time", "Time per answer", "Seconds", ("seconds",), "Medians, with quartiles."),
-            ("confidence", "Confidence", "Mean confidence", ("confidence",), self._intervals),
-            ("ratings", "Ratings", "Mean rating (1 to 5)", ("condition_rating",), self._intervals),
-        ):
-            results: dict[str, OutcomeResult] = {
-                wording.heading(outcome): self.outcomes[outcome]
-                for outcome in outcomes
-                if outcome in self.outcomes
-            }
-            if len(results) == len(outcomes):
-                figure = figures.side_by_side(results, axis)
-                yield Plot(f"{self.prefix}-{name}", title, caption, figure)
+        for chart in (chart for family in FAMILIES.values() for chart in family.charts):
+            if self.outcomes.keys() >= set(chart.outcomes):
+                results = {wording.heading(name): self.outcomes[name] for name in chart.outcomes}
+                caption = chart.caption.format(intervals=self._intervals)
+                figure = figures.side_by_side(results, chart.axis)
+                yield Plot(f"{self.prefix}-{chart.name}", chart.title, caption, figure)

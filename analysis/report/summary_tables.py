@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from analysis.outcomes import OUTCOMES, Scale
+from analysis.outcomes import OUTCOMES
 from analysis.report import wording
 from analysis.report.table import Cell, Table
-from analysis.results import Estimate, Flow, Inference, OutcomeResult, TaskDetails
+from analysis.results import Estimate, Flow, Inference, OutcomeResult, Scale, TaskDetails
 from protostudy.design import Question
+from protostudy.tasks.base import TaskKind
 
 _UNITS = {"share": ", %", "log": ", median s", "points": ""}
 
@@ -119,8 +120,11 @@ def questionnaire_table(questions: Sequence[Question], answers: pd.DataFrame) ->
     return Table("questionnaire", "Questionnaire", "Usable participants.", header, list(rows()))
 
 
-def meanings(outcomes: Sequence[str]) -> dict[str, str]:
-    return {wording.heading(outcome): OUTCOMES[outcome].meaning for outcome in outcomes}
+def meanings(outcomes: Sequence[str], kind: TaskKind) -> dict[str, str]:
+    return {
+        wording.heading(outcome): OUTCOMES[outcome].meaning.format(scoring=kind.scoring)
+        for outcome in outcomes
+    }
 
 
 def _count(count: int) -> Cell:

@@ -1,18 +1,11 @@
 """How numbers and names are written, in the findings, the tables and the figures alike."""
 
 import re
-from collections.abc import Sequence
 from math import exp
 
-from analysis.outcomes import OUTCOMES, Scale
-from analysis.results import Comparison, Estimate, Inference
-
-TEST_NAMES = {"crossed": "crossed test", "bootstrap": "bootstrap"}
-BOOTSTRAP_NAMES = {
-    "two-way": "Two-way bootstrap",
-    "participants": "Bootstrap of participants (ignores items)",
-    "answers": "Bootstrap of answers (ignores participants and items)",
-}
+from analysis.outcomes import OUTCOMES
+from analysis.resampling import BOOTSTRAP_NAMES
+from analysis.results import Comparison, Estimate, Inference, Scale
 
 
 def capital(text: str) -> str:
@@ -21,14 +14,6 @@ def capital(text: str) -> str:
 
 def heading(outcome: str) -> str:
     return capital(OUTCOMES[outcome].label.removeprefix("the "))
-
-
-def listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def coverage(alpha: float) -> str:

@@ -12,8 +12,9 @@ from model.prototex.cache import States
 from model.prototex.inputs import TrainingData
 from model.prototex.networks import BlackBox
 from model.prototex.training import Trainer, train
+from model.scores import macro_f1
 from model.settings import Recipe
-from protostudy.formats.evaluation import ModelResult, macro_f1
+from protostudy.formats.evaluation import ModelResult
 
 _NEIGHBOUR_COUNTS = (1, 3, 5, 9, 15, 25, 49)
 

@@ -14,6 +14,7 @@ from model.prototex.cache import States, require_space, writing
 from model.prototex.estimator import ProtoTEx
 from model.prototex.inputs import TrainingData, prototype_owners, training_data
 from model.prototex.methods import eligible_rows, make_bundle
+from model.scores import macro_f1
 from model.settings import ProtoTExSettings, Recipe
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
@@ -26,7 +27,6 @@ from protostudy.formats.evaluation import (
     ModelResult,
     Prototype,
     Text,
-    macro_f1,
     read_evaluation,
 )
 from protostudy.formats.group_run import group_run_file

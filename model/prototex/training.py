@@ -18,10 +18,11 @@ from model.progress import tracked
 from model.prototex.batches import balanced_batches
 from model.prototex.cache import States, writing
 from model.prototex.networks import Network
+from model.scores import macro_f1
 from model.settings import Recipe
 from protostudy import __version__
 from protostudy.errors import UserError
-from protostudy.formats.evaluation import Iteration, macro_f1
+from protostudy.formats.evaluation import Iteration
 from protostudy.helpers.cli import stderr
 
 N = TypeVar("N", bound=Network)

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from protostudy.design.questions import Check, Question, QuizQuestion
 from protostudy.design.rules import AnalysisPlan, Contrast, Exclusion, Flag, Pay
-from protostudy.design.tasks import Condition, Items, Kind, Task
+from protostudy.design.tasks import Condition, Items, Task
 from protostudy.errors import suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money, WrittenMoney
@@ -23,7 +23,6 @@ __all__ = [
     "Exclusion",
     "Flag",
     "Items",
-    "Kind",
     "Pay",
     "Question",
     "QuizQuestion",
@@ -32,13 +31,12 @@ __all__ = [
 ]
 
 SERVER_KEYS = {"recruiters", "bar_participants_of", "language", "words"}
-_USUAL_FEE_PERCENT = {"mturk": Decimal(40), "prolific": Decimal("33.3"), "connect": Decimal(25)}
 
 
 class Design(Settings):
     """A study's design."""
 
-    format: int = 1
+    format: int = 2
     """The version of this file's format."""
     title: str = Field(min_length=1)
     """Shown to participants and in the report."""
@@ -65,7 +63,13 @@ class Design(Settings):
     analysis: AnalysisPlan = AnalysisPlan()
 
     @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
+    def _tables_agree(self) -> Self:
+        if problems := self.disagreements():
+            raise ValueError(" ".join(problems))
+        return self
+
+    def disagreements(self) -> list[str]:
+        """What is wrong between tables that are each valid."""
         names = {
             "task": [task.name for task in self.tasks],
             "condition": [name for task in self.tasks for name in task.conditions],
@@ -91,9 +95,12 @@ class Design(Settings):
             for key, value in self.pay
             if isinstance(value, Money) and value.currency != self.reward.currency
         ]
-        if problems:
-            raise ValueError(" ".join(problems))
-        return self
+        return problems
+
+    @property
+    def methods(self) -> set[str]:
+        """The bundle's methods that some condition shows."""
+        return {m for task in self.tasks for c in task.conditions.values() for m in c.methods}
 
     def task_of(self, condition: str) -> Task:
         return next(task for task in self.tasks if condition in task.conditions)
@@ -101,10 +108,6 @@ class Design(Settings):
     @property
     def target_hourly(self) -> Money:
         return self.pay.target_hourly or Money(Decimal(10), self.reward.currency)
-
-    def fee_rate(self, recruiter: str) -> Decimal:
-        """The recruiter's fee as a share of what participants are paid."""
-        return (_USUAL_FEE_PERCENT | self.pay.fee_percent).get(recruiter, Decimal(0)) / 100
 
 
 def read_design(folder: StudyFolder) -> Design:

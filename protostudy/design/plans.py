@@ -61,7 +61,7 @@ def plan_blocks(arm: Arm, sample: Sample, rng: Random) -> list[Block]:
         items = list(stratum.items)
         if stratum.count < len(items):
             items = rng.sample(items, stratum.count)
-        for hand in [items] if arm.task.kind == "grouping" else [[item] for item in items]:
+        for hand in [items] if arm.task.variant.has_groups else [[item] for item in items]:
             blocks[dealt % len(blocks)].append(rng.sample(hand, len(hand)))
             dealt += 1
     return [

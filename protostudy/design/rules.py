@@ -22,7 +22,7 @@ class Pay(Settings):
     target_hourly: WrittenMoney | None = None
     """The hourly wage to reach. If unset, 10 in the reward's currency."""
     fee_percent: dict[str, Annotated[Decimal, Field(ge=0, le=200)]] = {}
-    """Fees by recruiter. If unset, 40 for `mturk`, 33.3 for `prolific`, 25 for `connect`."""
+    """Fees by recruiter, in place of their usual ones."""
 
 
 class Exclusion(Settings):
@@ -54,8 +54,8 @@ class AnalysisPlan(Settings):
 
     contrasts: tuple[Contrast, ...] = ()
     """The planned contrasts. With none, every pair of conditions is contrasted."""
-    test: Literal["crossed", "bootstrap"] = "crossed"
-    """The test that conclusions use. The other is shown beside it."""
+    test: str = "crossed"
+    """The test that conclusions use. The others are shown beside it."""
     unit: Unit = "two-way"
     """What the bootstrap resamples."""
     draws: int = Field(10_000, ge=100, le=1_000_000)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from random import Random
 
 from protostudy.design import Design, Items
-from protostudy.design.scoring import BINARY_STRATA, stratum
+from protostudy.design.fit import mismatches
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.formats.bundle import Bundle, Item, Method
 from protostudy.helpers.schema import Record
+
+BINARY_STRATA = ("TP", "FN", "TN", "FP")
 
 
 class Stratum(Record):
@@ -29,11 +31,20 @@ class Sample(Record):
     """Unscored items, for practice and attention checks."""
 
 
+def stratum(truth: str, prediction: str | None, positive: str | None) -> str:
+    """TP, FN, TN or FP where one of two labels is positive; else class × model right or wrong."""
+    if prediction is None:
+        return truth
+    if positive is None:
+        return f"{truth} {'right' if prediction == truth else 'wrong'}"
+    return ("T" if prediction == truth else "F") + ("P" if prediction == positive else "N")
+
+
 def draw_sample(design: Design, bundle: Bundle, file: str = "study.toml") -> Sample:
     """The same design and bundle always give the same sample. `file` is named in errors."""
-    if problems := _mismatches(design, bundle, file):
+    if problems := list(mismatches(design, bundle, file)):
         raise UserErrors(problems)
-    methods = {name: bundle.methods[name] for name in sorted(_method_names(design))}
+    methods = {name: bundle.methods[name] for name in sorted(design.methods)}
     positive = design.positive or bundle.positive
     pool = _by_stratum(bundle, positive, _eligible(design, bundle, methods, file))
     rng = Random(design.seed)
@@ -56,58 +67,15 @@ def draw_sample(design: Design, bundle: Bundle, file: str = "study.toml") -> Sam
     )
 
 
-def _method_names(design: Design) -> set[str]:
-    return {c.examples for task in design.tasks for c in task.conditions.values() if c.examples}
-
-
-def _mismatches(design: Design, bundle: Bundle, file: str) -> list[UserError]:
-    problems: list[UserError] = []
-
-    def note(place: str, cause: str, remedy: str) -> None:
-        problems.append(UserError(cause, file=file, place=place, remedy=remedy))
-
-    if design.positive is not None and len(bundle.labels) != 2:
-        note("positive", f"The bundle has {len(bundle.labels)} labels, not two.", "Remove the key.")
-    elif design.positive is not None and design.positive not in bundle.labels:
-        cause = f"The bundle has no label {design.positive!r}."
-        note("positive", cause, suggest(design.positive, bundle.labels))
-    for number, task in enumerate(design.tasks, start=1):
-        place = f"tasks[{number}]"
-        if (task.kind == "grouping") != bool(bundle.group_sets):
-            has = "with" if bundle.group_sets else "without"
-            cause = f"A {task.kind} task cannot use a bundle {has} groups."
-            note(f"{place}.kind", cause, "Change the kind, or build another bundle.")
-        elif task.design == "within":
-            have, what = (
-                (len(bundle.group_sets), "sets of groups")
-                if bundle.group_sets
-                else (design.items.per_participant, "items")
-            )
-            if min(have, design.items.per_participant) < len(task.conditions):
-                cause = f"There are too few {what} for each condition to have its own."
-                note(f"{place}.design", cause, f'Provide more {what}, or use "between".')
-        for name, condition in task.conditions.items():
-            if condition.examples and condition.examples not in bundle.methods:
-                cause = f"The bundle has no method {condition.examples!r}."
-                note(
-                    f"{place}.conditions.{name}.examples",
-                    cause,
-                    suggest(condition.examples, bundle.methods),
-                )
-    return problems
-
-
 def _eligible(design: Design, bundle: Bundle, methods: dict[str, Method], file: str) -> list[Item]:
     """The items that every condition can show and that pass the design's filters."""
     wanted = design.items
     explained = [
-        item
-        for item in bundle.items
-        if all(item.id in m.items or item.truth in m.groups for m in methods.values())
+        item for item in bundle.items if all(method.explains(item) for method in methods.values())
     ]
     if unknown := sorted(set(wanted.ids) - {item.id for item in explained}):
         raise UserError(
-            f"The bundle has no item {unknown[0]!r} with examples for every condition.",
+            f"The bundle has no item {unknown[0]!r} with advice for every condition.",
             file=file,
             place="items.ids",
             remedy=suggest(unknown[0], [item.id for item in explained]),
@@ -224,6 +192,8 @@ def _subset(bundle: Bundle, methods: dict[str, Method], items: set[str]) -> Bund
     sets = {name: groups for name, groups in bundle.group_sets.items() if truths & set(groups)}
     kept = {
         name: Method(
+            kind=method.kind,
+            rows={i: rows for i, rows in method.rows.items() if i in items},
             items={i: p for i, p in method.items.items() if i in items},
             groups={g: d for g, d in method.groups.items() if any(g in s for s in sets.values())},
         )

@@ -4,10 +4,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from protostudy.advice import ADVICE_KINDS, BUILT_IN, METHOD_KINDS
+from protostudy.advice.base import Advice
+from protostudy.answers import WrittenAnswer
+from protostudy.answers.base import AnswerFormat
+from protostudy.formats.bundle import Bundle
 from protostudy.helpers.schema import Settings
+from protostudy.helpers.variants import extended_by, one_of
+from protostudy.tasks import TASK_KINDS
+from protostudy.tasks.base import TaskKind
 
 Name = Annotated[str, Field(pattern=r"^\w([\w +.-]{0,46}[\w+])?$")]
-Kind = Literal["decision", "simulation", "grouping"]
 
 
 class Items(Settings):
@@ -43,21 +50,48 @@ class Items(Settings):
         return len(self.ids) or sum(self.strata.values()) or self.count
 
 
+@extended_by(kind.keys for kind in ADVICE_KINDS.values())
 class Condition(Settings):
     """What is shown beside each item. Participants never see the condition's name."""
 
+    show: tuple[str, ...] = ()
+    """The panels of advice, in order: built-in ones such as `prediction`, and the bundle's
+    methods."""
     examples: str | None = None
-    """The method in the bundle whose examples are shown."""
-    labels: bool = True
-    """Show each example's label."""
+    """A short way to show one method."""
     prediction: bool = False
-    """Show the model's prediction."""
+    """A short way to show the model's prediction, before any `examples`."""
     instructions: str = ""
     """Markdown that is shown before this condition's trials, and only there."""
 
+    @model_validator(mode="after")
+    def _one_list_of_panels(self) -> Self:
+        if self.show and (self.examples or self.prediction):
+            raise ValueError("`show` lists every panel. Move `examples` and `prediction` into it.")
+        if len(set(self.show)) < len(self.show):
+            raise ValueError("`show` names a panel twice. Remove the repeat.")
+        return self
+
+    @property
+    def panels(self) -> list[tuple[str, type[Advice] | None]]:
+        """Each panel's name and, if it is built in, its kind. The rest are the bundle's methods."""
+        names = self.show or ["prediction"] * self.prediction
+        panels = [(name, BUILT_IN.get(name)) for name in names]
+        return [*panels, (self.examples, None)] if self.examples else panels
+
+    @property
+    def methods(self) -> list[str]:
+        return [name for name, kind in self.panels if kind is None]
+
     @property
     def gives_advice(self) -> bool:
-        return self.prediction or self.examples is not None
+        return bool(self.panels)
+
+    def advice(self, bundle: Bundle) -> list[Advice]:
+        return [
+            (kind or METHOD_KINDS[bundle.methods[name].kind])(name, bundle, self)
+            for name, kind in self.panels
+        ]
 
 
 class Task(Settings):
@@ -65,12 +99,13 @@ class Task(Settings):
 
     name: Name
     """Names the task in the export and the report."""
-    kind: Kind = "decision"
-    """Judge the item (`decision`), foretell the model (`simulation`) or pick a group."""
+    kind: Annotated[str, one_of(TASK_KINDS)] = "decision"
+    """What participants are asked to do."""
     design: Literal["between", "within"] = "between"
     """One condition for each participant, or all of them in a balanced Latin square."""
     question: str = Field(min_length=1)
     """Asked on every trial."""
+    answer: WrittenAnswer | None = None
     instructions: str = ""
     """Markdown for everyone in this task, shown after the quiz."""
     conditions: dict[Name, Condition] = Field(min_length=1)
@@ -80,22 +115,21 @@ class Task(Settings):
     confidence: bool = False
     """Ask for a confidence rating, from 1 to 5, with each answer."""
     answer_first: bool = False
-    """Ask once without the examples and prediction, then again with them."""
+    """Ask once without the advice, then again with it."""
     break_every: PositiveInt | None = None
     """Offer a break after every so many trials."""
     rate_conditions: bool = False
     """End each condition with a rating, from 1 to 5, and a comment."""
 
     @model_validator(mode="after")
-    def _conditions_suit_the_kind(self) -> Self:
-        for name, condition in self.conditions.items():
-            if self.kind != "decision" and condition.prediction:
-                raise ValueError(
-                    f"Condition {name!r} shows the prediction, which only a decision task can. "
-                    "Remove `prediction`."
-                )
-            if self.kind == "grouping" and condition.examples is None:
-                raise ValueError(f"Condition {name!r} has no groups to show. Set its `examples`.")
-        if self.kind == "grouping" and self.answer_first:
-            raise ValueError("Nobody can pick a group before seeing it. Remove `answer_first`.")
+    def _suits_its_kind(self) -> Self:
+        if problems := list(self.variant.check(self)):
+            raise ValueError(" ".join(problems))
         return self
+
+    @property
+    def variant(self) -> TaskKind:
+        return TASK_KINDS[self.kind]
+
+    def answer_format(self, bundle: Bundle) -> AnswerFormat:
+        return self.answer or self.variant.usual_answer(bundle)

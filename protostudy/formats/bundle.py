@@ -1,5 +1,6 @@
 """The bundle: everything that a model hands to a study."""
 
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from importlib import metadata
@@ -16,7 +17,8 @@ from protostudy.helpers.schema import Record, load_json
 UNSURE = "unsure"
 """The response that stands for "no idea", and so the one word that cannot be a label."""
 
-ImageName = Annotated[str, Field(pattern=r"^[0-9a-f]{16,64}\.(jpg|png)$")]
+_IMAGE_NAME = r"^[0-9a-f]{16,64}\.(jpg|png)$"
+ImageName = Annotated[str, Field(pattern=_IMAGE_NAME)]
 
 
 class Credit(Record):
@@ -62,11 +64,18 @@ Picks = tuple[Pick, ...]
 
 
 class Method(Record):
-    """One way to choose examples: either for each item, or for each group."""
+    """One way to explain: examples for each item or for each group, or other advice in rows."""
 
     items: dict[str, Picks] = {}
     groups: dict[str, tuple[Picks, ...]] = {}
     """One or more draws for each group. Participants rotate through them."""
+    kind: str = "examples"
+    """The kind of advice that shows it."""
+    rows: dict[str, tuple[dict[str, JsonValue], ...]] = {}
+    """For each item, rows with that kind's columns. One named `image` names a picture."""
+
+    def explains(self, item: Item) -> bool:
+        return item.id in self.items or item.id in self.rows or item.truth in self.groups
 
     def picks(self) -> Iterator[Pick]:
         for picks in self.items.values():
@@ -84,7 +93,7 @@ class Provenance(Record):
 
 
 class Bundle(Record):
-    format: int = 1
+    format: int = 2
     provenance: Provenance
     labels: tuple[str, ...]
     """The classes or, for a grouping study, the groups."""
@@ -107,6 +116,8 @@ class Bundle(Record):
         examples = {pick.example for method in self.methods.values() for pick in method.picks()}
         if unknown := (labels - {None, *self.labels}) | (examples - self.examples.keys()):
             raise ValueError(f"{unknown.pop()!r} is used but not defined. Build the bundle again.")
+        if stray := [name for name in self.image_names() if not re.fullmatch(_IMAGE_NAME, name)]:
+            raise ValueError(f"{stray[0]!r} is not a picture's hash. Build the bundle again.")
         return self
 
     def stimuli(self) -> Iterator[Stimulus]:
@@ -114,7 +125,9 @@ class Bundle(Record):
         yield from self.examples.values()
 
     def image_names(self) -> set[str]:
-        return {stimulus.image for stimulus in self.stimuli() if stimulus.image}
+        rows = (row for m in self.methods.values() for rows in m.rows.values() for row in rows)
+        names = [*(stimulus.image for stimulus in self.stimuli()), *(r.get("image") for r in rows)]
+        return {str(name) for name in names if name}
 
 
 def library_versions(*libraries: str) -> dict[str, str]:

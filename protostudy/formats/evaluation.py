@@ -1,12 +1,7 @@
 """`run/evaluation.json`: what a ProtoTEx build measured, for `analysis` to draw."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Provenance
@@ -85,25 +80,3 @@ class Evaluation(Record):
 def read_evaluation(folder: StudyFolder) -> Evaluation:
     remedy = f"Train the model with `protostudy build {folder.name}`."
     return load_json(folder.run / EVALUATION_FILE, Evaluation, if_missing=remedy)
-
-
-def f1_scores(confusion: NDArray[Any]) -> NDArray[np.float64]:
-    """Each class's F1, from counts whose last two axes are truth and prediction. A class that is
-    neither present nor predicted has none."""
-    with np.errstate(invalid="ignore"):
-        hits = np.diagonal(confusion, axis1=-2, axis2=-1)
-        return np.asarray(2 * hits / (confusion.sum(-1) + confusion.sum(-2)))
-
-
-def confusion_matrix(
-    truth: Sequence[Any], predictions: Sequence[Any], labels: Sequence[Any]
-) -> Any:
-    position = {label: number for number, label in enumerate(labels)}
-    counts = np.zeros((len(labels), len(labels)), dtype=int)
-    np.add.at(counts, ([position[t] for t in truth], [position[p] for p in predictions]), 1)
-    return counts
-
-
-def macro_f1(truth: Sequence[Any], predictions: Sequence[Any]) -> float:
-    labels = sorted({*truth, *predictions})
-    return float(f1_scores(confusion_matrix(truth, predictions, labels)).mean())

@@ -41,7 +41,7 @@ class Preregistration(Record):
 
 
 class Manifest(Record):
-    format: int = 1
+    format: int = 2
     study: str
     mode: Mode
     version: str

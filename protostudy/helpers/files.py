@@ -10,7 +10,9 @@ from protostudy.errors import UserError
 MAX_FILE_MIB = 512
 
 
-def read_text(path: Path, *, if_missing: str = "Check the path.") -> str:
+def read_text(
+    path: Path, *, if_missing: str = "Check the path.", newline: str | None = None
+) -> str:
     if not path.is_file():
         cause = "This is a folder, not a file." if path.is_dir() else "There is no such file."
         raise UserError(cause, file=path, remedy=if_missing)
@@ -19,7 +21,8 @@ def read_text(path: Path, *, if_missing: str = "Check the path.") -> str:
             f"The file is larger than {MAX_FILE_MIB} MiB.", file=path, remedy="Use a smaller one."
         )
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            return file.read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UserError(

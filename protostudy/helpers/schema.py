@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -108,7 +108,9 @@ def validate(data: Any, kind: type[R], file: Path | str) -> R:
     except ValidationError as error:
         raise UserErrors(
             [
-                UserError(_explain(detail, kind), file=file, place=_place(detail), remedy="")
+                UserError(
+                    _explain(detail, kind), file=file, place=place_of(detail["loc"]), remedy=""
+                )
                 for detail in error.errors()
             ]
         ) from None
@@ -123,9 +125,7 @@ def refuse_newer(found: object, supported: int, file: Path | str) -> None:
         )
 
 
-def _place(detail: ErrorDetails) -> str:
-    def parts() -> Iterator[str]:
-        for part in detail["loc"]:
-            yield f"[{part + 1}]" if isinstance(part, int) else f".{part}"
-
-    return "".join(parts()).removeprefix(".").removesuffix(".[key]")
+def place_of(location: Sequence[str | int]) -> str:
+    """A key's place as errors name it, such as `tasks[1].question`."""
+    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
+    return "".join(parts).removeprefix(".").removesuffix(".[key]")

@@ -56,6 +56,27 @@ def read_table(
     return _without_footer(table.rename_axis("line"), required)
 
 
+def read_as_written(path: Path, required: Sequence[str], column: str) -> dict[int, str]:
+    """A column of `read_table` by line, with the spaces and line ends that that tidies away."""
+    lines = io.StringIO(read_text(path, newline=""), newline="").readlines()
+    names = {name: [name] for name in (*required, column)}
+    separator, header_line, header = _find_header(path, lines, required, names)
+    if _key(column) not in (keys := list(map(_key, header))):
+        return {}
+    index, written = keys.index(_key(column)), {}
+    # A space after the header's separators is padding, and then no part of any cell.
+    padded = f"{separator} " in lines[header_line - 1]
+    for line, cells in _rows(path, lines, separator, header_line):
+        for skip in (padded, True) if index < len(cells) else ():
+            rest = map(lines.__getitem__, range(line - 1, len(lines)))
+            written[line] = next(csv.reader(rest, delimiter=separator, skipinitialspace=skip))[
+                index
+            ]
+            if written[line].strip() == cells[index]:
+                break
+    return written
+
+
 def read_numbers(table: pd.DataFrame, column: str, path: Path) -> "pd.Series[float]":
     """A column from `read_table` as numbers, NaN where empty. A decimal comma is understood."""
     cells = table[column].str.normalize("NFKC")

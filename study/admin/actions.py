@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from protostudy.folders import StudyFolder
 from study.admin.cohorts import chosen_cohort, find_participant, find_study
 from study.admin.render import render
-from study.participation.exclusion import rule
+from study.participation.exclusion import overrule
 from study.preparation.check import check_study
 from study.preparation.launch import open_study, stop_admission
 from study.results.archive import write_archive
@@ -52,7 +52,7 @@ def judge(name: str, pseudonym: str, verdict: str) -> ResponseReturnValue:
     reason = " ".join(request.form.get("reason", "").replace("\0", "").split())
     if not 0 < len(reason) <= LONGEST_REASON:
         abort(422, f"Go back and give a reason, of at most {LONGEST_REASON} characters.")
-    rule(participant, excluded=verdict == "exclude", reason=reason)
+    overrule(participant, excluded=verdict == "exclude", reason=reason)
     flash(f"{pseudonym} is {verdict}d. Their pay does not change.")
     return redirect(url_for("admin.dashboard.participant", name=name, pseudonym=pseudonym), 303)
 

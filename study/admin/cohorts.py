@@ -1,14 +1,17 @@
 """A cohort: a study's participants in one mode and one version. Figures never mix cohorts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from flask import abort, g, make_response, request
 from sqlalchemy import ColumnElement, and_, func, select
 
+from protostudy.design import Exclusion
 from protostudy.folders import study_names
 from protostudy.formats.modes import Mode
 from study.admin.render import render
 from study.definition.snapshot import Snapshot
+from study.participation.exclusion import exclusion_rules
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, Study, db
 
@@ -26,6 +29,10 @@ class Cohort:
     @property
     def query(self) -> dict[str, str]:
         return {"mode": self.mode, "version": self.snapshot.version}
+
+    @cached_property
+    def rules(self) -> Exclusion:
+        return exclusion_rules(self.snapshot)
 
     @property
     def members(self) -> ColumnElement[bool]:

@@ -5,12 +5,13 @@ from typing import get_args
 from flask import Blueprint, g, request
 
 from protostudy.design import Flag
-from study.admin import figures, people, sql
+from study.admin import figures, people
 from study.admin.cohorts import all_studies, chosen_cohort, cohorts, find_participant
 from study.admin.render import page_number, render
-from study.participation.admission import occupancy
-from study.participation.exclusion import rules_for
+from study.participation.exclusion import exclusion_rules
+from study.participation.status import STATUSES
 from study.payments.wages import hourly_wages
+from study.storage.studies import load_snapshot
 
 blueprint = Blueprint("dashboard", __name__)
 
@@ -18,7 +19,7 @@ blueprint = Blueprint("dashboard", __name__)
 @blueprint.get("/", strict_slashes=False)
 def studies() -> str:
     rows = [
-        (study, cohort, cohort and occupancy(study.name, cohort.mode, cohort.snapshot.version))
+        (study, cohort, cohort and figures.count_by_status(cohort))
         for study in all_studies()
         for cohort in [next(iter(cohorts(study)), None)]
     ]
@@ -31,9 +32,10 @@ def overview(name: str) -> str:
     arms, flagged = figures.count_by_arm(cohort)
     return render(
         "overview",
-        statuses=sql.STATUSES,
+        statuses=STATUSES,
         arms=arms,
         flagged=flagged,
+        misplaced=figures.count_misplaced(cohort) if g.study.state == "open" else 0,
         funnel=figures.funnel(cohort),
         failures=figures.failures_by_check(cohort),
         wages=[w for w in hourly_wages(name, cohort.mode) if w.version == cohort.snapshot.version],
@@ -44,7 +46,7 @@ def overview(name: str) -> str:
 def participants(name: str) -> str:
     cohort = chosen_cohort(name)
     found = people.list_people(cohort, request.args, page_number())
-    return render("participants", statuses=sql.STATUSES, flags=get_args(Flag), found=found)
+    return render("participants", statuses=STATUSES, flags=get_args(Flag), found=found)
 
 
 @blueprint.get("/s/<name>/comments")
@@ -63,5 +65,5 @@ def outcomes(name: str) -> str:
 @blueprint.get("/s/<name>/participants/<pseudonym>")
 def participant(name: str, pseudonym: str) -> str:
     found = find_participant(name, pseudonym)
-    person = people.describe(found, rules_for(found))
-    return render("participant", person=person, path=people.path(found))
+    [person] = people.describe([found.id], exclusion_rules(load_snapshot(found.snapshot)))
+    return render("participant", statuses=STATUSES, person=person, path=people.path(found))

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from sqlalchemy import case, func, select
 
 from protostudy.design import Flag
-from protostudy.design.scoring import right_answer
 from study.admin import sql
 from study.admin.cohorts import Cohort
 from study.definition.snapshot import Snapshot
+from study.participation.admission import under_way
+from study.participation.exclusion import misplaced
+from study.participation.flags import FAILED_CHECKS, raised_flags
+from study.participation.status import status
 from study.storage.tables import Answer, Participant, db
 
 _STAGES = {
@@ -41,22 +44,33 @@ class Stage:
     left: int
 
 
+def count_by_status(cohort: Cohort) -> Counter[str]:
+    people = select(status(cohort.rules).label("status")).where(cohort.members).subquery()
+    counts = select(people.c.status, func.count()).group_by(people.c.status)
+    return Counter(dict(db.session.execute(counts).all()))
+
+
+def count_misplaced(cohort: Cohort) -> int:
+    people = misplaced(cohort.snapshot).where(cohort.members).subquery()
+    return db.session.scalars(select(func.count()).select_from(people)).one()
+
+
 def count_by_arm(cohort: Cohort) -> tuple[dict[str | None, ArmCounts], Counter[Flag]]:
     """Each arm's counts, with `None` for those who have no arm yet, and how often each flag is."""
-    flags = sql.raised_flags(cohort.snapshot.settings.exclusion)
+    flags = raised_flags(cohort.rules)
     people = select(
         Participant.arm,
-        sql.status().label("status"),
-        (sql.failed_checks() > 0).label("failed"),
+        status(cohort.rules).label("status"),
+        (FAILED_CHECKS > 0).label("failed"),
         *(raised.label(flag) for flag, raised in flags.items()),
     )
     kinds = people.where(cohort.members).subquery()
     arms: dict[str | None, ArmCounts] = {arm: ArmCounts() for arm in (*cohort.snapshot.arms, None)}
     flagged: Counter[Flag] = Counter(dict.fromkeys(flags, 0))
-    for size, arm, status, failed, *raised in db.session.execute(
+    for size, arm, found, failed, *raised in db.session.execute(
         select(func.count(), *kinds.c).group_by(*kinds.c)
     ):
-        arms[arm].statuses[status] += size
+        arms[arm].statuses[found] += size
         arms[arm].failed_a_check += size * bool(failed)
         arms[arm].flagged += size * any(raised)
         flagged.update(
@@ -72,7 +86,7 @@ def failures_by_check(cohort: Cohort) -> Counter[int]:
         select(steps.text("check").label("number"))
         .select_from(Participant)
         .join(Answer)
-        .where(cohort.members, sql.failed_checks() > 0, steps.position == Answer.position)
+        .where(cohort.members, FAILED_CHECKS > 0, steps.position == Answer.position)
         .where(Answer.content["passed"].as_boolean().is_(False))
         .subquery()
     )
@@ -90,7 +104,7 @@ def funnel(cohort: Cohort) -> list[Stage]:
     withdrawn = Participant.state == "withdrawn"
     stopped = (
         select(
-            (sql.status() == "under_way").label("going"),
+            under_way().label("going"),
             page.scalar_subquery().label("page"),
             case((withdrawn, recount.scalar_subquery()), else_=Participant.trials).label("trials"),
         )
@@ -153,7 +167,7 @@ def outcomes(cohort: Cohort) -> dict[str, Score]:
     snapshot = cohort.snapshot
     scores = {name: Score() for task in snapshot.settings.tasks for name in task.conditions}
     mixed = [name for name, arm in snapshot.arms.items() if len(arm.conditions) > 1]
-    usable = (cohort.members, Participant.usable)
+    usable = (cohort.members, status(cohort.rules) == "usable")
     for arm, correct, answers in db.session.execute(
         select(Participant.arm, func.sum(Participant.correct), func.sum(Participant.trials))
         .where(*usable, Participant.arm.not_in(mixed))
@@ -175,9 +189,7 @@ def outcomes(cohort: Cohort) -> dict[str, Score]:
     for size, condition, item_id, response in db.session.execute(
         select(func.count(), *given.c).group_by(*given.c)
     ):
-        item, kind = snapshot.items[item_id], snapshot.settings.task_of(condition).kind
+        item, kind = snapshot.items[item_id], snapshot.settings.task_of(condition).variant
         scores[condition].answers += size
-        scores[condition].correct += size * (
-            response == right_answer(kind, item.truth, item.prediction)
-        )
+        scores[condition].correct += size * kind.is_correct(response, item.truth, item.prediction)
     return scores

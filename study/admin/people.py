@@ -1,21 +1,23 @@
 """A cohort's participants one by one: the list, their comments, and each one's path."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sqlalchemy import GenerativeSelect, or_, select
-from sqlalchemy.orm import selectinload
 
 from protostudy.design import Exclusion, Flag
-from protostudy.design.scoring import Conduct, flags
+from protostudy.design.flags import Conduct, flags
 from study.admin import sql
 from study.admin.cohorts import Cohort
 from study.admin.render import PAGE_SIZE, Paged
 from study.definition.snapshot import Snapshot
 from study.pages.build import build_page
 from study.pages.steps import Step
-from study.participation.exclusion import answers_of, why_excluded
+from study.participation.exclusion import exclusion_reason
+from study.participation.flags import FAILED_CHECKS, raised_flags
+from study.participation.status import STATUSES, status
+from study.storage.participants import answers_of
 from study.storage.studies import load_snapshot
 from study.storage.tables import Answer, Participant, db
 
@@ -26,6 +28,7 @@ Query = TypeVar("Query", bound=GenerativeSelect)
 class Person:
     participant: Participant
     status: str
+    """A key of `STATUSES`."""
     reason: str | None
     """Why someone who finished is excluded."""
     conduct: Conduct | None
@@ -47,37 +50,40 @@ class Visit:
     replies: list[tuple[str, str]]
 
 
-def describe(participant: Participant, rules: Exclusion) -> Person:
-    status = {
-        "active": "under_way",
-        "finished": "usable" if participant.usable else "excluded",
-    }.get(participant.status, participant.status)
-    conduct = Conduct(**participant.conduct) if participant.conduct else None
-    reason = why_excluded(participant, rules) if status == "excluded" else None
-    raised = flags(conduct, rules) if conduct else []
-    return Person(participant, sql.STATUSES[status], reason, conduct, raised)
+def describe(ids: Sequence[int], rules: Exclusion) -> list[Person]:
+    """These participants, the latest first."""
+    people = select(Participant, status(rules), exclusion_reason(rules)).where(
+        Participant.id.in_(ids)
+    )
+    return [
+        Person(
+            participant,
+            found,
+            reason if found == "excluded" else None,
+            conduct,
+            flags(conduct, rules) if conduct else [],
+        )
+        for participant, found, reason in db.session.execute(people.order_by(Participant.id.desc()))
+        for conduct in [Conduct(**participant.conduct) if participant.conduct else None]
+    ]
 
 
 def list_people(cohort: Cohort, asked: Mapping[str, str], page: int) -> Paged[Person]:
     """The latest first. `asked` may narrow them by arm, status, flag and part of a pseudonym."""
-    rules = cohort.snapshot.settings.exclusion
-    raised = sql.raised_flags(rules)
-    signs = {"any": or_(*raised.values()), "failed_check": sql.failed_checks() > 0} | raised
-    arm, status, flag, part = (asked.get(key, "") for key in ("arm", "status", "flag", "q"))
+    raised = raised_flags(cohort.rules)
+    signs = {"any": or_(*raised.values()), "failed_check": FAILED_CHECKS > 0} | raised
+    arm, wanted, flag, part = (asked.get(key, "") for key in ("arm", "status", "flag", "q"))
     # PostgreSQL refuses a NUL, and a pseudonym has only letters and digits.
     part = "".join(filter(str.isalnum, part.lower()))
     conditions = [
         *([Participant.arm == arm] if arm in cohort.snapshot.arms else []),
-        *([sql.status() == status] if status in sql.STATUSES else []),
+        *([status(cohort.rules) == wanted] if wanted in STATUSES else []),
         *([signs[flag]] if flag in signs else []),
         *([Participant.pseudonym.contains(part)] if part else []),
     ]
     ids = select(Participant.id).where(cohort.members, *conditions).order_by(Participant.id.desc())
     chosen = db.session.scalars(_page_of(ids, page)).all()
-    people = select(Participant).where(Participant.id.in_(chosen[:PAGE_SIZE]))
-    people = people.options(selectinload(Participant.rulings)).order_by(Participant.id.desc())
-    rows = [describe(participant, rules) for participant in db.session.scalars(people)]
-    return Paged(rows, page, len(chosen) > PAGE_SIZE)
+    return Paged(describe(chosen[:PAGE_SIZE], cohort.rules), page, len(chosen) > PAGE_SIZE)
 
 
 def list_comments(cohort: Cohort, page: int) -> Paged[Comment]:
@@ -121,16 +127,10 @@ def _replies(
 ) -> Iterator[tuple[str, str]]:
     """Each question on the page with the answer to it, in the participant's words."""
     for field in build_page(snapshot, step).fields:
-        if only_text and field.kind != "text":
-            continue
-        chosen = [o for o in field.options if o.meaning.items() <= content.items()]
-        if not field.options and field.key in content:
-            yield field.question, str(content[field.key])
-        elif chosen and step.page in ("quiz", "check", "statement") and field.name != "confidence":
-            # Only whether it was right is stored, not which option was chosen.
-            yield field.question, "passed" if all(chosen[0].meaning.values()) else "failed"
-        elif chosen:
-            yield field.question, chosen[0].text
+        if (field.kind == "text" or not only_text) and (chosen := field.chosen(content)):
+            # Of a quiz or a check, only whether it was passed is stored.
+            verdict = "passed" if chosen.passes else "failed"
+            yield field.question, chosen.text if chosen.passes is None else verdict
 
 
 def _page_of(rows: Query, page: int) -> Query:

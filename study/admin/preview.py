@@ -1,15 +1,18 @@
 """The pages that show what participants would see."""
 
+from random import Random
+
 from flask import Blueprint, abort, request, url_for
 from sqlalchemy import select
 
 from protostudy.folders import StudyFolder
+from protostudy.helpers.text import fill
 from study.admin.cohorts import find_study
 from study.admin.render import PAGE_SIZE, Paged, page_number, render
 from study.definition.snapshot import Snapshot
-from study.definition.words import fill
 from study.pages.build import build_page
 from study.pages.steps import Step
+from study.pages.trials import TRIAL_STYLES, target_text, trial_at
 from study.participation.tokens import Pass
 from study.preparation.links import signed_link
 from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
@@ -42,18 +45,17 @@ def item(name: str) -> str:
     shown = snapshot.items.get(request.args.get("id", ""))
     if shown is None:
         abort(404, "The study has no such item.")
-    sets = snapshot.sample.bundle.group_sets.values()
-    groups = next((groups for groups in sets if shown.truth in groups), ())
     pages = [
-        (task, condition, build_page(snapshot, step))
+        (task, condition, build_page(snapshot, step), target_text(*trial_at(snapshot, step)))
         for task in snapshot.settings.tasks
+        for groups in [task.variant.candidates(snapshot.sample.bundle, Random(0)).get(shown.id, ())]
         for condition in task.conditions
         for step in [Step(page="trial", condition=condition, item=shown.id, groups=groups)]
     ]
     ids = list(snapshot.items)
     place = ids.index(shown.id)
     around = {"previous": ids[place - 1], "next": ids[(place + 1) % len(ids)]}
-    return _render("item", snapshot, item=shown, groups=groups, pages=pages, around=around)
+    return _render("item", snapshot, item=shown, pages=pages, around=around)
 
 
 def _snapshot(name: str) -> Snapshot:
@@ -74,6 +76,7 @@ def _render(template: str, snapshot: Snapshot, **values: object) -> str:
         snapshot=snapshot,
         words=snapshot.settings.words,
         fill=fill,
+        styles=TRIAL_STYLES,
         picture=lambda image: url_for("assets.image", name=name, image=image),
         credits_url=url_for("assets.credits", name=name, digest=snapshot.digest),
         **values,

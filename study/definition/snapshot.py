@@ -16,8 +16,8 @@ from protostudy.formats.bundle import Item, read_bundle
 from protostudy.formats.pinned import pinned
 from protostudy.helpers.files import read_text
 from protostudy.helpers.schema import Record
+from protostudy.helpers.text import fill
 from study.definition.settings import StudyFile, read_settings
-from study.definition.words import fill
 
 PAGES = ("consent", "instructions", "debrief")
 
@@ -38,7 +38,7 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 
 
 class Snapshot(Record):
-    format: int = 1
+    format: int = 2
     study: str
     settings: StudyFile
     sample: Sample
@@ -87,7 +87,11 @@ class Snapshot(Record):
         return {item: name for name, drawn in self.sample.strata.items() for item in drawn.items}
 
     @cached_property
-    def blanks(self) -> dict[str, object]:
+    def credited(self) -> bool:
+        return any(stimulus.credit for stimulus in self.sample.bundle.stimuli())
+
+    @cached_property
+    def variables(self) -> dict[str, object]:
         """What pages and instructions may refer to as `{{ name }}`."""
         wrong = sum(
             stratum.count / len(stratum.items)
@@ -104,7 +108,7 @@ class Snapshot(Record):
         }
 
     def prose(self, *markdown: str) -> Markup:
-        return _render(fill("\n\n".join(markdown), **self.blanks))
+        return _render(fill("\n\n".join(markdown), **self.variables))
 
 
 @lru_cache(maxsize=256)

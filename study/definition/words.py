@@ -1,23 +1,21 @@
 """Every word that participants see, besides the study's own pages and questions."""
 
-import re
+from protostudy.advice import ADVICE_KINDS
+from protostudy.answers import ANSWER_FORMATS
+from protostudy.helpers.variants import extended_by
+from protostudy.tasks import TASK_KINDS
+from protostudy.trial import Five, TrialPart, TrialWords
 
-from protostudy.helpers.schema import Settings
-
-Five = tuple[str, str, str, str, str]
-BLANK = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-
-
-def fill(text: str, **values: object) -> str:
-    """Fill each `{{ name }}` that has a value. Nothing in `text` is evaluated."""
-    return BLANK.sub(lambda blank: str(values.get(blank[1], blank[0])), text)
+TRIAL_PARTS: list[type[TrialPart]] = [
+    *map(type, TASK_KINDS.values()),
+    *ADVICE_KINDS.values(),
+    *ANSWER_FORMATS.values(),
+]
 
 
-class Words(Settings):
+@extended_by(part.words for part in TRIAL_PARTS)
+class Words(TrialWords):
     """Replacements for the built-in wording, for example in another language."""
-
-    labels: dict[str, str] = {}
-    """What to show for each of the bundle's labels."""
 
     summary: str = "About {{ minutes }} minutes · {{ reward }}"
     data_notice: str = (
@@ -50,16 +48,7 @@ class Words(Settings):
 
     progress: str = "Question {{ number }} of {{ total }}"
     practice: str = "Practice {{ number }} of {{ total }}"
-    item: str = "The item to judge"
-    examples: str = "Examples"
-    example: str = "Example picture"
-    prediction: str = "The model’s answer:"
     first_answer: str = "Your first answer was “{{ answer }}”. You may keep it or change it."
-    scale: Five = ("Definitely", "Probably", "I have no idea", "Probably not", "Definitely not")
-    definitely: str = "Definitely {{ label }}"
-    probably: str = "Probably {{ label }}"
-    no_idea: str = "I have no idea"
-    group: str = "Group {{ number }}"
     confidence: str = "How confident are you?"
     confidence_scale: Five = ("Not at all", "Slightly", "Moderately", "Very", "Completely")
     check: str = "This is an attention check. Please choose “{{ option }}”."

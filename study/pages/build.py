@@ -1,4 +1,4 @@
-"""From a step to the page that it stands for. Nothing here touches the database."""
+"""From a step to the page that it stands for."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,17 +7,17 @@ from typing import Any
 from markupsafe import Markup
 
 from protostudy.design import Question
+from protostudy.helpers.text import fill
+from protostudy.trial.fields import Field, Option
 from study.definition.snapshot import Snapshot
-from study.definition.words import fill
-from study.pages.forms import Field, Option
 from study.pages.steps import PageKind, Step
 from study.pages.trials import (
-    Trial,
-    label_text,
-    right_response,
-    show_trial,
-    trial_options,
-    uses_scale,
+    TrialView,
+    answer_field,
+    is_correct,
+    target_text,
+    trial_at,
+    view_trial,
 )
 
 Content = Mapping[str, Any]
@@ -28,7 +28,7 @@ class Page:
     heading: str
     notice: str = ""
     prose: Markup | None = None
-    trial: Trial | None = None
+    trial: TrialView | None = None
     fields: Sequence[Field] = ()
     instructions: Markup | None = None
     """Folded away at the foot of the page."""
@@ -53,7 +53,7 @@ def _quiz(snapshot: Snapshot, step: Step, _: Content) -> Page:
             f"q{number}",
             "choice",
             asked.question,
-            [Option(text, {f"q{number}": text == asked.answer}) for text in asked.options],
+            [_graded(text, f"q{number}", text == asked.answer) for text in asked.options],
         )
         for number, asked in enumerate(snapshot.settings.quiz, start=1)
     ]
@@ -93,47 +93,39 @@ def _briefing(snapshot: Snapshot, step: Step, _: Content) -> Page:
 
 
 def _trial(snapshot: Snapshot, step: Step, previous: Content) -> Page:
-    words = snapshot.settings.words
-    task = snapshot.settings.task_of(str(step.condition))
-    options = trial_options(snapshot, step)
-    scaled = uses_scale(snapshot, step)
-    fields = [Field("answer", "scale" if scaled else "choice", task.question, options)]
+    words, (task, trial) = snapshot.settings.words, trial_at(snapshot, step)
+    fields = [answer := answer_field(task, trial)]
     if task.confidence and step.page != "first":
         scale = _numbered("confidence", words.confidence_scale)
         fields += [Field("confidence", "scale", words.confidence, scale)]
-    first = [o.text for o in options if o.meaning == previous] if step.page == "trial" else []
+    first = answer.chosen(previous) if step.page == "trial" else None
     return replace(
         _among_trials(snapshot, step, fields),
-        trial=show_trial(snapshot, step),
-        notice=fill(words.first_answer, answer=first[0]) if first else "",
+        trial=view_trial(snapshot, step),
+        notice=fill(words.first_answer, answer=first.text) if first else "",
     )
 
 
 def _feedback(snapshot: Snapshot, step: Step, previous: Content) -> Page:
-    words, right = snapshot.settings.words, right_response(snapshot, step)
-    answer = label_text(snapshot, right)
-    if step.groups:
-        answer = fill(words.group, number=step.groups.index(right) + 1)
-    verdict = words.feedback_right if previous.get("response") == right else words.feedback_wrong
-    return replace(_trial(snapshot, step, {}), notice=fill(verdict, answer=answer), fields=())
+    words = snapshot.settings.words
+    right = "response" in previous and is_correct(snapshot, step, previous["response"])
+    verdict = words.feedback_right if right else words.feedback_wrong
+    notice = fill(verdict, answer=target_text(*trial_at(snapshot, step)))
+    return replace(_trial(snapshot, step, {}), notice=notice, fields=())
 
 
 def _check(snapshot: Snapshot, step: Step, _: Content) -> Page:
-    page = _trial(snapshot, step, {})
+    page, (task, trial) = _trial(snapshot, step, {}), trial_at(snapshot, step)
     usual, *others = page.fields
-    asked = usual.options[step.asked % len(usual.options)]
-    check = replace(
-        usual,
-        question=fill(snapshot.settings.words.check, option=asked.text),
-        options=[Option(option.text, {"passed": option is asked}) for option in usual.options],
-    )
-    return replace(page, fields=[check, *others])
+    check, asked = task.answer_format(trial.bundle).attention_check(usual, step.asked)
+    question = fill(snapshot.settings.words.check, option=asked)
+    return replace(page, fields=[replace(check, question=question), *others])
 
 
 def _statement(snapshot: Snapshot, step: Step, _: Content) -> Page:
     words = snapshot.settings.words
     question = fill(words.statement, statement=snapshot.settings.checks[step.check - 1].statement)
-    options = [Option(text, {"passed": place < 2}) for place, text in enumerate(words.agreement)]
+    options = [_graded(text, "passed", place < 2) for place, text in enumerate(words.agreement)]
     return _among_trials(snapshot, step, [Field("answer", "scale", question, options)])
 
 
@@ -176,6 +168,11 @@ def _own_instructions(snapshot: Snapshot, step: Step) -> tuple[str, str]:
 
 def _counted(text: str, step: Step) -> str:
     return fill(text, number=step.number, total=step.total)
+
+
+def _graded(text: str, key: str, passes: bool) -> Option:
+    """Only whether the option was right is stored."""
+    return Option(text, {key: passes}, passes)
 
 
 def _numbered(key: str, texts: Sequence[str]) -> list[Option]:

@@ -1,35 +1,15 @@
-"""Form fields, and reading what a participant sent for them."""
+"""Reading what a participant sent for a page's fields."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from study.definition.words import Words, fill
+from protostudy.helpers.text import fill
+from protostudy.trial.fields import Field
+from study.definition.words import Words
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
-
-
-@dataclass(frozen=True)
-class Option:
-    text: str
-    meaning: Mapping[str, Any]
-    """What is stored when it is chosen. The browser only ever sees the option's number."""
-
-
-@dataclass(frozen=True)
-class Field:
-    name: str
-    kind: Literal["choice", "scale", "number", "text"]
-    question: str
-    options: Sequence[Option] = ()
-    key: str = ""
-    """Under what a number or a text is stored."""
-    required: bool = True
-    min: float | None = None
-    max: float | None = None
-    longest: int = 2000
 
 
 class InvalidFormError(Exception):

@@ -32,7 +32,7 @@ class Step(Record):
     condition: str | None = None
     item: str | None = None
     groups: tuple[str, ...] = ()
-    """In a grouping task, the groups in the order shown."""
+    """The trial's candidates, if it has any, in the order shown."""
     draw: int = 0
     """Which of a group's draws of examples is shown, counting round."""
     number: int = 0
@@ -60,15 +60,10 @@ def arm_steps(snapshot: Snapshot, arm: Arm, rng: Random, draw: int = 0) -> list[
     """The rest of the pages, to the debrief."""
     task, settings = arm.task, snapshot.settings
     blocks = plan_blocks(arm, snapshot.sample, rng)
-    orders = {
-        group: order
-        for groups in snapshot.sample.bundle.group_sets.values()
-        for order in [tuple(rng.sample(groups, len(groups)))]
-        for group in groups
-    }
+    candidates = task.variant.candidates(snapshot.sample.bundle, rng)
 
     def trial(block: Block, item: str) -> Step:
-        groups = orders.get(snapshot.items[item].truth, ())
+        groups = candidates.get(item, ())
         return Step(page="trial", condition=block.condition, item=item, groups=groups, draw=draw)
 
     runs = [[trial(block, item) for item in block.items] for block in blocks]

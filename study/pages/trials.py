@@ -1,108 +1,97 @@
-"""What a trial shows, and the answers that it offers."""
+"""Putting a trial together: the stimulus, the panels of advice and the answer."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from protostudy.design.scoring import rating_to_response, right_answer
-from protostudy.formats.bundle import UNSURE, Picks
+from protostudy.advice.base import Advice
+from protostudy.design import Task
+from protostudy.trial import Trial
+from protostudy.trial.fields import Field
 from study.definition.snapshot import Snapshot
-from study.definition.words import fill
-from study.pages.forms import Option
+from study.definition.words import TRIAL_PARTS
 from study.pages.steps import Step
 
-
-@dataclass(frozen=True)
-class Shown:
-    """A stimulus, cut down to what the browser may get."""
-
-    text: str | None
-    image: str | None
-    label: str | None = None
-    note: str | None = None
+TRIAL_STYLES = [file for part in TRIAL_PARTS for file in part.assets() if file.endswith(".css")]
+"""Every variant's style sheet, for the documents that show many trials."""
 
 
 @dataclass(frozen=True)
-class Trial:
+class Panel:
+    template: str | None
+    shown: object
+    marks_text: bool
+
+
+@dataclass(frozen=True)
+class TrialView:
     """Templates get this and never the item, so they cannot give a hidden fact away."""
 
-    item: Shown
-    prediction: str | None = None
-    examples: tuple[Shown, ...] = ()
-    groups: tuple[tuple[Shown, ...], ...] = ()
-    credited: bool = False
+    kind: str
+    template: str
+    text: str | None
+    image: str | None
+    shown: object
+    """What the task kind adds."""
+    marked: Panel | None
+    """Takes the place of `text`."""
+    panels: Sequence[Panel]
+    candidates: Sequence[tuple[str, Sequence[Panel]]]
+    """Each one's name on the page, and the advice about it."""
+    assets: Sequence[str]
+    credited: bool
 
 
-def show_trial(snapshot: Snapshot, step: Step) -> Trial:
+def trial_at(snapshot: Snapshot, step: Step) -> tuple[Task, Trial]:
+    sample, settings = snapshot.sample, snapshot.settings
     item = snapshot.items[str(step.item)]
-    shown = Shown(item.text, item.image)
-    credited = any(stimulus.credit for stimulus in snapshot.sample.bundle.stimuli())
-    if step.page == "first":
-        return Trial(shown, credited=credited)
-    name = str(step.condition)
-    condition = snapshot.settings.task_of(name).conditions[name]
-    bundle = snapshot.sample.bundle
+    trial = Trial(item, sample.bundle, settings.words, sample.positive, step.groups, step.draw)
+    return settings.task_of(str(step.condition)), trial
 
-    def examples(picks: Picks, *, labelled: bool) -> tuple[Shown, ...]:
-        return tuple(
-            Shown(example.text, example.image, label if labelled else None, pick.note)
-            for pick in picks
-            for example in [bundle.examples[pick.example]]
-            for label in [example.label and label_text(snapshot, example.label)]
-        )
 
-    if step.groups:
-        draws = [bundle.methods[str(condition.examples)].groups[group] for group in step.groups]
-        groups = tuple(examples(each[step.draw % len(each)], labelled=False) for each in draws)
-        return Trial(shown, groups=groups, credited=credited)
-    return Trial(
-        shown,
-        prediction=label_text(snapshot, str(item.prediction)) if condition.prediction else None,
-        examples=examples(item_picks(snapshot, step), labelled=condition.labels),
-        credited=credited,
+def is_correct(snapshot: Snapshot, step: Step, response: str) -> bool:
+    task, trial = trial_at(snapshot, step)
+    return task.variant.is_correct(response, trial.item.truth, trial.item.prediction)
+
+
+def target_text(task: Task, trial: Trial) -> str:
+    """The right response, as participants would read it."""
+    target = task.variant.target(trial.item.truth, trial.item.prediction)
+    return task.variant.choices(trial).texts[target]
+
+
+def answer_field(task: Task, trial: Trial) -> Field:
+    answer = task.answer_format(trial.bundle)
+    field = answer.field(task.question, task.variant.choices(trial), trial)
+    return replace(field, template=answer.template())
+
+
+def view_trial(snapshot: Snapshot, step: Step) -> TrialView:
+    task, trial = trial_at(snapshot, step)
+    kind, condition = task.variant, task.conditions[str(step.condition)]
+    advice = [] if step.page == "first" else condition.advice(trial.bundle)
+    names = kind.choices(trial).texts if trial.candidates else {}
+    panels = [] if trial.candidates else show_panels(advice, trial)
+    marked = next((panel for panel in panels if panel.marks_text), None)
+    parts = (kind, *advice, task.answer_format(trial.bundle))
+    return TrialView(
+        kind=task.kind,
+        template=kind.template() or "study/trial.html",
+        text=trial.item.text,
+        image=trial.item.image,
+        shown=kind.show(trial),
+        marked=marked,
+        panels=[panel for panel in panels if panel is not marked],
+        candidates=[(names[each], show_panels(advice, trial, each)) for each in trial.candidates],
+        assets=list(dict.fromkeys(file for part in parts for file in part.assets())),
+        credited=snapshot.credited,
     )
 
 
-def item_picks(snapshot: Snapshot, step: Step) -> Picks:
-    name = str(step.condition)
-    method = snapshot.settings.task_of(name).conditions[name].examples
-    return snapshot.sample.bundle.methods[method].items.get(str(step.item), ()) if method else ()
-
-
-def label_text(snapshot: Snapshot, label: str) -> str:
-    return snapshot.settings.words.labels.get(label, label)
-
-
-def right_response(snapshot: Snapshot, step: Step) -> str:
-    item = snapshot.items[str(step.item)]
-    kind = snapshot.settings.task_of(str(step.condition)).kind
-    return str(right_answer(kind, item.truth, item.prediction))
-
-
-def uses_scale(snapshot: Snapshot, step: Step) -> bool:
-    return not step.groups and len(snapshot.sample.bundle.labels) == 2
-
-
-def trial_options(snapshot: Snapshot, step: Step) -> list[Option]:
-    words, labels = snapshot.settings.words, snapshot.sample.bundle.labels
-    if step.groups:
-        return [
-            Option(fill(words.group, number=number), {"response": group})
-            for number, group in enumerate(step.groups, start=1)
-        ]
-    if not uses_scale(snapshot, step):
-        options = [Option(label_text(snapshot, label), {"response": label}) for label in labels]
-        return [*options, Option(words.no_idea, {"response": UNSURE})]
-    yes = snapshot.sample.positive or labels[0]
-    no = labels[labels[0] == yes]
-    texts = words.scale
-    if snapshot.sample.positive is None:
-        texts = (
-            fill(words.definitely, label=label_text(snapshot, yes)),
-            fill(words.probably, label=label_text(snapshot, yes)),
-            words.no_idea,
-            fill(words.probably, label=label_text(snapshot, no)),
-            fill(words.definitely, label=label_text(snapshot, no)),
-        )
+def show_panels(
+    advice: Sequence[Advice], trial: Trial, candidate: str | None = None
+) -> list[Panel]:
     return [
-        Option(text, {"rating": rating, "response": rating_to_response(rating, yes, no)})
-        for text, rating in zip(texts, range(5, 0, -1), strict=True)
+        Panel(each.template(), shown, each.marks_text)
+        for each in advice
+        if (shown := each.show(trial, candidate)) is not None
     ]

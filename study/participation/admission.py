@@ -1,4 +1,4 @@
-"""Places: who is admitted, which arm they get, and when a place is given back."""
+"""Who is admitted, which arm they get, and when a place is given back."""
 
 import secrets
 from collections import Counter
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from random import Random
 
-from sqlalchemy import func, select, update
+from sqlalchemy import ColumnElement, and_, func, select, update
 from sqlalchemy.exc import IntegrityError
 
 from protostudy.design.plans import Arm
@@ -38,17 +38,22 @@ class Occupancy:
         return self.usable[arm.name] + self.under_way[arm.name]
 
 
+def under_way() -> ColumnElement[bool]:
+    """Whether a participant has yet to finish, and still holds their place."""
+    return and_(Participant.state == "active", Participant.lapses_at > now())
+
+
 def occupancy(study: str, mode: Mode, version: str) -> Occupancy:
     usable = select(Tally.arm, Tally.usable).filter_by(study=study, mode=mode, version=version)
-    under_way = (
+    going = (
         select(Participant.arm, func.count())
-        .filter_by(study=study, mode=mode, version=version, state="active")
-        .where(Participant.lapses_at > now())
+        .filter_by(study=study, mode=mode, version=version)
+        .where(under_way())
         .group_by(Participant.arm)
     )
     return Occupancy(
         Counter(dict(db.session.execute(usable).all())),
-        Counter(dict(db.session.execute(under_way).all())),
+        Counter(dict(db.session.execute(going).all())),
     )
 
 

@@ -1,17 +1,24 @@
-"""Judging a participant: by the study's rules, unless a researcher has ruled otherwise."""
+"""Whose answers are left out: by the study's rules, unless a researcher has ruled otherwise.
 
-from collections.abc import Sequence
-from statistics import median
+Nothing else decides this. The export, /admin and admission all ask `exclusion_reason`, under
+`exclusion_rules`.
+"""
 
-from sqlalchemy import select, update
+from contextlib import suppress
+
+from sqlalchemy import ColumnElement, Select, case, func, select
 
 from protostudy.design import Exclusion
-from protostudy.design.scoring import Conduct, exclusion_reason
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.helpers.schema import read_toml, validate
+from study.definition.snapshot import Snapshot
 from study.participation.admission import set_usable
+from study.participation.flags import FAILED_CHECKS, raised_flags
+from study.storage.participants import lock_participant
 from study.storage.studies import load_snapshot
-from study.storage.tables import Answer, Participant, Ruling, Study, db
+from study.storage.tables import Participant, Ruling, Study, db
 
-_FEWEST_IDENTICAL = 5
 _UNFINISHED = {
     "active": "did not finish",
     "screened_out": "failed the quiz",
@@ -19,65 +26,57 @@ _UNFINISHED = {
 }
 
 
-def answers_of(participant: Participant) -> Sequence[Answer]:
-    answers = select(Answer).filter_by(participant_id=participant.id).order_by(Answer.position)
-    return db.session.scalars(answers).all()
+def exclusion_rules(served: Snapshot) -> Exclusion:
+    """The rules in study.toml now or, if it cannot be read, those last opened or else `served`."""
+    file = StudyFolder.named(served.study).study_file
+    with suppress(UserError, OSError):
+        return validate(read_toml(file).get("exclusion", {}), Exclusion, file)
+    opened = db.session.scalar(select(Study.snapshot).filter_by(name=served.study))
+    return (load_snapshot(opened) if opened else served).settings.exclusion
 
 
-def observe(participant: Participant, answers: Sequence[Answer]) -> Conduct:
-    pages = [(participant.plan[answer.position], answer) for answer in answers]
-    checks = [answer for step, answer in pages if step["page"] in ("check", "statement")]
-    trials = [(step, answer) for step, answer in pages if step["page"] == "trial"]
-    # Groups differ from part to part, so what counts there is the place on the page.
-    buttons = {
-        step["groups"].index(answer.content["response"])
-        if "groups" in step
-        else answer.content.get("rating", answer.content["response"])
-        for step, answer in trials
-    }
-    # A second look after advice can rightly be quick, so both looks count as one trial.
-    looks = {step["item"]: answer.seconds for step, answer in pages if step["page"] == "first"}
-    seconds = [answer.seconds + looks.get(step["item"], 0) for step, answer in trials]
-    return Conduct(
-        failed_checks=sum(not answer.content["passed"] for answer in checks),
-        median_seconds=median(seconds) if seconds else None,
-        identical=len(trials) >= _FEWEST_IDENTICAL and len(buttons) == 1,
-        tab_leaves=sum(answer.tab_leaves for answer in answers),
-        pastes=sum(answer.pastes for answer in answers),
-        automated=any(answer.automated for answer in answers),
+def exclusion_reason(rules: Exclusion) -> ColumnElement[str]:
+    """Why a participant's answers are left out. It is empty if they are usable."""
+    ruled = (
+        select(case((Ruling.excluded, "researcher: " + Ruling.reason), else_=""))
+        .where(Ruling.participant_id == Participant.id)
+        .order_by(Ruling.id.desc())
+        .limit(1)
     )
+    flags = raised_flags(rules)
+    by_rules = case(
+        (rules.max_failed_checks < FAILED_CHECKS, "failed attention checks"),
+        *((flags[flag], f"flagged: {flag}") for flag in flags if flag in rules.flags),
+        else_="",
+    )
+    finished = func.coalesce(ruled.scalar_subquery(), by_rules)
+    return case(_UNFINISHED, value=Participant.state, else_=finished)
 
 
-def why_excluded(participant: Participant, rules: Exclusion) -> str | None:
-    if participant.state != "finished":
-        return _UNFINISHED[participant.state]
-    if participant.rulings:
-        ruling = participant.rulings[-1]
-        return f"researcher: {ruling.reason}" if ruling.excluded else None
-    return exclusion_reason(Conduct(**participant.conduct or {}), rules)
+def settle_place(participant: Participant) -> None:
+    """Keep their place if they are usable, and else give it back. The caller holds their lock."""
+    reason = exclusion_reason(exclusion_rules(load_snapshot(participant.snapshot)))
+    found = db.session.scalars(select(reason).where(Participant.id == participant.id)).one()
+    set_usable(participant, not found)
 
 
-def rules_for(participant: Participant) -> Exclusion:
-    """The rules with which the study was last opened or, in other modes, the participant's own."""
-    current = db.session.get_one(Study, participant.study).snapshot
-    digest = current if current and participant.mode == "live" else participant.snapshot
-    return load_snapshot(digest).settings.exclusion
+def misplaced(served: Snapshot) -> Select[Participant]:
+    """The live participants whose places were settled under rules that have since changed."""
+    usable = exclusion_reason(exclusion_rules(served)) == ""
+    finished = select(Participant).filter_by(study=served.study, mode="live", state="finished")
+    return finished.where(Participant.usable != usable)
 
 
-def judge(participant: Participant) -> None:
-    set_usable(participant, why_excluded(participant, rules_for(participant)) is None)
+def recount_places(served: Snapshot) -> None:
+    for participant in db.session.scalars(misplaced(served)).all():
+        lock_participant(participant)
+        settle_place(participant)
+        db.session.commit()
 
 
-def lock_participant(participant: Participant) -> None:
-    """Hold the participant's row until this transaction ends, and read it afresh."""
-    touch = update(Participant).filter_by(id=participant.id).values(position=Participant.position)
-    db.session.execute(touch, execution_options={"synchronize_session": False})
-    db.session.expire(participant)
-
-
-def rule(participant: Participant, *, excluded: bool, reason: str) -> None:
+def overrule(participant: Participant, *, excluded: bool, reason: str) -> None:
     """Exclude or restore someone. Their place is given back or taken again; their pay stays."""
     lock_participant(participant)
     participant.rulings.append(Ruling(excluded=excluded, reason=reason))
-    judge(participant)
+    settle_place(participant)
     db.session.commit()

@@ -12,10 +12,12 @@ from sqlalchemy.exc import IntegrityError
 from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
 from study.pages.steps import Step, arm_steps
-from study.pages.trials import right_response
+from study.pages.trials import is_correct
 from study.participation.admission import choose_arm
-from study.participation.exclusion import answers_of, judge, lock_participant, observe
+from study.participation.exclusion import settle_place
+from study.participation.flags import observe
 from study.storage.connection import flush_erased
+from study.storage.participants import answers_of, lock_participant
 from study.storage.tables import Answer, Participant, ParticipantState, db, now
 
 
@@ -79,7 +81,7 @@ def record(
     """Store the answer to the current step in one transaction. A repeat changes nothing."""
     step, position, moment = current_step(participant), participant.position, now()
     scored = step.page == "trial"
-    correct = scored and content["response"] == right_response(snapshot, step)
+    correct = scored and is_correct(snapshot, step, content["response"])
     answer = {
         "participant_id": participant.id,
         "position": position,
@@ -135,7 +137,7 @@ def _finish(participant: Participant) -> None:
         raise RuntimeError(f"Participant {participant.id} reached the end with answers missing.")
     participant.state, participant.finished_at = "finished", participant.seen_at
     participant.conduct = asdict(observe(participant, answers))
-    judge(participant)
+    settle_place(participant)
 
 
 def withdraw(participant: Participant) -> None:
@@ -145,6 +147,6 @@ def withdraw(participant: Participant) -> None:
     participant.state, participant.conduct, participant.trials = "withdrawn", None, 0
     if participant.finished_at is None:
         participant.correct = 0
-    judge(participant)
+    settle_place(participant)
     db.session.commit()
     flush_erased()

@@ -1,7 +1,6 @@
 """The folder of payment files. They hold recruiters' ids, and nothing from the export."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,20 +11,15 @@ from protostudy.helpers.money import Money
 from protostudy.helpers.tables import write_table
 from study.payments.earnings import PAYMENT_KINDS, total
 from study.payments.reconcile import REASONS, Doubt, Payment, Settlement
-from study.payments.submissions import Submissions
+from study.recruiters import PAYOUTS
+from study.recruiters.payout import Files, Submissions
 
 SUMMARY = "batch.txt"
 PURPOSES = {
     "payments.csv": "everyone in the batch, and what to pay them",
     "review.csv": "the cases for you to judge, which are not approved",
-    "mturk-approve.csv": "upload it to MTurk, and send any other sum as a bonus",
-    "prolific-approve.txt": "paste it into Prolific's bulk approval",
-    "prolific-bonus.txt": "paste it into Prolific's bulk bonus payment, once",
-    "prolific-pilot-approve.txt": "paste it into the pilot's bulk approval",
-    "prolific-pilot-bonus.txt": "paste it into the pilot's bulk bonus payment, once",
+    **{name: purpose for payout in PAYOUTS.values() for name, purpose in payout.purposes.items()},
 }
-
-Files = dict[str, pd.DataFrame | str]
 
 
 def payment_files(settlement: Settlement, file: Submissions | None) -> Files:
@@ -35,14 +29,9 @@ def payment_files(settlement: Settlement, file: Submissions | None) -> Files:
         "payments.csv": pd.DataFrame(map(_payment_row, payments)),
         "review.csv": pd.DataFrame(map(_review_row, settlement.doubts)),
     }
-    if file and file.recruiter == "mturk":
-        files["mturk-approve.csv"] = _mturk_approvals(payments, file)
-    prolific = [payment for payment in payments if payment.recruiter == "prolific"]
-    for mode, prefix in {"live": "prolific", "pilot": "prolific-pilot"}.items():
-        # Prolific takes lists study by study, and there a pilot is a study of its own.
-        listed = [payment for payment in prolific if payment.earner.mode == mode and payment.worker]
-        files[f"{prefix}-approve.txt"] = _lines(p.worker for p in listed if "reward" in p.to_send)
-        files[f"{prefix}-bonus.txt"] = _prolific_bonuses(listed)
+    for recruiter, payout in PAYOUTS.items():
+        transfers = [payment.transfer() for payment in payments if payment.recruiter == recruiter]
+        files |= payout.write(transfers, file if file and file.recruiter == recruiter else None)
     return {name: content for name, content in files.items() if len(content)}
 
 
@@ -80,26 +69,8 @@ def _review_row(doubt: Doubt) -> dict[str, str]:
     }
 
 
-def _mturk_approvals(payments: Sequence[Payment], file: Submissions) -> pd.DataFrame:
-    approved = {payment.submission for payment in payments if "reward" in payment.to_send}
-    marks = ["x" if row.id in approved else "" for row in file.rows]
-    return file.table.assign(Approve=marks, Reject="") if approved else pd.DataFrame()
-
-
-def _prolific_bonuses(payments: Sequence[Payment]) -> str:
-    """In pounds or dollars. Elsewhere Prolific counts in cents, but here `150` pays 150.00."""
-    bonuses: defaultdict[str, list[Money]] = defaultdict(list)
-    for payment in payments:
-        bonuses[payment.worker] += [due for k, due in payment.to_send.items() if k != "reward"]
-    return _lines(f"{worker},{_amount(dues):.2f}" for worker, dues in bonuses.items() if dues)
-
-
 def _amount(sums: Iterable[Money]) -> Decimal:
     return sum((money.amount for money in sums), Decimal(0))
-
-
-def _lines(lines: Iterable[str]) -> str:
-    return "".join(f"{line}\n" for line in lines)
 
 
 def refuse_to_overwrite(out: Path, submissions: Path | None) -> None:

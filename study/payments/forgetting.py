@@ -3,13 +3,14 @@
 from sqlalchemy import delete, func, select, update
 
 from protostudy.errors import UserError
+from study.participation.admission import under_way
 from study.payments.earnings import load_earners, total
 from study.payments.overview import people
 from study.recruiters.base import REAL_MODES
 from study.storage.connection import flush_erased
 from study.storage.ledger import Batch, BatchLine
 from study.storage.studies import load_snapshot, lock_study
-from study.storage.tables import Identity, Participant, Study, db, now
+from study.storage.tables import Identity, Participant, Study, db
 
 
 def forget_ids(name: str, *, even_if_unpaid: bool = False) -> int:
@@ -44,12 +45,12 @@ def _refuse_too_early(study: Study, even_if_unpaid: bool) -> None:
             f"The study {name!r} is {study.state}, and without ids anyone could take part again.",
             remedy=f"Run `protostudy close {name}` first.",
         )
-    under_way = (
+    going = (
         select(func.count(), func.max(Participant.lapses_at))
-        .filter_by(study=name, state="active")
-        .where(Participant.mode.in_(REAL_MODES), Participant.lapses_at > now())
+        .filter_by(study=name)
+        .where(Participant.mode.in_(REAL_MODES), under_way())
     )
-    count, last_lapse = db.session.execute(under_way).one()
+    count, last_lapse = db.session.execute(going).one()
     if count:
         raise UserError(
             f"The study {name!r} has {people(count)} under way.",

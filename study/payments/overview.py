@@ -1,9 +1,7 @@
 """What the researcher is told about a batch, the wage and the cost."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from decimal import Decimal
 
 from protostudy.design.plans import arms
 from protostudy.formats.modes import Mode
@@ -11,8 +9,8 @@ from protostudy.helpers.money import Money
 from study.definition.settings import StudyFile
 from study.payments.earnings import PAYMENT_KINDS, Earner, total
 from study.payments.reconcile import REASONS, Payment, Settlement
-from study.payments.submissions import Submissions
 from study.payments.wages import Wage, bonus
+from study.recruiters import RECRUITERS
 
 Wages = Mapping[Mode, Sequence[Wage]]
 
@@ -67,12 +65,17 @@ def describe_cost(design: StudyFile, earners: Sequence[Earner], filled: int) -> 
     """`filled` is the number of places that hold a usable completion."""
     earned = [(e.recruiter, due) for e in earners for due in (*e.paid.values(), *e.owed.values())]
     pay = [design.reward * 0, *(due for _, due in earned)]
-    fees = [Money(due.amount * design.fee_rate(via), due.currency) for via, due in earned]
+    fees = [
+        Money(due.amount * RECRUITERS[via].fee_rate(design.pay), due.currency)
+        for via, due in earned
+    ]
     paid = [design.reward * 0, *(due for earner in earners for due in earner.paid.values())]
     yield f"Earned so far: {total(pay)}, of which {total(paid)} is recorded as paid."
     yield f"Estimated cost so far, with fees: {total(pay + fees)}."
     if (left := sum(arm.wanted for arm in arms(design)) - filled) > 0:
-        rate = max(map(design.fee_rate, design.recruiters.accepted()))
+        rate = max(
+            recruiter.fee_rate(design.pay) for recruiter in design.recruiters.accepted().values()
+        )
         trials = design.items.per_participant
         each = [design.reward, bonus(design, trials)]
         rest = [Money(due.amount * left * (1 + rate), due.currency) for due in each]
@@ -80,15 +83,3 @@ def describe_cost(design: StudyFile, earners: Sequence[Earner], filled: int) -> 
             f"Estimated cost with {left} more usable completions, at a {float(100 * rate):g}% fee"
             f"{' and the full bonus' if each[1].amount else ''}: {total(pay + fees + rest)}."
         )
-
-
-def other_rewards(payments: Sequence[Payment], file: Submissions) -> Iterator[str]:
-    """Approving pays what the HIT offered, whatever the consent page promised."""
-    if "Reward" not in file.table:
-        return
-    offers = dict(zip((row.id for row in file.rows), file.table["Reward"], strict=True))
-    pairs = {(offers[p.submission], p.earner.owed.get("reward")) for p in payments}
-    for offer, promised in sorted(pairs, key=str):
-        number = re.search(r"\d+(\.\d+)?", offer.replace(",", "."))
-        if promised and number and Decimal(number[0]) != promised.amount:
-            yield f"The HIT pays {offer}, but the study promised {promised}. Settle the difference."

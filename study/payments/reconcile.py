@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from study.payments.earnings import Earner, PaymentKind
-from study.payments.submissions import Submission, Submissions
+from study.recruiters import RECRUITERS
 from study.recruiters.base import without_spaces
+from study.recruiters.payout import Submission, Submissions, Transfer
 
 REASONS = {
     "no_answers": "Submitted, but the study has no answers under this id.",
@@ -43,6 +44,16 @@ class Payment:
     @property
     def to_send(self) -> dict[PaymentKind, Money]:
         return {kind: due for kind, due in self.earner.owed.items() if kind != self.by_recruiter}
+
+    def transfer(self) -> Transfer:
+        return Transfer(
+            self.worker,
+            self.submission,
+            self.earner.mode,
+            reward=self.earner.owed.get("reward"),
+            approve="reward" in self.to_send,
+            bonuses=[due for kind, due in self.to_send.items() if kind != "reward"],
+        )
 
 
 @dataclass(frozen=True)
@@ -145,7 +156,8 @@ class _Matcher:
         candidates = self.by_worker[row.worker] + [
             owner
             for owner in self._owners(row)
-            if owner.recruiter == "link" and owner.worker.upper() in ("", row.worker.upper())
+            if RECRUITERS[owner.recruiter].plain
+            and owner.worker.upper() in ("", row.worker.upper())
         ]
         return max(
             candidates,

@@ -14,10 +14,11 @@ from study.payments.batches import store_batch, unrecorded_overlaps
 from study.payments.earnings import Earner, load_earners, total
 from study.payments.files import PURPOSES, payment_files, refuse_to_overwrite, write_files
 from study.payments.reconcile import Settlement, reconcile, unreconciled
-from study.payments.submissions import Submissions, read_submissions
+from study.payments.submissions import read_submissions
 from study.payments.wages import hourly_wages
-from study.recruiters import Recruiters
+from study.recruiters import PAYOUTS, RECRUITERS
 from study.recruiters.base import REAL_MODES
+from study.recruiters.payout import Submissions
 from study.storage.ledger import Batch
 from study.storage.studies import load_snapshot
 from study.storage.tables import StoredSnapshot, Study, db
@@ -56,8 +57,7 @@ def draw_up(
 
     warnings = [
         *_overlap_warnings(batch),
-        *(overview.other_rewards(settlement.payments, file) if file else ()),
-        *_unchecked_warnings(settlement, file),
+        *_recruiter_warnings(settlement, file),
         *overview.low_wages(wages, design.target_hourly, earners),
     ]
     paragraphs = [
@@ -78,22 +78,24 @@ def draw_up(
 def _settle(
     name: str, earners: list[Earner], file: Submissions | None, recruiter: str | None
 ) -> Settlement:
-    if recruiter not in (None, *Recruiters.model_fields):
-        remedy = suggest(str(recruiter), Recruiters.model_fields)
+    if recruiter not in (None, *RECRUITERS):
+        remedy = suggest(str(recruiter), RECRUITERS)
         raise UserError(f"{recruiter!r} is not a recruiter.", place="--recruiter", remedy=remedy)
     if file is None:
         return unreconciled(e for e in earners if recruiter in (None, e.recruiter))
     if recruiter not in (None, file.recruiter):
         cause = f"This file is from {file.recruiter}, not {recruiter}."
         raise UserError(cause, file=file.path, remedy="Leave out --recruiter.")
-    return reconcile(earners, file, _prolific_codes(name) if file.recruiter == "prolific" else ())
+    return reconcile(earners, file, _shared_codes(name, file.recruiter))
 
 
-def _prolific_codes(name: str) -> set[str]:
+def _shared_codes(name: str, recruiter: str) -> set[str]:
     """Every completion code that the study has given out, since one can be corrected."""
     digests = db.session.scalars(select(StoredSnapshot.digest).filter_by(study=name)).all()
-    settings = [load_snapshot(digest).settings.recruiters.prolific for digest in digests]
-    return {each.completion_code for each in settings if each and each.completion_code}
+    settings = [
+        load_snapshot(digest).settings.recruiters.accepted().get(recruiter) for digest in digests
+    ]
+    return {code for each in settings if each and (code := each.shared_code())}
 
 
 def _places_filled(name: str) -> int:
@@ -129,11 +131,13 @@ def _overlap_warnings(batch: Batch | None) -> list[str]:
     ]
 
 
-def _unchecked_warnings(settlement: Settlement, file: Submissions | None) -> list[str]:
-    recruiters = set() if file else {payment.recruiter for payment in settlement.payments}
+def _recruiter_warnings(settlement: Settlement, file: Submissions | None) -> list[str]:
+    payments = settlement.payments
+    if file:
+        return list(PAYOUTS[file.recruiter].warnings([each.transfer() for each in payments], file))
     return [
-        f"Nothing was checked against {title}, which may have paid some of this already. "
-        "Give its file with --submissions."
-        for via, title in {"mturk": "MTurk", "prolific": "Prolific"}.items()
-        if via in recruiters
+        f"Nothing was checked against {RECRUITERS[via].title}, which may have paid some of this "
+        "already. Give its file with --submissions."
+        for via in PAYOUTS
+        if any(payment.recruiter == via for payment in payments)
     ]

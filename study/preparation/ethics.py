@@ -14,13 +14,16 @@ from PIL import Image
 
 from protostudy import __version__
 from protostudy.design import Task
+from protostudy.design.description import TaskDescription, describe_task
 from protostudy.errors import UserError
 from protostudy.folders import STATIC, StudyFolder
 from protostudy.formats.codebook import CODEBOOK
+from protostudy.helpers.text import fill
+from protostudy.trial import Trial
 from study.definition.snapshot import Snapshot
-from study.definition.words import fill
 from study.pages.build import Page, build_page
 from study.pages.steps import PageKind, Step, arm_steps, opening_steps
+from study.pages.trials import TRIAL_STYLES, Panel, show_panels
 from study.preparation.documents import DOCUMENTS
 from study.recruiters.base import Arrival
 from study.storage.studies import current_snapshot
@@ -51,16 +54,19 @@ Exhibits = list[tuple[str, Page]]
 @dataclass(frozen=True)
 class TaskPages:
     task: Task
+    description: TaskDescription
     conditions: dict[str, Exhibits]
     others: Exhibits
-    """The pages that differ between its conditions only in the examples that they show."""
+    """The pages that differ between its conditions only in the advice that they show."""
 
 
 def ethics_document(folder: StudyFolder) -> str:
     snapshot = current_snapshot(folder)
     settings = snapshot.settings
     walk = _walk(snapshot, next(iter(settings.tasks[0].conditions)))
-    styles = [(STATIC / name).read_text("utf-8") for name in ("study.css", "ethics.css")]
+    styles = [
+        (STATIC / name).read_text("utf-8") for name in ("study.css", *TRIAL_STYLES, "ethics.css")
+    ]
     return DOCUMENTS.get_template("ethics/document.html").render(
         words=settings.words,
         fill=fill,
@@ -79,6 +85,7 @@ def ethics_document(folder: StudyFolder) -> str:
         closing=_exhibits(snapshot, walk, ("after", "debrief")),
         numbers={key: n for n, key in enumerate(snapshot.sample.bundle.examples, start=1)},
         notes=_notes(snapshot),
+        panels=_panels(snapshot),
         codebook=CODEBOOK,
     )
 
@@ -88,7 +95,7 @@ def _consent(snapshot: Snapshot) -> Markup:
     template, words = DOCUMENTS.get_template("study/consent.html"), snapshot.settings.words
     values = {
         "words": words,
-        "summary": fill(words.summary, **snapshot.blanks),
+        "summary": fill(words.summary, **snapshot.variables),
         "prose": snapshot.prose(snapshot.pages["consent"]),
         "arrival": Arrival(),
     }
@@ -110,7 +117,12 @@ def _task_pages(snapshot: Snapshot, task: Task) -> TaskPages:
         for name, walk in walks.items()
     }
     others: tuple[PageKind, ...] = ("practice", "feedback", "check", "statement", "pause", "rating")
-    return TaskPages(task, conditions, _exhibits(snapshot, [*walks.values()][-1], others))
+    return TaskPages(
+        task,
+        describe_task(task, snapshot.sample.bundle),
+        conditions,
+        _exhibits(snapshot, [*walks.values()][-1], others),
+    )
 
 
 def _exhibits(snapshot: Snapshot, steps: list[Step], kinds: Collection[PageKind]) -> Exhibits:
@@ -130,6 +142,17 @@ def _notes(snapshot: Snapshot) -> dict[str, list[str]]:
             if pick.note:
                 notes[pick.example][pick.note] = None
     return {example: list(distinct) for example, distinct in notes.items()}
+
+
+def _panels(snapshot: Snapshot) -> dict[str, dict[str, list[Panel]]]:
+    """By item and method, the advice that is not a list of examples, as participants see it."""
+    bundle, words = snapshot.sample.bundle, snapshot.settings.words
+    conditions = [c for task in snapshot.settings.tasks for c in task.conditions.values()]
+    advice = {a.source: a for condition in conditions for a in condition.advice(bundle) if a.row}
+    return {
+        item.id: {name: show_panels([a], Trial(item, bundle, words)) for name, a in advice.items()}
+        for item in bundle.items
+    }
 
 
 def _embed(folder: StudyFolder, name: str) -> str:

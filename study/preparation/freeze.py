@@ -9,12 +9,13 @@ from typing import Any
 from sqlalchemy import func, select
 
 from protostudy.design import Design
-from protostudy.design.outcomes import main_outcome
+from protostudy.design.description import describe_task
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.export import Deviation, Preregistration
 from protostudy.formats.pinned import compact_json, pinned
 from study.definition.snapshot import Snapshot
+from study.preparation.analysis_plan import describe_tests
 from study.preparation.documents import DOCUMENTS
 from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Freeze, Participant, db
@@ -23,6 +24,7 @@ from study.storage.tables import Freeze, Participant, db
 def freeze_study(folder: StudyFolder) -> tuple[Freeze, Snapshot]:
     """Record the study as its files are. Until the first live participant it can be redone."""
     snapshot = current_snapshot(folder)
+    describe_tests(snapshot.settings.analysis)  # A plan with an unknown test must not be frozen.
     registered = _registered(snapshot)
     live = select(func.count()).select_from(Participant).filter_by(study=folder.name, mode="live")
     started = db.session.scalars(live).one()
@@ -50,9 +52,12 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
     """Each frozen design gets a draft of its own, so that one already edited is never replaced."""
     path = folder.path / f"preregistration-{frozen.digest[:8]}.md"
     if not path.exists():
+        tests = describe_tests(
+            snapshot.settings.analysis, stratified=len(snapshot.sample.strata) > 1
+        )
         values = {"frozen": frozen, "snapshot": snapshot, "design": snapshot.settings}
         draft = DOCUMENTS.get_template("study/preregistration.md").render(
-            main_outcome=main_outcome, **values
+            describe_task=describe_task, tests=tests, **values
         )
         path.write_text(f"{draft}\n", "utf-8")
     return path

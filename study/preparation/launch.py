@@ -7,8 +7,8 @@ from sqlalchemy import func, select
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from study.definition.snapshot import Snapshot
-from study.participation.exclusion import judge, lock_participant
-from study.storage.studies import current_snapshot, load_snapshot, lock_study, store_snapshot
+from study.participation.exclusion import recount_places
+from study.storage.studies import current_snapshot, lock_study, store_snapshot
 from study.storage.tables import Participant, Study, db
 
 
@@ -17,14 +17,9 @@ def open_study(folder: StudyFolder) -> Snapshot:
     snapshot = current_snapshot(folder)
     digest = store_snapshot(snapshot, folder)
     study = lock_study(folder.name)
-    earlier, study.snapshot, study.state = study.snapshot, digest, "open"
+    study.snapshot, study.state = digest, "open"
     db.session.commit()
-    if earlier and load_snapshot(earlier).settings.exclusion != snapshot.settings.exclusion:
-        finished = select(Participant).filter_by(study=folder.name, mode="live", state="finished")
-        for participant in db.session.scalars(finished).all():
-            lock_participant(participant)
-            judge(participant)
-            db.session.commit()
+    recount_places(snapshot)
     return snapshot
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.files import replacing
-from study.definition.words import fill
+from protostudy.helpers.text import fill
 
 _STARTERS = Path(__file__).parents[1] / "starters"
 # A starter has only the files in which it differs from those it builds on.

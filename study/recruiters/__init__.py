@@ -1,28 +1,22 @@
-"""The recruiters that a study accepts, and which of them sent a link."""
+"""Where participants come from, and how they are paid there: one file for each recruiter."""
 
-from typing import Self
+from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import create_model, model_validator
 
 from protostudy.helpers.schema import Settings
+from protostudy.helpers.variants import discover, extended_by
 from study.recruiters.base import BadLinkError, Query, Recruiter
-from study.recruiters.connect import Connect
-from study.recruiters.generic import Generic
-from study.recruiters.link import Link
-from study.recruiters.mturk import MTurk
-from study.recruiters.prolific import Prolific
-from study.recruiters.sona import Sona
+
+RECRUITERS = discover(__name__, Recruiter)  # type: ignore[type-abstract]
+PAYOUTS = {name: kind.payout for name, kind in RECRUITERS.items() if kind.payout}
+
+_TABLES: dict[str, Any] = {name: (kind | None, None) for name, kind in RECRUITERS.items()}
 
 
+@extended_by([create_model("Tables", __base__=Settings, **_TABLES)])
 class Recruiters(Settings):
     """The study accepts each recruiter that has a table here. By default, `link` and `mturk`."""
-
-    link: Link | None = None
-    mturk: MTurk | None = None
-    prolific: Prolific | None = None
-    connect: Connect | None = None
-    sona: Sona | None = None
-    generic: Generic | None = None
 
     @model_validator(mode="after")
     def _some_recruiter(self) -> Self:
@@ -35,20 +29,22 @@ class Recruiters(Settings):
 
     def sender(self, query: Query) -> str:
         """The name of the recruiter that sent this link."""
+        accepted = self.accepted()
         # A worker from a recruiter that is switched off could not be paid, so is told at once.
-        known = self.accepted() | {
-            name: recruiter for name, recruiter in _KNOWN.items() if name not in self.accepted()
-        }
+        known = accepted | {name: found for name, found in _KNOWN.items() if name not in accepted}
         senders = (name for name, recruiter in known.items() if recruiter.sent(query))
         # A recruiter that was given the plain link adds its parameters, and wants its people back.
         named = query.get("via") or None
-        name = next(senders, named) if named in (None, "link") else named
+        name = next(senders, named) if named in (None, *_PLAIN) else named
         if name is None:
-            return "link" if self.link else next(iter(self.accepted()))
-        if name not in self.accepted():
+            return next(iter(accepted))
+        if name not in accepted:
             raise BadLinkError("wrong_recruiter")
         return name
 
 
-DEFAULT_RECRUITERS = Recruiters(link=Link(), mturk=MTurk())
-_KNOWN = Recruiters(mturk=MTurk(), prolific=Prolific(), connect=Connect(), sona=Sona()).accepted()
+DEFAULT_RECRUITERS = Recruiters.model_validate(
+    {name: {} for name, kind in RECRUITERS.items() if kind.by_default}
+)
+_KNOWN = {name: kind() for name, kind in RECRUITERS.items() if kind.title}
+_PLAIN = [name for name, kind in RECRUITERS.items() if kind.plain]

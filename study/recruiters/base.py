@@ -4,14 +4,18 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Annotated, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict
 
+from protostudy.design import Pay
 from protostudy.formats.modes import Mode
 from protostudy.helpers.money import Money
 from protostudy.helpers.schema import Settings
+from protostudy.helpers.variants import Variant
+from study.recruiters.payout import Payout
 
 Query = Mapping[str, str]
 Ending = Literal["finished", "declined", "failed_quiz", "full", "repeat"]
@@ -59,14 +63,36 @@ class Exit:
     """The participant is asked to return the task by hand."""
 
 
-class Recruiter(Settings, ABC):
-    """A recruiter's settings, and its way of sending and taking back participants."""
+class Recruiter(Settings, Variant, ABC):
+    """A recruiter's settings, its way of sending and taking back participants, and its terms."""
 
     model_config = ConfigDict(str_strip_whitespace=True)
 
+    rank: ClassVar[int] = Variant.rank
+    """A link that two recruiters could have sent goes to the earlier."""
     title: ClassVar[str | None] = None
+    """A site's name. Its links are then recognised even where it is not accepted."""
+    by_default: ClassVar[bool] = False
+    """A study with no `[recruiters]` accepts it."""
+    plain: ClassVar[bool] = False
+    """Its link may be handed out on any site, so its people are known by their personal code."""
+    fee_percent: ClassVar[Decimal] = Decimal(0)
+    currencies: ClassVar[tuple[str, ...]] = ()
+    """Those that it pays in. With none, any will do."""
     minimum_hourly: ClassVar[tuple[Money, ...]] = ()
-    """The lowest wage that the recruiter allows, in each currency that it pays."""
+    """The lowest wage that it allows, in each currency."""
+    fewest_quiz_tries: ClassVar[int] = 1
+    payout: ClassVar[Payout | None] = None
+    """How to read its file of submissions, and write the lists that it takes back."""
+
+    @classmethod
+    def describe(cls) -> str:
+        return cls.title or ("a plain link" if cls.plain else "another recruiter")
+
+    @classmethod
+    def fee_rate(cls, pay: Pay) -> Decimal:
+        """Its fee as a share of what participants are paid, unless `pay` states another."""
+        return pay.fee_percent.get(cls.name, cls.fee_percent) / 100
 
     @abstractmethod
     def sent(self, query: Query) -> bool:
@@ -86,6 +112,10 @@ class Recruiter(Settings, ABC):
     def missing(self) -> list[str]:
         """The settings without which a finished participant cannot be sent back."""
         return []
+
+    def shared_code(self) -> str | None:
+        """The code that everyone who finishes submits, where its file of submissions has one."""
+        return None
 
     def framed_by(self) -> tuple[str, ...]:
         """The origins that may show the pages in a frame."""

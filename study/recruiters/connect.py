@@ -1,5 +1,6 @@
 """CloudResearch Connect."""
 
+from decimal import Decimal
 from typing import Self
 
 from pydantic import model_validator
@@ -24,7 +25,10 @@ _SITE = "https://connect.cloudresearch.com"
 class Connect(Recruiter):
     """CloudResearch Connect. Its `early` exits are the project's Partial Completes redirects."""
 
+    rank = 3
     title = "Connect"
+    fee_percent = Decimal(25)
+    currencies = ("USD",)
     minimum_hourly = (Money.parse("7.50 USD"),)
 
     completion_url: WebAddress | None = None

@@ -6,6 +6,10 @@ from study.recruiters.base import Arrival, Ending, Exit, Query, Recruiter, read_
 class Link(Recruiter):
     """A plain link. Add `id=…` to it so that a person takes part once and can resume."""
 
+    rank = 0  # First, so that it takes the links that name no recruiter.
+    by_default = True
+    plain = True
+
     def sent(self, query: Query) -> bool:
         # It has no parameter of its own: it takes the links that no other recruiter sent.
         return False

@@ -1,8 +1,17 @@
-"""Amazon Mechanical Turk: external questions and survey links."""
+"""Amazon Mechanical Turk: external questions, survey links and batch results."""
 
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from pathlib import Path
 from xml.sax.saxutils import escape
 
+import pandas as pd
+
+from protostudy.errors import UserError
+from protostudy.helpers.tables import read_table
 from study.recruiters.base import Arrival, BadLinkError, Ending, Exit, Query, Recruiter, read_id
+from study.recruiters.payout import Files, Payout, Submissions, Transfer, letters
 
 _LIVE, _SANDBOX = "https://www.mturk.com", "https://workersandbox.mturk.com"
 _NOT_ACCEPTED = "ASSIGNMENT_ID_NOT_AVAILABLE"
@@ -14,10 +23,60 @@ AWSMechanicalTurkDataSchemas/2006-07-14/ExternalQuestion.xsd">
 </ExternalQuestion>"""
 
 
+class BatchResults(Payout):
+    """MTurk takes its own file back, with all its columns and a mark for each approval."""
+
+    file_name = "MTurk's batch results"
+    columns = ("WorkerId", "AssignmentId", "AssignmentStatus", "HITId")
+    states = {"submitted": "waiting", "approved": "approved", "rejected": "rejected"}
+    purposes = {"mturk-approve.csv": "upload it to MTurk, and send any other sum as a bonus"}
+
+    def read(self, path: Path) -> tuple[pd.DataFrame, list[str]]:
+        table = read_table(path, self.columns, ["Reward", "Approve", "Reject"], keep_others=True)
+        # The code can be in any answer field, whatever it is called.
+        answers = table.loc[:, [letters(column).startswith("answer") for column in table.columns]]
+        if answers.columns.empty:
+            raise UserError(
+                "There is no column for the code, such as 'Answer.code' or 'Answer.surveycode'.",
+                file=path,
+                remedy="Download the batch's results again, and keep every column.",
+            )
+        return table, [" ".join(filter(None, cells)) for cells in answers.to_numpy()]
+
+    def as_stored(self, written: str) -> str:
+        return written.upper()
+
+    def write(self, transfers: Sequence[Transfer], file: Submissions | None) -> Files:
+        approved = {transfer.submission for transfer in transfers if transfer.approve}
+        if not (file and approved):
+            return {}
+        marks = ["x" if row.id in approved else "" for row in file.rows]
+        return {"mturk-approve.csv": file.table.assign(Approve=marks, Reject="")}
+
+    def warnings(self, transfers: Sequence[Transfer], file: Submissions) -> Iterator[str]:
+        """Approving pays what the HIT offered, whatever the consent page promised."""
+        if "Reward" not in file.table:
+            return
+        offers = dict(zip((row.id for row in file.rows), file.table["Reward"], strict=True))
+        pairs = {(offers[transfer.submission], transfer.reward) for transfer in transfers}
+        for offer, promised in sorted(pairs, key=str):
+            number = re.search(r"\d+(\.\d+)?", offer.replace(",", "."))
+            if promised and number and Decimal(number[0]) != promised.amount:
+                yield (
+                    f"The HIT pays {offer}, but the study promised {promised}. "
+                    "Settle the difference."
+                )
+
+
 class MTurk(Recruiter):
     """Amazon Mechanical Turk, as an external question or a survey link."""
 
+    rank = 1
     title = "Mechanical Turk"
+    by_default = True
+    fee_percent = Decimal(40)
+    currencies = ("USD",)
+    payout = BatchResults()
 
     sandbox: bool = False
     """Submit to the sandbox when a link does not say where to submit."""

@@ -10,10 +10,9 @@ from typing import Any
 
 import pandas as pd
 from sqlalchemy import func, select
-from sqlalchemy.orm import selectinload
 
 from protostudy.design import Design, read_design
-from protostudy.design.scoring import flags
+from protostudy.design.flags import flags
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import library_versions
@@ -23,13 +22,17 @@ from protostudy.formats.modes import Mode
 from protostudy.helpers.schema import load_json
 from study.definition.snapshot import Snapshot
 from study.pages.steps import Step
-from study.pages.trials import item_picks
-from study.participation.exclusion import observe, why_excluded
+from study.pages.trials import trial_at
+from study.participation.exclusion import exclusion_reason, exclusion_rules
+from study.participation.flags import observe
+from study.participation.status import status
 from study.preparation.freeze import preregistration
 from study.storage.studies import load_images, load_snapshot
 from study.storage.tables import Answer, Participant, Study, db
 
 Row = dict[str, Any]
+# The export keeps whether someone is excluded in a column of its own.
+_STATES = {"under_way": "active", "usable": "finished", "excluded": "finished"}
 _DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated")
 
 
@@ -67,21 +70,26 @@ def build_export(name: str, mode: Mode | None = None, version: str | None = None
         StudyFolder.existing(name)
     mode, version, others = _choose(name, mode, version)
     chosen = (Participant.study == name, Participant.mode == mode, Participant.version == version)
-    people = select(Participant).where(*chosen).options(selectinload(Participant.rulings))
-    participants = db.session.scalars(people.order_by(Participant.id)).all()
+    latest = select(Participant.snapshot).where(*chosen).order_by(Participant.id.desc()).limit(1)
+    snapshot = load_snapshot(db.session.scalars(latest).one())
+    design = _with_current_plan(snapshot)
+    people = select(Participant, status(design.exclusion), exclusion_reason(design.exclusion))
+    participants = db.session.execute(people.where(*chosen).order_by(Participant.id)).all()
     answers: dict[int, list[Answer]] = defaultdict(list)
     for answer in db.session.scalars(
         select(Answer).join(Participant).where(*chosen).order_by(Answer.position)
     ):
         answers[answer.participant_id].append(answer)
 
-    snapshot = load_snapshot(participants[-1].snapshot)
-    design = _with_current_plan(snapshot)
     rows: dict[str, list[Row]] = {table: [] for table in CODEBOOK}
-    for participant in participants:
+    for participant, found, reason in participants:
         # Answers that arrived after the participant's row was read wait for the next export.
         own = answers[participant.id][: participant.position]
-        summary = _participant_row(participant, own, snapshot, design)
+        summary = _participant_row(participant, own, snapshot, design) | {
+            "state": _STATES.get(found, found),
+            "excluded": bool(reason),
+            "exclusion_reason": reason,
+        }
         rows["participants"].append(summary)
         for table, row in _answer_rows(participant, own, snapshot):
             rows[table].append(
@@ -130,7 +138,8 @@ def _choose(name: str, mode: Mode | None, version: str | None) -> tuple[Mode, st
 
 def _with_current_plan(snapshot: Snapshot) -> Design:
     """The design as served, with the exclusion rules and analysis plan that study.toml has now."""
-    served, folder = snapshot.settings.design(), StudyFolder.named(snapshot.study)
+    folder, rules = StudyFolder.named(snapshot.study), exclusion_rules(snapshot)
+    served = snapshot.settings.design().model_copy(update={"exclusion": rules})
     if not folder.study_file.exists():
         return served
     current = read_design(folder)
@@ -140,14 +149,13 @@ def _with_current_plan(snapshot: Snapshot) -> Design:
         if any({contrast.a, contrast.b} <= task.conditions.keys() for task in served.tasks)
     )
     analysis = current.analysis.model_copy(update={"contrasts": contrasts})
-    return served.model_copy(update={"exclusion": current.exclusion, "analysis": analysis})
+    return served.model_copy(update={"analysis": analysis})
 
 
 def _participant_row(
     participant: Participant, answers: Sequence[Answer], snapshot: Snapshot, design: Design
 ) -> Row:
-    conduct, reason = observe(participant, answers), why_excluded(participant, design.exclusion)
-    arm = snapshot.arms.get(participant.arm or "")
+    conduct, arm = observe(participant, answers), snapshot.arms.get(participant.arm or "")
     started, finished = participant.started_at, participant.finished_at
     return {
         "participant": participant.pseudonym,
@@ -156,7 +164,6 @@ def _participant_row(
         "recruiter": participant.recruiter,
         "task": arm and arm.task.name,
         "arm": participant.arm,
-        "state": participant.status,
         "started": started,
         "finished": finished,
         "seconds": finished and (finished - started).total_seconds(),
@@ -165,8 +172,6 @@ def _participant_row(
         "tab_leaves": conduct.tab_leaves,
         "pastes": conduct.pastes,
         "flags": " ".join(flags(conduct, design.exclusion)),
-        "excluded": reason is not None,
-        "exclusion_reason": reason,
     }
 
 
@@ -205,10 +210,9 @@ def _answer_rows(
 
 
 def _response_row(snapshot: Snapshot, step: Step, answer: Answer) -> Row:
-    bundle, item = snapshot.sample.bundle, snapshot.items[str(step.item)]
-    task = snapshot.settings.task_of(str(step.condition))
-    labels = [bundle.examples[pick.example].label for pick in item_picks(snapshot, step)]
-    return answer.content | {
+    task, trial = trial_at(snapshot, step)
+    kind, item = task.variant, trial.item
+    row: Row = answer.content | {
         "item": item.id,
         "condition": step.condition,
         "truth": item.truth,
@@ -216,11 +220,17 @@ def _response_row(snapshot: Snapshot, step: Step, answer: Answer) -> Row:
         "task": task.name,
         "kind": task.kind,
         "stratum": snapshot.strata[item.id],
-        "options": len(step.groups or bundle.labels),
+        "options": len(step.groups or kind.responses(trial.bundle.labels)),
         "seconds": round(answer.seconds, 3),
         "clock": "server" if answer.browser_seconds is None else "browser",
-        "example_labels": json.dumps([label for label in labels if label], ensure_ascii=False),
+        "example_labels": [],
+        "target": kind.target(item.truth, item.prediction),
+        "correct": kind.is_correct(answer.content["response"], item.truth, item.prediction),
     }
+    for advice in task.conditions[str(step.condition)].advice(trial.bundle):
+        for column, values in advice.export(item).items():
+            row[column] = [*row.get(column, ()), *values]
+    return row
 
 
 def _table(rows: list[Row], columns: list[str]) -> pd.DataFrame:
@@ -232,6 +242,8 @@ def _cell(value: object) -> str:
     match value:
         case None:
             return ""
+        case list():
+            return json.dumps(value, ensure_ascii=False)
         case bool():
             return str(int(value))
         case datetime():

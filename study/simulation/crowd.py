@@ -7,15 +7,13 @@ import numpy as np
 
 from protostudy.design.answerer import Answerer, chance
 from protostudy.errors import UserError, suggest
-from protostudy.formats.bundle import UNSURE
+from protostudy.trial.fields import Field
 from study.definition.snapshot import Snapshot
 from study.pages.build import build_page
-from study.pages.forms import Field
 from study.pages.steps import Step
-from study.pages.trials import right_response
+from study.pages.trials import trial_at
 from study.simulation import USUAL_ACCURACY
 
-_UNSURE_WHEN_WRONG = 0.15
 _MEDIAN_SECONDS = 12
 
 
@@ -58,29 +56,19 @@ class Bot:
         return values | {"seconds": f"{seconds:.3f}"}
 
     def _value(self, snapshot: Snapshot, step: Step, field: Field) -> str:
+        if field.name == "answer" and step.page in ("practice", "first", "trial"):
+            return self._answer(snapshot, step, field)
         if field.kind == "text":
             return "A simulated answer." if field.required or self.rng.random() < 0.1 else ""
         if field.kind == "number":
             return str(next(limit for limit in (field.min, field.max, 1) if limit is not None))
-        meanings = [option.meaning for option in field.options]
-        if "response" in meanings[0]:
-            responses = [meaning["response"] for meaning in meanings]
-            response = self._response(snapshot, step, responses)
-            fitting = [given == response for given in responses]
-        elif step.page == "quiz":
-            fitting = [all(meaning.values()) for meaning in meanings]
-        else:
-            fitting = [meaning.get("passed") is not self.careless for meaning in meanings]
+        passes = step.page == "quiz" or not self.careless
+        fitting = [option.passes in (None, passes) for option in field.options]
         return str(self.rng.choice(np.flatnonzero(fitting)) + 1)
 
-    def _response(self, snapshot: Snapshot, step: Step, responses: list[str]) -> str:
-        right = right_response(snapshot, step)
-        ease = self.crowd.ease.get(str(step.item), 0)
-        if self.rng.random() < chance(
-            self.crowd.intercept[str(step.condition)] + self.ability + ease
-        ):
-            return right
-        if UNSURE in responses and self.rng.random() < _UNSURE_WHEN_WRONG:
-            return UNSURE
-        wrong = [response for response in responses if response not in (right, UNSURE)]
-        return wrong[self.rng.integers(len(wrong))]
+    def _answer(self, snapshot: Snapshot, step: Step, field: Field) -> str:
+        task, trial = trial_at(snapshot, step)
+        odds = self.crowd.intercept[str(step.condition)] + self.ability
+        right = self.rng.random() < chance(odds + self.crowd.ease.get(trial.item.id, 0))
+        target = task.variant.target(trial.item.truth, trial.item.prediction)
+        return task.answer_format(trial.bundle).simulate(field, target, bool(right), self.rng)

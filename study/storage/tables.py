@@ -123,14 +123,10 @@ class Participant(Base):
     conduct: Mapped[dict[str, Any] | None]
     """The `Conduct` of someone who finished."""
     usable: Mapped[bool] = mapped_column(default=False)
+    """Whether they are counted in their arm's `Tally`."""
 
     identity: Mapped["Identity | None"] = relationship(back_populates="participant")
     rulings: Mapped[list["Ruling"]] = relationship(order_by="Ruling.id")
-
-    @property
-    def status(self) -> str:
-        """The state, with `lapsed` for someone under way whose place has been given back."""
-        return "lapsed" if self.state == "active" and self.lapses_at <= now() else self.state
 
 
 def _participant_id(**options: Any) -> Mapped[int]:

@@ -10,8 +10,8 @@ from flask.typing import ResponseReturnValue
 
 from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder
+from protostudy.helpers.text import fill
 from study.definition.snapshot import Snapshot
-from study.definition.words import fill
 from study.participation.admission import TurnedAwayError, admit, check_admission, find_participant
 from study.participation.tokens import Pass, read_pass
 from study.recruiters.base import NO_ID, Arrival, BadLinkError, Recruiter, read_id
@@ -156,7 +156,7 @@ def _consent_page(visitor: Visitor, *, invalid: bool = False) -> str:
     snapshot = visitor.snapshot
     return render(
         "consent",
-        summary=fill(snapshot.settings.words.summary, **snapshot.blanks),
+        summary=fill(snapshot.settings.words.summary, **snapshot.variables),
         prose=snapshot.prose(snapshot.pages["consent"]),
         arrival=visitor.arrival,
         action=this_address(),

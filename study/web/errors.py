@@ -9,8 +9,9 @@ from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntit
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
+from protostudy.helpers.text import fill
 from study.definition.snapshot import take_snapshot
-from study.definition.words import Words, fill
+from study.definition.words import Words
 from study.recruiters.base import BadLinkError
 from study.web.render import current_words, render, this_address
 from study.web.safety import MAX_REQUEST_BYTES

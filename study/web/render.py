@@ -3,7 +3,8 @@
 from flask import g, render_template, request
 
 from protostudy.formats.modes import Mode
-from study.definition.words import Words, fill
+from protostudy.helpers.text import fill
+from study.definition.words import Words
 from study.recruiters.base import REAL_MODES, Arrival, Ending, Exit, Recruiter
 
 _ENDINGS: dict[str, Ending] = {

@@ -10,7 +10,6 @@ from protostudy.design import Design
 from protostudy.design.answerer import Answerer, chance
 from protostudy.design.plans import arms, plan_blocks
 from protostudy.design.sampling import draw_sample
-from protostudy.design.scoring import right_answer
 from protostudy.formats.bundle import UNSURE, Bundle, Example, Item, Method, Pick, Provenance
 from protostudy.formats.codebook import CODEBOOK
 from protostudy.formats.export import Export, Manifest
@@ -56,6 +55,7 @@ def bundle_of(labels=("spam", "ham"), *, grouped=False):
     ]
     picks = {label: (Pick(example=label),) for label in labels}
     half = len(labels) // 2
+    groups = {label: (picks[label],) for label in labels if grouped}
     return Bundle(
         provenance=Provenance(data_hash="0"),
         labels=labels,
@@ -64,8 +64,8 @@ def bundle_of(labels=("spam", "ham"), *, grouped=False):
         examples={label: Example(text=f"Some {label}.", label=label) for label in labels},
         items=items,
         methods={
-            "own": Method(items={item.id: picks[item.prediction] for item in items}),
-            "random": Method(items={item.id: picks[labels[0]] for item in items}),
+            "own": Method(items={item.id: picks[item.prediction] for item in items}, groups=groups),
+            "random": Method(items={item.id: picks[labels[0]] for item in items}, groups=groups),
         },
     )
 
@@ -114,7 +114,7 @@ def export_of(design, bundle=None, *, accuracy=None, mode="simulated", failing=0
 
 
 def _answer(task, condition, item, bundle, odds, rng):
-    target = right_answer(task.kind, item.truth, item.prediction)
+    target = task.variant.target(item.truth, item.prediction)
     wrong = [label for label in bundle.labels if label != target]
 
     def respond():

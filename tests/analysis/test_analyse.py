@@ -8,8 +8,8 @@ from analysis.analyse import analyse
 from analysis.dataset import from_export, from_table
 from analysis.flow import arms_differ
 from analysis.outcomes import OUTCOMES
-from protostudy.design.outcomes import outcome_names
 from protostudy.formats.export import write_export
+from study.preparation.analysis_plan import outcome_names
 from tests.analysis.studies import DECISION, GROUPING, SIMULATION, bundle_of, design_of, export_of
 
 ASKING_ALL = {"confidence": True, "answer_first": True, "rate_conditions": True}

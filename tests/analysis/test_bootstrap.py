@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import bootstrap
-from analysis.bootstrap import bootstrap_means, two_sided_p
+from analysis import resampling
 from analysis.layout import Layout, Scores
+from analysis.resampling import bootstrap_means, two_sided_p
 
 PERSON, ITEM = np.divmod(np.arange(40 * 10), 10)
 TABLE = pd.DataFrame(
@@ -43,9 +43,9 @@ def test_arms_and_strata_keep_their_sizes():
 
 def test_draws_depend_on_neither_batches_storage_nor_other_samples(monkeypatch):
     expected = means(BY_PERSON[PERSON] * BY_ITEM[ITEM], draws=700)[0]
-    monkeypatch.setattr(bootstrap, "_WEIGHTS_PER_BATCH", 1000)
-    monkeypatch.setattr(bootstrap, "_PICKS_AT_ONCE", 100)
-    monkeypatch.setattr(bootstrap, "_DENSE_FROM", 2)
+    monkeypatch.setattr(resampling, "_WEIGHTS_PER_BATCH", 1000)
+    monkeypatch.setattr(resampling, "_PICKS_AT_ONCE", 100)
+    monkeypatch.setattr(resampling, "_DENSE_FROM", 2)
     assert means(ITEM, BY_PERSON[PERSON] * BY_ITEM[ITEM], draws=700)[1] == pytest.approx(expected)
 
 

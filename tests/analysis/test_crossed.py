@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from analysis import crossed
-from analysis.crossed import Summary, crossed_test
+from analysis.inference import crossed
+from analysis.inference.crossed import Summary, crossed_test
 from analysis.layout import Layout, NotEstimableError, Scores
 
 

@@ -3,9 +3,10 @@ import pytest
 from sklearn.metrics import f1_score
 
 from analysis.models import prototex_scores as scores
+from model.scores import macro_f1
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Bundle, Provenance, write_bundle
-from protostudy.formats.evaluation import EVALUATION_FILE, Evaluation, macro_f1
+from protostudy.formats.evaluation import EVALUATION_FILE, Evaluation
 from tests.support import command
 
 HOSTILE = "=<b>$x_$"
@@ -71,12 +72,12 @@ def test_the_paired_bootstrap_agrees_with_resampling_the_texts():
 def test_the_command_writes_a_page_in_which_text_stays_text(instance):
     folder = StudyFolder(instance / "toy")
     folder.run.mkdir(parents=True)
-    assert "protostudy build toy" in command("analysis.models", "toy", fails=True)
+    assert "protostudy build toy" in command("models", "toy", fails=True)
     (folder.run / EVALUATION_FILE).write_text(EVALUATION.model_dump_json())
     write_bundle(
         folder, Bundle(provenance=PROVENANCE, labels=(), examples={}, items=(), methods={})
     )
-    command("analysis.models", "toy")
+    command("models", "toy")
     out = folder.report / "models"
     page = (out / "prototex.html").read_text()
     assert HOSTILE not in page

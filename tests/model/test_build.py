@@ -133,7 +133,7 @@ def test_a_mistake_is_placed_and_nothing_is_written(folder, changes, message):
 
 def test_missing_data_is_a_message(folder):
     (folder.path / "data.csv").unlink()
-    assert "model.toml, data.path: There is no" in command("model", "build", "toy", fails=True)
+    assert "model.toml, data.path: There is no" in command("build", "toy", fails=True)
 
 
 def test_without_torch_a_build_names_the_extra(folder):

@@ -192,5 +192,5 @@ def test_the_command_imports_pictures_without_torch_or_model_toml(tables, instan
         assert picture.size == (320, 160)
 
     items.with_name("pets").joinpath("blue.png").unlink()
-    assert "explanations.csv, line 2" in command("model", *arguments, fails=True)
+    assert "explanations.csv, line 2" in command(*arguments, fails=True)
     assert read_bundle(folder) == bundle

@@ -20,9 +20,9 @@ from model.prototex.batches import balanced_batches
 from model.prototex.cache import States
 from model.prototex.networks import BlackBox, PrototypeNetwork
 from model.readers import read_corpus
+from model.scores import macro_f1
 from model.settings import DataSettings, Recipe
 from protostudy.errors import UserError
-from protostudy.formats.evaluation import macro_f1
 from tests.texts import QUICK, make_encoder, toy_corpus
 
 TRAIN, DEV, (TEXTS, TRUTH) = toy_corpus(), toy_corpus(30, seed=1), toy_corpus(40, seed=2)

@@ -26,7 +26,7 @@ def test_every_wrong_key_is_reported_with_its_place_and_a_remedy():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"format": 2, "novel": True}, "from a newer Protostudy"),
+        ({"format": 99, "novel": True}, "from a newer Protostudy"),
         ({"tasks": []}, "at least 1 item"),
         ({"tasks": [DECISION, DECISION | {"name": "b"}]}, "Two conditions are named 'armplain'"),
         ({"tasks": [DECISION | {"kind": "simulation"}]}, "shows the prediction"),

@@ -8,8 +8,7 @@ import pytest
 from protostudy.design import Design
 from protostudy.design.answerer import Answerer, chance
 from protostudy.design.plans import arms, latin_square, plan_blocks
-from protostudy.design.sampling import draw_sample
-from protostudy.design.scoring import rating_to_response, stratum
+from protostudy.design.sampling import draw_sample, stratum
 from protostudy.errors import UserError
 from tests.studies import DECISION, GROUPING, group_bundle, text_bundle
 
@@ -25,8 +24,7 @@ def counts(sample):
     return {name: (drawn.count, len(drawn.items)) for name, drawn in sample.strata.items()}
 
 
-def test_scoring_follows_the_scale_and_the_strata():
-    assert [rating_to_response(r, "y", "n") for r in range(1, 6)] == ["n", "n", "unsure", "y", "y"]
+def test_strata_follow_the_truth_and_the_prediction():
     pairs = [("y", "y"), ("y", "n"), ("n", "n"), ("n", "y")]
     assert [stratum(*pair, "y") for pair in pairs] == ["TP", "FN", "TN", "FP"]
     assert [stratum("a", given, None) for given in "ab"] == ["a right", "a wrong"]

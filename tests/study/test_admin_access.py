@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -15,6 +13,7 @@ from study.storage import admin
 from study.storage.tables import db, now
 from tests.researcher import PASSWORD, Researcher, set_password
 from tests.studies import Person, make_study
+from tests.support import command
 
 
 def another_client(app, base_url="http://localhost"):
@@ -53,12 +52,8 @@ def test_everything_needs_a_login_and_every_form_its_token(app, client):
 
 
 def test_the_command_stores_only_a_hash_and_refuses_a_short_password(app, client, instance):
-    def run(password):
-        arguments = [sys.executable, "-m", "study", "password"]
-        return subprocess.run(arguments, input=password, capture_output=True, text=True)
-
-    assert "at least 12 characters" in run("short\n").stderr
-    assert run(f"{PASSWORD}\n").returncode == 0
+    assert "at least 12 characters" in command("password", typed="short\n", fails=True)
+    command("password", typed=f"{PASSWORD}\n")
     assert Researcher(client).log_in().page.url.path == "/admin/"
     assert not any(PASSWORD.encode() in file.read_bytes() for file in instance.glob("*.db*"))
 

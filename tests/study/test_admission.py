@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import select, update
 
 from study.export import load_export
-from study.participation.exclusion import rule
+from study.participation.exclusion import overrule
 from study.preparation.launch import stop_admission
 from study.storage.tables import Participant, db, now
 from tests.studies import DECISION, QUIZ, SIMULATION, Person, key, make_study, text_bundle
@@ -78,7 +78,7 @@ def test_a_ruling_gives_a_place_back_and_takes_it_again(client, app):
     Person(client).consent().finish()
     for excluded in (True, True, False):
         with app.app_context():
-            rule(db.session.scalars(select(Participant)).one(), excluded=excluded, reason="Why")
+            overrule(db.session.scalars(select(Participant)).one(), excluded=excluded, reason="Why")
         assert ("is full" in Person(client).text) != excluded
 
 

@@ -11,7 +11,7 @@ from protostudy.formats.bundle import Example
 from protostudy.helpers.schema import read_toml
 from study.definition.snapshot import take_snapshot
 from study.preparation.check import check_study
-from study.preparation.check.wording import PAGE_BLANKS
+from study.preparation.check.wording import PAGE_VARIABLES
 from study.preparation.freeze import freeze_study
 from study.preparation.starter import write_starter
 from study.storage.connection import open_database
@@ -64,7 +64,7 @@ def test_the_command_reports_every_problem_at_once():
     )
     (folder.pages / "consent.md").write_text("Hello.\nWrite to [CONTACT ADDRESS].")
     (folder.pages / "debrief.md").unlink()
-    output = command("study", "check", "spam", fails=True)
+    output = command("check", "spam", fails=True)
     for expected in [
         r"Error: .*quiz_trys: .*Did you mean 'quiz_tries'",
         r"Error: .*conditions.b.exampels: .*Did you mean 'examples'",
@@ -85,10 +85,10 @@ def test_the_command_reports_every_problem_at_once():
 
 def test_open_refuses_errors_and_only_prints_warnings():
     draft(items={"count": 400}, reward="0.50 USD")
-    assert "needs 100 items" in command("study", "open", "spam", fails=True)
+    assert "needs 100 items" in command("open", "spam", fails=True)
     draft(reward="0.50 USD")
-    assert "spam can run, with 1 warning." in command("study", "check", "spam")
-    output = command("study", "open", "spam")
+    assert "spam can run, with 1 warning." in command("check", "spam")
+    output = command("open", "spam")
     assert "low pay" in output
     assert "spam is open" in output
 
@@ -179,7 +179,7 @@ def test_there_are_errors_exactly_when_the_study_cannot_run(app, data):
 @pytest.mark.parametrize(
     ("keys", "expected"),
     [
-        ({"title": "About {{ minutes }}"}, "title: Nothing fills the blank {{ minutes }}"),
+        ({"title": "About {{ minutes }}"}, "title: Nothing fills the variable {{ minutes }}"),
         ({"tasks": [DECISION | {"instructions": "{{ itmes }}"}]}, "Did you mean 'items'?"),
         ({"words": {"progress": "{{ nummer }}/{{ total }}"}}, "Did you mean 'number'?"),
         ({"words": {"labels": {"spma": "Junk"}}}, "words.labels.spma: The bundle has no label"),
@@ -190,7 +190,7 @@ def test_there_are_errors_exactly_when_the_study_cannot_run(app, data):
         ({"words": {"summary": "{{ minuts }} minutes"}}, "mean 'minutes'?"),
         (
             {"recruiters": {"prolific": {"completion_code": "A1"}}, "quiz": QUIZ, "quiz_tries": 1},
-            "quiz_tries: Prolific requires at least two tries",
+            "quiz_tries: Prolific requires at least 2 tries",
         ),
     ],
 )
@@ -200,9 +200,9 @@ def test_each_warning(keys, expected):
     assert expected in warning
 
 
-def test_links_and_working_blanks_are_not_leftovers():
+def test_links_and_working_variables_are_not_leftovers():
     folder = draft(pay={"target_hourly": "12.00 USD"})
-    assert set(PAGE_BLANKS) == set(take_snapshot(folder).blanks)
+    assert set(PAGE_VARIABLES) == set(take_snapshot(folder).variables)
     text = "[GDPR](https://eu.test), [IRB][IRB], [x], {{reward}}\n\n[IRB]: https://irb.test"
     (folder.pages / "consent.md").write_text(text)
     assert check(folder) == ([], [])

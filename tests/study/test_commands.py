@@ -13,7 +13,7 @@ from study.export import load_export
 from study.preparation.starter import TEMPLATE_NAMES, write_starter
 from study.storage.tables import Base, db
 from tests.studies import DECISION, GROUPING, QUIZ, Person, group_bundle, make_study
-from tests.support import command
+from tests.support import command, python
 
 WHY = {"name": "why", "kind": "text", "question": "Why?"}
 
@@ -43,13 +43,13 @@ def test_each_starter_is_valid_and_accepts_plain_and_mturk_links(template, tmp_p
 )
 def test_a_mistake_gets_its_cause_and_remedy(arguments, message):
     make_study(opened=False)
-    assert message in command("study", *arguments.split(), fails=True)
+    assert message in command(*arguments.split(), fails=True)
 
 
 def test_simulated_participants_fill_the_arms_with_the_planted_accuracy(database):
     make_study(items={"count": 20}, quiz=QUIZ, checks=[{}], questions=[WHY], opened=False)
     planted = ["--accuracy", "armplain=0.3", "--accuracy", "armadvised=0.9"]
-    command("study", "simulate", "spam", "--participants", 24, *planted)
+    command("simulate", "spam", "--participants", 24, *planted)
     export = load_export("spam")
     answers = export.responses
     accuracy = (answers["response"] == answers["truth"]).groupby(answers["condition"]).mean()
@@ -62,9 +62,7 @@ def test_a_seed_repeats_a_simulation_also_through_a_real_server(serve):
     make_study(bundle=group_bundle()[0], tasks=[GROUPING], checks=[{}], opened=False)
     runs = []
     for route in ([], ["--url", serve().url]):
-        command(
-            "study", "simulate", "spam", "--participants", 4, "--fresh", "--careless", 0.5, *route
-        )
+        command("simulate", "spam", "--participants", 4, "--fresh", "--careless", 0.5, *route)
         runs.append(load_export("spam").responses.drop(columns="participant"))
     assert len(runs[0]) == 16
     assert runs[0].equals(runs[1])
@@ -80,11 +78,11 @@ def test_participants_rotate_through_the_random_draws(client):
 
 def test_an_export_never_overwrites_other_files_or_another_mode(client, tmp_path):
     make_study()
-    command("study", "simulate", "spam", "--participants", 1)
-    assert "other files" in command("study", "export", "spam", "--out", tmp_path, fails=True)
-    command("study", "export", "spam", "--out", tmp_path / "out")
+    command("simulate", "spam", "--participants", 1)
+    assert "other files" in command("export", "spam", "--out", tmp_path, fails=True)
+    command("export", "spam", "--out", tmp_path / "out")
     Person(client).consent().finish()
-    refusal = command("study", "export", "spam", "--out", tmp_path / "out", fails=True)
+    refusal = command("export", "spam", "--out", tmp_path / "out", fails=True)
     assert "holds the simulated answers" in refusal
 
 
@@ -92,15 +90,15 @@ def test_an_archive_rebuilds_every_number_elsewhere_and_leaves_out_free_text(
     instance, tmp_path, monkeypatch
 ):
     make_study(questions=[WHY], recruiters={"prolific": {"completion_code": "SECRET99"}})
-    command("study", "simulate", "spam", "--participants", 10)
-    command("analysis.report", "spam")
+    command("simulate", "spam", "--participants", 10)
+    command("report", "spam")
     for flags, present in ((["--free-text"], True), ([], False)):
-        command("study", "archive", "spam", "--out", tmp_path / "spam.zip", *flags)
+        command("archive", "spam", "--out", tmp_path / "spam.zip", *flags)
         with zipfile.ZipFile(tmp_path / "spam.zip") as archive:
             everything = b"".join(map(archive.read, archive.namelist()))
         assert (b"A simulated answer." in everything, b"SECRET99" in everything) == (present, False)
     monkeypatch.setenv("PROTOSTUDY_INSTANCE", str(tmp_path / "elsewhere"))
-    command("analysis.report", tmp_path / "spam.zip", "--out", tmp_path / "rebuilt")
+    command("report", tmp_path / "spam.zip", "--out", tmp_path / "rebuilt")
     here, there = instance / "spam/report/results.json", tmp_path / "rebuilt/results.json"
     assert json.loads(here.read_text()) == json.loads(there.read_text())
 
@@ -108,7 +106,7 @@ def test_an_archive_rebuilds_every_number_elsewhere_and_leaves_out_free_text(
 def test_a_frozen_design_lists_each_later_deviation(client, instance):
     plan = {"contrasts": [{"a": "armplain", "b": "armadvised"}]}
     folder = make_study(analysis=plan)
-    command("study", "freeze", "spam")
+    command("freeze", "spam")
     (draft,) = folder.path.glob("preregistration-*.md")
     assert "armadvised − armplain in accuracy" in draft.read_text()
     Person(client).consent().finish()
@@ -118,7 +116,7 @@ def test_a_frozen_design_lists_each_later_deviation(client, instance):
     changed = {"analysis": plan | {"alpha": 0.1}, "exclusion": {"flags": ["speeding"]}}
     make_study(**changed, tasks=[DECISION | {"question": "Spam?"}])
     Person(client).consent().finish()
-    assert "Keep that record" in command("study", "freeze", "spam", fails=True)
+    assert "Keep that record" in command("freeze", "spam", fails=True)
     deviations = load_export("spam").manifest.preregistration.deviations
     assert {d.place: (d.frozen, d.now) for d in deviations} == {
         "tasks[1].question": ('"Is this spam?"', '"Spam?"'),
@@ -136,19 +134,19 @@ def test_a_newer_database_is_refused(instance):
     make_study()
     with closing(sqlite3.connect(instance / "protostudy.db")) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '999'")
-    assert "format 999, from a newer Protostudy" in command("study", "pause", "spam", fails=True)
+    assert "format 999, from a newer Protostudy" in command("pause", "spam", fails=True)
 
 
 def test_commands_name_the_instance_and_database_but_no_password(instance, monkeypatch):
     make_study()
-    assert f"{instance}, database {instance}/protostudy.db" in command("study", "close", "spam")
+    assert f"{instance}, database {instance}/protostudy.db" in command("close", "spam")
     monkeypatch.setenv("DATABASE_URL", f"postgres://me:hunter2@/lab?host={instance}")
-    refusal = command("study", "close", "spam", fails=True)
+    refusal = command("close", "spam", fails=True)
     assert "The database cannot be used" in refusal
     assert "hunter2" not in refusal
 
 
 def test_the_server_never_imports_torch():
-    imports = command("timeit", "-n1", "-r1", "import sys, wsgi; print(*sys.modules)").split()
+    imports = python("-c", "import sys, wsgi; print(*sys.modules)").split()
     assert "flask" in imports
     assert not {"torch", "transformers", "model", "analysis"} & set(imports)

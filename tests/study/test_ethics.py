@@ -46,7 +46,7 @@ def test_the_document_has_consent_conditions_stimuli_pay_and_data(client):
         pay={"bonus_per_correct": "0.05 USD", "screen_out": "0.20 USD"},
         recruiters={"link": {}, "prolific": {"completion_code": "SECRETCODE"}},
     )
-    assert "ethics.html" in command("study", "ethics", "spam")
+    assert "ethics.html" in command("ethics", "spam")
     document = words((folder.path / "ethics.html").read_text("utf-8"))
     assert words(Person(client).text.partition("</h1>")[2]) in document
     for expected in [
@@ -87,5 +87,5 @@ def test_text_stays_text_and_captions_are_listed():
 def test_only_an_html_file_is_written():
     folder = make_study(opened=False)
     before = folder.study_file.read_text()
-    assert ".html" in command("study", "ethics", "spam", "--out", folder.study_file, fails=True)
+    assert ".html" in command("ethics", "spam", "--out", folder.study_file, fails=True)
     assert folder.study_file.read_text() == before

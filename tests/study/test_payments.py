@@ -366,7 +366,7 @@ def test_another_study_s_file_is_refused_even_if_its_workers_did_both(app, clien
         write_prolific_export(tmp_path / "p.csv", [("b2", "s9", "AWAITING REVIEW", "CDONE")]),
     ):
         options = ("--out", tmp_path / "pay", "--submissions", file)
-        assert "right study's file" in command("study", "payments", "spam", *options, fails=True)
+        assert "right study's file" in command("payments", "spam", *options, fails=True)
     assert not (tmp_path / "pay").exists()
     with app.app_context():
         assert db.session.scalar(select(Batch)) is None

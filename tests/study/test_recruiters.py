@@ -304,7 +304,7 @@ def test_settings_that_would_strand_or_wrongly_complete_people_are_refused(recru
 
 def test_the_printed_links_work_as_pasted(client):
     make_study(recruiters={case.via: case.settings for case in CASES.values()})
-    printed = command("study", "links", "spam", "--base-url", "https://localhost/s/spam/?via=link")
+    printed = command("links", "spam", "--base-url", "https://localhost/s/spam/?via=link")
     assert "Warning" not in printed
     question = printed[printed.index("<ExternalQ") : printed.index("</ExternalQuestion>")]
     address, height = ElementTree.fromstring(f"{question}</ExternalQuestion>")
@@ -322,6 +322,6 @@ def test_the_printed_links_work_as_pasted(client):
 
 def test_links_says_what_stands_between_them_and_a_launch():
     make_study(opened=False, recruiters={"prolific": {}})
-    printed = command("study", "links", "spam", "--base-url", "http://localhost")
+    printed = command("links", "spam", "--base-url", "http://localhost")
     for warning in ("recruiters.prolific.completion_code", "https:// address", "study open spam"):
         assert warning in printed

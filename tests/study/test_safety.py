@@ -116,7 +116,7 @@ def test_an_export_has_no_formula_and_no_recruiters_id_and_reads_back_whole(clie
     make_study(questions=[WHY])
     arrival = {"workerId": "AWORKER77", "assignmentId": "ASSIGNED77", "hitId": "HIT77"}
     ending = Person(client, **arrival).consent().finish(q1="=1+1").text
-    command("study", "export", "spam", "--out", tmp_path / "out")
+    command("export", "spam", "--out", tmp_path / "out")
     everything = "".join(file.read_text() for file in (tmp_path / "out").rglob("*.*"))
     assert not re.search("AWORKER77|ASSIGNED77|HIT77", everything)
     assert re.search(r'id="code">(\w+)', ending)[1] not in everything

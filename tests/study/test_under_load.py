@@ -20,7 +20,7 @@ from study.simulation.run import in_process
 from study.storage import connection
 from study.storage.tables import Answer, Participant, db
 from tests.studies import DECISION, SIMULATION, Person, make_study
-from tests.support import command
+from tests.support import THOROUGH, command
 
 
 def at_once(work, count):
@@ -67,8 +67,9 @@ def test_every_form_sent_eight_times_at_once_counts_once(database, serve):
     assert (len(export.participants), len(export.responses)) == (1, 4)
 
 
-def test_twenty_crashes_under_load_lose_no_acknowledged_answer(database, serve, app):
+def test_crashes_under_load_lose_no_acknowledged_answer(database, serve, app):
     make_study(per_condition=10_000, items={"count": 20})
+    crashes = 20 if THOROUGH else 2
     server, acknowledged, stop = serve(), {}, threading.Event()
 
     def work(number):
@@ -92,7 +93,7 @@ def test_twenty_crashes_under_load_lose_no_acknowledged_answer(database, serve, 
     with ThreadPoolExecutor(6) as pool:
         workers = [pool.submit(work, number) for number in range(6)]
         try:
-            for _ in range(20):
+            for _ in range(crashes):
                 enough = len(acknowledged) + 12
                 while len(acknowledged) < enough and not any(w.done() for w in workers):
                     time.sleep(0.005)
@@ -110,7 +111,7 @@ def test_twenty_crashes_under_load_lose_no_acknowledged_answer(database, serve, 
             assert stored[read_participant("spam", action.rpartition("/")[2]), position] == rating
         for participant, answers in Counter(participant for participant, _ in rows).items():
             assert participant.position == answers
-    assert len(acknowledged) >= 240
+    assert len(acknowledged) >= 12 * crashes
 
 
 def assert_can_be_sent_again(person, recover):
@@ -169,7 +170,7 @@ def test_a_backup_of_a_running_database_is_whole_and_private(serve, tmp_path, mo
     make_study()
     with serve().client() as client:
         Person(client).consent().finish()
-        command("study", "backup", "--out", tmp_path / "copy.db")
+        command("backup", "--out", tmp_path / "copy.db")
     assert (tmp_path / "copy.db").stat().st_mode & 0o777 == 0o600
     with closing(sqlite3.connect(tmp_path / "copy.db")) as copy:
         assert copy.execute("PRAGMA integrity_check").fetchone() == ("ok",)

@@ -31,7 +31,7 @@ class Findings:
 def check_study(folder: StudyFolder) -> Findings:
     """A mistake in one file, or in one key, does not hide the others. Nothing is stored."""
     draft = read_draft(folder)
-    found = Findings(list(draft.problems))
+    found = Findings([*draft.problems, *terms.unknown_test(draft)])
     for name in PAGES:
         try:
             read_page(folder, name)

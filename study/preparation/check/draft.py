@@ -1,20 +1,30 @@
 """Reading a `study.toml` that has mistakes, so that the rest of it can still be checked."""
 
-import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, get_args, get_origin
 
-from pydantic import ValidationError, model_validator
+from pydantic import TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
-from protostudy.errors import UserError, UserErrors
+from protostudy.design import Condition, Task
+from protostudy.errors import UserError, UserErrors, closest
 from protostudy.folders import StudyFolder
-from protostudy.helpers.schema import read_toml, refuse_newer, validate
+from protostudy.helpers.money import Money
+from protostudy.helpers.schema import Settings, place_of, read_toml, validate
 from study.definition.settings import StudyFile
 
 Location = tuple[str | int, ...]
-_SUGGESTION = re.compile(r"This key is unknown\. Did you mean '(\w+)'\?")
-_NAMES_AND_CURRENCY = re.compile(r"reward|tasks(\[\d+\](\.conditions(\.[^.]+)?)?)?")
+
+# A study cannot be checked without these, so each has a value for when its own is invalid.
+_ANY_TASK = Task(name="task", question="?", conditions={"condition": Condition()})
+_STAND_INS: dict[type[Settings], Settings] = {
+    Task: _ANY_TASK,
+    StudyFile: StudyFile(
+        title="?", per_condition=1, minutes=1, reward=Money.parse("0 USD"), tasks=(_ANY_TASK,)
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +33,7 @@ class Draft:
     settings: StudyFile
     problems: list[UserError] = field(default_factory=list)
     guessed: set[str] = field(default_factory=set)
-    """The places where `settings` has a default or a stand-in for what was written."""
+    """The places where `settings` may not have what was meant."""
 
     def doubts(self, *places: str) -> bool:
         """Whether a finding about these places could be due to a guess."""
@@ -33,112 +43,69 @@ class Draft:
         return UserError(cause, file=self.file, place=place, remedy=remedy)
 
 
-class _Parts(StudyFile):
-    """Valid tables, which need not agree with each other."""
-
-    @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
-        return self
-
-
 def read_draft(folder: StudyFolder) -> Draft:
-    """Note each mistake and work around it, until what is left is valid."""
-    file = folder.study_file
-    problems: list[UserError] = []
-    guessed: set[str] = set()
+    """Every mistake in the file, and as much of it as is valid."""
+    file, salvage = folder.study_file, _Salvage()
     try:
-        data = read_toml(file)
-        refuse_newer(data.get("format"), StudyFile.model_fields["format"].default, file)
+        return Draft(file, validate(written := read_toml(file), StudyFile, file))
+    except UserErrors as error:
+        problems = error.problems
     except UserError as error:
-        data, problems, guessed = {}, [error], set(StudyFile.model_fields)
-    respelt: set[str] = set()
-    while mistakes := _mistakes(data):
-        # A misspelt key comes first: with it put right, its table may have nothing else wrong.
-        misspelt = {at: cause for at, cause in mistakes.items() if _respell(data, at, cause)}
-        problems += [
-            UserError(cause, file=file, place=place_of(at), remedy="")
-            for at, cause in (misspelt or mistakes).items()
-            if place_of(at) not in respelt and not any(_overlap(place_of(at), g) for g in guessed)
-        ]
-        respelt |= {place_of((*at[:-1], _suggested(cause))) for at, cause in misspelt.items()}
-        if not misspelt:
-            guessed |= {place_of(_guess(data, at)) for at in mistakes}
-    if not any(map(_NAMES_AND_CURRENCY.fullmatch, guessed)):
-        try:
-            validate(data, StudyFile, file)
-        except UserErrors as error:
-            problems += error.problems
-    return Draft(file, _Parts.model_validate(data), problems, guessed)
+        return Draft(file, salvage.table(StudyFile, {}, ()), [error], set(StudyFile.model_fields))
+    settings: StudyFile = salvage.table(StudyFile, written, ())
+    mistaken = {problem.place for problem in problems if problem.place}
+    # Validation sets the tables against each other only once they are all valid.
+    if mistaken and not salvage.stood_in:
+        problems += [UserError(cause, file=file, remedy="") for cause in settings.disagreements()]
+    return Draft(file, settings, problems, mistaken | salvage.misspelt)
 
 
-def place_of(location: Location) -> str:
-    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
-    return "".join(parts).removeprefix(".")
+class _Salvage:
+    """Validates table by table and key by key, and keeps what passes. None is what does not."""
+
+    def __init__(self) -> None:
+        self.misspelt: set[str] = set()
+        """The places of the keys that unknown ones were probably meant to be."""
+        self.stood_in = False
+
+    def table(self, kind: type[Settings], written: dict[str, Any], at: Location) -> Any:
+        fields, values = kind.model_fields, {}
+        for key in sorted(written.keys() - fields.keys()):
+            if (meant := closest(key, fields)) and meant not in written:
+                written = written | {meant: written[key]}
+                self.misspelt.add(place_of((*at, meant)))
+        for key, declared in fields.items():
+            valid = self._value(declared, written[key], (*at, key)) if key in written else None
+            if valid is not None:
+                values[key] = valid
+            elif declared.is_required():
+                if kind not in _STAND_INS:
+                    return None
+                values[key], self.stood_in = getattr(_STAND_INS[kind], key), True
+        return kind.model_construct(**values)
+
+    def _value(self, declared: FieldInfo, written: object, at: Location) -> Any:
+        with suppress(ValidationError):
+            return TypeAdapter(declared.rebuild_annotation()).validate_python(written)
+        holder, inside = get_origin(declared.annotation), get_args(declared.annotation)
+        kind: Any = next(filter(_is_table, (declared.annotation, *inside)), None)
+
+        def table(entry: object, *place: str | int) -> Any:
+            return (
+                self.table(kind, entry, (*at, *place)) if kind and isinstance(entry, dict) else None
+            )
+
+        if holder is tuple and isinstance(written, list):
+            listed = tuple(table(entry, number) for number, entry in enumerate(written))
+            return listed if listed and None not in listed else None
+        if holder is dict and isinstance(written, dict):
+            named = {name: table(entry, name) for name, entry in written.items()}
+            return named if named and None not in named.values() else None
+        return None if holder in (tuple, dict) else table(written)
 
 
-def _mistakes(data: dict[str, Any]) -> dict[Location, str]:
-    try:
-        _Parts.model_validate(data)
-    except ValidationError as error:
-        return {
-            tuple(part for part in detail["loc"] if part != "[key]"): detail["msg"]
-            for detail in error.errors()
-        }
-    return {}
-
-
-def _suggested(cause: str) -> str:
-    match = _SUGGESTION.fullmatch(cause)
-    return match[1] if match else ""
-
-
-def _respell(data: dict[str, Any], at: Location, cause: str) -> bool:
-    table, key = _find(data, at[:-1]), _suggested(cause)
-    if not key or key in table:
-        return False
-    table[key] = table.pop(at[-1])
-    return True
-
-
-def _guess(data: dict[str, Any], at: Location) -> Location:
-    """Replace or remove the value at `at`, or else the nearest one around it. Returns which."""
-    holder = _find(data, at[:-1])
-    if holder is None:
-        return at  # It went with another mistake.
-    if (stand_in := _stand_in(at)) is not None:
-        holder[at[-1]] = stand_in
-    elif isinstance(holder, dict) and at[-1] in holder:
-        del holder[at[-1]]
-    else:
-        return _guess(data, at[:-1])
-    return at
-
-
-def _stand_in(at: Location) -> Any:
-    """A valid value for each key that has no default. Tasks keep their numbers."""
-    match at:
-        case ("title",) | ("tasks", _, "question"):
-            return "?"
-        case ("per_condition" | "minutes",):
-            return 1
-        case ("reward",):
-            return "0 USD"
-        case ("tasks",):
-            return [_stand_in(("tasks", 0))]
-        case ("tasks", number):
-            return {key: _stand_in((*at, key)) for key in ("name", "question", "conditions")}
-        case ("tasks", number, "name"):
-            return f"_{number}"
-        case ("tasks", number, "conditions"):
-            return {f"_{number}": {}}
-    return None
-
-
-def _find(data: Any, at: Location) -> Any:
-    try:
-        return _find(data[at[0]], at[1:]) if at else data
-    except LookupError:
-        return None
+def _is_table(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Settings)
 
 
 def _overlap(one: str, other: str) -> bool:

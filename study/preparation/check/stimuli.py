@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from protostudy.design import Design
+from protostudy.design import Condition, Design
 from protostudy.design.sampling import Sample, draw_sample
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.folders import StudyFolder
@@ -27,17 +27,12 @@ def try_to_draw(draft: Draft, bundle: Bundle) -> tuple[Sample | None, list[UserE
 
 
 def _without_unknown_methods(design: Design, bundle: Bundle) -> Design:
+    def known(condition: Condition) -> Condition:
+        return condition if bundle.methods.keys() >= set(condition.methods) else Condition()
+
     tasks = [
-        task.model_copy(update={"conditions": conditions})
+        task.model_copy(update={"conditions": {n: known(c) for n, c in task.conditions.items()}})
         for task in design.tasks
-        for conditions in [
-            {
-                name: condition
-                if condition.examples in bundle.methods
-                else condition.model_copy(update={"examples": None})
-                for name, condition in task.conditions.items()
-            }
-        ]
     ]
     fits = design.positive in bundle.labels and len(bundle.labels) == 2
     return design.model_copy(update={"tasks": tasks, "positive": design.positive if fits else None})
@@ -63,7 +58,7 @@ def own_examples(
     folder: StudyFolder, draft: Draft, sample: Sample | None, bundle: Bundle
 ) -> Iterator[UserError]:
     """An item that is shown among its own examples gives its answer away."""
-    used = {c.examples for task in draft.settings.tasks for c in task.conditions.values()}
+    used = draft.settings.methods
     drawn = {item.id for item in (sample.bundle if sample else bundle).items}
     looks = {key: _look(example) for key, example in bundle.examples.items()}
     for name, method in bundle.methods.items():

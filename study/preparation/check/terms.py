@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from decimal import ROUND_UP, Decimal
 
-from protostudy.design.outcomes import outcome_names
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.money import CENT, Money
+from study.preparation.analysis_plan import describe_tests, outcome_names
 from study.preparation.check.draft import Draft
-from study.recruiters import Recruiters
+from study.recruiters import RECRUITERS
 
 
 def recruiting(draft: Draft) -> Iterator[UserError]:
@@ -17,20 +17,26 @@ def recruiting(draft: Draft) -> Iterator[UserError]:
             if not draft.doubts(place := f"recruiters.{name}.{key}"):
                 cause = f"This is missing, so nobody can complete the study on {recruiter.title}."
                 yield draft.problem(place, cause, "Copy it from the study's page there.")
-    if settings.recruiters.prolific and settings.quiz and settings.quiz_tries < 2:
-        cause = "Prolific requires at least two tries at a comprehension quiz."
-        yield draft.problem("quiz_tries", cause, "Set it to 2 or more.")
+        if settings.quiz and settings.quiz_tries < (fewest := recruiter.fewest_quiz_tries):
+            cause = f"{recruiter.title} requires at least {fewest} tries at a comprehension quiz."
+            yield draft.problem("quiz_tries", cause, f"Set it to {fewest} or more.")
 
 
 def pay(draft: Draft) -> Iterator[UserError]:
     settings = draft.settings
     for name in settings.pay.fee_percent:
-        if name not in Recruiters.model_fields:
+        if name not in RECRUITERS:
             cause = f"There is no recruiter {name!r}, so this fee is never counted."
-            remedy = suggest(name, Recruiters.model_fields)
+            remedy = suggest(name, RECRUITERS)
             yield draft.problem(f"pay.fee_percent.{name}", cause, remedy)
     if draft.doubts("reward", "minutes"):
         return
+    for name, recruiter in settings.recruiters.accepted().items():
+        if recruiter.currencies and settings.reward.currency not in recruiter.currencies:
+            cause = f"{recruiter.title} pays in {' or '.join(recruiter.currencies)} only."
+            yield draft.problem(
+                "reward", cause, f"Change the currency, or do without [recruiters.{name}]."
+            )
     floors = {
         f"{recruiter.title}'s minimum": least
         for recruiter in settings.recruiters.accepted().values()
@@ -54,14 +60,22 @@ def _reward_for(hourly: Money, minutes: Decimal) -> Money:
     return Money((hourly.amount * minutes / 60).quantize(CENT, ROUND_UP), hourly.currency)
 
 
+def unknown_test(draft: Draft) -> Iterator[UserError]:
+    try:
+        describe_tests(draft.settings.analysis)
+    except UserError as error:
+        yield draft.problem("analysis.test", error.cause, error.remedy)
+
+
 def outcomes(draft: Draft) -> Iterator[UserError]:
     tasks = draft.settings.tasks
     for number, contrast in enumerate(draft.settings.analysis.contrasts, start=1):
         for task in tasks:
-            known = outcome_names(task)
-            if contrast.a in task.conditions and contrast.outcome not in (None, *known):
+            if contrast.outcome is None or contrast.a not in task.conditions:
+                continue
+            if contrast.outcome not in (known := outcome_names(task)):
                 yield draft.problem(
                     f"analysis.contrasts[{number}].outcome",
                     f"The task {task.name!r} has no outcome {contrast.outcome!r}.",
-                    suggest(str(contrast.outcome), known),
+                    suggest(contrast.outcome, known),
                 )

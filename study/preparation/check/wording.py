@@ -7,10 +7,12 @@ from typing import Any
 
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.files import read_text
-from study.definition.words import BLANK, Words
-from study.preparation.check.draft import Draft, Location, place_of
+from protostudy.helpers.schema import place_of
+from protostudy.helpers.text import VARIABLE
+from study.definition.words import Words
+from study.preparation.check.draft import Draft, Location
 
-PAGE_BLANKS = ("minutes", "reward", "items", "model_wrong")
+PAGE_VARIABLES = ("minutes", "reward", "items", "model_wrong")
 
 # Capitals in square brackets, unless they are a Markdown link's text or reference.
 _PLACEHOLDER = re.compile(
@@ -22,35 +24,39 @@ _EXAMPLE_VALUE = re.compile(r"\b(?:TOKEN|SCHOOL|C1A2B3C4|C5D6F7G8|C9H1J2K3|examp
 
 def in_page(path: Path) -> Iterator[UserError]:
     for number, line in enumerate(read_text(path).splitlines(), start=1):
-        for cause, remedy in _leftovers(line, PAGE_BLANKS):
+        for cause, remedy in _leftovers(line, PAGE_VARIABLES):
             yield UserError(cause, file=path, place=f"line {number}", remedy=remedy)
 
 
 def in_settings(draft: Draft) -> Iterator[UserError]:
     shown = {"title", "tasks", "quiz", "checks", "questions", "words", "recruiters"}
     for at, text in _texts(draft.settings.model_dump(include=shown, exclude_unset=True), ()):
-        for cause, remedy in _leftovers(text, _blanks_at(at)):
+        for cause, remedy in _leftovers(text, _variables_at(at)):
             yield draft.problem(place_of(at), cause, remedy)
         if at[0] == "recruiters" and (example := _EXAMPLE_VALUE.search(text)):
             cause = f"{example[0]} is an example value, with which nobody gets back to be paid."
             yield draft.problem(place_of(at), cause, "Paste your own from the recruiter's site.")
 
 
-def _leftovers(text: str, blanks: Collection[str]) -> Iterator[tuple[str, str]]:
+def _leftovers(text: str, variables: Collection[str]) -> Iterator[tuple[str, str]]:
     for placeholder in _PLACEHOLDER.findall(text):
         yield f"Participants would see the placeholder {placeholder}.", "Write your own text."
     for braces in _BRACES.finditer(text):
-        if (name := braces[1].strip()) not in blanks:
-            remedy = suggest(name, blanks) if blanks else "No blank works here, so write it out."
-            yield f"Nothing fills the blank {braces[0]}.", remedy
+        if (name := braces[1].strip()) not in variables:
+            remedy = (
+                suggest(name, variables)
+                if variables
+                else "No variable works here, so write it out."
+            )
+            yield f"Nothing fills the variable {braces[0]}.", remedy
 
 
-def _blanks_at(at: Location) -> Collection[str]:
+def _variables_at(at: Location) -> Collection[str]:
     match at:
         case ("tasks", *_, "instructions") | ("words", "summary" | "pause_text"):
-            return PAGE_BLANKS
+            return PAGE_VARIABLES
         case ("words", str(key)):
-            return BLANK.findall(Words.model_fields[key].default)
+            return VARIABLE.findall(Words.model_fields[key].default)
         case ("recruiters", "generic", *_):
             return ("id", "code")
     return ()

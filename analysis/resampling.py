@@ -8,6 +8,13 @@ from scipy import sparse
 from analysis.layout import Floats, Ints, Layout, Scores
 from protostudy.design.rules import Unit
 
+BOOTSTRAP_NAMES = {
+    "two-way": "Two-way bootstrap",
+    "participants": "Bootstrap of participants (ignores items)",
+    "answers": "Bootstrap of answers (ignores participants and items)",
+}
+
+_FEWEST_USABLE_DRAWS = 0.9
 _WEIGHTS_PER_BATCH = 2**21
 _MOST_DRAWS_PER_BATCH = 500
 _PICKS_AT_ONCE = 2**15
@@ -44,6 +51,15 @@ def bootstrap_means(
 def percentile_interval(draws: Floats, alpha: float) -> tuple[float, float]:
     low, high = np.nanquantile(draws, [alpha / 2, 1 - alpha / 2])
     return float(low), float(high)
+
+
+def enough_draws(draws: Floats) -> bool:
+    """Percentiles are unreliable when many draws hold none of a condition's answers."""
+    return bool(np.isfinite(draws).mean() >= _FEWEST_USABLE_DRAWS)
+
+
+def interval(draws: Floats, participants: int, alpha: float) -> tuple[float, float] | None:
+    return percentile_interval(draws, alpha) if participants > 1 and enough_draws(draws) else None
 
 
 def tail_share(draws: Floats, bound: float) -> Floats:

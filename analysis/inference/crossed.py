@@ -5,6 +5,7 @@ the scores, so one call tests a whole column of simulated studies. No matrix is 
 by participants unless that is the smaller side.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,65 @@ from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import aslinearoperator, cg
 
+from analysis.inference.base import NO_VARIATION, Pair, Plan, SignificanceTest
 from analysis.layout import Floats, Ints, Layout, NotEstimableError, Scores
+from analysis.measured import Measured
+from analysis.results import Equivalence, Test
 
 _LARGEST_DIRECT_SOLVE = 1_000
 _NEGLIGIBLE = 1e-10
+
+
+class CrossedTest(SignificanceTest):
+    rank = 0
+    label = "crossed test"
+    has_df = True
+
+    def compare(self, a: Measured, b: Measured, margin: float | None, alpha: float) -> Test:
+        test = crossed_test(a.once(Summary), b.once(Summary))
+        if np.isnan(test.se.item()):
+            raise NotEstimableError(NO_VARIATION)
+
+        def ci(outside: float) -> tuple[float, float]:
+            low, high = test.interval(outside)
+            return low.item(), high.item()
+
+        equivalence = None
+        if margin:
+            p = max(test.below(-margin).item(), 1 - test.below(margin).item())
+            equivalence = Equivalence(margin=margin, ci=ci(2 * alpha), p=p)
+        return Test(
+            ci=ci(alpha),
+            se=test.se.item(),
+            df=test.df.item(),
+            p=test.p.item(),
+            equivalence=equivalence,
+        )
+
+    def simulate(
+        self,
+        layout: Layout,
+        scores: Mapping[int, Scores],
+        pairs: Sequence[Pair],
+        plan: Plan,
+        rng: np.random.Generator,
+    ) -> Floats:
+        summaries = {code: Summary(layout, found) for code, found in scores.items()}
+
+        def p(a: Summary, b: Summary) -> Floats:
+            try:
+                return np.asarray(np.nan_to_num(crossed_test(a, b).p, nan=1))
+            except NotEstimableError:
+                return np.ones(len(a.mean))
+
+        return np.array([p(summaries[a], summaries[b]) for a, b in pairs])
+
+    def describe(self, plan: Plan, *, stratified: bool) -> str:
+        return (
+            "a crossed test, a quasi-F test after Clark (1973) that treats participants and items "
+            f"as random{' and strata as fixed' if stratified else ''}, with Protostudy’s own "
+            "variance floor and corrections for unbalanced data"
+        )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,86 @@
+"""The interface of a family of outcomes, and the facts about answers that families share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import ClassVar, Literal, TypeAlias
+
+import pandas as pd
+
+from analysis.results import Scale
+from protostudy.design import Task
+from protostudy.formats.bundle import UNSURE
+from protostudy.helpers.variants import Variant
+from protostudy.tasks.base import TaskKind
+
+Mask: TypeAlias = "pd.Series[bool]"
+Table = Literal["answers", "ratings"]
+"""Which of a `Dataset`'s tables is scored: a row for each trial, or for each rated condition."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One task's rows of a table."""
+
+    rows: pd.DataFrame
+    kind: TaskKind
+
+    @cached_property
+    def right(self) -> Mask:
+        return self.correct("response")
+
+    @cached_property
+    def answered(self) -> Mask:
+        return self.rows["response"] != UNSURE
+
+    @cached_property
+    def model_right(self) -> Mask:
+        return self.rows["model_prediction"] == self.rows["truth"]
+
+    @cached_property
+    def model_wrong(self) -> Mask:
+        return ~self.model_right & (self.rows["model_prediction"] != "")
+
+    def correct(self, column: str) -> Mask:
+        return self.each(self.kind.is_correct, column, "truth", "model_prediction")
+
+    def each(self, rule: Callable[..., bool], *columns: str) -> Mask:
+        """`rule` of each row's cells in these columns. It is asked once for each distinct set."""
+        cells = (self.rows[column].tolist() for column in columns)
+        return pd.Series(list(map(cache(rule), *cells)), self.rows.index, dtype=bool)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    label: str
+    meaning: str
+    """`{scoring}` stands for the task kind's."""
+    score: Callable[[Answers], "pd.Series[float] | Mask"]
+    """Each row's score, NaN where the row does not measure it."""
+    scale: Scale = "share"
+    suits: Callable[[TaskKind], bool] = lambda kind: True
+    asked: Callable[[Task], bool] = lambda task: True
+    """Whether a task of a kind that it suits collects it, so that a contrast can be planned."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A few outcomes of one scale, side by side. It is drawn where a task has them all."""
+
+    name: str
+    title: str
+    axis: str
+    outcomes: tuple[str, ...]
+    caption: str = "{intervals}"
+    """`{intervals}` stands for a sentence on what the bars are."""
+
+
+class OutcomeFamily(Variant):
+    outcomes: ClassVar[tuple[Outcome, ...]]
+    charts: ClassVar[tuple[Chart, ...]] = ()
+    table: ClassVar[Table] = "answers"
+
+
+def share(holds: Mask, among: Mask) -> "pd.Series[float]":
+    return holds.astype(float).where(among)

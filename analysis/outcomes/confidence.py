@@ -1,0 +1,26 @@
+"""How sure people are of each answer."""
+
+from analysis.outcomes.base import Chart, Outcome, OutcomeFamily
+
+
+class Confidence(OutcomeFamily):
+    rank = 4
+    outcomes = (
+        Outcome(
+            "rating",
+            "the five-point answer",
+            "From 1, definitely not, to 5.",
+            lambda a: a.rows["rating"],
+            "points",
+            asked=lambda task: not task.variant.has_groups,
+        ),
+        Outcome(
+            "confidence",
+            "confidence",
+            "As rated with each answer.",
+            lambda a: a.rows["confidence"],
+            "points",
+            asked=lambda task: task.confidence,
+        ),
+    )
+    charts = (Chart("confidence", "Confidence", "Mean confidence", ("confidence",)),)

@@ -1,0 +1,42 @@
+"""Where people answer before the advice and again after it: the first answer, and the change."""
+
+from analysis.outcomes.accuracy import NAMES
+from analysis.outcomes.base import Answers, Chart, Mask, Outcome, OutcomeFamily, share
+
+
+def _asked_twice(answers: Answers) -> Mask:
+    return answers.rows["first_response"] != ""
+
+
+def _before_advice(name: str) -> Outcome:
+    return Outcome(
+        f"{name}_first",
+        f"{name} before advice",
+        "Scores the answer given first.",
+        lambda a: share(a.correct("first_response"), _asked_twice(a)),
+        suits=lambda kind: kind.main_outcome == name,
+        asked=lambda task: task.answer_first,
+    )
+
+
+class FirstAnswer(OutcomeFamily):
+    rank = 2
+    outcomes = (
+        *map(_before_advice, NAMES),
+        Outcome(
+            "changed",
+            "change of answer",
+            "The answer after the advice differs from the first.",
+            lambda a: share(a.rows["first_response"] != a.rows["response"], _asked_twice(a)),
+            asked=lambda task: task.answer_first,
+        ),
+    )
+    charts = tuple(
+        Chart(
+            "advice",
+            "Before and after the advice",
+            "Share of answers that are right (%)",
+            (f"{name}_first", name),
+        )
+        for name in NAMES
+    )

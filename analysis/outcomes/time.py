@@ -1,0 +1,21 @@
+"""How long an answer takes."""
+
+import numpy as np
+
+from analysis.outcomes.base import Chart, Outcome, OutcomeFamily
+
+
+class Time(OutcomeFamily):
+    rank = 5
+    outcomes = (
+        Outcome(
+            "seconds",
+            "time per answer",
+            "Compared on a log scale, as a ratio.",
+            lambda a: a.rows["seconds"].transform(np.log),
+            "log",
+        ),
+    )
+    charts = (
+        Chart("time", "Time per answer", "Seconds", ("seconds",), "Medians, with quartiles."),
+    )

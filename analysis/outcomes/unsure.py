@@ -1,0 +1,29 @@
+"""How often people answer "no idea"."""
+
+from analysis.outcomes.base import Outcome, OutcomeFamily, share
+from protostudy.tasks.base import TaskKind
+
+
+def _about_the_model(kind: TaskKind) -> bool:
+    return kind.model_role == "target"
+
+
+class Unsure(OutcomeFamily):
+    rank = 3
+    outcomes = (
+        Outcome("unsure", "the “no idea” rate", "The answer is “no idea”.", lambda a: ~a.answered),
+        Outcome(
+            "unsure_model_right",
+            "“no idea” where the model is right",
+            "Only those items.",
+            lambda a: share(~a.answered, a.model_right),
+            suits=_about_the_model,
+        ),
+        Outcome(
+            "unsure_model_wrong",
+            "“no idea” where the model is wrong",
+            "Only those items.",
+            lambda a: share(~a.answered, a.model_wrong),
+            suits=_about_the_model,
+        ),
+    )

@@ -1,0 +1,104 @@
+"""Importing advice that is not a list of examples. Each kind declares its own columns."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from model.pictures import PictureStore
+from model.stimuli import Problems, table_stimuli
+from protostudy.advice import METHOD_KINDS
+from protostudy.errors import UserErrors, closest, suggest
+from protostudy.formats.bundle import Item, Method
+from protostudy.helpers.cli import warn
+from protostudy.helpers.schema import Record, validate
+from protostudy.helpers.tables import read_numbers
+
+DEFAULT_KIND = Method().kind
+
+
+def row_types() -> dict[str, type[Record]]:
+    return {name: kind.row for name, kind in METHOD_KINDS.items() if kind.row}
+
+
+def read_kinds(table: pd.DataFrame, path: Path, problems: Problems) -> "pd.Series[str]":
+    """Each row's kind of advice."""
+    kinds = table["kind"].str.casefold().replace("", DEFAULT_KIND)
+    unknown = kinds[~kinds.isin(METHOD_KINDS)].drop_duplicates()
+    if len(unknown) and not any(closest(kind, row_types()) for kind in kinds.unique()):
+        # A table of examples may use this name for a column of its own.
+        warn(f"{path}: {unknown.iloc[0]!r} is no kind of advice, so column 'kind' is ignored.")
+        return pd.Series(DEFAULT_KIND, table.index)
+    for line, kind in unknown.items():
+        problems.at(line, f"There is no advice of kind {kind!r}.", suggest(kind, METHOD_KINDS))
+    pairs = table.assign(kind=kinds)[kinds.isin(METHOD_KINDS)].drop_duplicates(["method", "kind"])
+    for line, method in pairs["method"][pairs["method"].duplicated()].items():
+        cause = f"The method {method!r} has rows of two kinds."
+        problems.at(line, cause, "Give all of a method's rows one `kind`.")
+    return kinds
+
+
+class RowReader:
+    """Reads the methods of one table. Its mistakes are added to `problems`."""
+
+    def __init__(
+        self,
+        path: Path,
+        items: Mapping[str, Item],
+        cells: Mapping[str, str],
+        store: PictureStore,
+        problems: Problems,
+    ) -> None:
+        """`cells` has each item's text as its table has it."""
+        self._path, self._items, self._cells = path, items, cells
+        self._store, self._problems = store, problems
+
+    def method(self, table: pd.DataFrame, kind: str) -> Method:
+        """`table` has the rows of one method, for known items."""
+        advice = METHOD_KINDS[kind]
+        found: dict[str, dict[int, Record]] = defaultdict(dict)
+        for line, values in self._values(table, kind).items():
+            item = str(table.at[line, "item"])
+            try:
+                row = validate(values, row_types()[kind], self._path)
+                found[item][line] = advice.from_table(row, self._cells.get(item, ""))
+            except UserErrors as errors:
+                for error in errors.problems:
+                    self._problems.at(line, f"Column {error.place!r}: {error.cause}", "")
+            except ValueError as error:
+                self._problems.at(line, str(error), "")
+        for item, rows in found.items():
+            for index, fault in advice.check_rows(list(rows.values()), self._items[item]):
+                self._problems.at(list(rows)[index], fault, "")
+        stored = {
+            item: tuple(
+                row.model_dump(mode="json", exclude_none=True) for row in found[item].values()
+            )
+            for item in self._items
+            if item in found
+        }
+        return Method(kind=kind, rows=stored)
+
+    def _values(self, table: pd.DataFrame, kind: str) -> dict[Any, dict[Any, Any]]:
+        """By line, the cells that are filled in, of the rows that have all that they need."""
+        fields = row_types()[kind].model_fields
+        cells = table[list(fields)].astype(object).where(table != "")
+        for column, declared in fields.items():
+            if {int, float} & {declared.annotation, *get_args(declared.annotation)}:
+                cells[column] = read_numbers(table, column, self._path)
+            elif column == "image":
+                given = table[table["image"] != ""]
+                stimuli = table_stimuli(given, self._path, self._store, self._problems)
+                cells[column] = pd.Series([each.image or "" for each in stimuli], given.index)
+        required = [column for column, declared in fields.items() if declared.is_required()]
+        for column in required:
+            lines = cells.index[cells[column].isna()]
+            cause = f"The {column} is empty, and every row of {kind} needs one."
+            for line in lines[:1] if len(lines) == len(cells) else lines:
+                self._problems.at(line, cause, f"Fill in a column named {column!r}.")
+        return {
+            line: {column: value for column, value in row.items() if pd.notna(value)}
+            for line, row in cells.dropna(subset=required).to_dict("index").items()
+        }

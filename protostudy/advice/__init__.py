@@ -1,0 +1,10 @@
+"""The panels that a condition can show with an item: one file for each kind."""
+
+from protostudy.advice.base import Advice
+from protostudy.helpers.variants import discover
+
+ADVICE_KINDS = discover(__name__, Advice)  # type: ignore[type-abstract]
+BUILT_IN = {name: kind for name, kind in ADVICE_KINDS.items() if kind.built_in}
+"""The panels that a condition shows by their own name."""
+METHOD_KINDS = {name: kind for name, kind in ADVICE_KINDS.items() if not kind.built_in}
+"""The kinds that a bundle's method can have."""

@@ -1,0 +1,71 @@
+"""The interface that every kind of advice implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from protostudy.formats.bundle import Bundle, Item, Method
+from protostudy.helpers.schema import Record, Settings
+from protostudy.trial import Trial, TrialPart
+
+
+@dataclass(frozen=True)
+class Advice(TrialPart, ABC):
+    """One panel of one condition. Its template gets what `show` returns, as `shown`."""
+
+    built_in: ClassVar[bool] = False
+    """It comes from the item itself, and not from a method of the bundle."""
+    names_prediction: ClassVar[bool] = False
+    """It says what the model predicts."""
+    marks_text: ClassVar[bool] = False
+    """It has the item's whole text, and takes that text's place on the page."""
+    keys: ClassVar[type[Settings] | None] = None
+    """The keys that it adds to a condition."""
+    row: ClassVar[type[Record] | None] = None
+    """One row of a method of this kind. Its fields are the columns that `import` reads."""
+
+    source: str
+    """The name by which the condition shows it."""
+    bundle: Bundle
+    settings: Any = None
+    """The condition, which has this kind's `keys`."""
+
+    @abstractmethod
+    def show(self, trial: Trial, candidate: str | None = None) -> object | None:
+        """All that the browser may see of it, about the item or one of `trial.candidates`."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What is shown, as a noun phrase, for the methods, preregistration and ethics document."""
+
+    def export(self, item: Item) -> Mapping[str, Sequence[str]]:
+        """Lists to add to the trial's row of `responses.csv`, by column."""
+        return {}
+
+    @classmethod
+    def from_table(cls, row: Any, cell: str) -> Any:
+        """An imported `row` as it is stored. `cell` is the item's text, before it was tidied.
+
+        Raises `ValueError`, with a cause and a remedy, for a row that makes no sense.
+        """
+        return row
+
+    @classmethod
+    def check_rows(cls, rows: Sequence[Any], item: Item) -> Iterator[tuple[int, str]]:
+        """For each of an item's stored rows that cannot be shown: its index, cause and remedy."""
+        yield from ()
+
+    @property
+    def shows_labels(self) -> bool:
+        """Whether it shows labels that a participant could simply copy."""
+        return False
+
+    @property
+    def method(self) -> Method:
+        return self.bundle.methods[self.source]
+
+    def rows(self, item: Item) -> list[Any]:
+        """The method's rows for `item`, each a `row`."""
+        stored = self.method.rows.get(item.id, ())
+        return [self.row.model_validate(row) for row in stored] if self.row else []

@@ -1,0 +1,61 @@
+"""Other texts or pictures, which a method chose for the item or for each group."""
+
+from dataclasses import dataclass
+
+from protostudy.advice.base import Advice
+from protostudy.formats.bundle import Item
+from protostudy.helpers.schema import Settings
+from protostudy.trial import Trial, TrialWords
+
+
+class ExamplesWords(TrialWords):
+    examples: str = "Examples"
+    example: str = "Example picture"
+
+
+class ExamplesKeys(Settings):
+    labels: bool = True
+    """Show each example's label."""
+
+
+@dataclass(frozen=True)
+class ShownExample:
+    text: str | None
+    image: str | None
+    label: str | None
+    note: str | None
+
+
+class Examples(Advice):
+    words = ExamplesWords
+    keys = ExamplesKeys
+
+    settings: ExamplesKeys
+
+    def show(self, trial: Trial, candidate: str | None = None) -> list[ShownExample] | None:
+        picks = self.method.items.get(trial.item.id, ())
+        if candidate:
+            draws = self.method.groups[candidate]
+            picks = draws[trial.draw % len(draws)]
+        return [
+            ShownExample(example.text, example.image, label and trial.label(label), pick.note)
+            for pick in picks
+            for example in [self.bundle.examples[pick.example]]
+            for label in [example.label if self.shows_labels else None]
+        ] or None
+
+    def describe(self) -> str:
+        if self.bundle.group_sets:
+            return f"each group’s examples from method “{self.source}”"
+        examples = (self.bundle.examples[pick.example] for pick in self.method.picks())
+        labelled = self.shows_labels and any(example.label for example in examples)
+        return f"{'labelled' if labelled else 'unlabelled'} examples from method “{self.source}”"
+
+    def export(self, item: Item) -> dict[str, list[str]]:
+        examples = (self.bundle.examples[p.example] for p in self.method.items.get(item.id, ()))
+        return {"example_labels": [example.label for example in examples if example.label]}
+
+    @property
+    def shows_labels(self) -> bool:
+        # A group's label is the answer.
+        return self.settings.labels and not self.bundle.group_sets

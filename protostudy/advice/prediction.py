@@ -1,0 +1,20 @@
+"""The model's answer."""
+
+from protostudy.advice.base import Advice
+from protostudy.trial import Trial, TrialWords
+
+
+class PredictionWords(TrialWords):
+    prediction: str = "The model’s answer:"
+
+
+class Prediction(Advice):
+    words = PredictionWords
+    built_in = True
+    names_prediction = True
+
+    def show(self, trial: Trial, candidate: str | None = None) -> str:
+        return trial.label(str(trial.item.prediction))
+
+    def describe(self) -> str:
+        return "the model’s prediction"

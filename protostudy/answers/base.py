@@ -1,0 +1,57 @@
+"""The interface that every answer format implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from protostudy.formats.bundle import UNSURE
+from protostudy.helpers.schema import Settings
+from protostudy.trial import Trial, TrialPart, TrialWords
+from protostudy.trial.fields import Choices, Field, Option
+
+_UNSURE_WHEN_WRONG = 0.15
+
+
+class AnswerFormat(Settings, TrialPart, ABC):
+    """A way to answer. Its fields are the keys of a task's `answer`."""
+
+    words: ClassVar[type[TrialWords] | None] = None
+
+    kind: str
+
+    @abstractmethod
+    def field(self, question: str, choices: Choices, trial: Trial) -> Field:
+        """The field named `answer`. It stores a `response`, and any further export columns."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Completes "Answers are given …"."""
+
+    @property
+    def offers_unsure(self) -> bool:
+        return False
+
+    def refusal(self, responses: Sequence[str]) -> str | None:
+        """Why it cannot offer these responses, if it cannot."""
+        return None
+
+    def attention_check(self, field: Field, asked: int) -> tuple[Field, str]:
+        """`field` as a check that stores `passed`, and the answer to ask for."""
+        wanted = field.options[asked % len(field.options)]
+        options = [Option(o.text, {"passed": o is wanted}, o is wanted) for o in field.options]
+        return replace(field, options=options), wanted.text
+
+    def simulate(self, field: Field, target: str, right: bool, rng: np.random.Generator) -> str:
+        """What a simulated participant sends for `field`, when they are to be right or wrong."""
+        responses = [option.meaning["response"] for option in field.options]
+        if right:
+            response = target
+        elif self.offers_unsure and rng.random() < _UNSURE_WHEN_WRONG:
+            response = UNSURE
+        else:
+            wrong = [response for response in responses if response not in (target, UNSURE)]
+            response = wrong[rng.integers(len(wrong))]
+        return str(rng.choice(np.flatnonzero([given == response for given in responses])) + 1)

@@ -1,0 +1,54 @@
+"""The ProtoTEx paper's scale, from "definitely" through "no idea" to "definitely not"."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from protostudy.answers.base import AnswerFormat
+from protostudy.formats.bundle import UNSURE
+from protostudy.helpers.text import fill
+from protostudy.trial import Five, Trial, TrialWords
+from protostudy.trial.fields import Choices, Field, Option
+
+
+class FivePointWords(TrialWords):
+    scale: Five = ("Definitely", "Probably", "I have no idea", "Probably not", "Definitely not")
+    definitely: str = "Definitely {{ label }}"
+    probably: str = "Probably {{ label }}"
+
+
+class FivePoint(AnswerFormat):
+    """A scale between two responses, whose middle is "no idea". It is exported as `rating`."""
+
+    words = FivePointWords
+
+    kind: Literal["five_point"]
+
+    @property
+    def offers_unsure(self) -> bool:
+        return True
+
+    def refusal(self, responses: Sequence[str]) -> str | None:
+        count = len(responses)
+        return None if count == 2 else f"The scale runs between two labels, and there are {count}."
+
+    def field(self, question: str, choices: Choices, trial: Trial[FivePointWords]) -> Field:
+        words = trial.words
+        yes, no = sorted(choices.texts, key=lambda response: response != choices.yes)
+        texts = words.scale
+        if choices.yes is None:
+            texts = (
+                fill(words.definitely, label=choices.texts[yes]),
+                fill(words.probably, label=choices.texts[yes]),
+                words.no_idea,
+                fill(words.probably, label=choices.texts[no]),
+                fill(words.definitely, label=choices.texts[no]),
+            )
+        points = {5: yes, 4: yes, 3: UNSURE, 2: no, 1: no}
+        options = [
+            Option(text, {"rating": rating, "response": response})
+            for text, (rating, response) in zip(texts, points.items(), strict=True)
+        ]
+        return Field("answer", "scale", question, options)
+
+    def describe(self) -> str:
+        return "on a five-point scale, scored by their side of “no idea”"

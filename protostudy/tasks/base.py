@@ -1,0 +1,74 @@
+"""The interface that every kind of task implements. Its defaults ask for the item's label."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from protostudy.answers.base import AnswerFormat
+from protostudy.answers.choice import Choice
+from protostudy.answers.five_point import FivePoint
+from protostudy.formats.bundle import Bundle
+from protostudy.trial import Trial, TrialPart
+from protostudy.trial.fields import Choices
+
+if TYPE_CHECKING:
+    from protostudy.design import Task
+
+
+class TaskKind(TrialPart):
+    """Its template, if it has one, takes the place of `study/trial.html`."""
+
+    action: ClassVar[str]
+    """Completes "Each participant is asked to … 20 items"."""
+    scoring: ClassVar[str] = "equal the true label"
+    """Completes "The share of answers that …"."""
+    main_outcome: ClassVar[str] = "accuracy"
+    further_findings: ClassVar[tuple[str, ...]] = ()
+    """Outcomes that the report's findings cover besides the main one."""
+    model_role: ClassVar[Literal["adviser", "target"] | None] = "adviser"
+    """Whether people can rely on the model, or are asked about it. Outcomes follow from this."""
+    needs_prediction: ClassVar[bool] = False
+    """Without the model's prediction, no answer can be scored."""
+    has_groups: ClassVar[bool] = False
+    """It takes a bundle with sets of groups. A set's items are met together, in one condition."""
+
+    def responses(self, labels: Sequence[str]) -> Sequence[str]:
+        """Every response that can be stored besides "no idea", given the study's labels."""
+        return labels
+
+    def response_for(self, label: str, prediction: str | None) -> str:
+        """The response of someone who takes the item to be `label`."""
+        return label
+
+    def target(self, truth: str, prediction: str | None) -> str:
+        """The right response."""
+        return self.response_for(truth, prediction)
+
+    def is_correct(self, response: str, truth: str, prediction: str | None) -> bool:
+        """Feedback, bonuses, /admin, the export and the report all ask here."""
+        return response == self.target(truth, prediction)
+
+    def usual_answer(self, bundle: Bundle) -> AnswerFormat:
+        return FivePoint(kind="five_point") if len(bundle.labels) == 2 else Choice(kind="choice")
+
+    def choices(self, trial: Trial) -> Choices:
+        return Choices({label: trial.label(label) for label in trial.bundle.labels}, trial.positive)
+
+    def show(self, trial: Trial) -> object | None:
+        """What the browser may see besides the item and the advice, as the template's `shown`."""
+        return None
+
+    def candidates(self, bundle: Bundle, rng: Random) -> Mapping[str, tuple[str, ...]]:
+        """One participant's `Trial.candidates`, by item."""
+        return {}
+
+    def check(self, task: "Task") -> Iterator[str]:
+        """Each way in which `task` does not suit this kind, with its remedy."""
+        yield from ()
+
+    def refuse_prediction(self, task: "Task", why: str) -> Iterator[str]:
+        """For `check`, in a kind whose conditions must not show the prediction."""
+        for name, condition in task.conditions.items():
+            for source, kind in condition.panels:
+                if kind and kind.names_prediction:
+                    yield f"Condition {name!r} shows the prediction, {why}. Remove `{source}`."

@@ -1,0 +1,48 @@
+"""What a page asks, and what can be answered."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The responses that a trial allows, whichever answer format then offers them."""
+
+    texts: Mapping[str, str]
+    """What is shown for each response, in order."""
+    yes: str | None = None
+    """Of two responses to a yes-or-no question, the one that "yes" means."""
+
+
+@dataclass(frozen=True)
+class Option:
+    text: str
+    meaning: Mapping[str, Any]
+    """What is stored when it is chosen. The browser only ever sees the option's number."""
+    passes: bool | None = None
+    """In a quiz or an attention check, whether it is right."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Literal["choice", "scale", "number", "text"]
+    question: str
+    options: Sequence[Option] = ()
+    key: str = ""
+    """Under what a number or a text is stored."""
+    required: bool = True
+    min: float | None = None
+    max: float | None = None
+    longest: int = 2000
+    template: str | None = None
+    """Draws the field in place of the usual inputs for its kind."""
+
+    def chosen(self, content: Mapping[str, Any]) -> Option | None:
+        """What a stored answer says of this field. A number or a text is its own option."""
+        if self.options:
+            return next((o for o in self.options if o.meaning.items() <= content.items()), None)
+        if self.key in content:
+            return Option(str(content[self.key]), {self.key: content[self.key]})
+        return None

@@ -1,0 +1,19 @@
+"""Participants in the database: their lock, and their answers."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select, update
+
+from study.storage.tables import Answer, Participant, db
+
+
+def lock_participant(participant: Participant) -> None:
+    """Hold the participant's row until this transaction ends, and read it afresh."""
+    touch = update(Participant).filter_by(id=participant.id).values(position=Participant.position)
+    db.session.execute(touch, execution_options={"synchronize_session": False})
+    db.session.expire(participant)
+
+
+def answers_of(participant: Participant) -> Sequence[Answer]:
+    answers = select(Answer).filter_by(participant_id=participant.id).order_by(Answer.position)
+    return db.session.scalars(answers).all()
