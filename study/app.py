@@ -15,7 +15,7 @@ from study.web import assets, entry, errors, participant, safety
 def create_app() -> Flask:
     app = Flask("study", template_folder=TEMPLATES, static_folder=STATIC)
     app.config.update(MAX_CONTENT_LENGTH=safety.MAX_REQUEST_BYTES, SEND_FILE_MAX_AGE_DEFAULT=3600)
-    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_options = app.jinja_options | {"trim_blocks": True, "lstrip_blocks": True}
     connect(app)
     for module in (safety, errors, entry, participant, assets, admin):
         app.register_blueprint(module.blueprint)

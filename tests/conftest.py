@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from tests.support import unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
+# With torch loaded, each full collection searches millions of objects.
+gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@
 import csv
 import html
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
@@ -29,6 +30,8 @@ class Case:
     early: str | None = None
     """Where those who do not finish go, with `{outcome}` in it."""
     typed_id: bool = False
+    submissions: Callable | None = None
+    """Writes its file of submissions, if it has one."""
 
     def link(self, worker=1, submission=None, **more):
         filled = self.query.format(worker=worker_id(worker), submission=f"7{submission or worker}")
@@ -43,16 +46,60 @@ def worker_id(number):
     return str(4000 + number)
 
 
+def write_mturk_results(path, rows, answer="Answer.code", reward="$2.00"):
+    """Rows are (worker, assignment, status, code). As on MTurk, they stop short of `Approve`."""
+    header = ["HITId", "Title", "Reward", "AssignmentId", "WorkerId", "AssignmentStatus"]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(
+            [*header, "SubmitTime", "LifetimeApprovalRate", answer, "Approve", "Reject"]
+        )
+        for worker, assignment, status, code in rows:
+            hit, when = ["3HIT", "Spam, or not?", reward], "Tue Sep 01 10:00:00 PDT 2026"
+            writer.writerow([*hit, assignment, worker, status, when, "100% (3/3)", code])
+    return path
+
+
+def write_prolific_export(path, rows, *, old=False):
+    """Rows are (participant, submission, status, code)."""
+    header = ["Submission id", "Participant id", "Status", "Time taken", "Completion code", "Age"]
+    if old:
+        header = ["session_id", "participant_id", "status", "time_taken", "entered_code", "age"]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        for participant, submission, status, code in rows:
+            writer.writerow([submission, participant, status, "612", code, "CONSENT_REVOKED"])
+    return path
+
+
 def _mturk(host, **settings):
     query = f"workerId={{worker}}&assignmentId={{submission}}&hitId=H1&turkSubmitTo={host}/"
-    return Case("mturk", settings, query, "workerId", "${workerId}", f"{host}/mturk/externalSubmit")
+    return Case(
+        "mturk",
+        settings,
+        query,
+        "workerId",
+        "${workerId}",
+        f"{host}/mturk/externalSubmit",
+        submissions=write_mturk_results,
+    )
 
 
 CASES = {
     "link": Case("link", {}, "id={worker}", "id", "{{id}}", None),
     "mturk": _mturk("https://www.mturk.com"),
     "mturk sandbox": _mturk("https://workersandbox.mturk.com"),
-    "mturk survey": Case("mturk", {}, "", "workerId", "${workerId}", None, typed_id=True),
+    "mturk survey": Case(
+        "mturk",
+        {},
+        "",
+        "workerId",
+        "${workerId}",
+        None,
+        typed_id=True,
+        submissions=write_mturk_results,
+    ),
     "prolific": Case(
         "prolific",
         {"completion_code": "CDONE123", "early": {outcome: f"C{outcome}" for outcome in EARLY}},
@@ -61,6 +108,7 @@ CASES = {
         "{{%PROLIFIC_PID%}}",
         f"{_COMPLETE}CDONE123",
         f"{_COMPLETE}C{{outcome}}",
+        submissions=write_prolific_export,
     ),
     "connect": Case(
         "connect",
@@ -122,30 +170,3 @@ def read_rows(path):
         return []
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
-
-
-def write_mturk_results(path, rows, answer="Answer.code", reward="$2.00"):
-    """Rows are (worker, assignment, status, code). As on MTurk, they stop short of `Approve`."""
-    header = ["HITId", "Title", "Reward", "AssignmentId", "WorkerId", "AssignmentStatus"]
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        writer.writerow(
-            [*header, "SubmitTime", "LifetimeApprovalRate", answer, "Approve", "Reject"]
-        )
-        for worker, assignment, status, code in rows:
-            hit, when = ["3HIT", "Spam, or not?", reward], "Tue Sep 01 10:00:00 PDT 2026"
-            writer.writerow([*hit, assignment, worker, status, when, "100% (3/3)", code])
-    return path
-
-
-def write_prolific_export(path, rows, *, old=False):
-    """Rows are (participant, submission, status, code)."""
-    header = ["Submission id", "Participant id", "Status", "Time taken", "Completion code", "Age"]
-    if old:
-        header = ["session_id", "participant_id", "status", "time_taken", "entered_code", "age"]
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        for participant, submission, status, code in rows:
-            writer.writerow([submission, participant, status, "612", code, "CONSENT_REVOKED"])
-    return path

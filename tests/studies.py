@@ -78,13 +78,15 @@ def text_bundle(labels=("ham", "spam"), positive="spam", each=6, text="Message {
     )
 
 
-def group_bundle(folder=None, sets=2, groups=3, members=6):
+def group_bundle(folder=None, sets=2, groups=3, members=6, text="Text {}"):
     """Groups of texts or, given a folder to write them to, of pictures. Returns the files too."""
     files = {}
 
     def stimulus(number, member):
         if folder is None:
-            return {"text": f"Text {hashlib.sha256(f'{number}/{member}'.encode()).hexdigest()[:6]}"}
+            return {
+                "text": text.format(hashlib.sha256(f"{number}/{member}".encode()).hexdigest()[:6])
+            }
         buffer = io.BytesIO()
         Image.new("RGB", (64, 64), (number * 53 % 256, member * 2, number * 20)).save(buffer, "png")
         name = hashlib.sha256(buffer.getvalue()).hexdigest()[:16] + ".png"

@@ -1,17 +1,30 @@
 import os
 import secrets
 import shutil
+from threading import Thread
 
 import httpx
 import pytest
+from flask import Flask
+from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import sync_playwright
 from sqlalchemy import create_engine, make_url
+from werkzeug.serving import make_server
 
 from study.app import create_app
 from study.simulation.run import in_process
 from study.storage.tables import db
 from tests.studies import Server
 from tests.support import unavailable
+
+
+@pytest.fixture(scope="session", autouse=True)
+def templates_compiled_once(tmp_path_factory):
+    """Each test has an application of its own, which would compile them all again."""
+    cache = FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Flask, "jinja_options", {"bytecode_cache": cache})
+        yield
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -64,7 +77,17 @@ def serve(tmp_path):
         server.kill()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def site(app):
+    """The address of `app` on loopback, for a browser. gunicorn takes seconds to start."""
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield f"http://127.0.0.1:{server.server_port}"
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture(scope="session")
 def browser():
     """Chromium, which can resolve no host but loopback."""
     names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")

@@ -5,12 +5,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
 from study.export import load_export
+from tests.browsing import assert_accessible
 from tests.studies import DECISION, GROUPING, QUIZ, SIMULATION, group_bundle, make_study
 
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
 QUESTIONS = [
     {"name": "age", "when": "before", "kind": "number", "question": "Age?", "required": False},
     {"name": "fun", "kind": "scale", "question": "Fun?", "options": ["No", "Some", "Much"]},
@@ -69,17 +68,16 @@ def walk(frame, answer, inspect=lambda: None):
 
 @pytest.mark.parametrize("kind", ["decision", "simulation", "pictures", "texts"])
 def test_a_task_works_by_keyboard_on_a_phone_without_script_and_framed(
-    kind, browser, serve, parent, tmp_path
+    kind, browser, site, parent, tmp_path
 ):
     make_kind(kind, tmp_path, recruiters={"generic": {"frame_origins": [parent]}})
-    link = f"{serve().url}/s/spam?pid="
+    link = f"{site}/s/spam?pid="
 
     def accessible(page, checked):
         layout = page.evaluate("[...document.querySelectorAll('[class]')].map(e => e.className)")
         if (seen := frozenset(layout)) not in checked:
             checked.add(seen)
-            results = Axe().run(page, options=WCAG)
-            assert not results.violations_count, results.generate_report()
+            assert_accessible(page)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     for width, answer in ((1366, by_keyboard), (360, by_mouse)):
@@ -109,9 +107,9 @@ def test_a_task_works_by_keyboard_on_a_phone_without_script_and_framed(
     assert "automated" in export.participants["flags"][0]
 
 
-def test_an_undeclared_origin_cannot_frame_the_study(browser, serve, parent, tmp_path):
+def test_an_undeclared_origin_cannot_frame_the_study(browser, site, parent, tmp_path):
     make_study()
-    (tmp_path / "hit.html").write_text(f'<iframe src="{serve().url}/s/spam"></iframe>')
+    (tmp_path / "hit.html").write_text(f'<iframe src="{site}/s/spam"></iframe>')
     with browser.new_context() as context:
         page = context.new_page()
         with page.expect_console_message(lambda message: "frame-ancestors" in message.text):
@@ -119,11 +117,11 @@ def test_an_undeclared_origin_cannot_frame_the_study(browser, serve, parent, tmp
         assert not page.frames[1].locator("form").count()
 
 
-def test_back_refresh_double_click_and_two_tabs_keep_one_place(browser, serve):
+def test_back_refresh_double_click_and_two_tabs_keep_one_place(browser, site):
     make_study()
     with browser.new_context() as context:
         page, other = context.new_page(), context.new_page()
-        page.goto(f"{serve().url}/s/spam")
+        page.goto(f"{site}/s/spam")
         by_mouse(page), by_mouse(page)
         other.goto(page.url)
         page.get_by_label("Probably not").check()
@@ -136,13 +134,13 @@ def test_back_refresh_double_click_and_two_tabs_keep_one_place(browser, serve):
     assert load_export("spam").responses["rating"].tolist() == ["2"]
 
 
-def test_600_pictures_fit_a_laptop_and_the_clock_waits_for_them(browser, serve, tmp_path):
+def test_600_pictures_fit_a_laptop_and_the_clock_waits_for_them(browser, site, tmp_path):
     bundle, images = group_bundle(tmp_path, sets=1, groups=6, members=100)
     everything = {"design": "between", "conditions": {"armall": {"examples": "all"}}}
     make_study(bundle=bundle, images=images, tasks=[GROUPING | everything])
     with browser.new_context(viewport={"width": 1366, "height": 660}) as context:
         page = context.new_page()
-        page.goto(f"{serve().url}/s/spam")
+        page.goto(f"{site}/s/spam")
         by_mouse(page)
         by_mouse(page)
         assert page.locator(".members img").count() == 600

@@ -5,13 +5,14 @@ from xml.etree import ElementTree
 import pytest
 from sqlalchemy import func, select
 
+from protostudy.design import Pay
 from protostudy.errors import UserError
 from study.definition.words import Words
 from study.preparation.launch import stop_admission
-from study.recruiters import Recruiters
+from study.recruiters import RECRUITERS
 from study.simulation.browser import find_form
 from study.storage.tables import Identity, Participant, db
-from tests.recruiting import CASES, query_of, shown_code, way_back, worker_id
+from tests.recruiting import CASES, query_of, read_rows, shown_code, way_back, worker_id
 from tests.studies import QUIZ, SIMULATION, Person, key, make_study
 from tests.support import command
 
@@ -51,7 +52,39 @@ def assert_left_early(person, case, outcome, worker=1):
 
 
 def test_every_recruiter_is_in_this_suite():
-    assert {case.via for case in CASES.values()} == set(Recruiters.model_fields)
+    assert {case.via for case in CASES.values()} == set(RECRUITERS)
+
+
+@pytest.mark.parametrize(
+    ("via", "fee"), {"link": 0, "mturk": 40, "prolific": 33.3, "connect": 25}.items()
+)
+def test_the_usual_fees(via, fee):
+    assert float(100 * RECRUITERS[via].fee_rate(Pay())) == fee
+
+
+def test_its_terms_agree_and_a_study_can_state_another_fee(case):
+    recruiter = RECRUITERS[case.via]
+    assert {wage.currency for wage in recruiter.minimum_hourly} <= set(recruiter.currencies)
+    assert recruiter.fee_rate(Pay(fee_percent={case.via: 50})) == 0.5
+    study_for(case, reward="900 JPY", opened=False)
+    assert (f"{recruiter.title} pays in" in command("check", "spam")) == bool(recruiter.currencies)
+
+
+def test_a_finisher_is_paid_once_through_its_own_files(client, case, tmp_path):
+    study_for(case)
+    code, payout = shown_code(join(client, case).finish().page.text), RECRUITERS[case.via].payout
+    assert bool(payout) == bool(case.submissions)
+    options = ["--out", tmp_path / "pay"]
+    if payout:
+        rows = [(worker_id(1), "71", "Submitted", code)]
+        options += ["--submissions", case.submissions(tmp_path / "submissions.csv", rows)]
+    printed = command("payments", "spam", *options)
+    (payment,) = read_rows(tmp_path / "pay/payments.csv")
+    assert (payment["worker"], payment["to_pay"]) == (worker_id(1), "2.00")
+    lists = {file.name for file in (tmp_path / "pay").iterdir()} - {"batch.txt", "payments.csv"}
+    assert lists <= payout.purposes.keys() and lists if payout else not lists
+    command("paid", "spam", printed.partition("paid spam ")[2].split()[0])
+    assert "Nothing to pay" in command("payments", "spam", *options)
 
 
 @pytest.mark.parametrize("mode", ["live", "pilot"])
@@ -179,7 +212,7 @@ def test_a_finisher_has_a_code_even_if_the_way_back_was_never_set(client, case):
 
 @pytest.mark.parametrize("via", ["", "link"])
 def test_a_study_with_every_recruiter_tells_them_apart_by_their_parameters(app, client, via):
-    cases = [CASES[name] for name in Recruiters.model_fields]
+    cases = [CASES[name] for name in RECRUITERS]
     make_study(recruiters={case.via: case.settings for case in cases})
     for case in cases:
         assert join(client, case, via=via).under_way

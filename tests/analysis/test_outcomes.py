@@ -1,0 +1,63 @@
+"""What holds for every family in `analysis/outcomes/`, under every task kind."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.outcomes import FAMILIES, OUTCOMES, score
+from analysis.responses import parse_responses
+from protostudy.formats.bundle import UNSURE
+from protostudy.tasks import TASK_KINDS
+
+MANUAL = (Path(__file__).parents[2] / "docs/statistics.md").read_text("utf-8")
+
+
+@pytest.fixture(params=FAMILIES)
+def family(request):
+    return FAMILIES[request.param]
+
+
+def every_answer(kind):
+    """Each pair of answers to each kind of item, with a `value` as a rating has."""
+    responses = [*kind.responses("ab"), UNSURE]
+    columns = ["truth", "model_prediction", "first_response", "response"]
+    rows = pd.DataFrame(product("ab", "ab", responses, responses), columns=columns)
+    facts = {"participant": "p", "item": "i", "condition": "c", "seconds": "2", "rating": "4"}
+    return parse_responses(rows.assign(**facts, confidence="3"), Path()).assign(value=5.0)
+
+
+@pytest.mark.parametrize("kind", TASK_KINDS.values(), ids=TASK_KINDS)
+def test_each_outcome_that_suits_a_task_is_scored_row_by_row_on_its_scale(family, kind):
+    rows = every_answer(kind)
+    scores, backwards = (score(each, kind, family.table) for each in (rows, rows[::-1]))
+    assert scores.equals(backwards[::-1])
+    assert score(rows[:0], kind, family.table).empty
+    for outcome in family.outcomes:
+        assert (outcome.name in scores) == outcome.suits(kind)
+        values = scores.get(outcome.name, pd.Series(dtype=float)).dropna()
+        assert values.isin([0, 1]).all() if outcome.scale == "share" else np.isfinite(values).all()
+        assert "{" not in outcome.meaning.format(scoring=kind.scoring)
+
+
+def test_its_outcomes_have_names_of_their_own_that_the_manual_explains(family):
+    for outcome in family.outcomes:
+        assert OUTCOMES[outcome.name] is outcome
+        assert any(outcome.suits(kind) for kind in TASK_KINDS.values())
+        assert outcome.name.removeprefix("simulability").removeprefix("accuracy") in MANUAL
+
+
+def test_each_chart_has_outcomes_of_one_scale(family):
+    assert all(len({OUTCOMES[name].scale for name in c.outcomes}) == 1 for c in family.charts)
+
+
+@pytest.mark.parametrize(
+    "kind", [k for k in TASK_KINDS.values() if k.model_role == "adviser"], ids=lambda k: k.name
+)
+def test_always_following_the_model_is_all_over_reliance_and_scores_as_the_model(kind):
+    rows = every_answer(kind)
+    following = [kind.response_for(label, label) for label in rows["model_prediction"]]
+    means = score(rows.assign(response=following), kind).mean()
+    assert means[["over_reliance", "under_reliance", "accuracy"]].tolist() == [1, 0, 0.5]

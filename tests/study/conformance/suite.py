@@ -1,0 +1,194 @@
+"""What holds for every task kind, kind of advice and answer format.
+
+Each variant has a `CASE` in `cases/FOLDER/NAME.py`, and its folder's suite fails until it does.
+"""
+
+import html
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from random import Random
+
+import pytest
+from sqlalchemy import func, select
+
+from analysis.analyse import analyse
+from analysis.report.methods import methods
+from analysis.sources import load
+from protostudy.design.description import describe_task
+from protostudy.helpers.text import VARIABLE
+from study.definition.snapshot import take_snapshot
+from study.definition.words import Words
+from study.export import load_export
+from study.pages.build import build_page
+from study.pages.steps import arm_steps
+from study.preparation.documents import DOCUMENTS
+from study.storage.tables import Participant, db
+from tests.browsing import assert_accessible
+from tests.researcher import Researcher, set_password
+from tests.studies import Person, make_study, text_bundle
+from tests.support import command
+
+HOSTILE = "\"'><x-evil onload=x>&amp; {{{{ 6 * 7 }}}}"
+_BODY = DOCUMENTS.from_string(
+    '{% from "study/parts.html" import body with context %}{{ body(page) }}'
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    task: dict
+    """Keys of a task that uses the variant."""
+    condition: dict
+    """Its one condition."""
+    bundle: Callable = text_bundle
+    """Takes `text`, a pattern for its texts."""
+    shows_prediction: bool = False
+
+    def study(self, text="Message {}", task=None, **settings):
+        usual = {"name": "tried", "question": "Which?", "conditions": {"armtried": self.condition}}
+        tasks = [usual | self.task | (task or {})]
+        return make_study(bundle=self.bundle(text=text), tasks=tasks, **settings)
+
+    def labels_as(self, pattern):
+        return {label: pattern.format(n) for n, label in enumerate(self.bundle().labels)}
+
+
+def case_of(variant):
+    *_, folder, name = variant.__module__.split(".")
+    return import_module(f"tests.study.conformance.cases.{folder}.{name}").CASE
+
+
+def steps_of(snapshot, page="trial"):
+    (arm,) = snapshot.arms.values()
+    return [step for step in arm_steps(snapshot, arm, Random(0)) if step.page == page]
+
+
+def body(snapshot, step, **facts):
+    """A page's markup, as it would be if its item had other `facts`."""
+    changed = snapshot.stored_as()
+    changed.items[step.item] = snapshot.items[step.item].model_copy(update=facts)
+    return _BODY.render(page=build_page(changed, step), words=snapshot.settings.words, picture=str)
+
+
+def walk(client):
+    """Every page after consent, as markup."""
+    person = Person(client).consent()
+    while person.under_way:
+        yield person.page.text
+        assert person.send().page.status_code == 200
+
+
+def plain(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
+
+
+class TrialPartSuite:
+    """A subclass gives the fixture `variant`."""
+
+    @pytest.fixture
+    def case(self, variant):
+        return case_of(variant)
+
+    def test_no_hidden_fact_changes_the_page(self, case):
+        snapshot = take_snapshot(case.study(opened=False))
+        labels = snapshot.sample.bundle.labels
+        for step in steps_of(snapshot):
+            assert len({body(snapshot, step, truth=label) for label in labels}) == 1
+            assert body(snapshot, step, tags=("tagged",)) == body(snapshot, step)
+            by_prediction = {body(snapshot, step, prediction=label) for label in labels}
+            assert len(by_prediction) == (len(labels) if case.shows_prediction else 1)
+
+    def test_no_name_from_the_design_reaches_the_browser(self, case, client):
+        folder = case.study(
+            task={"practice": 1}, checks=[{}], words={"labels": case.labels_as("L{}")}
+        )
+        bundle = take_snapshot(folder).sample.bundle
+        names = ["armtried", *bundle.methods, *(item.id for item in bundle.items), *bundle.labels]
+        for page in walk(client):
+            assert not set(re.findall(r"\w+", page.replace("/s/spam/", ""))) & set(names)
+
+    def test_hostile_text_stays_text(self, case, client):
+        words = translated(HOSTILE.format()) | {"labels": case.labels_as(HOSTILE + "{}")}
+        task = {"practice": 1, "question": HOSTILE.format()}
+        folder = case.study(HOSTILE + " {}", task, words=words, checks=[{}])
+        pages = list(walk(client))
+        set_password()
+        item = next(iter(take_snapshot(folder).items))
+        pages += [Researcher(client).log_in().get("/admin/s/spam/item", id=item).page.text]
+        command("ethics", "spam")
+        pages += [(folder.path / "ethics.html").read_text("utf-8")]
+        for page in pages:
+            assert "<x-evil" not in page
+            assert "&lt;x-evil onload=x&gt;&amp;amp; {{ 6 * 7 }}" in page
+
+    def test_every_word_can_be_translated(self, case, client):
+        words = translated("λέξη") | {"labels": case.labels_as("τάξη {}")}
+        task = {"practice": 1, "question": "Ποιο;"}
+        folder = case.study("κείμενο {}", task, words=words, checks=[{}], title="Τίτλος")
+        snapshot = take_snapshot(folder)
+        own = [*snapshot.pages.values(), *(s.text for s in snapshot.sample.bundle.stimuli())]
+        for page in walk(client):
+            said = [plain(page), *re.findall(r'(?:alt|title|aria-label|placeholder)="(.*?)"', page)]
+            assert latin(*said) <= latin(*own)
+
+    def test_it_is_accessible_and_fits_360_px(self, case, browser, site):
+        long = "Donaudampfschifffahrtsgesellschaftskapitänsmützenabzeichen"
+        case.study(f"{long} {{}} العربية", words={"labels": case.labels_as(long + "{}")})
+        with browser.new_context(viewport={"width": 360, "height": 720}) as context:
+            page, complaints = context.new_page(), []
+            page.on("pageerror", complaints.append)
+            page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
+            page.goto(f"{site}/s/spam")
+            while not page.locator(".item").count():
+                with page.expect_navigation():
+                    page.locator("form button").first.click()
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+            assert not complaints
+            assert_accessible(page)
+
+    @pytest.mark.parametrize("accuracy", [0, 1])
+    def test_simulated_answers_are_scored_alike_everywhere(self, case, app, accuracy):
+        folder = case.study(task={"practice": 1}, checks=[{}], analysis={"draws": 100})
+        command("simulate", "spam", "--participants", 3, "--accuracy", f"armtried={accuracy}")
+        responses = load_export("spam").responses
+        assert responses["correct"].tolist() == [str(accuracy)] * 12
+        assert ((responses["response"] == responses["target"]) == accuracy).all()
+        with app.app_context():
+            assert db.session.scalar(select(func.sum(Participant.correct))) == 12 * accuracy
+        main = take_snapshot(folder).settings.tasks[0].variant.main_outcome
+        assert analyse(load(folder)).tasks["tried"][main].conditions["armtried"].mean == accuracy
+
+    def test_every_document_has_its_description(self, case, client):
+        folder = case.study(analysis={"draws": 100})
+        command("freeze", "spam")
+        command("ethics", "spam")
+        Person(client).consent().finish()
+        dataset, snapshot = load(folder), take_snapshot(folder)
+        described = describe_task(snapshot.settings.tasks[0], snapshot.sample.bundle)
+        for document in (
+            " ".join(methods(dataset, analyse(dataset))),
+            next(folder.path.glob("preregistration-*.md")).read_text("utf-8"),
+            plain((folder.path / "ethics.html").read_text("utf-8")),
+        ):
+            assert f"to {described.action} " in document
+            assert f"given {described.answers}." in document
+            assert described.conditions["armtried"] in document
+
+
+def translated(word):
+    """Every key of `[words]` as this word, with the variables that it had."""
+
+    def phrase(text, number=""):
+        return " ".join([f"{word}{number}", *(found[0] for found in VARIABLE.finditer(text))])
+
+    return {
+        key: phrase(text) if isinstance(text, str) else [phrase(t, n) for n, t in enumerate(text)]
+        for key, text in Words()
+        if key != "labels"
+    }
+
+
+def latin(*texts):
+    return set(re.findall("[A-Za-z]+", " ".join(texts)))

@@ -1,0 +1,51 @@
+import pytest
+
+from analysis.outcomes import OUTCOMES
+from protostudy.formats.bundle import UNSURE
+from protostudy.tasks import TASK_KINDS
+from study.definition.snapshot import take_snapshot
+from study.pages.build import build_page
+from study.pages.trials import is_correct
+from tests.studies import Person
+from tests.study.conformance.suite import TrialPartSuite, steps_of
+from tests.support import command
+
+
+class TestTaskKind(TrialPartSuite):
+    @pytest.fixture(params=TASK_KINDS)
+    def variant(self, request):
+        return TASK_KINDS[request.param]
+
+    def test_its_case_uses_it(self, variant, case):
+        assert take_snapshot(case.study(opened=False)).settings.tasks[0].variant is variant
+
+    def test_exactly_one_offered_response_is_right(self, variant, case):
+        snapshot = take_snapshot(case.study(opened=False))
+        for step in steps_of(snapshot):
+            offered = {o.meaning["response"] for o in build_page(snapshot, step).fields[0].options}
+            assert offered <= {*variant.responses(snapshot.sample.bundle.labels), UNSURE}
+            assert sum(is_correct(snapshot, step, response) for response in offered) == 1
+
+    def test_feedback_names_the_right_response(self, variant, case):
+        snapshot = take_snapshot(case.study(task={"practice": 1}, opened=False))
+        (step,) = steps_of(snapshot, "feedback")
+        options = build_page(snapshot, step.replace(page="practice")).fields[0].options
+        notices = {
+            is_correct(snapshot, step, option.meaning["response"]): page.notice
+            for option in options
+            for page in [build_page(snapshot, step, option.meaning)]
+        }
+        assert notices[True].replace("That’s right", "Not quite") == notices[False] != notices[True]
+
+    def test_its_outcomes_exist(self, variant):
+        assert all(
+            OUTCOMES[n].suits(variant) for n in (variant.main_outcome, *variant.further_findings)
+        )
+
+    def test_its_export_gives_a_report_also_as_a_bare_table(self, variant, case, client, tmp_path):
+        case.study(analysis={"draws": 100})
+        Person(client).consent().finish()
+        command("export", "spam", "--out", tmp_path / "export")
+        table = tmp_path / "export/responses.csv"
+        printed = command("report", table, "--any-label", "--draws", 100, "--out", tmp_path / "out")
+        assert f"tried: {variant.main_outcome.capitalize()} was " in printed
