@@ -16,7 +16,7 @@ from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
 from protostudy.formats.codebook import CODEBOOK
-from protostudy.formats.export import read_export
+from protostudy.formats.export import read_export, write_export
 from protostudy.helpers.schema import load_toml
 from study.app import create_app
 from study.definition.settings import read_settings
@@ -134,3 +134,12 @@ def test_a_newer_format_is_refused(release, file, read):
     (release / file).write_text('{"format": 99}' if file.endswith("json") else "format = 99")
     with pytest.raises(UserError, match=r"format 99, from a newer Protostudy.* Upgrade"):
         read(release / file)
+
+
+def test_an_export_opens_whole_whatever_the_codebook_has_gained(release, monkeypatch, tmp_path):
+    monkeypatch.setitem(CODEBOOK["responses"], "novel", "A later column.")
+    header = (release / "export/responses.csv").read_text().partition("\n")[0]
+    export = read_export(release / "export")
+    assert list(export.responses) == header.split(",")
+    write_export(export, tmp_path / "again")
+    assert read_export(tmp_path / "again").responses.equals(export.responses)

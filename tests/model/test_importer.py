@@ -3,14 +3,18 @@ import sys
 
 import pytest
 from PIL import Image
+from pydantic import Field
 
 from model.importer import import_bundle
 from model.pictures import PictureStore
+from protostudy.advice import METHOD_KINDS
+from protostudy.advice.base import Advice
 from protostudy.design import Design
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
+from protostudy.formats.bundle import Method, read_bundle
+from protostudy.helpers.schema import Record
 from tests.support import command
 
 ITEMS = """\
@@ -194,3 +198,60 @@ def test_the_command_imports_pictures_without_torch_or_model_toml(tables, instan
     items.with_name("pets").joinpath("blue.png").unlink()
     assert "explanations.csv, line 2" in command(*arguments, fails=True)
     assert read_bundle(folder) == bundle
+
+
+class Figure(Record):
+    image: str
+    size: int = Field(ge=1)
+    note: str | None = None
+
+
+@pytest.fixture
+def figures(monkeypatch, tables):
+    """A kind of advice that the importer has never heard of, and a picture for it."""
+    monkeypatch.setitem(METHOD_KINDS, "figure", type("Figures", (Advice,), {"row": Figure}))
+    Image.new("RGB", (20, 20)).save(tables()[0].with_name("map.png"))
+    return "item,method,kind,text,image,size,note\n007,own,,It mews.,,,\n"
+
+
+def test_a_kind_of_advice_brings_its_own_columns(imported, figures):
+    bundle = imported(
+        explanations=figures + "007,map,Figure,,map.png,3,Hi\n007,map,figure,,map.png,4.0,\n"
+    )
+    (name,) = bundle.image_names()
+    rows = ({"image": name, "size": 3, "note": "Hi"}, {"image": name, "size": 4})
+    assert bundle.methods["map"] == Method(kind="figure", rows={"007": rows})
+    assert shown(bundle, "own") == {"007": ["It mews."]}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("007,map,figure,,map.png,,", "The size is empty, and every row of figure needs one."),
+        ("007,map,figure,,map.png,0,", "Column 'size': Input should be greater than or equal to 1"),
+        ("007,map,figure,,map.png,big,", "'big' in column 'size' is not a plain number."),
+        ("007,map,figure,,lost.png,1,", "Image 'lost.png': There is no such file."),
+        (
+            "007,map,figrue,,map.png,1,",
+            "There is no advice of kind 'figrue'. Did you mean 'figure'?",
+        ),
+        ("007,own,figure,,map.png,1,", "The method 'own' has rows of two kinds."),
+        ("008,map,figure,,map.png,1,", "No item has the id '008'."),
+    ],
+)
+def test_a_faulty_row_of_advice_is_refused_with_its_line(imported, figures, row, message):
+    with pytest.raises(UserError) as refusal:
+        imported(explanations=f"{figures}{row}\n")
+    assert f"line 3: {message}" in str(refusal.value)
+
+
+def test_a_table_of_examples_may_have_a_kind_column_of_its_own(imported, capsys):
+    bundle = imported(explanations="item,method,text,kind\n007,own,It mews.,counterexample\n")
+    assert shown(bundle, "own") == {"007": ["It mews."]}
+    assert "column 'kind' is ignored" in capsys.readouterr().err
+
+
+def test_an_example_has_the_key_that_the_first_release_gave_it(imported):
+    assert list(
+        imported(explanations="item,method,text,label\n007,own,Es schnürt.,cat\n").examples
+    ) == ["08e0f76db66d90e3"]

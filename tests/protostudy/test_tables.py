@@ -4,7 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protostudy.errors import UserError
-from protostudy.helpers.tables import read_numbers, read_table, read_written_table, write_table
+from protostudy.helpers.tables import (
+    read_as_written,
+    read_numbers,
+    read_table,
+    read_written_table,
+    write_table,
+)
 
 
 @pytest.fixture
@@ -77,3 +83,19 @@ def test_written_text_is_no_formula_and_reads_back_whole(tmp_path_factory, texts
     assert read_written_table(path, ["id", "text"])["text"].tolist() == texts
     for cell in read_table(path, ["id", "text"])["text"]:
         assert not cell.startswith(("=", "@", "+", "-")) or cell[1:].isdigit()
+
+
+@pytest.mark.parametrize(
+    ("content", "written"),
+    [
+        ("id,text\n1,  two spaces \n", "  two spaces "),
+        ("id, text\n1, padded\n", "padded"),
+        ('id,text\n1, "quoted, after a space"\n', "quoted, after a space"),
+        ('Title\r\nID;Text\r\n\r\n1;" a\r\nb"\r\n', " a\r\nb"),
+        ("id\ttext\r1\t tab\r", " tab"),
+    ],
+)
+def test_a_cell_can_be_had_as_it_was_written(saved, content, written):
+    path = saved(content)
+    (line,) = read_table(path, ["id"]).index
+    assert read_as_written(path, ["id"], "text") == {line: written}

@@ -290,3 +290,30 @@ def test_every_page_is_accessible_in_chromium(client, serve, browser, tmp_path):
     page.get_by_role("button", name="Pause").click()
     page.get_by_text("The study is paused").wait_for()
     assert not [text for text in complaints if "axe" not in text and "Couldn't load" not in text]
+
+
+def test_an_edit_to_the_exclusion_rules_shows_alike_in_admin_and_the_export(
+    database, client, researcher
+):
+    study = {"per_condition": 1, "tasks": [SIMULATION], "checks": [NONSENSE]}
+    folder = make_study(**study, exclusion={"max_failed_checks": 1})
+    Person(client).consent().finish(answer="4")
+    assert "1 of 1" in researcher.get("/admin").text
+
+    make_study(**study, opened=False)
+    assert load_export("spam").participants["exclusion_reason"].tolist() == [
+        "failed attention checks"
+    ]
+    assert "0 of 1" in researcher.get("/admin").text
+    assert "Excluded failed attention checks" in researcher.get(f"{STUDY}/participants").text
+    assert researcher.get(f"{STUDY}/outcomes", reveal=1).table("simulation")[0][-1] == "0"
+    assert "judge 1 of those who finished differently" in researcher.get(STUDY).text
+    assert "is full" in Person(client).text
+
+    researcher.post(f"{STUDY}/open")
+    assert "differently" not in researcher.get(STUDY).text
+    assert "is full" not in Person(client).text
+
+    folder.study_file.write_text("Half-way through an edit")
+    Person(client).consent().finish(answer="4")
+    assert "0 of 1" in researcher.get("/admin").text

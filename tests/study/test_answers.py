@@ -1,8 +1,10 @@
 import re
 
 import pytest
+from jinja2 import ChoiceLoader, DictLoader
 from sqlalchemy import delete
 
+from protostudy.answers.five_point import FivePoint
 from study.export import load_export
 from study.storage.tables import Answer, db
 from tests.studies import DECISION, QUIZ, SIMULATION, Person, make_study, text_bundle
@@ -190,3 +192,29 @@ def test_withdrawing_erases_the_answers_and_keeps_earned_pay(client, instance, f
     assert export.participants["state"].tolist() == ["finished", "withdrawn"]
     assert (len(export.responses), export.questionnaires["answer"].tolist()) == (4, ["Stays"])
     assert not any(b"private remark" in file.read_bytes() for file in instance.glob("*.db*"))
+
+
+@pytest.mark.parametrize("show", [["prediction", "nearest"], ["nearest", "prediction"]])
+def test_panels_are_shown_in_their_order(client, show):
+    make_study(tasks=[DECISION | {"conditions": {"only": {"show": show}}}])
+    page = Person(client).consent().until("Question 1").text
+    marks = {"prediction": "The model’s answer:", "nearest": "Message example"}
+    assert sorted(show, key=lambda panel: page.index(marks[panel])) == show
+
+
+def test_each_point_of_the_scale_stores_its_rating_and_its_side(client):
+    make_study(items={"count": 5})
+    person = Person(client).consent().until("Question 1")
+    for point in "12345":
+        person.send(answer=point)
+    responses = load_export("spam").responses
+    assert "".join(responses["rating"]) == "54321"
+    assert responses["response"].tolist() == ["spam", "spam", "unsure", "ham", "ham"]
+
+
+def test_an_answer_format_can_draw_its_own_field(app, client, monkeypatch):
+    own = DictLoader({"own.html": "<p>{{ field.options | length }} options, drawn its way</p>"})
+    app.jinja_loader = ChoiceLoader([own, app.jinja_loader])
+    monkeypatch.setattr(FivePoint, "template", classmethod(lambda _: "own.html"))
+    make_study()
+    assert "5 options, drawn its way" in Person(client).consent().until("Question 1").text

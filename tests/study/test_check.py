@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Example
+from protostudy.formats.bundle import Example, Method
 from protostudy.helpers.schema import read_toml
 from study.definition.snapshot import take_snapshot
 from study.preparation.check import check_study
@@ -124,6 +124,80 @@ def test_a_mistaken_kind_is_not_also_held_against_the_bundle(written):
     task = {key: value for key, value in GROUPING.items() if key != "kind"} | written
     errors, _ = check(draft(bundle=group_bundle()[0], tasks=[task]))
     assert places(errors) == [f"tasks[1].{next(iter(written))}"]
+
+
+def task_with(condition=None, **keys):
+    return {"tasks": [DECISION | {"conditions": {"c": condition or {}}} | keys]}
+
+
+def unpredicted_bundle():
+    bundle = text_bundle(labels=tuple("abc"), positive=None)
+    items = tuple(item.model_copy(update={"prediction": None}) for item in bundle.items)
+    return bundle.model_copy(update={"items": items})
+
+
+def bundle_with(**methods):
+    bundle = text_bundle()
+    return bundle.model_copy(update={"methods": bundle.methods | methods})
+
+
+@pytest.mark.parametrize(
+    ("keys", "bundle", "expected"),
+    [
+        (
+            task_with({"show": ["predicton"]}),
+            None,
+            "c.show: The bundle has no method 'predicton'. Did you mean 'prediction'?",
+        ),
+        (task_with({"show": ["nearest"], "prediction": True}), None, "`show` lists every panel"),
+        (task_with({"show": ["nearest", "nearest"]}), None, "names a panel twice"),
+        (task_with({"show": "nearest"}), None, "c.show: A list belongs here"),
+        (task_with({"show": ["prediction"]}, kind="simulation"), None, "shows the prediction"),
+        (
+            task_with({"show": ["prediction"]}),
+            bundle_with(prediction=Method()),
+            "is both a built-in",
+        ),
+        (
+            task_with({"show": ["odd"]}),
+            bundle_with(odd=Method(kind="odd")),
+            "no advice of kind 'odd'",
+        ),
+        (
+            task_with({"prediction": True}),
+            unpredicted_bundle(),
+            "c.prediction: This shows the model",
+        ),
+        (task_with(kind="simulation"), unpredicted_bundle(), "kind: A simulation task needs the"),
+        (task_with(answer={"kind": "five_point"}), unpredicted_bundle(), "and there are 3"),
+        (task_with(answer={"kind": "choise"}), None, "answer: There is no answer of kind 'choise'"),
+        (task_with(answer="choice"), None, "answer: Name the format in a table"),
+        (
+            task_with(answer={"kind": "choice", "unsur": True}),
+            None,
+            "answer.unsur: This key is unk",
+        ),
+        ({"analysis": {"test": "bootsrap"}}, None, "analysis.test: There is no test 'bootsrap'"),
+    ],
+)
+def test_parts_that_do_not_fit_together_are_one_error(keys, bundle, expected):
+    [error], _ = check(draft(bundle=bundle, **keys))
+    assert expected in error
+
+
+def test_grouping_needs_a_method_that_explains_groups():
+    bundle = group_bundle()[0]
+    picks = {item.id: bundle.methods["few"].groups[item.truth][0] for item in bundle.items}
+    bundle = bundle.model_copy(update={"methods": bundle.methods | {"few": Method(items=picks)}})
+    [error], _ = check(draft(bundle=bundle, tasks=[GROUPING]))
+    assert "armfew.examples: The method 'few' explains single items, and not groups." in error
+
+
+def test_a_method_named_like_a_built_in_panel_is_still_shown_by_examples(client):
+    bundle = bundle_with(prediction=text_bundle().methods["nearest"])
+    make_study(bundle=bundle, **task_with({"examples": "prediction"}))
+    page = Person(client).consent().until("Question 1").text
+    assert ("Message example" in page, "The model’s answer" in page) == (True, False)
 
 
 def test_a_broken_task_does_not_renumber_the_next():
