@@ -4,7 +4,7 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install test lint demo reference
+.PHONY: install test lint demo reference release-check
 
 install: $(INSTALLED)
 
@@ -41,3 +41,7 @@ endif
 
 reference: $(INSTALLED)
 	$(BIN)/python docs/make_reference.py
+
+# The gate, with each long repetition in full.
+release-check:
+	PROTOSTUDY_THOROUGH=1 .ci/run
