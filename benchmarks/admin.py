@@ -3,7 +3,7 @@
     python benchmarks/admin.py
 
 Prints a Markdown table. Each design's participants are copies of 50 who went through the real
-pages, a fifth of whom stopped early. The yardstick is one plain read of that study's answers into
+pages, a fifth of whom stopped early. The baseline is one plain read of that study's answers into
 Python. It uses a temporary SQLite database, or the empty one that BENCHMARK_DATABASE_URL names.
 """
 
@@ -102,12 +102,12 @@ def measure(client: httpx.Client, name: str) -> None:
     with open_database():
         start = perf_counter()
         read_answers(name)
-        yardstick = 1000 * (perf_counter() - start)
+        baseline = 1000 * (perf_counter() - start)
     for page in PAGES:
         small, large = times[0][page], times[1][page]
         print(
             f"| {name} | {page} | {small:.0f} | {large:.0f} | {large / small:.1f} "
-            f"| {large / yardstick:.3f} |",
+            f"| {large / baseline:.3f} |",
             flush=True,
         )
 
