@@ -1,0 +1,46 @@
+"""Accepting or rejecting the label that the model gave."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from protostudy.answers.choice import Choice
+from protostudy.formats.bundle import Bundle
+from protostudy.tasks.base import TaskKind
+from protostudy.trial import Trial, TrialWords
+from protostudy.trial.fields import Choices
+
+if TYPE_CHECKING:
+    from protostudy.design import Task
+
+ACCEPT, REJECT = "accept", "reject"
+
+
+class VerificationWords(TrialWords):
+    label_given: str = "The model’s answer:"
+    accept: str = "Accept"
+    reject: str = "Reject"
+
+
+class Verification(TaskKind):
+    words = VerificationWords
+    action = "accept or reject the model’s label for"
+    scoring = "accept a right label or reject a wrong one"
+    needs_prediction = True
+
+    def responses(self, labels: Sequence[str]) -> Sequence[str]:
+        return ACCEPT, REJECT
+
+    def response_for(self, label: str, prediction: str | None) -> str:
+        return ACCEPT if label == prediction else REJECT
+
+    def usual_answer(self, bundle: Bundle) -> Choice:
+        return Choice(kind="choice", unsure=False)
+
+    def choices(self, trial: Trial[VerificationWords]) -> Choices:
+        return Choices({ACCEPT: trial.words.accept, REJECT: trial.words.reject}, yes=ACCEPT)
+
+    def show(self, trial: Trial) -> str:
+        return trial.label(str(trial.item.prediction))
+
+    def check(self, task: "Task") -> Iterator[str]:
+        return self.refuse_prediction(task, "which a verification task shows in any case")
