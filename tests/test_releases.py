@@ -13,7 +13,7 @@ from analysis.analyse import analyse
 from analysis.sources import load
 from model.settings import ModelFile
 from protostudy.errors import UserError
-from protostudy.folders import StudyFolder
+from protostudy.folders import StudyFolder, study_names
 from protostudy.formats.bundle import read_bundle
 from protostudy.formats.codebook import CODEBOOK
 from protostudy.formats.export import read_export, write_export
@@ -24,9 +24,10 @@ from study.definition.snapshot import take_snapshot
 from study.export import load_export
 from study.payments.earnings import load_earners
 from study.preparation.check import check_study
+from study.preparation.freeze import freeze_study
 from study.simulation.run import in_process
 from study.storage.connection import open_database
-from study.storage.tables import Participant, db
+from study.storage.tables import Freeze, Participant, db
 from tests.fixtures.interface import public_interface
 from tests.fixtures.make import SECRET_KEY
 from tests.researcher import Researcher
@@ -74,19 +75,23 @@ def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
     assert "2 of 15" in Researcher(client).log_in().text
 
 
-@pytest.mark.parametrize("name", ["spam", "shapes"])
-def test_the_study_files_and_bundle_are_still_the_same_version(release, name):
-    folder = StudyFolder.existing(name)
-    with open_database():
-        found = check_study(folder)
-        versions = set(db.session.scalars(select(Participant.version).filter_by(study=name)))
-    assert (found.errors, found.warnings) == ([], [])
-    assert versions == {take_snapshot(folder).version}
+def test_the_study_files_and_bundle_are_still_the_same_version_as_frozen(release):
+    assert {"spam", "shapes"} <= set(study_names())
+    for folder in map(StudyFolder.existing, study_names()):
+        with open_database():
+            found = check_study(folder)
+            versions = select(Participant.version).filter_by(study=folder.name)
+            assert set(db.session.scalars(versions)) == {take_snapshot(folder).version}
+            assert (found.errors, found.warnings) == ([], [])
+            if frozen := db.session.get(Freeze, folder.name):
+                db.session.delete(frozen)
+                assert freeze_study(folder)[0].digest == frozen.digest
+        assert len(load_export(folder.name).responses)
 
 
 def test_the_starters_files_are_still_valid(release):
     folders = [StudyFolder(path) for path in sorted((release / "starters").iterdir())]
-    assert [read_settings(folder).format for folder in folders] == [1] * 5
+    assert [len(read_settings(folder).tasks) for folder in folders] == [2, 1, 1, 1, 2]
     models = [load_toml(f.model_file, ModelFile) for f in folders if f.model_file.exists()]
     assert [bool(model.groups) for model in models] == [False, True, True, False]
 
