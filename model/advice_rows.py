@@ -10,7 +10,7 @@ import pandas as pd
 from model.pictures import PictureStore
 from model.stimuli import Problems, table_stimuli
 from protostudy.advice import METHOD_KINDS
-from protostudy.errors import UserErrors, closest, suggest
+from protostudy.errors import UserErrors, suggest
 from protostudy.formats.bundle import Item, Method
 from protostudy.helpers.cli import warn
 from protostudy.helpers.schema import Record, validate
@@ -27,7 +27,8 @@ def read_kinds(table: pd.DataFrame, path: Path, problems: Problems) -> "pd.Serie
     """Each row's kind of advice."""
     kinds = table["kind"].str.casefold().replace("", DEFAULT_KIND)
     unknown = kinds[~kinds.isin(METHOD_KINDS)].drop_duplicates()
-    if len(unknown) and not any(closest(kind, row_types()) for kind in kinds.unique()):
+    all_examples = (table["text"] + table["image"]).all() and not kinds.isin(row_types()).any()
+    if len(unknown) and all_examples:
         # A table of examples may use this name for a column of its own.
         warn(f"{path}: {unknown.iloc[0]!r} is no kind of advice, so column 'kind' is ignored.")
         return pd.Series(DEFAULT_KIND, table.index)

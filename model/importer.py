@@ -1,7 +1,7 @@
 """A bundle from any model's items and any explainer's advice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
 from random import Random
@@ -12,6 +12,7 @@ from model.advice_rows import DEFAULT_KIND, RowReader, read_kinds, row_types
 from model.corpus import split_tags
 from model.pictures import PictureStore
 from model.stimuli import Problems, identity, read_rows, table_stimuli
+from protostudy.advice import METHOD_KINDS
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import (
     UNSURE,
@@ -27,7 +28,7 @@ from protostudy.formats.bundle import (
 from protostudy.formats.pinned import compact_json, pinned
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.spelling import lookalikes, loosely
-from protostudy.helpers.tables import read_as_written, read_numbers
+from protostudy.helpers.tables import read_as_written, read_numbers, read_table
 
 OWN, RANDOM = "own", "random"
 """The methods that the `own` starter shows."""
@@ -39,9 +40,9 @@ _EXAMPLE_COLUMNS = ("text", "image", "label", "rank", "score", "note")
 def import_bundle(
     items_file: Path, explanations_file: Path, store: PictureStore, positive: str | None, seed: int
 ) -> Bundle:
-    items, cells = _read_items(items_file, store)
+    items = _read_items(items_file, store)
     labels = _labels(items, positive, items_file)
-    examples, methods = _read_explanations(explanations_file, items, cells, labels, store)
+    examples, methods = _read_explanations(explanations_file, items_file, items, labels, store)
     if OWN not in methods:
         warn(f"No method is named {OWN!r}. In study.toml, show the table's methods instead.")
     given = repr((items, examples, methods)).encode()
@@ -82,8 +83,7 @@ def random_method(
     return Method(items=drawn)
 
 
-def _read_items(path: Path, store: PictureStore) -> tuple[tuple[Item, ...], dict[str, str]]:
-    """The items and, by id, their texts as written, to which a row of advice may refer."""
+def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
     table, problems = read_rows(path, _ITEM_COLUMNS, ["tags"])
     first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
     for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
@@ -96,8 +96,7 @@ def _read_items(path: Path, store: PictureStore) -> tuple[tuple[Item, ...], dict
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
     _warn_of_lookalikes(table["truth"], path)
-    written = read_as_written(path, _ITEM_COLUMNS, "text")
-    items = tuple(
+    return tuple(
         Item(
             **dict(stimulus) | {"tags": split_tags(row["tags"])},
             id=row["id"],
@@ -106,9 +105,15 @@ def _read_items(path: Path, store: PictureStore) -> tuple[tuple[Item, ...], dict
         )
         for stimulus, row in zip(stimuli, table.to_dict("records"), strict=True)
     )
-    return items, {
-        key: written.get(line, "") for line, key in zip(table.index, table["id"], strict=True)
-    }
+
+
+def _texts_as_written(path: Path) -> dict[str, str]:
+    """By id. Advice that marks a text counts from the start of its cell."""
+    ids, written = (
+        read_table(path, _ITEM_COLUMNS)["id"],
+        read_as_written(path, _ITEM_COLUMNS, "text"),
+    )
+    return {key: written.get(line, "") for line, key in zip(ids.index, ids, strict=True)}
 
 
 def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[str, ...]:
@@ -131,8 +136,8 @@ def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[st
 
 def _read_explanations(
     path: Path,
+    items_file: Path,
     items: Sequence[Item],
-    cells: Mapping[str, str],
     labels: Sequence[str],
     store: PictureStore,
 ) -> tuple[dict[str, Example], dict[str, Method]]:
@@ -141,6 +146,8 @@ def _read_explanations(
     shown = table[table["kind"] == DEFAULT_KIND]
     _check_spelling(shown["label"], labels, problems)
     stimuli = table_stimuli(shown, path, store, problems)
+    marked = any(METHOD_KINDS[kind].marks_text for kind in set(table["kind"]) & METHOD_KINDS.keys())
+    cells = _texts_as_written(items_file) if marked else {}
     reader = RowReader(path, by_id, cells, store, problems)
     in_rows = table[table["kind"].isin(row_types()) & table["item"].isin(by_id)]
     methods = {
@@ -166,12 +173,12 @@ def _read_advice_table(path: Path, ids: Sequence[str]) -> tuple[pd.DataFrame, Pr
     }
     optional = ["kind", *(column for own in columns.values() for column in own)]
     table, problems = read_rows(path, ["item", "method"], optional, unless="kind")
-    folded = table["method"].map(loosely)
+    written, folded = table.copy(), table["method"].map(loosely)
     table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
     table["kind"] = read_kinds(table, path, problems)
     repeats = pd.Series(False, table.index)
     for kind, own in columns.items():
-        repeats |= (table["kind"] == kind) & table.duplicated(["item", "method", "kind", *own])
+        repeats |= (table["kind"] == kind) & written.duplicated(["item", "method", *own])
     if repeats.any():
         warn(
             f"{path}: Repeated rows are left out: {repeats.sum():,}, from line {repeats.idxmax()}."

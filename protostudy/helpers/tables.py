@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -57,23 +58,29 @@ def read_table(
 
 
 def read_as_written(path: Path, required: Sequence[str], column: str) -> dict[int, str]:
-    """A column of `read_table` by line, with the spaces and line ends that that tidies away."""
+    """A column of `read_table` by line, with the spaces and line ends that it tidies away."""
     lines = io.StringIO(read_text(path, newline=""), newline="").readlines()
     names = {name: [name] for name in (*required, column)}
     separator, header_line, header = _find_header(path, lines, required, names)
     if _key(column) not in (keys := list(map(_key, header))):
         return {}
-    index, written = keys.index(_key(column)), {}
-    # A space after the header's separators is padding, and then no part of any cell.
-    padded = f"{separator} " in lines[header_line - 1]
+    if (index := keys.index(_key(column))) and f"{separator} " in lines[header_line - 1]:
+        raise UserError(
+            f"Spaces follow the separators, so it is unclear where each {column} starts.",
+            file=path,
+            place=f"line {header_line}",
+            remedy="Save the table without them.",
+        )
+    written = {}
     for line, cells in _rows(path, lines, separator, header_line):
-        for skip in (padded, True) if index < len(cells) else ():
+        cells += [""] * (index + 1 - len(cells))
+        written[line] = cells[index]
+        for skip in (True, False):
+            # Keeping a space before an opening quote gives other cells, or none.
             rest = map(lines.__getitem__, range(line - 1, len(lines)))
-            written[line] = next(csv.reader(rest, delimiter=separator, skipinitialspace=skip))[
-                index
-            ]
-            if written[line].strip() == cells[index]:
-                break
+            with suppress(csv.Error, IndexError):
+                cell = next(csv.reader(rest, delimiter=separator, skipinitialspace=skip))[index]
+                written[line] = cell if cell.strip() == cells[index] else written[line]
     return written
 
 

@@ -232,7 +232,7 @@ def test_a_kind_of_advice_brings_its_own_columns(imported, figures):
         ("007,map,figure,,map.png,big,", "'big' in column 'size' is not a plain number."),
         ("007,map,figure,,lost.png,1,", "Image 'lost.png': There is no such file."),
         (
-            "007,map,figrue,,map.png,1,",
+            "007,map,figrue,,,1,",
             "There is no advice of kind 'figrue'. Did you mean 'figure'?",
         ),
         ("007,own,figure,,map.png,1,", "The method 'own' has rows of two kinds."),
@@ -246,9 +246,14 @@ def test_a_faulty_row_of_advice_is_refused_with_its_line(imported, figures, row,
 
 
 def test_a_table_of_examples_may_have_a_kind_column_of_its_own(imported, capsys):
-    bundle = imported(explanations="item,method,text,kind\n007,own,It mews.,counterexample\n")
+    bundle = imported(explanations="item,method,text,kind\n007,own,It mews.,flights\n")
     assert shown(bundle, "own") == {"007": ["It mews."]}
     assert "column 'kind' is ignored" in capsys.readouterr().err
+
+
+def test_a_padded_table_of_items_serves_for_examples(imported):
+    items = 'id, truth, prediction, note, text\nr1, a, b, "x\ny", Hello\n'
+    assert imported(items, "item,method,text\nr1,own,Hi\n").items[0].text == "Hello"
 
 
 def test_an_example_has_the_key_that_the_first_release_gave_it(imported):

@@ -89,7 +89,8 @@ def test_written_text_is_no_formula_and_reads_back_whole(tmp_path_factory, texts
     ("content", "written"),
     [
         ("id,text\n1,  two spaces \n", "  two spaces "),
-        ("id, text\n1, padded\n", "padded"),
+        ('id,note,text\n1, "a\nb",last \n', "last "),
+        ("id,text\n1\n", ""),
         ('id,text\n1, "quoted, after a space"\n', "quoted, after a space"),
         ('Title\r\nID;Text\r\n\r\n1;" a\r\nb"\r\n', " a\r\nb"),
         ("id\ttext\r1\t tab\r", " tab"),
@@ -99,3 +100,8 @@ def test_a_cell_can_be_had_as_it_was_written(saved, content, written):
     path = saved(content)
     (line,) = read_table(path, ["id"]).index
     assert read_as_written(path, ["id"], "text") == {line: written}
+
+
+def test_where_a_padded_cell_starts_is_not_guessed(saved):
+    with pytest.raises(UserError, match="line 1: Spaces follow the separators"):
+        read_as_written(saved("id, text\n1, padded\n"), ["id"], "text")
