@@ -16,6 +16,8 @@ from pydantic import BaseModel
 FORMAT_1: dict[str, dict[str, Any]] = json.loads(
     Path(__file__).with_name("format_1.json").read_text("utf-8")
 )
+PROVENANCE = "sample.bundle.provenance"
+"""How a bundle was made, which no participant meets."""
 
 _WORDS = "settings.words"
 _UNORDERED = {"settings.words.labels"}
@@ -26,13 +28,13 @@ def pinned(
 ) -> dict[str, Any]:
     """`record` as plain data, with or without those keys of format 1 that have their `defaults`.
 
-    `place` is the record's in `FORMAT_1`, and `without` names keys to leave out at any depth.
+    `place` is the record's in `FORMAT_1`, and `without` has the places to leave out.
     """
 
     def table(record: BaseModel, place: str) -> dict[str, Any]:
         first, fields, form = FORMAT_1.get(place, {}), type(record).model_fields, {}
         for key in (*first, *sorted(fields.keys() - first.keys())):
-            if key in without or key not in fields:
+            if f"{place}.{key}" in without or key not in fields:
                 continue
             given = getattr(record, key)
             built_in = given == fields[key].default

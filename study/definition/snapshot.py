@@ -13,7 +13,7 @@ from protostudy.design.sampling import Sample, draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Item, read_bundle
-from protostudy.formats.pinned import pinned
+from protostudy.formats.pinned import PROVENANCE, pinned
 from protostudy.helpers.files import read_text
 from protostudy.helpers.schema import Record
 from protostudy.helpers.text import fill
@@ -52,10 +52,11 @@ class Snapshot(Record):
     @cached_property
     def experiment(self) -> str:
         """The hash of all that makes one study's answers comparable."""
+        operational = {f"settings.{key}" for key in _OPERATIONAL}
         content = {
             "study": self.study,
-            "settings": pinned(self.settings, "settings", defaults=False, without=_OPERATIONAL),
-            "sample": pinned(self.sample, "sample", defaults=False, without={"provenance"}),
+            "settings": pinned(self.settings, "settings", defaults=False, without=operational),
+            "sample": pinned(self.sample, "sample", defaults=False, without=[PROVENANCE]),
             "pages": self.pages,
         }
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]

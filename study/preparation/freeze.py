@@ -13,7 +13,7 @@ from protostudy.design.description import describe_task
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.export import Deviation, Preregistration
-from protostudy.formats.pinned import compact_json, pinned
+from protostudy.formats.pinned import PROVENANCE, compact_json, pinned
 from study.definition.snapshot import Snapshot
 from study.preparation.analysis_plan import describe_tests
 from study.preparation.documents import DOCUMENTS
@@ -83,7 +83,7 @@ def preregistration(snapshot: Snapshot, design: Design) -> Preregistration | Non
 
 def _registered(snapshot: Snapshot, design: Design | None = None) -> dict[str, str]:
     """Everything that a preregistration commits to, by its place. Long parts go by their hash."""
-    stimuli = pinned(snapshot.sample, "sample", defaults=True, without={"provenance"})
+    stimuli = pinned(snapshot.sample, "sample", defaults=True, without=[PROVENANCE])
     hashed = {f"pages/{name}.md": text for name, text in snapshot.pages.items()}
     hashed |= {
         "items and examples": json.dumps(stimuli),

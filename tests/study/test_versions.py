@@ -98,6 +98,12 @@ def test_new_keys_their_order_and_reworded_phrases_change_no_form(defaults):
     assert repr(forms[0]) == repr(forms[1])
 
 
+def test_a_key_is_left_out_by_its_place_and_not_by_its_name():
+    settings = read_settings(make_study(opened=False, seed=1, analysis={"seed": 2}))
+    form = pinned(settings, "settings", defaults=False, without=["settings.seed"])
+    assert ("seed" in form, form["analysis"]) == (False, {"seed": 2})
+
+
 def test_no_key_of_format_1_is_lost_or_has_another_default_but_for_wording():
     def tables(schema, node, place):
         if "$ref" in node:
