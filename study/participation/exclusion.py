@@ -8,10 +8,9 @@ from contextlib import suppress
 
 from sqlalchemy import ColumnElement, Select, case, func, select
 
-from protostudy.design import Exclusion
+from protostudy.design import Exclusion, read_design
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.helpers.schema import read_toml, validate
 from study.definition.snapshot import Snapshot
 from study.participation.admission import set_usable
 from study.participation.flags import FAILED_CHECKS, raised_flags
@@ -27,10 +26,9 @@ _UNFINISHED = {
 
 
 def exclusion_rules(served: Snapshot) -> Exclusion:
-    """The rules in study.toml now or, if it cannot be read, those last opened or else `served`."""
-    file = StudyFolder.named(served.study).study_file
+    """study.toml's rules now or, if it is missing or invalid, the last opened, else `served`'s."""
     with suppress(UserError, OSError):
-        return validate(read_toml(file).get("exclusion", {}), Exclusion, file)
+        return read_design(StudyFolder.named(served.study)).exclusion
     opened = db.session.scalar(select(Study.snapshot).filter_by(name=served.study))
     return (load_snapshot(opened) if opened else served).settings.exclusion
 

@@ -296,7 +296,7 @@ def test_an_edit_to_the_exclusion_rules_shows_alike_in_admin_and_the_export(
     database, client, researcher
 ):
     study = {"per_condition": 1, "tasks": [SIMULATION], "checks": [NONSENSE]}
-    folder = make_study(**study, exclusion={"max_failed_checks": 1})
+    make_study(**study, exclusion={"max_failed_checks": 1})
     Person(client).consent().finish(answer="4")
     assert "1 of 1" in researcher.get("/admin").text
 
@@ -314,6 +314,11 @@ def test_an_edit_to_the_exclusion_rules_shows_alike_in_admin_and_the_export(
     assert "differently" not in researcher.get(STUDY).text
     assert "is full" not in Person(client).text
 
-    folder.study_file.write_text("Half-way through an edit")
+
+@pytest.mark.parametrize("text", ["", "Half-way through an edit", "[exclusions]"])
+def test_the_opened_exclusion_rules_hold_while_the_file_is_invalid(client, researcher, text):
+    study = {"per_condition": 1, "tasks": [SIMULATION], "checks": [NONSENSE]}
+    make_study(**study, exclusion={"max_failed_checks": 1}).study_file.write_text(text)
     Person(client).consent().finish(answer="4")
-    assert "0 of 1" in researcher.get("/admin").text
+    assert "1 of 1" in researcher.get("/admin").text
+    assert "is full" in Person(client).text
