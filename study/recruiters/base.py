@@ -82,6 +82,8 @@ class Recruiter(Settings, Variant, ABC):
     minimum_hourly: ClassVar[tuple[Money, ...]] = ()
     """The lowest wage that it allows, in each currency."""
     fewest_quiz_tries: ClassVar[int] = 1
+    variables: ClassVar[tuple[str, ...]] = ()
+    """What its settings may refer to as `{{ name }}`."""
     payout: ClassVar[Payout | None] = None
     """How to read its file of submissions, and write the lists that it takes back."""
 

@@ -25,6 +25,7 @@ class Generic(Recruiter):
     """Any other recruiter. Any of its addresses may hold `{{ id }}` and `{{ code }}`."""
 
     rank = 99  # Last, since its parameter could be another recruiter's.
+    variables = ("id", "code")
 
     id_parameter: str = Field("pid", pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")
     """The parameter in which the recruiter sends a participant's id."""
@@ -41,7 +42,7 @@ class Generic(Recruiter):
         for address in filter(None, (self.return_url, *self.early.given().values())):
             if "{" in urlsplit(web_address(address)).netloc:
                 raise ValueError(f"A link could pick the host of {address!r}. Write the host out.")
-            if unknown := set(VARIABLE.findall(address)) - {"id", "code"}:
+            if unknown := set(VARIABLE.findall(address)) - set(self.variables):
                 raise ValueError(f"{min(unknown)!r} cannot be filled in. Use id or code.")
         self.early.refuse_reuse_of(self.return_url)
         return self

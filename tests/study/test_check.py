@@ -200,6 +200,18 @@ def test_a_method_named_like_a_built_in_panel_is_still_shown_by_examples(client)
     assert ("Message example" in page, "The model’s answer" in page) == (True, False)
 
 
+def test_a_missing_key_or_a_broken_condition_hides_nothing_beside_it():
+    task = {"name": "t", "conditions": {"a": 1, "b": {"examples": "nerest"}}}
+    errors, _ = check(draft(tasks=[task], analysis={"contrasts": [{"a": "a", "b": "c"}]}))
+    assert places(errors) == [
+        "tasks[1].question",
+        "tasks[1].conditions.a",
+        "study.toml",
+        "tasks[1].conditions.b.examples",
+    ]
+    assert "No condition is 'c'" in errors[2]
+
+
 def test_a_broken_task_does_not_renumber_the_next():
     second = {"name": "second", "question": "?", "conditions": {"c": {"examples": "absent"}}}
     errors, _ = check(draft(tasks=[DECISION | {"kind": "simulation"}, second]))

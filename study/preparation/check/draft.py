@@ -20,6 +20,7 @@ Location = tuple[str | int, ...]
 # A study cannot be checked without these, so each has a value for when its own is invalid.
 _ANY_TASK = Task(name="task", question="?", conditions={"condition": Condition()})
 _STAND_INS: dict[type[Settings], Settings] = {
+    Condition: Condition(),
     Task: _ANY_TASK,
     StudyFile: StudyFile(
         title="?", per_condition=1, minutes=1, reward=Money.parse("0 USD"), tasks=(_ANY_TASK,)
@@ -55,7 +56,7 @@ def read_draft(folder: StudyFolder) -> Draft:
     settings: StudyFile = salvage.table(StudyFile, written, ())
     mistaken = {problem.place for problem in problems if problem.place}
     # Validation sets the tables against each other only once they are all valid.
-    if mistaken and not salvage.stood_in:
+    if mistaken and not salvage.renamed:
         problems += [UserError(cause, file=file, remedy="") for cause in settings.disagreements()]
     return Draft(file, settings, problems, mistaken | salvage.misspelt)
 
@@ -66,7 +67,8 @@ class _Salvage:
     def __init__(self) -> None:
         self.misspelt: set[str] = set()
         """The places of the keys that unknown ones were probably meant to be."""
-        self.stood_in = False
+        self.renamed = False
+        """Whether a name or the currency, on which tables must agree, is a stand-in's."""
 
     def table(self, kind: type[Settings], written: dict[str, Any], at: Location) -> Any:
         fields, values = kind.model_fields, {}
@@ -81,7 +83,8 @@ class _Salvage:
             elif declared.is_required():
                 if kind not in _STAND_INS:
                     return None
-                values[key], self.stood_in = getattr(_STAND_INS[kind], key), True
+                values[key] = getattr(_STAND_INS[kind], key)
+                self.renamed |= key in ("tasks", "name", "conditions", "reward")
         return kind.model_construct(**values)
 
     def _value(self, declared: FieldInfo, written: object, at: Location) -> Any:
@@ -91,9 +94,9 @@ class _Salvage:
         kind: Any = next(filter(_is_table, (declared.annotation, *inside)), None)
 
         def table(entry: object, *place: str | int) -> Any:
-            return (
-                self.table(kind, entry, (*at, *place)) if kind and isinstance(entry, dict) else None
-            )
+            if isinstance(entry, dict) and kind:
+                return self.table(kind, entry, (*at, *place))
+            return self.table(kind, {}, (*at, *place)) if kind in _STAND_INS else None
 
         if holder is tuple and isinstance(written, list):
             listed = tuple(table(entry, number) for number, entry in enumerate(written))

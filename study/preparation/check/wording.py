@@ -11,6 +11,7 @@ from protostudy.helpers.schema import place_of
 from protostudy.helpers.text import VARIABLE
 from study.definition.words import Words
 from study.preparation.check.draft import Draft, Location
+from study.recruiters import RECRUITERS
 
 PAGE_VARIABLES = ("minutes", "reward", "items", "model_wrong")
 
@@ -57,8 +58,8 @@ def _variables_at(at: Location) -> Collection[str]:
             return PAGE_VARIABLES
         case ("words", str(key)):
             return VARIABLE.findall(Words.model_fields[key].default)
-        case ("recruiters", "generic", *_):
-            return ("id", "code")
+        case ("recruiters", str(name), *_):
+            return RECRUITERS[name].variables
     return ()
 
 
