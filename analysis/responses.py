@@ -103,10 +103,13 @@ def check_labels(answers: pd.DataFrame, file: Path) -> None:
             predicted = set()
         respelt = {label.casefold() for label in truths}
         labels = sorted(truths | {label for label in predicted if label.casefold() not in respelt})
+        advice = " If it is a real choice that is never the truth, add --any-label."
+        for name, other in TASK_KINDS.items():
+            if set(rows["response"]) & set(other.responses(())):
+                advice = f" For a {name} task, say so in a column named 'kind'."
         responses = TASK_KINDS[rows["kind"].iloc[0]].responses(labels)
         for column in ("response", "first_response", "model_prediction"):
             known = labels if column == "model_prediction" else [*responses, UNSURE]
-            advice = " If it is a real choice that is never the truth, add --any-label."
             _refuse_unknown(rows[rows[column] != ""], column, known, file, "a label", advice)
 
 

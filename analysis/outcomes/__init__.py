@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.outcomes.base import Answers, OutcomeFamily, Table
+from analysis.outcomes.base import Answers, OutcomeFamily, TableName
 from protostudy.helpers.variants import discover
 from protostudy.tasks.base import TaskKind
 
@@ -10,7 +10,7 @@ FAMILIES = discover(__name__, OutcomeFamily)
 OUTCOMES = {outcome.name: outcome for family in FAMILIES.values() for outcome in family.outcomes}
 
 
-def score(rows: pd.DataFrame, kind: TaskKind, table: Table = "answers") -> pd.DataFrame:
+def score(rows: pd.DataFrame, kind: TaskKind, table: TableName = "answers") -> pd.DataFrame:
     """A column for each outcome that some row measures, NaN where this one does not."""
     answers = Answers(rows, kind)
     scores = {

@@ -17,7 +17,7 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
         Outcome(
             name,
             name,
-            "The share of answers that {scoring}. “No idea” counts as wrong.",
+            "The share of answers that {scoring}. Any “no idea” counts as wrong.",
             lambda a: a.right,
             suits=main,
         ),

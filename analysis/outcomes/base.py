@@ -14,7 +14,7 @@ from protostudy.helpers.variants import Variant
 from protostudy.tasks.base import TaskKind
 
 Mask: TypeAlias = "pd.Series[bool]"
-Table = Literal["answers", "ratings"]
+TableName = Literal["answers", "ratings"]
 """Which of a `Dataset`'s tables is scored: a row for each trial, or for each rated condition."""
 
 
@@ -79,7 +79,7 @@ class Chart:
 class OutcomeFamily(Variant):
     outcomes: ClassVar[tuple[Outcome, ...]]
     charts: ClassVar[tuple[Chart, ...]] = ()
-    table: ClassVar[Table] = "answers"
+    table: ClassVar[TableName] = "answers"
 
 
 def share(holds: Mask, among: Mask) -> "pd.Series[float]":

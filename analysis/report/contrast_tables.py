@@ -8,12 +8,12 @@ from analysis.report import wording
 from analysis.report.table import Cell, Table
 from analysis.results import Comparison, Inference, Interval, Scale, Test
 
-Row = tuple[str, Comparison]
+OutcomeContrast = tuple[str, Comparison]
 """An outcome's name, and one of its contrasts."""
 
 
 def contrast_table(
-    name: str, title: str, caption: str, rows: Sequence[Row], inference: Inference
+    name: str, title: str, caption: str, rows: Sequence[OutcomeContrast], inference: Inference
 ) -> Table:
     reasons = list(dict.fromkeys(t.reason for _, c in rows for t in c.tests if t.reason))
     body = []
@@ -52,7 +52,7 @@ def contrast_table(
     )
 
 
-def equivalence_table(name: str, rows: Sequence[Row], inference: Inference) -> Table:
+def equivalence_table(name: str, rows: Sequence[OutcomeContrast], inference: Inference) -> Table:
     def results(test: Test, scale: Scale, decides: bool) -> list[Cell]:
         if not (found := test.equivalence):
             return [Cell("not estimable"), Cell(), Cell()]
@@ -98,7 +98,7 @@ def _p(p: float | None, *, strong: bool = False) -> Cell:
     return Cell() if p is None else Cell(wording.p_value(p), p, strong=strong)
 
 
-def _units(rows: Sequence[Row]) -> str:
+def _units(rows: Sequence[OutcomeContrast]) -> str:
     units = {
         "share": "Differences of rates are in percentage points.",
         "log": "Times are compared as a ratio of geometric means.",

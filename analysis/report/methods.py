@@ -115,7 +115,8 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     if design and design.practice:
         yield f"The task began with {counted(design.practice, 'unscored practice trial')}."
     if design and design.answer_first:
-        yield "Participants answered once before seeing any advice, and again after."
+        but = f" but {task.variant.always_shows}" if task.variant.always_shows else ""
+        yield f"Participants answered once before seeing any advice{but}, and again after."
     if described:
         yield f"Answers were given {described.answers}."
     unsure = UNSURE in set(answers["response"])

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from analysis.dataset import TaskOutline
 from analysis.outcomes import FAMILIES
 from analysis.report import figures, summary_tables, wording
-from analysis.report.contrast_tables import Row, contrast_table, equivalence_table
+from analysis.report.contrast_tables import OutcomeContrast, contrast_table, equivalence_table
 from analysis.report.table import Table
 from analysis.results import Comparison, Results
 
@@ -141,14 +141,17 @@ class TaskSection:
         rows = rows or [(self.main, c) for c in self._everyone[self.main].contrasts]
         yield self._contrasts("nobody-excluded-contrasts", "Contrasts with nobody excluded", rows)
 
-    def _contrasts(self, name: str, title: str, rows: list[Row], caption: str = "") -> Table:
+    def _contrasts(
+        self, name: str, title: str, rows: list[OutcomeContrast], caption: str = ""
+    ) -> Table:
         return contrast_table(f"{self.prefix}-{name}", title, caption, rows, self._inference)
 
     def _everywhere(self, rate: float | None) -> dict[str, float]:
         return {} if rate is None else dict.fromkeys(self.task.conditions, rate)
 
     def _team_contrasts(self) -> list[Comparison]:
-        conditions = self.task.design.conditions if self.task.design else {}
+        design = self.task.design
+        conditions = design.conditions if design and not self.task.variant.always_shows else {}
         alone = {name for name, condition in conditions.items() if not condition.gives_advice}
         main = self.outcomes[self.main]
         against_people = [

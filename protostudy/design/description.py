@@ -23,13 +23,14 @@ class TaskDescription:
 
 
 def describe_task(task: Task, bundle: Bundle) -> TaskDescription:
-    answer = task.answer_format(bundle)
+    answer, always = task.answer_format(bundle), list(filter(None, [task.variant.always_shows]))
     return TaskDescription(
         action=task.variant.action,
         answers=answer.describe(),
         outcome=describe_outcome(task.variant, unsure=answer.offers_unsure),
         conditions={
-            name: listed([advice.describe() for advice in condition.advice(bundle)]) or "no advice"
+            name: listed([*always, *(each.describe() for each in condition.advice(bundle))])
+            or "no advice"
             for name, condition in task.conditions.items()
         },
     )

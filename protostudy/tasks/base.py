@@ -22,6 +22,8 @@ class TaskKind(TrialPart):
     """Completes "Each participant is asked to … 20 items"."""
     scoring: ClassVar[str] = "equal the true label"
     """Completes "The share of answers that …"."""
+    always_shows: ClassVar[str | None] = None
+    """Any advice that is part of its stimulus, and so in every condition, as a noun phrase."""
     main_outcome: ClassVar[str] = "accuracy"
     further_findings: ClassVar[tuple[str, ...]] = ()
     """Outcomes that the report's findings cover besides the main one."""

@@ -25,6 +25,7 @@ class Verification(TaskKind):
     words = VerificationWords
     action = "accept or reject the model’s label for"
     scoring = "accept a right label or reject a wrong one"
+    always_shows = "the model’s label"
     needs_prediction = True
 
     def responses(self, labels: Sequence[str]) -> Sequence[str]:

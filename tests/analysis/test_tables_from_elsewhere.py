@@ -155,3 +155,12 @@ def test_a_published_study_is_reproduced(real_data):
     }
     assert found["ResNet-50", "CHM-Corr"] == "0.0422 0.0223 331.4 0.0592"
     assert found["kNN", "EMD-Corr"] == "0.0290 0.0230 486.4 0.209"
+
+
+def test_responses_of_another_kind_of_task_name_that_kind(tmp_path):
+    file = tmp_path / "answers.csv"
+    file.write_text(
+        "participant,item,condition,response,truth\np,1,c,accept,cat\np,2,c,reject,dog\n"
+    )
+    with pytest.raises(UserError, match="For a verification task, say so in a column named 'kind'"):
+        from_table(file, None, {})

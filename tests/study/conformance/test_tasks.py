@@ -1,6 +1,7 @@
 import pytest
 
 from analysis.outcomes import OUTCOMES
+from protostudy.design.description import describe_task
 from protostudy.formats.bundle import UNSURE
 from protostudy.tasks import TASK_KINDS
 from study.definition.snapshot import take_snapshot
@@ -36,6 +37,11 @@ class TestTaskKind(TrialPartSuite):
             for page in [build_page(snapshot, step, option.meaning)]
         }
         assert notices[True].replace("That’s right", "Not quite") == notices[False] != notices[True]
+
+    def test_a_prediction_that_it_shows_by_itself_is_described(self, variant, case):
+        snapshot = take_snapshot(case.study(opened=False))
+        described = describe_task(snapshot.settings.tasks[0], snapshot.sample.bundle)
+        assert ("the model’s" in described.conditions["armtried"]) == case.shows_prediction
 
     def test_its_outcomes_exist(self, variant):
         assert all(
