@@ -86,7 +86,7 @@ def read_as_written(path: Path, required: Sequence[str], column: str) -> dict[in
 
 def read_numbers(table: pd.DataFrame, column: str, path: Path) -> "pd.Series[float]":
     """A column from `read_table` as numbers, NaN where empty. A decimal comma is understood."""
-    cells = table[column].str.normalize("NFKC")
+    cells = table[column].str.normalize("NFKC").str.replace("−", "-")
     # In 1,234 the comma may group thousands, so that form is left to fail below.
     grouped = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}")
     cells = cells.where(grouped, cells.str.replace(",", "."))

@@ -105,3 +105,8 @@ def test_a_cell_can_be_had_as_it_was_written(saved, content, written):
 def test_where_a_padded_cell_starts_is_not_guessed(saved):
     with pytest.raises(UserError, match="line 1: Spaces follow the separators"):
         read_as_written(saved("id, text\n1, padded\n"), ["id"], "text")
+
+
+def test_a_typographic_minus_is_a_minus(saved):
+    path = saved("score\n−0.3\n")
+    assert read_numbers(read_table(path, ["score"]), "score", path).tolist() == [-0.3]
