@@ -5,6 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
+from playwright.sync_api import expect
 
 from study.export import load_export
 from tests.browsing import assert_accessible
@@ -144,6 +145,7 @@ def test_600_pictures_fit_a_laptop_and_the_clock_waits_for_them(browser, site, t
         by_mouse(page)
         by_mouse(page)
         assert page.locator(".members img").count() == 600
+        expect(page.locator(".members img").first).to_have_css("object-fit", "cover")
         assert page.evaluate(
             "[...document.querySelectorAll('.members img')].every(i => i.naturalWidth)"
         )
