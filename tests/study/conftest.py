@@ -90,7 +90,9 @@ def site(app):
 @pytest.fixture(scope="session")
 def browser():
     """Chromium, which can resolve no host but loopback."""
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    # The headless shell takes a third less time.
+    usual = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    names = filter(None, (os.environ.get("CHROMIUM"), *usual))
     if not (path := next(filter(None, map(shutil.which, names)), None)):
         unavailable("Chromium is neither on PATH nor named by CHROMIUM")
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"

@@ -2,6 +2,7 @@
 
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from threading import Thread
 
 import pytest
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from study.export import load_export
 from tests.browsing import assert_accessible
 from tests.studies import DECISION, GROUPING, QUIZ, SIMULATION, group_bundle, make_study
+from tests.support import THOROUGH
 
 QUESTIONS = [
     {"name": "age", "when": "before", "kind": "number", "question": "Age?", "required": False},
@@ -23,7 +25,7 @@ def parent(tmp_path):
     """Another loopback origin, which serves the files in `tmp_path`."""
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield f"http://localhost:{server.server_port}"
         server.shutdown()
 
@@ -67,45 +69,70 @@ def walk(frame, answer, inspect=lambda: None):
     inspect()
 
 
-@pytest.mark.parametrize("kind", ["decision", "simulation", "pictures", "texts"])
-def test_a_task_works_by_keyboard_on_a_phone_without_script_and_framed(
-    kind, browser, site, parent, tmp_path
-):
-    make_kind(kind, tmp_path, recruiters={"generic": {"frame_origins": [parent]}})
-    link = f"{site}/s/spam?pid="
+def accessible(page, checked):
+    layout = page.evaluate("[...document.querySelectorAll('[class]')].map(e => e.className)")
+    if (seen := frozenset(layout)) not in checked:
+        checked.add(seen)
+        assert_accessible(page)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
-    def accessible(page, checked):
-        layout = page.evaluate("[...document.querySelectorAll('[class]')].map(e => e.className)")
-        if (seen := frozenset(layout)) not in checked:
-            checked.add(seen)
-            assert_accessible(page)
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
-    for width, answer in ((1366, by_keyboard), (360, by_mouse)):
-        with browser.new_context(viewport={"width": width, "height": 720}) as context:
-            page, complaints = context.new_page(), []
-            page.on("pageerror", complaints.append)
-            page.goto(f"{link}w{width}")
-            walk(page, answer, partial(accessible, page, set()))
-            assert (complaints, context.cookies()) == ([], [])
+def inspected(browser, link, width, answer):
+    with browser.new_context(viewport={"width": width, "height": 720}) as context:
+        page, complaints = context.new_page(), []
+        page.on("pageerror", complaints.append)
+        page.goto(link)
+        walk(page, answer, partial(accessible, page, set()))
+        assert (complaints, context.cookies()) == ([], [])
 
+
+def without_script(browser, link):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
-        page.goto(f"{link}scriptless")
+        page.goto(link)
         walk(page, by_mouse, context.clear_cookies)
 
+
+def framed(browser, link, parent, folder):
     sandbox = 'sandbox="allow-forms allow-scripts"'  # An opaque origin has no cookies or storage.
-    frame = f'<iframe {sandbox} src="{link}framed" width="1200" height="700"></iframe>'
-    (tmp_path / "hit.html").write_text(frame)
+    frame = f'<iframe {sandbox} src="{link}" width="1200" height="700"></iframe>'
+    (folder / "hit.html").write_text(frame)
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(f"{parent}/hit.html")
         walk(page.frames[1], by_mouse)
 
-    export = load_export("spam")
-    assert export.participants["state"].tolist() == ["finished"] * 4
-    assert export.responses["clock"].tolist()[::4] == ["browser", "browser", "server", "browser"]
-    assert "automated" in export.participants["flags"][0]
+
+WAYS = ("keyboard", "phone", "no script", "framed")
+# Each kind and each way once, and the other layout by keyboard too. Thorough runs try every pair.
+SAMPLED = [
+    ("decision", "keyboard"),
+    ("pictures", "phone"),
+    ("simulation", "no script"),
+    ("texts", "framed"),
+    ("pictures", "keyboard"),
+]
+
+
+@pytest.mark.parametrize(
+    ("kind", "way"),
+    list(product(("decision", "simulation", "pictures", "texts"), WAYS)) if THOROUGH else SAMPLED,
+)
+def test_a_task_works_by_keyboard_on_a_phone_without_script_and_framed(
+    kind, way, browser, site, parent, tmp_path
+):
+    make_kind(kind, tmp_path, recruiters={"generic": {"frame_origins": [parent]}})
+    {
+        "keyboard": partial(inspected, width=1366, answer=by_keyboard),
+        "phone": partial(inspected, width=360, answer=by_mouse),
+        "no script": without_script,
+        "framed": partial(framed, parent=parent, folder=tmp_path),
+    }[way](browser, f"{site}/s/spam?pid=w1")
+
+    export, scripted = load_export("spam"), way != "no script"
+    assert export.participants["state"].tolist() == ["finished"]
+    assert set(export.responses["clock"]) == {"browser" if scripted else "server"}
+    assert ("automated" in export.participants["flags"][0]) == scripted
 
 
 def test_an_undeclared_origin_cannot_frame_the_study(browser, site, parent, tmp_path):

@@ -1,12 +1,10 @@
 """From each recruiter's link to its return, in Chromium. What would leave loopback is caught."""
 
 import html
-import threading
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect
-from werkzeug.serving import make_server
 
 from study.definition.words import Words
 from tests.recruiting import CASES, worker_id
@@ -17,14 +15,6 @@ PARENTS = {
     "mturk": "https://worker.mturk.com/projects/1",
     "mturk sandbox": "https://workersandbox.mturk.com/projects/1",
 }
-
-
-@pytest.fixture
-def site(app):
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
 
 
 class Visit:

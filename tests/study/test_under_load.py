@@ -29,8 +29,9 @@ def at_once(work, count):
         return list(pool.map(lambda number: work(number, start), range(count)))
 
 
-def test_200_arrivals_on_two_servers_fill_exactly_the_places_evenly(database, serve, app):
-    make_study(tasks=[DECISION, SIMULATION], per_condition=50)
+def test_a_rush_of_arrivals_on_two_servers_fill_exactly_the_places_evenly(database, serve, app):
+    each = 50 if THOROUGH else 12
+    make_study(tasks=[DECISION, SIMULATION], per_condition=each)
     servers = serve(), serve()
 
     def arrive(number, start):
@@ -41,10 +42,13 @@ def test_200_arrivals_on_two_servers_fill_exactly_the_places_evenly(database, se
                 person.send()
             return person.page.status_code, person.heading
 
-    endings = Counter(at_once(arrive, 200))
-    assert endings == {(200, "Question 1 of 4"): 150, (200, "Sorry, this study is full."): 50}
+    endings = Counter(at_once(arrive, 4 * each))
+    assert endings == {
+        (200, "Question 1 of 4"): 3 * each,
+        (200, "Sorry, this study is full."): each,
+    }
     with app.app_context():
-        assert list(Counter(db.session.scalars(select(Participant.arm))).values()) == [50] * 3
+        assert list(Counter(db.session.scalars(select(Participant.arm))).values()) == [each] * 3
 
 
 def test_every_form_sent_eight_times_at_once_counts_once(database, serve):
