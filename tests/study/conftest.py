@@ -13,6 +13,7 @@ from werkzeug.serving import make_server
 
 from study.app import create_app
 from study.simulation.run import in_process
+from study.storage.connection import open_database
 from study.storage.tables import db
 from tests.studies import Server
 from tests.support import unavailable
@@ -45,10 +46,25 @@ def database(request, instance, monkeypatch):
     engine.dispose()
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """An SQLite file that is migrated once, and copied for each test."""
+    folder = tmp_path_factory.mktemp("empty")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PROTOSTUDY_INSTANCE", str(folder))
+        patch.delenv("DATABASE_URL", raising=False)
+        with open_database():
+            pass
+    return folder / "protostudy.db"
+
+
 @pytest.fixture
-def app(request):
+def app(request, instance, empty_database):
     if "database" in request.fixturenames:
         request.getfixturevalue("database")
+    elif not instance.exists():
+        instance.mkdir()
+        shutil.copy(empty_database, instance)
     app = create_app()
     yield app
     with app.app_context():
