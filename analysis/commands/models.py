@@ -9,7 +9,7 @@ def models(name: StudyName) -> None:
     from analysis.models.groups import draw_groups
     from analysis.models.prototex import draw_prototex
     from protostudy.formats.group_run import group_run_file
-    from protostudy.helpers.files import replacing
+    from protostudy.helpers.writing import replacing
 
     folder = StudyFolder.existing(name)
     draw = draw_groups if group_run_file(folder).exists() else draw_prototex

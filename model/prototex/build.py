@@ -10,7 +10,7 @@ from model.corpus import Corpus, labels_of, texts_of
 from model.encoders.pretrained import digest
 from model.encoders.text import Encoder
 from model.prototex.baselines import Neighbours, black_box, guess
-from model.prototex.cache import States, require_space, writing
+from model.prototex.cache import States, require_space
 from model.prototex.estimator import ProtoTEx
 from model.prototex.inputs import TrainingData, prototype_owners, training_data
 from model.prototex.methods import eligible_rows, make_bundle
@@ -32,6 +32,7 @@ from protostudy.formats.evaluation import (
 from protostudy.formats.group_run import group_run_file
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.tables import write_table
+from protostudy.helpers.writing import writing
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "simple": {"algorithm": "simple", "negative_prototype": False, "anchor": False},

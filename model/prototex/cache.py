@@ -1,7 +1,6 @@
 """The trunk's output on disk, under a name that changes with the texts and the encoder."""
 
 import json
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from model.encoders.batches import Rows, batches_by_length, padding_mask
 from model.encoders.pretrained import digest
 from model.encoders.text import Encoder
 from protostudy.errors import UserError
+from protostudy.helpers.writing import writing
 
 _STORED = torch.float16
 
@@ -77,17 +77,6 @@ def require_space(folder: Path, needed: int) -> None:
             file=folder,
             remedy="Free some space, or use fewer texts or a smaller encoder.",
         )
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[Path]:
-    """Yield a path that becomes `path` only if the block succeeds."""
-    partial = path.with_suffix(f".{os.getpid()}.partial")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -21,8 +21,8 @@ from model.prototex.training import save_tensors, train
 from model.settings import MAX_EXAMPLES, Ranking, Recipe
 from protostudy.errors import UserError, suggest
 from protostudy.formats.evaluation import Iteration, Prototype, Text
-from protostudy.helpers.files import replacing
 from protostudy.helpers.schema import Record, load_json, validate
+from protostudy.helpers.writing import replacing
 
 DecisionRule = Literal["linear", "soft_clustering"]
 

@@ -16,7 +16,7 @@ from model.encoders.batches import Rows
 from model.encoders.pretrained import digest
 from model.progress import tracked
 from model.prototex.batches import balanced_batches
-from model.prototex.cache import States, writing
+from model.prototex.cache import States
 from model.prototex.networks import Network
 from model.scores import macro_f1
 from model.settings import Recipe
@@ -24,6 +24,7 @@ from protostudy import __version__
 from protostudy.errors import UserError
 from protostudy.formats.evaluation import Iteration
 from protostudy.helpers.cli import stderr
+from protostudy.helpers.writing import writing
 
 N = TypeVar("N", bound=Network)
 Tensors = dict[str, Tensor]

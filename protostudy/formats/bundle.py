@@ -11,8 +11,8 @@ from pydantic import Field, JsonValue, model_validator
 
 from protostudy import __version__
 from protostudy.folders import StudyFolder
-from protostudy.helpers.files import replacing
 from protostudy.helpers.schema import Record, load_json
+from protostudy.helpers.writing import replacing
 
 UNSURE = "unsure"
 """The response that stands for "no idea", and so the one word that cannot be a label."""

@@ -1,8 +1,5 @@
-"""Reading text and replacing folders, with errors that a user can act on."""
+"""Reading text, with errors that a user can act on."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from protostudy.errors import UserError
@@ -31,20 +28,3 @@ def read_text(
             place=f"line {line}",
             remedy="Save it as UTF-8 (in a spreadsheet, choose 'CSV UTF-8').",
         ) from None
-
-
-@contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder that takes `folder`'s place only if the block succeeds."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        new.mkdir()
-        yield new
-        try:
-            if folder.exists():
-                folder.replace(old)
-            new.replace(folder)
-        finally:
-            if old.exists() and not folder.exists():
-                old.replace(folder)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
-from protostudy.helpers.files import replacing
 from protostudy.helpers.text import fill
+from protostudy.helpers.writing import replacing
 
 _STARTERS = Path(__file__).parents[1] / "starters"
 # A starter has only the files in which it differs from those it builds on.
