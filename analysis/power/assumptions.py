@@ -9,7 +9,8 @@ from analysis.power.forecast import Scenario, Strata, family, resized
 from analysis.power.pilot import Pilot, estimate
 from analysis.sources import load, locate
 from protostudy.design import Design
-from protostudy.design.sampling import BINARY_STRATA, draw_sample
+from protostudy.design.sample import BINARY_STRATA
+from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
@@ -32,7 +33,7 @@ def study_strata(design: Design, folder: StudyFolder) -> Strata:
         return {name: (len(found.items), found.count) for name, found in sample.strata.items()}
     names: Sequence[str] = BINARY_STRATA
     if grouping := [task for task in design.tasks if task.variant.has_groups]:
-        sets = max(len(task.conditions) if task.design == "within" else 1 for task in grouping)
+        sets = max(task.blocks for task in grouping)
         names = [f"set {number}" for number in range(sets)]
     total = design.items.per_participant
     even = {

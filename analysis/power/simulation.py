@@ -15,7 +15,7 @@ from analysis.layout import Floats, Layout, Scores
 from analysis.strata import merge_thin_strata
 from protostudy.design.answerer import INTERACTION_SD, ITEM_SD, PARTICIPANT_SD, Answerer
 from protostudy.design.plans import Arm, plan_blocks
-from protostudy.design.sampling import Sample, Stratum
+from protostudy.design.sample import Sample, Stratum
 from protostudy.formats.bundle import Bundle, Provenance
 
 LOGISTIC_VARIANCE = 1.702**2

@@ -5,7 +5,7 @@ from math import ceil
 from random import Random
 
 from protostudy.design import Design, Task
-from protostudy.design.sampling import Sample
+from protostudy.design.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,13 @@ def plan_blocks(arm: Arm, sample: Sample, rng: Random) -> list[Block]:
     under each condition equally often. A set of groups stays whole, in one block.
     """
     blocks: list[list[list[str]]] = [[] for _ in arm.conditions]
-    dealt = 0
+    deal = iter(sample.deal(arm.task))
     for stratum in sample.strata.values():
         items = list(stratum.items)
         if stratum.count < len(items):
             items = rng.sample(items, stratum.count)
         for hand in [items] if arm.task.variant.has_groups else [[item] for item in items]:
-            blocks[dealt % len(blocks)].append(rng.sample(hand, len(hand)))
-            dealt += 1
+            blocks[next(deal)].append(rng.sample(hand, len(hand)))
     return [
         Block(condition, tuple(item for hand in rng.sample(hands, len(hands)) for item in hand))
         for condition, hands in zip(arm.conditions, blocks, strict=True)

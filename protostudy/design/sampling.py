@@ -1,70 +1,74 @@
 """Drawing a study's items from a bundle's pool."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
 from protostudy.design import Design, Items
+from protostudy.design.balance import Traits, spread
+from protostudy.design.dealing import better_deal
 from protostudy.design.fit import mismatches
+from protostudy.design.sample import BINARY_STRATA, Sample, Stratum, stratum, traits
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.formats.bundle import Bundle, Item, Method
-from protostudy.helpers.schema import Record
+from protostudy.formats.pinned import PROVENANCE, pinned
 
-BINARY_STRATA = ("TP", "FN", "TN", "FP")
-
-
-class Stratum(Record):
-    items: tuple[str, ...]
-    """The ids of the study's items in this stratum."""
-    count: int
-    """How many of them each participant judges."""
+_Pool = dict[str, list[str]]
+"""Item ids by stratum."""
+EarlierDraws = Iterable[tuple[Design, Sample]]
 
 
-class Sample(Record):
-    """The items that a study uses, and the part of the bundle that it needs for them."""
+def draw_sample(
+    design: Design, bundle: Bundle, file: str = "study.toml", earlier: EarlierDraws = ()
+) -> Sample:
+    """The same design and bundle always give the same sample. `file` is named in errors.
 
-    bundle: Bundle
-    positive: str | None = None
-    """Of two labels, the one that "yes" means. None where the scale names both."""
-    strata: dict[str, Stratum]
-    spare: tuple[str, ...] = ()
-    """Unscored items, for practice and attention checks."""
-
-
-def stratum(truth: str, prediction: str | None, positive: str | None) -> str:
-    """TP, FN, TN or FP where one of two labels is positive; else class × model right or wrong."""
-    if prediction is None:
-        return truth
-    if positive is None:
-        return f"{truth} {'right' if prediction == truth else 'wrong'}"
-    return ("T" if prediction == truth else "F") + ("P" if prediction == positive else "N")
-
-
-def draw_sample(design: Design, bundle: Bundle, file: str = "study.toml") -> Sample:
-    """The same design and bundle always give the same sample. `file` is named in errors."""
+    The first of the `earlier` samples that still holds is kept, however it was drawn.
+    """
     if problems := list(mismatches(design, bundle, file)):
         raise UserErrors(problems)
+    for drawn_for, sample in earlier:
+        if _terms(drawn_for) == _terms(design) and _still_in(bundle, sample):
+            return sample
     methods = {name: bundle.methods[name] for name in sorted(design.methods)}
     positive = design.positive or bundle.positive
     pool = _by_stratum(bundle, positive, _eligible(design, bundle, methods, file))
     rng = Random(design.seed)
     for ids in pool.values():
         rng.shuffle(ids)
-    if design.items.ids:
-        pinned = {name: sorted(set(ids) & set(design.items.ids)) for name, ids in pool.items()}
-        strata = {name: Stratum(items=tuple(i), count=len(i)) for name, i in pinned.items() if i}
-    else:
-        strata = _fill_strata(design.items, _equal_blocks(design, bundle, pool), file)
+    strata = _strata(design, bundle, pool, rng, file)
     if bundle.group_sets:
         pool = {name: pool[name] for name in strata}
+    elif tuple(pool) != BINARY_STRATA:
+        pool = dict(rng.sample(list(pool.items()), len(pool)))
     drawn = {item for found in strata.values() for item in found.items}
     spare = _spare_items(design, bundle, pool, drawn, file)
-    return Sample(
+    sample = Sample(
         bundle=_subset(bundle, methods, drawn | set(spare)),
         positive=positive,
         strata=strata,
         spare=spare,
     )
+    deals = {task.name: dealt for task in design.tasks if (dealt := better_deal(sample, task, rng))}
+    return sample.model_copy(update={"deals": deals})
+
+
+def _terms(design: Design) -> object:
+    """All of a design that a draw depends on."""
+    tasks = [(task.name, task.blocks, task.practice) for task in design.tasks]
+    checks = [check.kind for check in design.checks].count("instruction")
+    return design.seed, design.items, design.positive, design.methods, tasks, checks
+
+
+def _still_in(bundle: Bundle, sample: Sample) -> bool:
+    """Whether the bundle has the sample's items and their advice, unchanged."""
+    methods = {name: bundle.methods[name] for name in sample.bundle.methods}
+    now = _subset(bundle, methods, {item.id for item in sample.bundle.items})
+    one, other = (
+        pinned(part, "sample.bundle", defaults=False, without=[PROVENANCE])
+        for part in (now, sample.bundle)
+    )
+    return one == other
 
 
 def _eligible(design: Design, bundle: Bundle, methods: dict[str, Method], file: str) -> list[Item]:
@@ -98,16 +102,16 @@ def _passes(item: Item, wanted: Items) -> bool:
     return wanted.min_words <= words <= (wanted.max_words or words)
 
 
-def _by_stratum(bundle: Bundle, positive: str | None, items: list[Item]) -> dict[str, list[str]]:
-    """Item ids by stratum. In a grouping study, each set of groups is a stratum."""
+def _by_stratum(bundle: Bundle, positive: str | None, items: list[Item]) -> _Pool:
+    """In a grouping study, each set of groups is a stratum."""
     set_of = {group: name for name, groups in bundle.group_sets.items() for group in groups}
     if set_of:
         names: Sequence[str] = list(bundle.group_sets)
     elif len(bundle.labels) == 2:
-        names, positive = BINARY_STRATA, positive or bundle.labels[0]
+        names, positive = BINARY_STRATA, bundle.positive_first(positive)[0]
     else:
         names = ()
-    pool: dict[str, list[str]] = defaultdict(list, {name: [] for name in names})
+    pool: _Pool = defaultdict(list, {name: [] for name in names})
     for item in items:
         pool[set_of.get(item.truth) or stratum(item.truth, item.prediction, positive)].append(
             item.id
@@ -115,21 +119,17 @@ def _by_stratum(bundle: Bundle, positive: str | None, items: list[Item]) -> dict
     return dict(pool) if names else dict(sorted(pool.items()))
 
 
-def _equal_blocks(
-    design: Design, bundle: Bundle, pool: dict[str, list[str]]
-) -> dict[str, list[str]]:
-    """Leave out the sets of groups that would give some conditions more trials than others."""
-    if not bundle.group_sets or design.items.strata:
-        return pool
-    blocks = max(len(task.conditions) if task.design == "within" else 1 for task in design.tasks)
-    return dict(list(pool.items())[: len(pool) // blocks * blocks])
-
-
-def _fill_strata(wanted: Items, pool: dict[str, list[str]], file: str) -> dict[str, Stratum]:
+def _strata(
+    design: Design, bundle: Bundle, pool: _Pool, rng: Random, file: str
+) -> dict[str, Stratum]:
+    wanted = design.items
+    if wanted.ids:
+        chosen = {name: sorted(set(ids) & set(wanted.ids)) for name, ids in pool.items()}
+        return {name: Stratum(items=tuple(i), count=len(i)) for name, i in chosen.items() if i}
     if unknown := sorted(wanted.strata.keys() - pool.keys()):
         cause = f"There is no stratum {unknown[0]!r}."
         raise UserError(cause, file=file, place="items.strata", remedy=suggest(unknown[0], pool))
-    counts = wanted.strata or _spread(wanted.count, pool, file)
+    counts = wanted.strata or _even_counts(design, bundle, pool, rng, file)
     total = wanted.per_participant
     sizes = {name: (wanted.pool or total) * count // total for name, count in counts.items()}
     if short := [name for name, size in sizes.items() if len(pool[name]) < size]:
@@ -152,25 +152,40 @@ def _fill_strata(wanted: Items, pool: dict[str, list[str]], file: str) -> dict[s
     }
 
 
-def _spread(count: int, pool: dict[str, list[str]], file: str) -> dict[str, int]:
+def _even_counts(
+    design: Design, bundle: Bundle, pool: _Pool, rng: Random, file: str
+) -> dict[str, int]:
     """Share `count` as evenly as it goes. Only the four binary strata must be equally full."""
+    count, drawn = design.items.count, design.items.pool or design.items.count
     if tuple(pool) == BINARY_STRATA:
-        turns = [BINARY_STRATA[index] for index in (0, 3, 2, 1)] * count
-    else:
-        turns = [name for turn in range(count) for name, ids in pool.items() if turn < len(ids)]
-    if len(turns) < count:
+        shares = Counter((["TP", "FP", "TN", "FN"] * count)[:count])
+        return {name: shares[name] for name in pool if shares[name]}
+    items = {item.id: item for item in bundle.items}
+    of: dict[str, Traits] = {n: traits(items[ids[0]], bundle) for n, ids in pool.items() if ids}
+    used = list(of)
+    if bundle.group_sets:
+        # A set stays whole, so any that are left over would give some conditions more trials.
+        blocks = max(task.blocks for task in design.tasks)
+        kept = spread(len(used) // blocks * blocks, dict.fromkeys(used, 1), of, rng)
+        used = [name for name in used if kept[name]]
+    # With a `pool`, each of a participant's places needs several items behind it.
+    room = {name: ((len(pool[name]) + 1) * count - 1) // drawn for name in used}
+    shares = spread(count, room, of, rng)
+    if shares.total() < count:
+        eligible = sum(len(pool[name]) for name in used)
         raise UserError(
-            f"The study needs {count} items and only {len(turns)} are eligible.",
+            f"The study needs {drawn} items and only {eligible} are eligible."
+            if eligible < drawn
+            else "The strata are too small to give each of a participant's items a share of `pool`.",
             file=file,
             place="items.count",
-            remedy="Lower `count`, loosen the filters, or add items.",
+            remedy="Lower `count` or `pool`, loosen the filters, or add items.",
         )
-    shares = Counter(turns[:count])
     return {name: shares[name] for name in pool if shares[name]}
 
 
 def _spare_items(
-    design: Design, bundle: Bundle, pool: dict[str, list[str]], drawn: set[str], file: str
+    design: Design, bundle: Bundle, pool: _Pool, drawn: set[str], file: str
 ) -> tuple[str, ...]:
     practice = max(task.practice for task in design.tasks)
     wanted = practice + sum(check.kind == "instruction" for check in design.checks)

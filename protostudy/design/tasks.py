@@ -131,5 +131,10 @@ class Task(Settings):
     def variant(self) -> TaskKind:
         return TASK_KINDS[self.kind]
 
+    @property
+    def blocks(self) -> int:
+        """How many conditions one participant meets."""
+        return len(self.conditions) if self.design == "within" else 1
+
     def answer_format(self, bundle: Bundle) -> AnswerFormat:
         return self.answer or self.variant.usual_answer(bundle)

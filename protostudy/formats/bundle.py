@@ -120,6 +120,10 @@ class Bundle(Record):
             raise ValueError(f"{stray[0]!r} is not a picture's hash. Build the bundle again.")
         return self
 
+    def positive_first(self, positive: str | None = None) -> tuple[str, ...]:
+        """The labels. Of two, the first is the P of TP and FP, and the top of the scale."""
+        return tuple(sorted(self.labels, key=lambda label: label != (positive or self.positive)))
+
     def stimuli(self) -> Iterator[Stimulus]:
         yield from self.items
         yield from self.examples.values()

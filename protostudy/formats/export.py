@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from protostudy.design import Design
-from protostudy.design.sampling import Sample
+from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
 from protostudy.formats.codebook import CODEBOOK, REQUIRED_COLUMNS
 from protostudy.formats.modes import Mode

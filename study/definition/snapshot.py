@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from protostudy.design.plans import Arm, arms
-from protostudy.design.sampling import Sample, draw_sample
+from protostudy.design.sample import Sample
+from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Item, read_bundle
@@ -43,6 +45,13 @@ class Snapshot(Record):
     settings: StudyFile
     sample: Sample
     pages: dict[str, str]
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    @property
+    def draw(self) -> tuple[StudyFile, Sample]:
+        return self.settings, self.sample
 
     @cached_property
     def digest(self) -> str:
@@ -94,19 +103,21 @@ class Snapshot(Record):
     @cached_property
     def variables(self) -> dict[str, object]:
         """What pages and instructions may refer to as `{{ name }}`."""
+        count = self.settings.items.per_participant
+        variables = {
+            "minutes": f"{self.settings.minutes:g}",
+            "reward": self.settings.reward,
+            "items": count,
+        }
+        if any(item.prediction is None for item in self.sample.scored()):
+            return variables
         wrong = sum(
             stratum.count / len(stratum.items)
             for stratum in self.sample.strata.values()
             for item in map(self.items.__getitem__, stratum.items)
             if item.prediction != item.truth
         )
-        count = self.settings.items.per_participant
-        return {
-            "minutes": f"{self.settings.minutes:g}",
-            "reward": self.settings.reward,
-            "items": count,
-            "model_wrong": f"{wrong / count:.0%}",
-        }
+        return variables | {"model_wrong": f"{wrong / count:.0%}"}
 
     def prose(self, *markdown: str) -> Markup:
         return _render(fill("\n\n".join(markdown), **self.variables))
@@ -127,10 +138,13 @@ def read_page(folder: StudyFolder, name: str) -> str:
     return text
 
 
-def take_snapshot(folder: StudyFolder) -> Snapshot:
-    """The study as its files are now. It is read again only when one of them has changed."""
+def take_snapshot(folder: StudyFolder, earlier: Sequence[Snapshot] = ()) -> Snapshot:
+    """The study as its files are now, with the items of an `earlier` one if they still hold.
+
+    It is read again only when a file has changed.
+    """
     files = [folder.study_file, folder.bundle / "bundle.json", *sorted(folder.pages.glob("*.md"))]
-    return _read(folder, tuple(map(_stamp, files)))
+    return _read(folder, tuple(earlier), tuple(map(_stamp, files)))
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -141,11 +155,11 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=16)
-def _read(folder: StudyFolder, _stamps: object) -> Snapshot:
-    settings = read_settings(folder)
+def _read(folder: StudyFolder, earlier: tuple[Snapshot, ...], _stamps: object) -> Snapshot:
+    settings, draws = read_settings(folder), [each.draw for each in earlier]
     return Snapshot(
         study=folder.name,
         settings=settings,
-        sample=draw_sample(settings, read_bundle(folder), str(folder.study_file)),
+        sample=draw_sample(settings, read_bundle(folder), str(folder.study_file), draws),
         pages={name: read_page(folder, name) for name in PAGES},
     )

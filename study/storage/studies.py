@@ -3,14 +3,15 @@
 import json
 
 from flask import current_app
-from sqlalchemy import select, update
+from sqlalchemy import Select, exists, or_, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.schema import validate
 from study.definition.snapshot import Snapshot, take_snapshot
-from study.storage.tables import Base, Image, StoredSnapshot, Study, db
+from study.recruiters.base import REAL_MODES
+from study.storage.tables import Base, Freeze, Image, Participant, StoredSnapshot, Study, db
 
 
 def insert_if_absent(table: type[Base], **values: object) -> None:
@@ -61,27 +62,44 @@ def load_snapshot(digest: str) -> Snapshot:
 
 
 def current_snapshot(folder: StudyFolder) -> Snapshot:
-    """The study as its files are now, under any version that this experiment already has.
+    """The study as its files are now, with the items and version that it already has, if any.
 
-    That can be another than the files' own hash, since the first release also hashed the order of
-    `[words.labels]`. Of several, the one that was last opened wins, and else the latest.
+    The version can be another than the files' own hash, since the first release also hashed the
+    order of `[words.labels]`.
     """
-    snapshot = take_snapshot(folder)
-    opened = select(Study.snapshot).filter_by(name=folder.name).scalar_subquery()
-    stored = (
-        select(StoredSnapshot.version, StoredSnapshot.digest)
-        .filter_by(study=folder.name)
-        .order_by(
-            StoredSnapshot.digest.is_not_distinct_from(opened).desc(),
-            StoredSnapshot.created_at.desc(),
-        )
-    )
-    for version, digest in db.session.execute(stored).all():
+    snapshot = take_snapshot(folder, committed_snapshots(folder.name))
+    for version, digest in db.session.execute(_stored(folder.name)).all():
         if version == snapshot.version:
             break
         if load_snapshot(digest).experiment == snapshot.experiment:
             return snapshot.stored_as(version=version)
     return snapshot
+
+
+def committed_snapshots(name: str) -> list[Snapshot]:
+    """One for each version that is opened or frozen, or that live or pilot participants met."""
+    met = exists().where(
+        Participant.study == name,
+        Participant.mode.in_(REAL_MODES),
+        Participant.version == StoredSnapshot.version,
+    )
+    opened = StoredSnapshot.digest.in_(select(Study.snapshot).filter_by(name=name))
+    frozen = StoredSnapshot.digest.in_(select(Freeze.snapshot).filter_by(study=name))
+    digests = dict(db.session.execute(_stored(name).where(or_(opened, frozen, met))).all())
+    return [load_snapshot(digest) for digest in digests.values()]
+
+
+def _stored(name: str) -> Select[str, str]:
+    """Each snapshot's version and digest: the one last opened, and then the latest first."""
+    opened = select(Study.snapshot).filter_by(name=name).scalar_subquery()
+    return (
+        select(StoredSnapshot.version, StoredSnapshot.digest)
+        .filter_by(study=name)
+        .order_by(
+            StoredSnapshot.digest.is_not_distinct_from(opened).desc(),
+            StoredSnapshot.created_at.desc(),
+        )
+    )
 
 
 def load_images(snapshot: Snapshot) -> dict[str, bytes]:

@@ -8,7 +8,8 @@ import pytest
 from protostudy.design import Design
 from protostudy.design.answerer import Answerer, chance
 from protostudy.design.plans import arms, latin_square, plan_blocks
-from protostudy.design.sampling import draw_sample, stratum
+from protostudy.design.sample import stratum
+from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from tests.studies import DECISION, GROUPING, group_bundle, text_bundle
 

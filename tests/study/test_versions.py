@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import update
 
-from protostudy.design.sampling import Sample
+from protostudy.design.sample import Sample
 from protostudy.formats.pinned import FORMAT_1, pinned
 from protostudy.helpers.schema import Settings
 from study.definition.settings import StudyFile, read_settings

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from protostudy.design import Condition, Design
-from protostudy.design.sampling import Sample, draw_sample
+from protostudy.design.sample import Sample
+from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Bundle, Item, Method, Stimulus
