@@ -8,6 +8,7 @@ from analysis.flow import flow_warnings, participant_flow
 from analysis.inference import find_test
 from analysis.outcomes import OUTCOMES
 from analysis.results import Inference, Results, TaskDetails
+from analysis.rulings import with_rulings
 from analysis.tasks import TaskAnalysis
 from protostudy.design import AnalysisPlan
 from protostudy.errors import suggest
@@ -33,6 +34,7 @@ def analyse(
     dataset = replace(dataset, plan=plan or dataset.plan)
     find_test(dataset.plan.test)
     flow = participant_flow(dataset)
+    frozen = manifest.preregistration if manifest else None
     shares = sorted({*MODEL_ACCURACIES, *model_accuracies})
     tasks, details, nobody_excluded = {}, {}, {}
     for task in dataset.tasks:
@@ -45,7 +47,7 @@ def analyse(
         notice=NOTICES.get(dataset.mode or "live"),
         version=manifest.version if manifest else None,
         other_versions=manifest.other_versions if manifest else {},
-        preregistration=manifest.preregistration if manifest else None,
+        preregistration=with_rulings(frozen, flow.rulings) if frozen else None,
         inference=Inference(**dataset.plan.model_dump(exclude={"contrasts"})),
         overrides=overrides,
         warnings=(*dataset.warnings, *flow_warnings(flow), *_warnings(dataset, details)),

@@ -60,7 +60,7 @@ class Dataset:
         """A table from elsewhere does not say what its participants met."""
         if not (self.export and task.design):
             return None
-        return describe_task(task.design, self.export.sample.bundle)
+        return describe_task(task.design, self.export.sample)
 
 
 def from_export(export: Export, folder: Path) -> Dataset:

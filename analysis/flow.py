@@ -1,5 +1,6 @@
 """Who took part, who left and who was excluded, arm by arm."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 from scipy.stats import random_table
 
 from analysis.dataset import Dataset
-from analysis.results import ArmFlow, Flow
+from analysis.results import ArmFlow, Flow, Unfinished
+from analysis.rulings import rulings
 
 _TABLES = 5_000
 _ALPHA = 0.05
@@ -16,12 +18,17 @@ _WIDE_GAP, _ENOUGH_FOR_A_GAP = 0.2, 20
 
 
 def participant_flow(dataset: Dataset) -> Flow:
-    people = dataset.people
-    screened_out = people["state"] == "screened_out"
+    made = rulings(dataset.export) if dataset.export else ()
+    screened_out = dataset.people["state"] == "screened_out"
+    against_rules = {ruling.participant for ruling in made if ruling.by_rules}
+    people = dataset.people[~screened_out]
+    people = people.assign(restored=people["participant"].isin(against_rules) & ~people["excluded"])
+    unassigned = people[people["arm"] == ""]
     return Flow(
-        consented=len(people),
+        consented=len(dataset.people),
         screened_out=int(screened_out.sum()),
-        unassigned=int(((people["arm"] == "") & ~screened_out).sum()),
+        unassigned=len(unassigned),
+        before_assignment=_unfinished(unassigned),
         arms=tuple(
             _arm_flow(
                 task.name, arm, people[(people["task"] == task.name) & (people["arm"] == arm)]
@@ -29,6 +36,7 @@ def participant_flow(dataset: Dataset) -> Flow:
             for task in dataset.tasks
             for arm in task.arms
         ),
+        rulings=made,
     )
 
 
@@ -36,7 +44,7 @@ def flow_warnings(flow: Flow) -> Iterator[str]:
     for task in dict.fromkeys(arm.task for arm in flow.arms):
         arms = [arm for arm in flow.arms if arm.task == task]
         losses = {
-            "Drop-out": {arm.arm: (arm.dropped_out, arm.finished) for arm in arms},
+            "Drop-out": {arm.arm: (arm.dropped_out + arm.withdrew, arm.finished) for arm in arms},
             "Exclusion": {arm.arm: (arm.finished - arm.analysed, arm.analysed) for arm in arms},
         }
         for loss, counts in losses.items():
@@ -49,7 +57,7 @@ def flow_warnings(flow: Flow) -> Iterator[str]:
                     f"{least} to {rates[most]:.0%} in {most}. Those who remain may differ between "
                     "arms too, so compare the results with nobody excluded."
                 )
-    if under_way := sum(arm.under_way for arm in flow.arms):
+    if under_way := flow.total("under_way"):
         yield (
             f"The study is still running ({under_way:,} under way). Stopping or going on because "
             "of these results would make their p values too small."
@@ -73,15 +81,21 @@ def arms_differ(counts: Sequence[tuple[int, int]]) -> bool:
 
 def _arm_flow(task: str, arm: str, people: pd.DataFrame) -> ArmFlow:
     finished = people[people["state"] == "finished"]
-    under_way = int((people["state"] == "active").sum())
     reasons = finished.loc[finished["excluded"], "exclusion_reason"].replace("", "no reason given")
     return ArmFlow(
         task=task,
         arm=arm,
         assigned=len(people),
-        under_way=under_way,
-        dropped_out=len(people) - len(finished) - under_way,
         finished=len(finished),
         excluded={str(reason): count for reason, count in reasons.groupby(reasons).size().items()},
         analysed=len(finished) - len(reasons),
+        restored=int(people["restored"].sum()),
+        **dict(_unfinished(people)),
+    )
+
+
+def _unfinished(people: pd.DataFrame) -> Unfinished:
+    states = Counter(people["state"])
+    return Unfinished(
+        under_way=states["active"], dropped_out=states["lapsed"], withdrew=states["withdrawn"]
     )

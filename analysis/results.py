@@ -123,15 +123,36 @@ class TaskDetails(Record):
         return TASK_KINDS[self.kind]
 
 
-class ArmFlow(Record):
+class Unfinished(Record):
+    """Each person is counted once, under the status that /admin gives them."""
+
+    under_way: int = 0
+    dropped_out: int = 0
+    """Their place lapsed."""
+    withdrew: int = 0
+    """Before or after finishing. Their answers are erased."""
+
+
+class ArmFlow(Unfinished):
     task: str
     arm: str
     assigned: int
-    under_way: int
-    dropped_out: int
     finished: int
     excluded: dict[str, int]
     analysed: int
+    restored: int = 0
+    """Of those analysed, how many the rules exclude and a researcher restored."""
+
+
+class Ruling(Record):
+    """A researcher's decision on one participant, which overrides the exclusion rules."""
+
+    participant: str
+    decision: str
+    reason: str
+    when: str = ""
+    by_rules: str = ""
+    """Why the rules alone exclude them, if they do."""
 
 
 class Flow(Record):
@@ -139,7 +160,12 @@ class Flow(Record):
     screened_out: int
     unassigned: int
     """Left, or are still under way, before assignment."""
+    before_assignment: Unfinished = Unfinished()
     arms: tuple[ArmFlow, ...]
+    rulings: tuple[Ruling, ...] = ()
+
+    def total(self, status: Literal["under_way", "dropped_out", "withdrew"]) -> int:
+        return sum(getattr(stage, status) for stage in (self.before_assignment, *self.arms))
 
 
 class Inference(Record):

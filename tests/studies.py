@@ -78,7 +78,29 @@ def text_bundle(labels=("ham", "spam"), positive="spam", each=6, text="Message {
     )
 
 
-def group_bundle(folder=None, sets=2, groups=3, members=6, text="Text {}"):
+def class_bundle(classes):
+    """For each class, so many items that the model gets right, and so many wrong."""
+    labels = [f"class{n:02}" for n in range(len(classes))]
+    pairs = [
+        (labels[n], labels[n - wrong])
+        for n, sizes in enumerate(classes)
+        for wrong, size in enumerate(sizes)
+        for _ in range(size)
+    ]
+    items = [
+        Item(id=f"item{n}", text=f"Message {n}", truth=truth, prediction=prediction)
+        for n, (truth, prediction) in enumerate(pairs)
+    ]
+    return Bundle(
+        provenance=Provenance(data_hash="test"),
+        labels=labels,
+        examples={"e": Example(text="An example")},
+        items=items,
+        methods={"nearest": Method(items={item.id: (Pick(example="e"),) for item in items})},
+    )
+
+
+def group_bundle(folder=None, sets=2, groups=3, members=6, text="Text {}", name="cluster{}".format):
     """Groups of texts or, given a folder to write them to, of pictures. Returns the files too."""
     files = {}
 
@@ -89,12 +111,12 @@ def group_bundle(folder=None, sets=2, groups=3, members=6, text="Text {}"):
             }
         buffer = io.BytesIO()
         Image.new("RGB", (64, 64), (number * 53 % 256, member * 2, number * 20)).save(buffer, "png")
-        name = hashlib.sha256(buffer.getvalue()).hexdigest()[:16] + ".png"
-        files[name] = folder / name
-        files[name].write_bytes(buffer.getvalue())
-        return {"image": name, "credit": Credit(author="Test pattern", licence="CC0")}
+        file = hashlib.sha256(buffer.getvalue()).hexdigest()[:16] + ".png"
+        files[file] = folder / file
+        files[file].write_bytes(buffer.getvalue())
+        return {"image": file, "credit": Credit(author="Test pattern", licence="CC0")}
 
-    names = [f"cluster{n}" for n in range(sets * groups)]
+    names = list(map(name, range(sets * groups)))
     picks = {name: [Pick(example=f"{name}-{m}") for m in range(members)] for name in names}
     bundle = Bundle(
         provenance=Provenance(data_hash="test"),

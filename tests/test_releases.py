@@ -57,11 +57,18 @@ def test_the_database_still_gives_the_same_export(release):
     for table in CODEBOOK:
         # A place lapses with time.
         before, after = getattr(then, table), getattr(now, table).replace("lapsed", "active")
-        assert after[before.columns].to_numpy().tolist() == before.to_numpy().tolist()
+        if (release / "export" / f"{table}.csv").exists():
+            assert after[before.columns].to_numpy().tolist() == before.to_numpy().tolist()
     assert load_export("shapes").images == {
         name: (release / "instance/shapes/bundle/images" / name).read_bytes()
         for name in take_snapshot(StudyFolder.existing("shapes")).sample.bundle.image_names()
     }
+
+
+def test_a_ruling_is_a_deviation_also_in_an_export_with_no_table_of_them(release):
+    for source in (release / "export", StudyFolder.existing("spam")):
+        [deviation] = analyse(load(source)).preregistration.deviations
+        assert deviation.now == "excluded by a researcher: A sample ruling"
 
 
 def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):

@@ -1,6 +1,6 @@
 """How often people are right: about the item (accuracy), or about the model (simulability)."""
 
-from analysis.outcomes.base import Outcome, OutcomeFamily, share
+from analysis.outcomes.base import Outcome, OutcomeFamily, Trials, share
 from protostudy.tasks.base import TaskKind
 
 NAMES = ("accuracy", "simulability")
@@ -34,6 +34,7 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
             "Only items that the model gets right.",
             lambda a: share(a.right, a.model_right),
             suits=with_model,
+            asked=Trials.have_model_right,
         ),
         Outcome(
             f"{name}_model_wrong",
@@ -41,6 +42,7 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
             "Only items that the model gets wrong.",
             lambda a: share(a.right, a.model_wrong),
             suits=with_model,
+            asked=Trials.have_model_wrong,
         ),
     )
 

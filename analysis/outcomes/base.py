@@ -8,7 +8,9 @@ from typing import ClassVar, Literal, TypeAlias
 import pandas as pd
 
 from analysis.results import Scale
-from protostudy.design import Task
+from protostudy.answers.base import AnswerFormat
+from protostudy.design import Condition, Task
+from protostudy.design.sample import Sample
 from protostudy.formats.bundle import UNSURE
 from protostudy.helpers.variants import Variant
 from protostudy.tasks.base import TaskKind
@@ -51,6 +53,28 @@ class Answers:
 
 
 @dataclass(frozen=True)
+class Trials:
+    """One condition's trials as designed, before anyone has answered."""
+
+    task: Task
+    condition: Condition
+    sample: Sample
+
+    @property
+    def answer(self) -> AnswerFormat:
+        return self.task.answer_format(self.sample.bundle)
+
+    def exports(self, column: str) -> bool:
+        return column in self.answer.columns(self.task.variant.responses(self.sample.labels))
+
+    def have_model_right(self) -> bool:
+        return any(item.prediction == item.truth for item in self.sample.scored())
+
+    def have_model_wrong(self) -> bool:
+        return any(item.prediction not in (None, item.truth) for item in self.sample.scored())
+
+
+@dataclass(frozen=True)
 class Outcome:
     name: str
     label: str
@@ -60,8 +84,8 @@ class Outcome:
     """Each row's score, NaN where the row does not measure it."""
     scale: Scale = "share"
     suits: Callable[[TaskKind], bool] = lambda kind: True
-    asked: Callable[[Task], bool] = lambda task: True
-    """Whether a task of a kind that it suits collects it, so that a contrast can be planned."""
+    asked: Callable[[Trials], bool] = lambda trials: True
+    """Whether a condition of a task that it suits collects it, so a contrast can be planned."""
 
 
 @dataclass(frozen=True)

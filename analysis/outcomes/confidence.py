@@ -12,7 +12,7 @@ class Confidence(OutcomeFamily):
             "From 1, definitely not, to 5.",
             lambda a: a.rows["rating"],
             "points",
-            asked=lambda task: not task.variant.has_groups,
+            asked=lambda trials: trials.exports("rating"),
         ),
         Outcome(
             "confidence",
@@ -20,7 +20,7 @@ class Confidence(OutcomeFamily):
             "As rated with each answer.",
             lambda a: a.rows["confidence"],
             "points",
-            asked=lambda task: task.confidence,
+            asked=lambda trials: trials.task.confidence,
         ),
     )
     charts = (Chart("confidence", "Confidence", "Mean confidence", ("confidence",)),)

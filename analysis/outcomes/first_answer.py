@@ -1,11 +1,15 @@
 """Where people answer before the advice and again after it: the first answer, and the change."""
 
 from analysis.outcomes.accuracy import NAMES
-from analysis.outcomes.base import Answers, Chart, Mask, Outcome, OutcomeFamily, share
+from analysis.outcomes.base import Answers, Chart, Mask, Outcome, OutcomeFamily, Trials, share
 
 
 def _asked_twice(answers: Answers) -> Mask:
     return answers.rows["first_response"] != ""
+
+
+def _ask_twice(trials: Trials) -> bool:
+    return trials.task.answer_first and trials.condition.gives_advice
 
 
 def _before_advice(name: str) -> Outcome:
@@ -15,7 +19,7 @@ def _before_advice(name: str) -> Outcome:
         "Scores the answer given first.",
         lambda a: share(a.correct("first_response"), _asked_twice(a)),
         suits=lambda kind: kind.main_outcome == name,
-        asked=lambda task: task.answer_first,
+        asked=_ask_twice,
     )
 
 
@@ -28,7 +32,7 @@ class FirstAnswer(OutcomeFamily):
             "change of answer",
             "The answer after the advice differs from the first.",
             lambda a: share(a.rows["first_response"] != a.rows["response"], _asked_twice(a)),
-            asked=lambda task: task.answer_first,
+            asked=_ask_twice,
         ),
     )
     charts = tuple(

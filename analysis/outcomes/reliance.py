@@ -1,6 +1,6 @@
 """How far people follow the model."""
 
-from analysis.outcomes.base import Answers, Chart, Mask, Outcome, OutcomeFamily, share
+from analysis.outcomes.base import Answers, Chart, Mask, Outcome, OutcomeFamily, Trials, share
 from protostudy.tasks.base import TaskKind
 
 
@@ -24,6 +24,7 @@ class Reliance(OutcomeFamily):
             "Agreeing with the model where it is wrong.",
             lambda a: share(_agrees(a), a.model_wrong),
             suits=_advised,
+            asked=Trials.have_model_wrong,
         ),
         Outcome(
             "under_reliance",
@@ -31,6 +32,7 @@ class Reliance(OutcomeFamily):
             "Answering against the model where it is right.",
             lambda a: share(a.answered & ~_agrees(a), a.model_right),
             suits=_advised,
+            asked=Trials.have_model_right,
         ),
     )
     charts = (

@@ -12,7 +12,7 @@ class Scales(OutcomeFamily):
             "From 1 to 5, given once after each condition.",
             lambda a: a.rows["value"],
             "points",
-            asked=lambda task: task.rate_conditions,
+            asked=lambda trials: trials.task.rate_conditions,
         ),
     )
     charts = (Chart("ratings", "Ratings", "Mean rating (1 to 5)", ("condition_rating",)),)

@@ -11,13 +11,20 @@ def _about_the_model(kind: TaskKind) -> bool:
 class Unsure(OutcomeFamily):
     rank = 3
     outcomes = (
-        Outcome("unsure", "the “no idea” rate", "The answer is “no idea”.", lambda a: ~a.answered),
+        Outcome(
+            "unsure",
+            "the “no idea” rate",
+            "The answer is “no idea”.",
+            lambda a: ~a.answered,
+            asked=lambda trials: trials.answer.offers_unsure,
+        ),
         Outcome(
             "unsure_model_right",
             "“no idea” where the model is right",
             "Only those items.",
             lambda a: share(~a.answered, a.model_right),
             suits=_about_the_model,
+            asked=lambda trials: trials.answer.offers_unsure and trials.have_model_right(),
         ),
         Outcome(
             "unsure_model_wrong",
@@ -25,5 +32,6 @@ class Unsure(OutcomeFamily):
             "Only those items.",
             lambda a: share(~a.answered, a.model_wrong),
             suits=_about_the_model,
+            asked=lambda trials: trials.answer.offers_unsure and trials.have_model_wrong(),
         ),
     )

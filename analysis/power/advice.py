@@ -34,11 +34,13 @@ def advice(forecast: Forecast, task: str, design: Design, target: float) -> Iter
     else:
         yield f"No size tried reaches {target:.0%}. Try larger --participants and --items."
     ceiling = min(forecast.ceilings, key=lambda ceiling: abs(ceiling.items - items))
-    reached = any(size.items == ceiling.items for size in enough)
-    if ceiling.tasks[task][0].power < target and not reached:
+    # Simulation is noisy, so a size in the table can come out above the ceiling.
+    tried = [size.tasks for size in forecast.sizes if size.items == ceiling.items]
+    most = max(tasks[task][0].power for tasks in (ceiling.tasks, *tried))
+    if round(most, 2) < target:
         yield (
-            f"With {ceiling.items} items, only more items would help: however many people take "
-            f"part, power stays near {ceiling.tasks[task][0].power:.0%}."
+            f"With {ceiling.items} items, more people raise power to about {most:.0%} and no "
+            f"further. Reaching {target:.0%} takes more items."
         )
 
 

@@ -17,6 +17,7 @@ from analysis.report.table import Table
 from analysis.resampling import BOOTSTRAP_NAMES
 from analysis.results import Results
 from analysis.style import save_figure, styled
+from protostudy.design.description import describe_strata
 
 _ITEMS_ON_THE_PAGE = 100
 
@@ -52,13 +53,19 @@ class _Page:
             test=TESTS[results.inference.test].label,
             bootstrap=BOOTSTRAP_NAMES[results.inference.unit],
             flow=methods.flow_sentence(dataset, results),
-            flow_tables=self._saved([summary_tables.flow_table(results.flow)]),
+            flow_tables=self._saved(
+                [
+                    summary_tables.flow_table(results.flow),
+                    summary_tables.rulings_table(results.flow),
+                ]
+            ),
             exclusions=self._saved([summary_tables.exclusions_table(dataset.people)]),
             freeze=methods.freeze_sentence(results),
             tasks=[
                 self._task(TaskSection(task, results, prefix))
                 for task, prefix in zip(dataset.tasks, prefixes, strict=True)
             ],
+            strata=describe_strata(self._export.sample) if self._export else "",
             questionnaire=self._saved([summary_tables.questionnaire_table(questions, asked)]),
             written_answers={
                 question.question: texts
@@ -88,7 +95,9 @@ class _Page:
             "plots": list(self._drawn(section.plots())),
             "tables": self._saved(section.tables()),
             "further_tables": self._saved(section.further_tables()),
-            "meanings": summary_tables.meanings(list(section.outcomes), task.variant),
+            "meanings": summary_tables.meanings(
+                list(section.outcomes), task.variant, described.columns if described else {}
+            ),
             "comments": {
                 name: texts
                 for name in task.conditions

@@ -7,8 +7,9 @@ from analysis.dataset import Dataset, TaskOutline
 from analysis.inference import TESTS
 from analysis.results import Results
 from protostudy import __version__
-from protostudy.design.description import describe_outcome
+from protostudy.design.description import describe_exclusion, describe_outcome, describe_strata
 from protostudy.formats.bundle import UNSURE
+from protostudy.formats.export import Export
 from protostudy.helpers.text import counted, listed
 
 
@@ -27,8 +28,9 @@ def flow_sentence(dataset: Dataset, results: Results) -> str:
     excluded = sum((Counter(arm.excluded) for arm in flow.arms), Counter[str]())
     losses = {
         "did not pass the comprehension quiz": flow.screened_out,
-        "did not reach assignment": flow.unassigned,
-        "did not finish": sum(arm.dropped_out + arm.under_way for arm in flow.arms),
+        "had yet to finish": flow.total("under_way"),
+        "dropped out": flow.total("dropped_out"),
+        "withdrew": flow.total("withdrew"),
     }
     parts = [f"{count:,} {loss}" for loss, count in losses.items() if count]
     if total := excluded.total():
@@ -37,9 +39,13 @@ def flow_sentence(dataset: Dataset, results: Results) -> str:
     start = f"Of {counted(flow.consented, 'participant')} "
     start += "who consented" if dataset.export else "in the data"
     analysed = sum(arm.analysed for arm in flow.arms)
-    if not parts:
-        return f"{start}, none was excluded."
-    return f"{start}, {listed(parts)}, which left {analysed:,} for analysis."
+    kept = (
+        f"{listed(parts)}, which left {analysed:,} for analysis" if parts else "none was excluded"
+    )
+    if restored := sum(arm.restored for arm in flow.arms):
+        kept = kept if parts else "all were analysed"
+        kept += f", including {restored:,} whom the rules exclude and a researcher restored"
+    return f"{start}, {kept}."
 
 
 def freeze_sentence(results: Results) -> str:
@@ -67,18 +73,31 @@ def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
         yield f"They came through {listed([f'{name} ({n:,})' for name, n in sources.items()])}."
     minutes = people["seconds"][(people["state"] == "finished") & (people["seconds"] != "")]
     if len(minutes) and results.mode != "simulated":
-        bonus = design.pay.bonus_per_correct
-        yield (
-            f"The study took a median of {minutes.astype(float).median() / 60:.1f} minutes, and "
-            f"the reward was {design.reward}{f' plus {bonus} a correct answer' if bonus else ''}."
-        )
-    rules = [f"were flagged as {flag!r}" for flag in design.exclusion.flags]
+        median = minutes.astype(float).median() / 60
+        yield f"The study took a median of {median:.1f} minutes, and {_pay(dataset.export)}."
+    if design.quiz:
+        tries = f"{design.quiz_tries} {'try' if design.quiz_tries == 1 else 'tries'}"
+        yield f"A quiz of {counted(len(design.quiz), 'question')} had to be passed in {tries}."
     if design.checks:
-        allowed = design.exclusion.max_failed_checks
         yield f"The study had {counted(len(design.checks), 'attention check')}."
-        rules.insert(0, f"failed {f'more than {allowed}' if allowed else 'a check'}")
-    if rules:
-        yield f"The rule was to exclude those who {' or '.join(rules)}."
+    if rules := describe_exclusion(design):
+        yield f"The rule was to exclude participants for {', or for '.join(rules)}."
+    if made := Counter((r.decision, r.reason) for r in results.flow.rulings):
+        each = "; ".join(f"{n:,} {decision}: “{why}”" for (decision, why), n in made.items())
+        yield f"Outside the rules, a researcher made {counted(made.total(), 'decision')} ({each})."
+
+
+def _pay(export: Export) -> str:
+    """Pay can change without starting a new version. Format 1 has only the latest."""
+    people, design = export.participants, export.design
+    offers = [(str(design.reward), str(design.pay.bonus_per_correct or ""))]
+    if "reward" in people:
+        finished = people[people["state"] == "finished"]
+        offers = list(
+            dict.fromkeys(zip(finished["reward"], finished["bonus_per_correct"], strict=True))
+        )
+    each = [reward + f" plus {bonus} a correct answer" * bool(bonus) for reward, bonus in offers]
+    return f"the reward was {', and later '.join(each)}"
 
 
 def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str]:
@@ -100,25 +119,25 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     if len(sizes) > 1:
         strata = listed([f"{size} {name}" for name, size in sizes.items()])
         yield f"The items came from {len(sizes)} strata{f': {strata}' if len(sizes) <= 8 else ''}."
+    if dataset.export and (meanings := describe_strata(dataset.export.sample)):
+        yield meanings
     shown = (
         {name: f"{advice}; " for name, advice in described.conditions.items()} if described else {}
     )
     each_condition = [
         f"{n} ({shown.get(n, '')}n = {e.participants})" for n, e in conditions.items()
     ]
-    how = f"{details.design} subjects"
+    how = f"Conditions varied {details.design} subjects"
     if design:
         how += (
             ", in a balanced Latin square" if details.design == "within" else ", assigned at random"
         )
-    yield f"Conditions varied {how}: {listed(each_condition)}."
-    if design and design.practice:
-        yield f"The task began with {counted(design.practice, 'unscored practice trial')}."
-    if design and design.answer_first:
-        but = f" but {task.variant.always_shows}" if task.variant.always_shows else ""
-        yield f"Participants answered once before seeing any advice{but}, and again after."
+    yield f"{how if len(conditions) > 1 else 'There was one condition'}: {listed(each_condition)}."
     if described:
+        if described.extras:
+            yield f"The task had {listed(described.extras)}."
         yield f"Answers were given {described.answers}."
+        yield from (f"As a {name}, {meaning}" for name, meaning in described.columns.items())
     unsure = UNSURE in set(answers["response"])
     outcome = described.outcome if described else describe_outcome(task.variant, unsure=unsure)
     yield f"The main outcome was {outcome}."
@@ -138,7 +157,8 @@ def _inference(results: Results) -> Iterator[str]:
         f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."
     )
     if planned := sum(len(result.planned) for result in outcomes):
-        yield f"The plan named {counted(planned, 'contrast')}; the rest were corrected separately."
+        named = counted(planned, "contrast")
+        yield f"The analysis singled out {named}; any others were corrected separately."
     else:
         yield "No contrast was planned, so every pair of conditions was compared."
     if any(c.by(inference.test).equivalence for result in outcomes for c in result.planned):

@@ -15,20 +15,47 @@ _UNITS = {"share": ", %", "log": ", median s", "points": ""}
 
 
 def flow_table(flow: Flow) -> Table:
-    rows: list[list[str | Cell]] = []
-    running = any(arm.under_way for arm in flow.arms)
-    for arm in flow.arms:
-        counts = [arm.assigned, *[arm.under_way] * running, arm.dropped_out, arm.finished]
-        counts += [arm.finished - arm.analysed, arm.analysed]
-        reasons = "; ".join(f"{reason} ({count})" for reason, count in arm.excluded.items())
-        rows.append([arm.task, arm.arm, *map(_count, counts), reasons])
-    stages = ["Assigned", *["Under way"] * running, "Dropped out", "Finished", "Excluded"]
+    """A status that nobody has gets no column."""
+    arms, early = flow.arms, flow.before_assignment
+    columns: dict[str, list[int | None]] = {
+        "Started": [flow.unassigned + flow.screened_out, *(arm.assigned for arm in arms)],
+        "Failed the quiz": [flow.screened_out, *(None for _ in arms)],
+        "Under way": [stage.under_way for stage in (early, *arms)],
+        "Dropped out": [stage.dropped_out for stage in (early, *arms)],
+        "Withdrew": [stage.withdrew for stage in (early, *arms)],
+        "Finished": [None, *(arm.finished for arm in arms)],
+        "Excluded": [None, *(arm.finished - arm.analysed for arm in arms)],
+        "Analysed": [None, *(arm.analysed for arm in arms)],
+        "Of these, restored": [None, *(arm.restored for arm in arms)],
+    }
+    always = ("Started", "Dropped out", "Finished", "Excluded", "Analysed")
+    columns = {name: counts for name, counts in columns.items() if name in always or any(counts)}
+    names = [("", "Before assignment"), *((arm.task, arm.arm) for arm in arms)]
+    reasons = ["", *("; ".join(f"{why} ({n})" for why, n in arm.excluded.items()) for arm in arms)]
+    rows: list[list[str | Cell]] = [
+        [*name, *(Cell() if count is None else _count(count) for count in counts), why]
+        for name, why, *counts in zip(names, reasons, *columns.values(), strict=True)
+    ]
     return Table(
         "participants",
         "Participants by arm",
-        "Those who dropped out let their place lapse, or withdrew.",
-        ["Task", "Arm", *stages, "Analysed", "Why excluded"],
-        rows,
+        "Those who dropped out let their place lapse. Whoever withdrew is counted only as that, "
+        "even if they had finished.",
+        ["Task", "Arm", *columns, "Why excluded"],
+        rows[1:] + rows[:1] * bool(columns["Started"][0]),
+    )
+
+
+def rulings_table(flow: Flow) -> Table:
+    return Table(
+        "rulings",
+        "A researcher’s own decisions",
+        "Each overrides the exclusion rules. A participant’s last one holds.",
+        ["Participant", "Decision", "Reason", "When", "By the rules"],
+        [
+            [r.participant, r.decision, r.reason, r.when[:10], r.by_rules or "usable"]
+            for r in flow.rulings
+        ],
     )
 
 
@@ -120,9 +147,11 @@ def questionnaire_table(questions: Sequence[Question], answers: pd.DataFrame) ->
     return Table("questionnaire", "Questionnaire", "Usable participants.", header, list(rows()))
 
 
-def meanings(outcomes: Sequence[str], kind: TaskKind) -> dict[str, str]:
+def meanings(outcomes: Sequence[str], kind: TaskKind, columns: Mapping[str, str]) -> dict[str, str]:
+    """`columns` has this study's own meaning of any outcome that is a column of the export."""
     return {
-        wording.heading(outcome): OUTCOMES[outcome].meaning.format(scoring=kind.scoring)
+        wording.heading(outcome): columns.get(outcome)
+        or OUTCOMES[outcome].meaning.format(scoring=kind.scoring)
         for outcome in outcomes
     }
 

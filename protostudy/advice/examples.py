@@ -48,8 +48,9 @@ class Examples(Advice):
         if self.bundle.group_sets:
             return f"each group’s examples from method “{self.source}”"
         examples = (self.bundle.examples[pick.example] for pick in self.method.picks())
-        labelled = self.shows_labels and any(example.label for example in examples)
-        return f"{'labelled' if labelled else 'unlabelled'} examples from method “{self.source}”"
+        labelled = [self.shows_labels and bool(example.label) for example in examples]
+        how = "labelled" if all(labelled) else "partly labelled"
+        return f"{how if any(labelled) else 'unlabelled'} examples from method “{self.source}”"
 
     def export(self, item: Item) -> dict[str, list[str]]:
         examples = (self.bundle.examples[p.example] for p in self.method.items.get(item.id, ()))

@@ -30,9 +30,17 @@ class AnswerFormat(Settings, TrialPart, ABC):
     def describe(self) -> str:
         """Completes "Answers are given …"."""
 
+    def columns(self, responses: Sequence[str]) -> dict[str, str]:
+        """What each further export column means. Of two responses, "yes" comes first."""
+        return {}
+
     @property
     def offers_unsure(self) -> bool:
         return False
+
+    def unused_words(self, yes: str | None) -> set[str]:
+        """The keys of `[words]` that it never shows, given `Choices.yes`."""
+        return set() if self.offers_unsure else {"no_idea"}
 
     def refusal(self, responses: Sequence[str]) -> str | None:
         """Why it cannot offer these responses, if it cannot."""

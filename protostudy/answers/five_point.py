@@ -6,14 +6,14 @@ from typing import Literal
 from protostudy.answers.base import AnswerFormat
 from protostudy.formats.bundle import UNSURE
 from protostudy.helpers.text import fill
-from protostudy.trial import Five, Trial, TrialWords
+from protostudy.trial import Essential, Five, Trial, TrialWords
 from protostudy.trial.fields import Choices, Field, Option
 
 
 class FivePointWords(TrialWords):
     scale: Five = ("Definitely", "Probably", "I have no idea", "Probably not", "Definitely not")
-    definitely: str = "Definitely {{ label }}"
-    probably: str = "Probably {{ label }}"
+    definitely: Essential = "Definitely {{ label }}"
+    probably: Essential = "Probably {{ label }}"
 
 
 class FivePoint(AnswerFormat):
@@ -26,6 +26,9 @@ class FivePoint(AnswerFormat):
     @property
     def offers_unsure(self) -> bool:
         return True
+
+    def unused_words(self, yes: str | None) -> set[str]:
+        return {"definitely", "probably", "no_idea"} if yes else {"scale"}
 
     def refusal(self, responses: Sequence[str]) -> str | None:
         count = len(responses)
@@ -52,3 +55,10 @@ class FivePoint(AnswerFormat):
 
     def describe(self) -> str:
         return "on a five-point scale, scored by their side of “no idea”"
+
+    def columns(self, responses: Sequence[str]) -> dict[str, str]:
+        yes, no = responses
+        return {
+            "rating": f"5 is definitely “{yes}”, 4 probably “{yes}”, 3 no idea, "
+            f"2 probably “{no}” and 1 definitely “{no}”."
+        }

@@ -18,6 +18,7 @@ class Conduct:
     automated: bool = False
 
 
+FEWEST_IDENTICAL = 5
 # People glance away now and then; one or two absences say nothing.
 _TAB_LEAVES_TO_FLAG = 3
 
@@ -36,3 +37,14 @@ def flag_tests(conduct: Any, rules: Exclusion) -> dict[Flag, Any]:
 
 def flags(conduct: Conduct, rules: Exclusion) -> list[Flag]:
     return [flag for flag, raised in flag_tests(conduct, rules).items() if raised]
+
+
+def describe_flags(rules: Exclusion) -> dict[Flag, str]:
+    """What raises each flag. It completes "Flagged for …"."""
+    return {
+        "speeding": f"a median time under {rules.speeding_seconds:g} s a trial",
+        "identical": f"the same answer on all of {FEWEST_IDENTICAL} or more trials",
+        "left_tab": f"leaving the tab {_TAB_LEAVES_TO_FLAG} times or more",
+        "pasted": "pasting anything",
+        "automated": "a browser that says it is automated",
+    }

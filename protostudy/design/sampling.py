@@ -1,7 +1,7 @@
 """Drawing a study's items from a bundle's pool."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from random import Random
 
 from protostudy.design import Design, Items
@@ -15,7 +15,7 @@ from protostudy.formats.pinned import PROVENANCE, pinned
 
 _Pool = dict[str, list[str]]
 """Item ids by stratum."""
-EarlierDraws = Iterable[tuple[Design, Sample]]
+EarlierDraws = Sequence[tuple[Design, Sample]]
 
 
 def draw_sample(
@@ -176,7 +176,7 @@ def _even_counts(
         raise UserError(
             f"The study needs {drawn} items and only {eligible} are eligible."
             if eligible < drawn
-            else "The strata are too small to give each of a participant's items a share of `pool`.",
+            else "The strata are too small to fill `pool` in the proportions of `count`.",
             file=file,
             place="items.count",
             remedy="Lower `count` or `pool`, loosen the filters, or add items.",

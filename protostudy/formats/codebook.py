@@ -1,5 +1,9 @@
 """The export's tables: every column, in order, and what it holds."""
 
+from protostudy.design import Design
+from protostudy.design.description import describe_strata, describe_task
+from protostudy.design.sample import Sample
+
 CODEBOOK: dict[str, dict[str, str]] = {
     "participants": {
         "participant": "A random pseudonym.",
@@ -10,7 +14,7 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "arm": "A condition, or a row of the Latin square. Empty if they left before assignment.",
         "state": "active, lapsed, screened_out, withdrawn or finished.",
         "started": "When they consented, in UTC.",
-        "finished": "When they finished, in UTC.",
+        "finished": "When they finished, in UTC. It stays if they then withdrew.",
         "seconds": "From consent to finishing.",
         "pages": "How many pages they sent.",
         "failed_checks": "How many attention checks they failed.",
@@ -19,6 +23,8 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "flags": "Any of speeding, identical, left_tab, pasted and automated, separated by spaces.",
         "excluded": "1 if their answers are left out of the analysis, or they did not finish.",
         "exclusion_reason": "Why. A researcher's own decision starts with 'researcher'.",
+        "reward": "What they were offered for finishing.",
+        "bonus_per_correct": "What they were offered for each right answer.",
     },
     "responses": {
         "participant": "The participant's pseudonym.",
@@ -30,7 +36,7 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "task": "The task's name.",
         "kind": "The kind of task.",
         "stratum": "The stratum from which the item was drawn.",
-        "rating": "On the five-point scale: 1 is definitely not, 3 no idea, 5 definitely.",
+        "rating": "The answer's place on the five-point scale, where a task has one.",
         "first_response": "For answer-first trials, the answer before the advice.",
         "confidence": "From 1, not at all confident, to 5.",
         "options": "How many responses there were to choose from, not counting unsure.",
@@ -57,6 +63,13 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "kind": "choice, scale, number or text.",
         "answer": "The option, its number on a scale, the number or the text.",
     },
+    "rulings": {
+        "participant": "The participant's pseudonym.",
+        "decision": "excluded or restored, by a researcher. A participant's last one holds.",
+        "reason": "The researcher's reason.",
+        "when": "When it was decided, in UTC.",
+        "by_rules": "Why the exclusion rules alone leave them out. Empty if they do not.",
+    },
 }
 
 _IN_FORMAT_1 = {
@@ -69,3 +82,13 @@ _IN_FORMAT_1 = {
 }
 REQUIRED_COLUMNS = {table: names.split() for table, names in _IN_FORMAT_1.items()}
 """What every export has. An earlier one lacks the later tables and columns, so this never grows."""
+
+
+def codebook(design: Design, sample: Sample) -> dict[str, dict[str, str]]:
+    """`CODEBOOK`, with the labels that this study's strata and answers stand for."""
+    responses = dict(CODEBOOK["responses"])
+    responses["stratum"] = f"{responses['stratum']} {describe_strata(sample)}".strip()
+    for task in design.tasks:
+        for column, meaning in describe_task(task, sample).columns.items():
+            responses[column] += f" In {task.name}, {meaning}"
+    return CODEBOOK | {"responses": responses}

@@ -11,7 +11,7 @@ import pandas as pd
 from protostudy.design import Design
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
-from protostudy.formats.codebook import CODEBOOK, REQUIRED_COLUMNS
+from protostudy.formats.codebook import CODEBOOK, REQUIRED_COLUMNS, codebook
 from protostudy.formats.modes import Mode
 from protostudy.helpers.files import MAX_FILE_MIB
 from protostudy.helpers.schema import Record, load_json
@@ -67,6 +67,9 @@ class Export:
     questionnaires: pd.DataFrame
     pages: dict[str, str] = field(default_factory=dict)
     images: dict[str, bytes] = field(default_factory=dict)
+    rulings: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=[*CODEBOOK["rulings"]])
+    )
 
 
 def write_export(export: Export, folder: Path) -> None:
@@ -86,7 +89,7 @@ def write_export(export: Export, folder: Path) -> None:
         write_table(folder / f"{table}.csv", getattr(export, table))
     meanings = [
         (f"{table}.csv", column, meaning)
-        for table, columns in CODEBOOK.items()
+        for table, columns in codebook(export.design, export.sample).items()
         for column, meaning in columns.items()
         if column in getattr(export, table)
     ]

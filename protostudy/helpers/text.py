@@ -17,3 +17,8 @@ def listed(parts: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    quoted = ", ".join(map(repr, names[:most]))
+    return f"{quoted} and {len(names) - most} more" if len(names) > most else quoted

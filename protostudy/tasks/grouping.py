@@ -8,7 +8,7 @@ from protostudy.answers.choice import Choice
 from protostudy.formats.bundle import Bundle
 from protostudy.helpers.text import fill
 from protostudy.tasks.base import TaskKind
-from protostudy.trial import Trial, TrialWords
+from protostudy.trial import Essential, Trial, TrialWords
 from protostudy.trial.fields import Choices
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class GroupingWords(TrialWords):
-    group: str = "Group {{ number }}"
+    group: Essential = "Group {{ number }}"
 
 
 class Grouping(TaskKind):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Generic
+from typing import Annotated, Any, ClassVar, Generic
 
 from typing_extensions import TypeVar
 
@@ -13,6 +13,10 @@ from protostudy.helpers.schema import Settings
 from protostudy.helpers.variants import Variant
 
 Five = tuple[str, str, str, str, str]
+
+ESSENTIAL = object()
+Essential = Annotated[str, ESSENTIAL]
+"""A phrase without whose variables the page cannot be answered."""
 
 
 class TrialWords(Settings):

@@ -28,14 +28,14 @@ def open_(name: str) -> ResponseReturnValue:
         return render("check", found=found)
     if found.errors:
         return render("check", found=found), 409
-    snapshot = open_study(folder)
+    snapshot = open_study(folder, seen=request.form.get("state"))
     return _done(name, f"The study is open, in version {snapshot.version}.")
 
 
 @blueprint.post("/pause")
 def pause(name: str) -> ResponseReturnValue:
-    stop_admission(find_study(name).name, "paused")
-    return _done(name, "The study is paused. Those under way can finish.")
+    state = stop_admission(find_study(name).name, "paused")
+    return _done(name, f"The study is {state}. Those under way can finish.")
 
 
 @blueprint.post("/close")

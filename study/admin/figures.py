@@ -95,7 +95,7 @@ def failures_by_check(cohort: Cohort) -> Counter[int]:
 
 
 def funnel(cohort: Cohort) -> list[Stage]:
-    """How far people got. Whoever reached the end has finished, even if they then withdrew."""
+    """How far people got. Whoever withdrew has left, even if it was after the last page."""
     now, past = sql.plan_steps(), sql.plan_steps()
     page = select(now.text("page")).where(now.position == Participant.position)
     # Withdrawal erases the count of trials, and not the position.
@@ -117,8 +117,15 @@ def funnel(cohort: Cohort) -> list[Stage]:
     ):
         # Those who failed the quiz have run out of pages.
         here[_stage_of(cohort.snapshot, kind or "quiz", trials)][bool(going)] += size
+    names = _stage_names(cohort.snapshot)
+    late = select(func.count()).where(
+        cohort.members, withdrawn, Participant.finished_at.is_not(None)
+    )
+    if left_late := db.session.scalars(late).one():
+        names.append("After the debrief")
+        here[names[-1]][False] = left_late
     stages, reached = [], cohort.size
-    for name in _stage_names(cohort.snapshot):
+    for name in names:
         stages.append(Stage(name, reached, under_way=here[name][True], left=here[name][False]))
         reached -= here[name].total()
     return [*stages, Stage("Finished", reached, 0, 0)]

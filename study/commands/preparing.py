@@ -35,6 +35,8 @@ def check(name: StudyName) -> None:
     folder = StudyFolder.existing(name)
     with database():
         found = check_study(folder)
+    for note in found.notes:
+        console.print(f"Note: {note}")
     for warning in found.warnings:
         warn(warning)
     found.refuse_errors()

@@ -34,8 +34,8 @@ def pause(name: StudyName) -> None:
     from study.preparation.launch import stop_admission
 
     with database():
-        stop_admission(name, "paused")
-    console.print(f"{name} is paused.")
+        state = stop_admission(name, "paused")
+    console.print(f"{name} is {state}.")
 
 
 def close(name: StudyName) -> None:
@@ -52,12 +52,13 @@ def links(
     base_url: Annotated[str, typer.Option(help="Where participants reach the server.")],
 ) -> None:
     """Print what to paste where for each recruiter, and the pilot and preview links."""
-    from study.definition.snapshot import take_snapshot
     from study.preparation.links import link_warnings, pasteable_links
+    from study.storage.studies import current_snapshot
 
-    snapshot = take_snapshot(StudyFolder.existing(name))
+    folder = StudyFolder.existing(name)
     base = server_address(re.split("[?#]", base_url)[0], "--base-url").removesuffix(f"/s/{name}")
     with database():
+        snapshot = current_snapshot(folder)
         for section, entries in pasteable_links(snapshot, base).items():
             console.print(f"\n{section}", style="bold")
             for where, what in entries.items():

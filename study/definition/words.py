@@ -4,7 +4,7 @@ from protostudy.advice import ADVICE_KINDS
 from protostudy.answers import ANSWER_FORMATS
 from protostudy.helpers.variants import extended_by
 from protostudy.tasks import TASK_KINDS
-from protostudy.trial import Five, TrialPart, TrialWords
+from protostudy.trial import Essential, Five, TrialPart, TrialWords
 
 TRIAL_PARTS: list[type[TrialPart]] = [
     *map(type, TASK_KINDS.values()),
@@ -51,8 +51,8 @@ class Words(TrialWords):
     first_answer: str = "Your first answer was “{{ answer }}”. You may keep it or change it."
     confidence: str = "How confident are you?"
     confidence_scale: Five = ("Not at all", "Slightly", "Moderately", "Very", "Completely")
-    check: str = "This is an attention check. Please choose “{{ option }}”."
-    statement: str = "Do you agree with this statement? “{{ statement }}”"
+    check: Essential = "This is an attention check. Please choose “{{ option }}”."
+    statement: Essential = "Do you agree with this statement? “{{ statement }}”"
     agreement: tuple[str, str, str, str] = (
         "Strongly disagree",
         "Disagree",

@@ -5,6 +5,7 @@ Nothing else decides this. The export, /admin and admission all ask `exclusion_r
 """
 
 from contextlib import suppress
+from functools import lru_cache
 
 from sqlalchemy import ColumnElement, Select, case, func, select
 
@@ -33,6 +34,8 @@ def exclusion_rules(served: Snapshot) -> Exclusion:
     return (load_snapshot(opened) if opened else served).settings.exclusion
 
 
+# Building these costs more than running them, and each participant who finishes needs one.
+@lru_cache(maxsize=16)
 def exclusion_reason(rules: Exclusion) -> ColumnElement[str]:
     """Why a participant's answers are left out. It is empty if they are usable."""
     ruled = (
@@ -41,14 +44,18 @@ def exclusion_reason(rules: Exclusion) -> ColumnElement[str]:
         .order_by(Ruling.id.desc())
         .limit(1)
     )
+    finished = func.coalesce(ruled.scalar_subquery(), reason_by_rules(rules))
+    return case(_UNFINISHED, value=Participant.state, else_=finished)
+
+
+def reason_by_rules(rules: Exclusion) -> ColumnElement[str]:
+    """Why the rules alone would leave out someone who finished."""
     flags = raised_flags(rules)
-    by_rules = case(
+    return case(
         (rules.max_failed_checks < FAILED_CHECKS, "failed attention checks"),
         *((flags[flag], f"flagged: {flag}") for flag in flags if flag in rules.flags),
         else_="",
     )
-    finished = func.coalesce(ruled.scalar_subquery(), by_rules)
-    return case(_UNFINISHED, value=Participant.state, else_=finished)
 
 
 def settle_place(participant: Participant) -> None:

@@ -7,10 +7,9 @@ from types import SimpleNamespace
 from sqlalchemy import ColumnElement
 
 from protostudy.design import Exclusion, Flag
-from protostudy.design.flags import Conduct, flag_tests
+from protostudy.design.flags import FEWEST_IDENTICAL, Conduct, flag_tests
 from study.storage.tables import Answer, Participant
 
-_FEWEST_IDENTICAL = 5
 _STORED = SimpleNamespace(
     median_seconds=Participant.conduct["median_seconds"].as_float(),
     identical=Participant.conduct["identical"].as_boolean(),
@@ -43,7 +42,7 @@ def observe(participant: Participant, answers: Sequence[Answer]) -> Conduct:
     return Conduct(
         failed_checks=sum(not answer.content["passed"] for answer in checks),
         median_seconds=median(seconds) if seconds else None,
-        identical=len(trials) >= _FEWEST_IDENTICAL and len(buttons) == 1,
+        identical=len(trials) >= FEWEST_IDENTICAL and len(buttons) == 1,
         tab_leaves=sum(answer.tab_leaves for answer in answers),
         pastes=sum(answer.pastes for answer in answers),
         automated=any(answer.automated for answer in answers),

@@ -14,14 +14,15 @@ from PIL import Image
 
 from protostudy import __version__
 from protostudy.design import Task
-from protostudy.design.description import TaskDescription, describe_task
+from protostudy.design.description import TaskDescription, describe_exclusion, describe_task
+from protostudy.design.flags import describe_flags
 from protostudy.errors import UserError
 from protostudy.folders import STATIC, StudyFolder
-from protostudy.formats.codebook import CODEBOOK
-from protostudy.helpers.text import fill
+from protostudy.formats.codebook import codebook
+from protostudy.helpers.text import fill, listed
 from protostudy.trial import Trial
 from study.definition.snapshot import Snapshot
-from study.pages.build import Page, build_page
+from study.pages.build import Content, Page, build_page
 from study.pages.steps import PageKind, Step, arm_steps, opening_steps
 from study.pages.trials import TRIAL_STYLES, Panel, show_panels
 from study.preparation.documents import DOCUMENTS
@@ -35,7 +36,7 @@ _CAPTIONS: dict[PageKind, str] = {
     "instructions": "Instructions",
     "quiz": "Comprehension quiz",
     "before": "Questions before the task",
-    "briefing": "This condition’s own instructions",
+    "briefing": "The page before this condition’s trials",
     "practice": "A practice trial",
     "feedback": "Feedback on a practice trial",
     "first": "A trial, before the advice",
@@ -56,8 +57,10 @@ class TaskPages:
     task: Task
     description: TaskDescription
     conditions: dict[str, Exhibits]
-    others: Exhibits
-    """The pages that differ between its conditions only in the advice that they show."""
+    like_trials: Exhibits
+    """Pages that every condition has, each with its own advice. These have the last one's."""
+    shared: Exhibits
+    """Pages that are the same in every condition."""
 
 
 def ethics_document(folder: StudyFolder) -> str:
@@ -70,6 +73,7 @@ def ethics_document(folder: StudyFolder) -> str:
     return DOCUMENTS.get_template("ethics/document.html").render(
         words=settings.words,
         fill=fill,
+        listed=listed,
         picture=cache(lambda name: _embed(folder, name)),
         snapshot=snapshot,
         settings=settings,
@@ -86,7 +90,9 @@ def ethics_document(folder: StudyFolder) -> str:
         numbers={key: n for n, key in enumerate(snapshot.sample.bundle.examples, start=1)},
         notes=_notes(snapshot),
         panels=_panels(snapshot),
-        codebook=CODEBOOK,
+        codebook=codebook(settings, snapshot.sample),
+        exclusion=describe_exclusion(settings),
+        flags=describe_flags(settings.exclusion),
     )
 
 
@@ -116,22 +122,29 @@ def _task_pages(snapshot: Snapshot, task: Task) -> TaskPages:
         )
         for name, walk in walks.items()
     }
-    others: tuple[PageKind, ...] = ("practice", "feedback", "check", "statement", "pause", "rating")
+    last = [*walks][-1]
+    steps = [step.replace(condition=last) for step in walks[last]]
     return TaskPages(
         task,
-        describe_task(task, snapshot.sample.bundle),
+        describe_task(task, snapshot.sample),
         conditions,
-        _exhibits(snapshot, [*walks.values()][-1], others),
+        _exhibits(snapshot, steps, ("practice", "feedback", "check")),
+        _exhibits(snapshot, steps, ("statement", "pause", "rating")),
     )
 
 
 def _exhibits(snapshot: Snapshot, steps: list[Step], kinds: Collection[PageKind]) -> Exhibits:
     """The first page of each of these kinds, and each statement, since their words differ."""
-    firsts: dict[tuple[PageKind, int], Step] = {}
+    pages: dict[tuple[PageKind, int], Page] = {}
+    previous: Content = {}
     for step in steps:
-        if step.page in kinds:
-            firsts.setdefault((step.page, step.check if step.page == "statement" else 0), step)
-    return [(_CAPTIONS[step.page], build_page(snapshot, step)) for step in firsts.values()]
+        key = (step.page, step.check if step.page == "statement" else 0)
+        if step.page in kinds and key not in pages:
+            pages[key] = page = build_page(snapshot, step, previous)
+            # The next page quotes or judges this one's answer.
+            answered = step.page in ("first", "practice") and page.fields[0].options
+            previous = answered[0].meaning if answered else {}
+    return [(_CAPTIONS[kind], page) for (kind, _), page in pages.items()]
 
 
 def _notes(snapshot: Snapshot) -> dict[str, list[str]]:

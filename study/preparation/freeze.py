@@ -9,13 +9,14 @@ from typing import Any
 from sqlalchemy import func, select
 
 from protostudy.design import Design
-from protostudy.design.description import describe_task
-from protostudy.errors import UserError
+from protostudy.design.description import describe_exclusion, describe_strata, describe_task
+from protostudy.errors import UserError, UserErrors
 from protostudy.folders import StudyFolder
 from protostudy.formats.export import Deviation, Preregistration
 from protostudy.formats.pinned import PROVENANCE, compact_json, pinned
+from protostudy.helpers.text import listed
 from study.definition.snapshot import Snapshot
-from study.preparation.analysis_plan import describe_tests
+from study.preparation.analysis_plan import describe_tests, uncollected_outcomes
 from study.preparation.documents import DOCUMENTS
 from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Freeze, Participant, db
@@ -38,6 +39,10 @@ def freeze_study(folder: StudyFolder) -> tuple[Freeze, Snapshot]:
                 remedy="Keep that record: the report lists each change as a deviation.",
             )
         db.session.delete(frozen)
+    if problems := list(
+        uncollected_outcomes(snapshot.settings, snapshot.sample, folder.study_file)
+    ):
+        raise UserErrors(problems)
     stored = store_snapshot(snapshot, folder)
     db.session.flush()
     frozen = Freeze(
@@ -57,7 +62,12 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
         )
         values = {"frozen": frozen, "snapshot": snapshot, "design": snapshot.settings}
         draft = DOCUMENTS.get_template("study/preregistration.md").render(
-            describe_task=describe_task, tests=tests, **values
+            describe_task=describe_task,
+            listed=listed,
+            tests=tests,
+            strata=describe_strata(snapshot.sample),
+            exclusion=describe_exclusion(snapshot.settings),
+            **values,
         )
         path.write_text(f"{draft}\n", "utf-8")
     return path

@@ -9,28 +9,35 @@ from protostudy.folders import StudyFolder
 from study.definition.snapshot import Snapshot
 from study.participation.exclusion import recount_places
 from study.storage.studies import current_snapshot, lock_study, store_snapshot
-from study.storage.tables import Participant, Study, db
+from study.storage.tables import Participant, Study, StudyState, db
 
 
-def open_study(folder: StudyFolder) -> Snapshot:
-    """Admit live participants to the study as its files are now."""
+def open_study(folder: StudyFolder, seen: str | None = None) -> Snapshot:
+    """Admit live participants to the study as its files are now, if its state is as `seen`."""
     snapshot = current_snapshot(folder)
     digest = store_snapshot(snapshot, folder)
     study = lock_study(folder.name)
+    if seen and study.state not in (seen, "open"):
+        raise UserError(
+            f"The study was {study.state} after that page was loaded, and stays so.",
+            remedy="Check it again if you want it open.",
+        )
     study.snapshot, study.state = digest, "open"
     db.session.commit()
     recount_places(snapshot)
     return snapshot
 
 
-def stop_admission(name: str, state: Literal["paused", "closed"]) -> None:
-    """Admit nobody new. Those under way can still finish."""
+def stop_admission(name: str, state: Literal["paused", "closed"]) -> StudyState:
+    """Admit nobody new, and return the state. Pausing leaves a closed study closed."""
     study = db.session.get(Study, name)
     if study is None or study.snapshot is None:
         remedy = f"Start it with `protostudy open {name}`."
         raise UserError(f"The study {name!r} has never been opened.", remedy=remedy)
-    lock_study(name).state = state
+    if lock_study(name).state != "closed":
+        study.state = state
     db.session.commit()
+    return study.state
 
 
 def other_live_versions(snapshot: Snapshot) -> dict[str, int]:

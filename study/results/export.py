@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import func, select
+from sqlalchemy import Select, case, func, select
 
 from protostudy.design import Design, read_design
 from protostudy.design.flags import flags
@@ -23,12 +23,12 @@ from protostudy.helpers.schema import load_json
 from study.definition.snapshot import Snapshot
 from study.pages.steps import Step
 from study.pages.trials import trial_at
-from study.participation.exclusion import exclusion_reason, exclusion_rules
+from study.participation.exclusion import exclusion_reason, exclusion_rules, reason_by_rules
 from study.participation.flags import observe
 from study.participation.status import status
 from study.preparation.freeze import preregistration
 from study.storage.studies import load_images, load_snapshot
-from study.storage.tables import Answer, Participant, Study, db
+from study.storage.tables import Answer, Participant, Ruling, Study, db
 
 Row = dict[str, Any]
 # The export keeps whether someone is excluded in a column of its own.
@@ -95,6 +95,7 @@ def build_export(name: str, mode: Mode | None = None, version: str | None = None
             rows[table].append(
                 {key: summary[key] for key in ("participant", "excluded", "mode")} | row
             )
+    rows["rulings"] += map(dict, db.session.execute(_rulings(design).where(*chosen)).mappings())
     manifest = Manifest(
         study=name,
         mode=mode,
@@ -152,10 +153,25 @@ def _with_current_plan(snapshot: Snapshot) -> Design:
     return served.model_copy(update={"analysis": analysis})
 
 
+def _rulings(design: Design) -> Select[str, str, str, datetime, str]:
+    return (
+        select(
+            Participant.pseudonym.label("participant"),
+            case((Ruling.excluded, "excluded"), else_="restored").label("decision"),
+            Ruling.reason,
+            Ruling.ruled_at.label("when"),
+            reason_by_rules(design.exclusion).label("by_rules"),
+        )
+        .join(Participant.rulings)
+        .order_by(Ruling.id)
+    )
+
+
 def _participant_row(
     participant: Participant, answers: Sequence[Answer], snapshot: Snapshot, design: Design
 ) -> Row:
     conduct, arm = observe(participant, answers), snapshot.arms.get(participant.arm or "")
+    offered = load_snapshot(participant.snapshot).settings
     started, finished = participant.started_at, participant.finished_at
     return {
         "participant": participant.pseudonym,
@@ -172,6 +188,8 @@ def _participant_row(
         "tab_leaves": conduct.tab_leaves,
         "pastes": conduct.pastes,
         "flags": " ".join(flags(conduct, design.exclusion)),
+        "reward": offered.reward,
+        "bonus_per_correct": offered.pay.bonus_per_correct,
     }
 
 

@@ -58,7 +58,10 @@ def test_a_planted_gain_is_found_by_both_tests(results):
 
 def test_the_outcomes_are_those_that_a_plan_may_name(export, results):
     for task in export.design.tasks:
-        assert set(results.tasks[task.name]) == set(outcome_names(task)) <= set(OUTCOMES)
+        for condition in task.conditions:
+            measured = results.tasks[task.name].items()
+            found = {name for name, result in measured if result.conditions[condition].responses}
+            assert found == set(outcome_names(task, condition, export.sample)) <= set(OUTCOMES)
 
 
 def test_planned_contrasts_are_a_family_of_their_own(results):

@@ -106,16 +106,22 @@ def test_a_pilot_gives_back_the_variances_that_made_it():
     assert np.mean([pilot.accuracy["t"] for pilot in pilots]) == pytest.approx(0.7, abs=0.02)
 
 
-def test_the_command_says_when_only_more_items_would_help(folder, tmp_path):
+def test_the_command_says_when_the_target_takes_more_items(folder, tmp_path):
     write_bundle(folder, bundle_of())
     write_export(export_of(design_of(DECISION)), tmp_path / "pilot")
     sizes = ["--participants", 20, "--items", 12, "--items", 60, "--runs", 100]
     printed = power(*sizes, "--pilot", tmp_path / "pilot", "--interaction-sd", 1)
-    assert "With 12 items, only more items would help" in printed
+    assert "Reaching 80% takes more items." in printed
     assert "costs 112.00 USD" in printed
     assert "36 simulated participants" in printed
     out = folder.report / "power"
     assert json.loads((out / "power.json").read_text())["population"]["interaction_sd"] == 1
+    forecast = json.loads((out / "power.json").read_text())
+    few, most = (
+        forecast[key][0]["tasks"]["recognition"][0]["power"] for key in ("sizes", "ceilings")
+    )
+    assert few < most < 0.8
+    assert f"With 12 items, more people raise power to about {most:.0%} and no further." in printed
     assert (out / "figures/recognition-power-by-cost.pdf").is_file()
 
 

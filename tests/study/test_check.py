@@ -78,7 +78,7 @@ def test_the_command_reports_every_problem_at_once():
         r"Warning: .*recruiters.prolific.completion_code: This is missing",
         r"Warning: .*3.00 USD an hour, under the target of 10.00 USD. Pay at least 1.67 USD",
         r"Warning: .*under Prolific's minimum of 8.00 USD. Pay at least 1.34 USD",
-        r"Warning: .*contrasts\[2\].outcome: .*Did you mean 'accuracy'",
+        r"Error: .*contrasts\[2\].outcome: .*Did you mean 'accuracy'",
     ]:
         assert len(re.findall(expected, output)) == 1, f"{expected}\n{output}"
 
@@ -267,7 +267,7 @@ def test_there_are_errors_exactly_when_the_study_cannot_run(app, data):
     [
         ({"title": "About {{ minutes }}"}, "title: Nothing fills the variable {{ minutes }}"),
         ({"tasks": [DECISION | {"instructions": "{{ itmes }}"}]}, "Did you mean 'items'?"),
-        ({"words": {"progress": "{{ nummer }}/{{ total }}"}}, "Did you mean 'number'?"),
+        ({"words": {"progress": "{{ number }}/{{ totl }}"}}, "Did you mean 'total'?"),
         ({"words": {"labels": {"spma": "Junk"}}}, "words.labels.spma: The bundle has no label"),
         ({"pay": {"fee_percent": {"prolfic": 20}}}, "Did you mean 'prolific'?"),
         ({"pay": {"target_hourly": "12.01 USD"}}, "Pay at least 2.01 USD."),

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
+from protostudy.design.sample import Sample
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.folders import StudyFolder, study_names
-from protostudy.formats.bundle import Bundle, read_bundle
+from protostudy.formats.bundle import read_bundle
 from study.definition.snapshot import PAGES, Snapshot, read_page
-from study.preparation.check import stimuli, terms, wording
+from study.preparation.analysis_plan import uncollected_outcomes
+from study.preparation.check import draw, stimuli, terms, translation, wording
 from study.preparation.check.draft import Draft, read_draft
 from study.preparation.freeze import preregistration
 from study.preparation.launch import other_live_versions
-from study.storage.studies import current_snapshot, load_snapshot
+from study.storage.studies import committed_snapshots, current_snapshot, load_snapshot
 from study.storage.tables import Study, db
 
 
@@ -22,6 +24,8 @@ class Findings:
     errors: list[UserError] = field(default_factory=list)
     """With any of these, the study cannot run."""
     warnings: list[UserError] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What is no mistake, and could surprise."""
 
     def refuse_errors(self) -> None:
         if self.errors:
@@ -32,39 +36,71 @@ def check_study(folder: StudyFolder) -> Findings:
     """A mistake in one file, or in one key, does not hide the others. Nothing is stored."""
     draft = read_draft(folder)
     found = Findings([*draft.problems, *terms.unknown_test(draft)])
+    pages = []
     for name in PAGES:
         try:
             read_page(folder, name)
+            pages.append(folder.pages / f"{name}.md")
         except UserError as error:
             found.errors.append(error)
-        else:
-            found.warnings += wording.in_page(folder.pages / f"{name}.md")
     found.warnings += [
+        *(leftover for page in pages for leftover in wording.in_page(page)),
         *wording.in_settings(draft),
         *terms.recruiting(draft),
         *terms.pay(draft),
-        *terms.outcomes(draft),
         *_unknown_barred_studies(draft),
     ]
-    try:
-        bundle = read_bundle(folder)
-    except UserError as error:
-        found.errors += error.problems if isinstance(error, UserErrors) else [error]
-    else:
-        _check_bundle(folder, draft, bundle, found)
-    if not found.errors:
-        snapshot = current_snapshot(folder)
+    sample = _check_bundle(folder, draft, found)
+    spoiling = list(uncollected_outcomes(draft.settings, sample, draft.file))
+    if sample:
+        spoiling += [
+            *wording.unknown_error_rate(draft, pages, sample),
+            *translation.lost_variables(draft, sample, essential=True),
+        ]
+    snapshot = None if found.errors else current_snapshot(folder)
+    # Mending these can start a new version, which no release may force on a running study.
+    (found.warnings if snapshot and _is_running(snapshot) else found.errors).extend(spoiling)
+    if snapshot and not found.errors:
         found.warnings += [*_new_version(folder, snapshot), *_deviations(folder, snapshot)]
     return found
 
 
-def _check_bundle(folder: StudyFolder, draft: Draft, bundle: Bundle, found: Findings) -> None:
-    sample, problems = stimuli.try_to_draw(draft, bundle)
+def _check_bundle(folder: StudyFolder, draft: Draft, found: Findings) -> Sample | None:
+    """The items, if they can be drawn as the design asks."""
+    try:
+        bundle = read_bundle(folder)
+    except UserError as error:
+        found.errors += error.problems if isinstance(error, UserErrors) else [error]
+        return None
+    earlier = [snapshot.draw for snapshot in committed_snapshots(folder.name)]
+    sample, problems = stimuli.try_to_draw(draft, bundle, earlier)
     found.errors += [*problems, *stimuli.missing_pictures(folder, sample, bundle)]
     found.warnings += [
         *stimuli.own_examples(folder, draft, sample, bundle),
         *stimuli.unknown_labels(draft, bundle),
     ]
+    # A draw that had to leave a method out says nothing of the conditions that show it.
+    if not sample or problems or draft.settings.methods != sample.bundle.methods.keys():
+        return None
+    found.warnings += [
+        *translation.lost_variables(draft, sample, essential=False),
+        *translation.left_in_english(draft, sample),
+    ]
+    if not draft.problems:
+        found.warnings += draw.flaws(draft, sample, bundle)
+        found.notes += draw.notes(draft.settings, sample, bundle)
+    return sample
+
+
+def _opened(name: str) -> Snapshot | None:
+    study = db.session.get(Study, name)
+    return load_snapshot(study.snapshot) if study and study.snapshot else None
+
+
+def _is_running(snapshot: Snapshot) -> bool:
+    """Whether this version was opened, with this plan."""
+    opened, plan = _opened(snapshot.study), snapshot.settings.analysis
+    return bool(opened and (opened.version, opened.settings.analysis) == (snapshot.version, plan))
 
 
 def _unknown_barred_studies(draft: Draft) -> Iterator[UserError]:
@@ -76,8 +112,7 @@ def _unknown_barred_studies(draft: Draft) -> Iterator[UserError]:
 
 
 def _new_version(folder: StudyFolder, snapshot: Snapshot) -> Iterator[UserError]:
-    study = db.session.get(Study, folder.name)
-    opened = load_snapshot(study.snapshot).version if study and study.snapshot else ""
+    opened = before.version if (before := _opened(folder.name)) else ""
     if count := other_live_versions(snapshot).get(opened):
         yield UserError(
             f"The design, items or pages have changed, so opening starts version "

@@ -1,24 +1,27 @@
 """Checks of the bundle against the design."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from protostudy.design import Condition, Design
 from protostudy.design.sample import Sample
-from protostudy.design.sampling import draw_sample
+from protostudy.design.sampling import EarlierDraws, draw_sample
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Bundle, Item, Method, Stimulus
+from protostudy.helpers.text import some_of
 from study.preparation.check.draft import Draft
 
 
-def try_to_draw(draft: Draft, bundle: Bundle) -> tuple[Sample | None, list[UserError]]:
+def try_to_draw(
+    draft: Draft, bundle: Bundle, earlier: EarlierDraws
+) -> tuple[Sample | None, list[UserError]]:
     """Draw the items. A name that the bundle lacks is noted and left out, so the count goes on."""
     known_methods = _without_unknown_methods(draft.settings, bundle)
     sample = None
     problems: list[UserError] = []
     for design in (draft.settings, known_methods, _without_unknown_tags(known_methods, bundle)):
         try:
-            sample = draw_sample(design, bundle, str(draft.file))
+            sample = draw_sample(design, bundle, str(draft.file), earlier)
             break
         except UserError as error:
             seen = {problem.place for problem in problems}
@@ -51,7 +54,7 @@ def missing_pictures(
     images = folder.bundle / "images"
     needed = (sample.bundle if sample else bundle).image_names()
     if missing := sorted(name for name in needed if not (images / name).is_file()):
-        cause = f"Pictures are missing: {_some(missing)}."
+        cause = f"Pictures are missing: {some_of(missing)}."
         yield UserError(cause, file=images, remedy="Make the bundle again.")
 
 
@@ -69,7 +72,7 @@ def own_examples(
         if leaks:
             shown = sum(item in drawn for item in leaks)
             yield UserError(
-                f"An item is among its own examples: {_some(leaks)}."
+                f"An item is among its own examples: {some_of(leaks)}."
                 + (f" The study draws {shown or 'none'} of these." if sample else ""),
                 file=folder.bundle / "bundle.json",
                 place=f"method {name!r}",
@@ -92,8 +95,3 @@ def unknown_labels(draft: Draft, bundle: Bundle) -> Iterator[UserError]:
         if label not in known:
             cause = f"The bundle has no label {label!r}, so this wording is never shown."
             yield draft.problem(f"words.labels.{label}", cause, suggest(label, known))
-
-
-def _some(names: Sequence[str], most: int = 5) -> str:
-    listed = ", ".join(map(repr, names[:most]))
-    return f"{listed} and {len(names) - most} more" if len(names) > most else listed

@@ -5,7 +5,7 @@ from decimal import ROUND_UP, Decimal
 
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.money import CENT, Money
-from study.preparation.analysis_plan import describe_tests, outcome_names
+from study.preparation.analysis_plan import describe_tests
 from study.preparation.check.draft import Draft
 from study.recruiters import RECRUITERS
 
@@ -65,17 +65,3 @@ def unknown_test(draft: Draft) -> Iterator[UserError]:
         describe_tests(draft.settings.analysis)
     except UserError as error:
         yield draft.problem("analysis.test", error.cause, error.remedy)
-
-
-def outcomes(draft: Draft) -> Iterator[UserError]:
-    tasks = draft.settings.tasks
-    for number, contrast in enumerate(draft.settings.analysis.contrasts, start=1):
-        for task in tasks:
-            if contrast.outcome is None or contrast.a not in task.conditions:
-                continue
-            if contrast.outcome not in (known := outcome_names(task)):
-                yield draft.problem(
-                    f"analysis.contrasts[{number}].outcome",
-                    f"The task {task.name!r} has no outcome {contrast.outcome!r}.",
-                    suggest(contrast.outcome, known),
-                )

@@ -1,10 +1,11 @@
 """Checks for text that was meant to be replaced."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.files import read_text
 from protostudy.helpers.schema import place_of
@@ -24,19 +25,39 @@ _EXAMPLE_VALUE = re.compile(r"\b(?:TOKEN|SCHOOL|C1A2B3C4|C5D6F7G8|C9H1J2K3|examp
 
 
 def in_page(path: Path) -> Iterator[UserError]:
-    for number, line in enumerate(read_text(path).splitlines(), start=1):
+    for place, line in _lines(path):
         for cause, remedy in _leftovers(line, PAGE_VARIABLES):
-            yield UserError(cause, file=path, place=f"line {number}", remedy=remedy)
+            yield UserError(cause, file=path, place=place, remedy=remedy)
 
 
 def in_settings(draft: Draft) -> Iterator[UserError]:
-    shown = {"title", "tasks", "quiz", "checks", "questions", "words", "recruiters"}
-    for at, text in _texts(draft.settings.model_dump(include=shown, exclude_unset=True), ()):
+    for at, text in _written(draft):
         for cause, remedy in _leftovers(text, _variables_at(at)):
             yield draft.problem(place_of(at), cause, remedy)
         if at[0] == "recruiters" and (example := _EXAMPLE_VALUE.search(text)):
             cause = f"{example[0]} is an example value, with which nobody gets back to be paid."
             yield draft.problem(place_of(at), cause, "Paste your own from the recruiter's site.")
+
+
+def unknown_error_rate(draft: Draft, pages: Iterable[Path], sample: Sample) -> Iterator[UserError]:
+    if all(item.prediction is not None for item in sample.scored()):
+        return
+    texts = [(draft.file, place_of(at), text) for at, text in _written(draft)]
+    texts += [(path, place, line) for path in pages for place, line in _lines(path)]
+    for file, place, text in texts:
+        if "model_wrong" in VARIABLE.findall(text):
+            cause = "Nothing fills {{ model_wrong }}, since the items lack a model's prediction."
+            yield UserError(cause, file=file, place=place, remedy="Remove the sentence.")
+
+
+def _lines(path: Path) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(read_text(path).splitlines(), start=1):
+        yield f"line {number}", line
+
+
+def _written(draft: Draft) -> Iterator[tuple[Location, str]]:
+    shown = {"title", "tasks", "quiz", "checks", "questions", "words", "recruiters"}
+    return _texts(draft.settings.model_dump(include=shown, exclude_unset=True), ())
 
 
 def _leftovers(text: str, variables: Collection[str]) -> Iterator[tuple[str, str]]:

@@ -166,7 +166,7 @@ class TrialPartSuite:
         command("ethics", "spam")
         Person(client).consent().finish()
         dataset, snapshot = load(folder), take_snapshot(folder)
-        described = describe_task(snapshot.settings.tasks[0], snapshot.sample.bundle)
+        described = describe_task(snapshot.settings.tasks[0], snapshot.sample)
         for document in (
             " ".join(methods(dataset, analyse(dataset))),
             next(folder.path.glob("preregistration-*.md")).read_text("utf-8"),

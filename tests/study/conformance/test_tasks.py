@@ -40,7 +40,7 @@ class TestTaskKind(TrialPartSuite):
 
     def test_a_prediction_that_it_shows_by_itself_is_described(self, variant, case):
         snapshot = take_snapshot(case.study(opened=False))
-        described = describe_task(snapshot.settings.tasks[0], snapshot.sample.bundle)
+        described = describe_task(snapshot.settings.tasks[0], snapshot.sample)
         assert ("the model’s" in described.conditions["armtried"]) == case.shows_prediction
 
     def test_its_outcomes_exist(self, variant):

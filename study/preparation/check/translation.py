@@ -1,0 +1,83 @@
+"""Checks of `[words]`: phrases that lost a variable, and phrases that were not translated."""
+
+from collections.abc import Iterable, Iterator
+
+from protostudy.design.sample import Sample
+from protostudy.errors import UserError
+from protostudy.helpers.text import VARIABLE, listed
+from protostudy.trial import ESSENTIAL, Trial, TrialPart, TrialWords
+from study.definition.settings import StudyFile
+from study.definition.words import TRIAL_PARTS, Words
+from study.preparation.check.draft import Draft
+
+# A phrase can do without these, and still make sense.
+_OPTIONAL = {"total", "minutes", "reward", "recruiter", "parameter", "mode"}
+
+
+def lost_variables(draft: Draft, sample: Sample, *, essential: bool) -> Iterator[UserError]:
+    for key in words_in_use(draft.settings, sample):
+        usual, given = Words.model_fields[key], getattr(draft.settings.words, key)
+        if not isinstance(given, str) or (ESSENTIAL in usual.metadata) != essential:
+            continue
+        if lost := {*VARIABLE.findall(usual.default)} - {*VARIABLE.findall(given), *_OPTIONAL}:
+            then = "nobody could answer the page" if essential else "participants are not told it"
+            cause = f"This lacks {{{{ {min(lost)} }}}}, so {then}."
+            yield draft.problem(f"words.{key}", cause, f"Put it in, as in “{usual.default}”.")
+
+
+def left_in_english(draft: Draft, sample: Sample) -> Iterator[UserError]:
+    settings = draft.settings
+    if settings.language.casefold().partition("-")[0] in ("en", "eng"):
+        return
+    used = words_in_use(settings, sample)
+    left = [key for key in used if getattr(settings.words, key) == Words.model_fields[key].default]
+    if left and not draft.doubts("words"):
+        cause = (
+            f"The language is {settings.language!r}, and {len(left)} of the {len(used)} phrases "
+            "that participants can meet are still in English."
+        )
+        yield draft.problem("words", cause, f"Translate {listed(left)}.")
+
+
+def words_in_use(settings: StudyFile, sample: Sample) -> list[str]:
+    """The keys of `[words]` that this study's participants can meet."""
+    of_variants = _keys_of(TRIAL_PARTS)
+    used = Words.model_fields.keys() - of_variants - _of_absent_pages(settings, sample)
+    used.update(_on_trials(settings, sample))
+    return [key for key in Words.model_fields if key in used and key != "labels"]
+
+
+def _keys_of(parts: Iterable[TrialPart | type[TrialPart]]) -> set[str]:
+    return {key for part in parts for key in (part.words or TrialWords).model_fields}
+
+
+def _on_trials(settings: StudyFile, sample: Sample) -> Iterator[str]:
+    bundle, item = sample.bundle, sample.bundle.items[0]
+    for task in settings.tasks:
+        kind, answer = task.variant, task.answer_format(bundle)
+        advice = [each for c in task.conditions.values() for each in c.advice(bundle)]
+        keys = _keys_of([kind, answer, *advice])
+        choices = kind.choices(Trial(item, bundle, settings.words, sample.positive))
+        yield from keys - answer.unused_words(choices.yes)
+
+
+def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
+    tasks, rated = settings.tasks, any(task.rate_conditions for task in settings.tasks)
+    kinds = {*(q.kind for q in settings.questions), *(check.kind for check in settings.checks)}
+    shown = {
+        "quiz quiz_tries quiz_wrong failed_quiz": settings.quiz,
+        "questions": settings.questions or rated,
+        "optional": rated or not all(question.required for question in settings.questions),
+        "number_needed number_too_low number_too_high": "number" in kinds,
+        "text_too_long": rated or "text" in kinds,
+        "check": "instruction" in kinds,
+        "statement agreement": "nonsense" in kinds,
+        "part": any(task.blocks > 1 for task in tasks),
+        "practice feedback_right feedback_wrong": any(task.practice for task in tasks),
+        "first_answer": any(task.answer_first for task in tasks),
+        "confidence confidence_scale": any(task.confidence for task in tasks),
+        "pause pause_text": any(task.break_every for task in tasks),
+        "rating rating_scale comment": rated,
+        "credits": any(stimulus.credit for stimulus in sample.bundle.stimuli()),
+    }
+    return {key for keys, needed in shown.items() if not needed for key in keys.split()}
