@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from analysis.dataset import Dataset, TaskOutline
 from analysis.inference import TESTS
-from analysis.results import Results
+from analysis.results import Results, TaskDetails
 from protostudy import __version__
 from protostudy.design.description import describe_exclusion, describe_outcome, describe_strata
 from protostudy.formats.bundle import UNSURE
@@ -77,7 +77,7 @@ def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
         yield f"The study took a median of {median:.1f} minutes, and {_pay(dataset.export)}."
     if design.quiz:
         tries = f"{design.quiz_tries} {'try' if design.quiz_tries == 1 else 'tries'}"
-        yield f"A quiz of {counted(len(design.quiz), 'question')} had to be passed in {tries}."
+        yield f"A quiz of {counted(len(design.quiz), 'question')} had to be passed within {tries}."
     if design.checks:
         yield f"The study had {counted(len(design.checks), 'attention check')}."
     if rules := describe_exclusion(design):
@@ -109,18 +109,12 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         return
     each = answers.groupby("participant")["item"].nunique()
     count = " to ".join(f"{n:,}" for n in dict.fromkeys([each.min(), each.max()]))
-    strata_of = {item.item: item.stratum for item in details.items}
-    total = len(strata_of)
+    total = len({item.item for item in details.items})
     pool = f", out of {total:,} in all" if each.min() < total else ""
     asked = f" (“{design.question}”)" if design else ""
     yield f"In the {task.name} task{asked},"
     yield f"each participant was asked to {task.variant.action} {count} items{pool}."
-    sizes = Counter(strata_of.values())
-    if len(sizes) > 1:
-        strata = listed([f"{size} {name}" for name, size in sizes.items()])
-        yield f"The items came from {len(sizes)} strata{f': {strata}' if len(sizes) <= 8 else ''}."
-    if dataset.export and (meanings := describe_strata(dataset.export.sample)):
-        yield meanings
+    yield from _strata(details, dataset)
     shown = (
         {name: f"{advice}; " for name, advice in described.conditions.items()} if described else {}
     )
@@ -143,6 +137,19 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     yield f"The main outcome was {outcome}."
     if timed := (answers["clock"] == "server").mean():
         yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."
+
+
+def _strata(details: TaskDetails, dataset: Dataset) -> Iterator[str]:
+    sizes = Counter({item.item: item.stratum for item in details.items}.values())
+    meanings = describe_strata(dataset.export.sample) if dataset.export else ""
+    if len(sizes) > 1:
+        each = [f"{n} {name}" if meanings else f"{n} from “{name}”" for name, n in sizes.items()]
+        what = "sets of groups" if details.variant.has_groups else "strata"
+        yield f"The items came from {len(sizes)} {what}{f': {listed(each)}' * (len(each) <= 8)}."
+    if meanings:
+        yield meanings
+    if merged := len(details.merged_strata):
+        yield f"For the tests, {merged} of these with too few items were merged."
 
 
 def _inference(results: Results) -> Iterator[str]:

@@ -86,8 +86,8 @@ def _extras(task: Task, sample: Sample) -> Iterator[str]:
     if task.answer_first and advised:
         but = f" other than {task.variant.always_shows}" if task.variant.always_shows else ""
         where = "" if len(advised) == len(task.conditions) else f" (under {listed(advised)})"
-        yield f"a first answer to each item before any advice{but}{where}"
+        yield f"a first answer to each scored item before any advice{but}{where}"
     if task.confidence:
         yield "a five-point rating of confidence for each item"
     if task.rate_conditions:
-        yield "a five-point rating and an optional comment after each condition"
+        yield "a five-point rating with an optional comment after each condition"

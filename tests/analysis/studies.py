@@ -123,6 +123,7 @@ def _answer(task, condition, item, bundle, odds, rng):
 
     response, method = respond(), task.conditions[condition].examples
     picks = bundle.methods[method].items[item.id] if method else ()
+    first = respond() if task.answer_first else ""
     scale = dict(zip((*bundle.labels, UNSURE), (5, 2, 3), strict=False))
     return {
         "item": item.id,
@@ -132,7 +133,7 @@ def _answer(task, condition, item, bundle, odds, rng):
         "model_prediction": item.prediction,
         "options": len(bundle.labels) // (2 if bundle.group_sets else 1),
         "rating": scale[response] if len(bundle.labels) == 2 else "",
-        "first_response": respond() if task.answer_first else "",
+        "first_response": first if task.conditions[condition].gives_advice else "",
         "confidence": rng.integers(1, 6) if task.confidence else "",
         "seconds": round(rng.lognormal(2.5 if method else 2, 0.5), 2),
         "clock": "browser",

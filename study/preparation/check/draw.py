@@ -56,7 +56,7 @@ def notes(design: Design, sample: Sample, bundle: Bundle) -> Iterator[str]:
 def _positive(design: Design, sample: Sample) -> str:
     yes = sample.labels[0]
     columns = [describe_task(task, sample).columns for task in design.tasks]
-    meanings = {f"In {name}, {text}": None for each in columns for name, text in each.items()}
+    meanings = {f"As a {name}, {text}": None for each in columns for name, text in each.items()}
     start = f"The positive label, which “yes” means, is “{yes}”."
     if sample.positive is None:
         start = (
