@@ -43,11 +43,10 @@ def flaws(draft: Draft, sample: Sample, bundle: Bundle) -> Iterator[UserError]:
 def notes(design: Design, sample: Sample, bundle: Bundle) -> Iterator[str]:
     if not bundle.group_sets and len(bundle.labels) == 2:
         yield _positive(design, sample)
-    if left_out := _left_out(sample, bundle):
-        yield left_out
-    fresh = _fresh(design, bundle)
-    if not fresh or (fresh.strata != sample.strata and not _follows_the_alphabet(sample, fresh)):
-        yield f"{_KEPT}, although the bundle would now give others. {_DRAW_AGAIN}"
+    if not _follows_the_alphabet(sample, fresh := _fresh(design, bundle)):
+        yield from filter(None, [_left_out(sample, bundle)])
+        if not fresh or fresh.strata != sample.strata:
+            yield f"{_KEPT}, although the bundle would now give others. {_DRAW_AGAIN}"
     for task in design.tasks:
         if (gaps := list(_class_gaps(sample, task))) and not better_deal(sample, task, Random(0)):
             yield f"The blocks of {task.name} cannot be balanced by class. {gaps[0]}"
