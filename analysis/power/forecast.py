@@ -161,7 +161,8 @@ class Scenario:
         # In the limit every item meets every condition, and shows its exact rate there. Two
         # participants who each answer with those rates stand in for all the others.
         pool = {name: (size, size) for name, (size, _) in resized(self.strata, items).items()}
-        pairs = [Arm(c, task, (c,), 2) for task in self.design.tasks for c in task.conditions]
+        tasks = [task.model_copy(update={"design": "between"}) for task in self.design.tasks]
+        pairs = [Arm(name, task, (name,), 2) for task in tasks for name in task.conditions]
         population = self.population.averaged_over_people()
         return Ceiling(items=items, tasks=self._power(pairs, pool, population, exact=True))
 
@@ -170,7 +171,7 @@ class Scenario:
     ) -> dict[str, tuple[ContrastPower, ...]]:
         powers = {}
         for task in filter(self.assumed, self.design.tasks):
-            own = [arm for arm in filled if arm.task == task]
+            own = [arm for arm in filled if arm.task.name == task.name]
             pairs = family(self.design, task)
             runs = np.hstack(list(self._p_values(own, strata, pairs, population, exact)))
             found = np.array([holm_adjusted(run) for run in runs.T]) < self.design.analysis.alpha

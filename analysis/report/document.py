@@ -56,6 +56,7 @@ class _Page:
             flow_tables=self._saved(
                 [
                     summary_tables.flow_table(results.flow),
+                    summary_tables.unassigned_table(results.flow),
                     summary_tables.rulings_table(results.flow),
                 ]
             ),

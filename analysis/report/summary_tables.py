@@ -15,34 +15,41 @@ _UNITS = {"share": ", %", "log": ", median s", "points": ""}
 
 
 def flow_table(flow: Flow) -> Table:
-    """A status that nobody has gets no column."""
-    arms, early = flow.arms, flow.before_assignment
-    columns: dict[str, list[int | None]] = {
-        "Started": [flow.unassigned + flow.screened_out, *(arm.assigned for arm in arms)],
-        "Failed the quiz": [flow.screened_out, *(None for _ in arms)],
-        "Under way": [stage.under_way for stage in (early, *arms)],
-        "Dropped out": [stage.dropped_out for stage in (early, *arms)],
-        "Withdrew": [stage.withdrew for stage in (early, *arms)],
-        "Finished": [None, *(arm.finished for arm in arms)],
-        "Excluded": [None, *(arm.finished - arm.analysed for arm in arms)],
-        "Analysed": [None, *(arm.analysed for arm in arms)],
-        "Of these, restored": [None, *(arm.restored for arm in arms)],
+    columns = {
+        "Assigned": [arm.assigned for arm in flow.arms],
+        "Under way": [arm.under_way for arm in flow.arms],
+        "Dropped out": [arm.dropped_out for arm in flow.arms],
+        "Withdrew": [arm.withdrew for arm in flow.arms],
+        "Finished": [arm.finished for arm in flow.arms],
+        "Excluded": [arm.finished - arm.analysed for arm in flow.arms],
+        "Analysed": [arm.analysed for arm in flow.arms],
     }
-    always = ("Started", "Dropped out", "Finished", "Excluded", "Analysed")
-    columns = {name: counts for name, counts in columns.items() if name in always or any(counts)}
-    names = [("", "Before assignment"), *((arm.task, arm.arm) for arm in arms)]
-    reasons = ["", *("; ".join(f"{why} ({n})" for why, n in arm.excluded.items()) for arm in arms)]
-    rows: list[list[str | Cell]] = [
-        [*name, *(Cell() if count is None else _count(count) for count in counts), why]
-        for name, why, *counts in zip(names, reasons, *columns.values(), strict=True)
-    ]
+    for rare in ("Under way", "Withdrew"):
+        if not any(columns[rare]):
+            del columns[rare]
+    rows: list[list[str | Cell]] = []
+    for arm, *counts in zip(flow.arms, *columns.values(), strict=True):
+        reasons = "; ".join(f"{reason} ({count})" for reason, count in arm.excluded.items())
+        rows.append([arm.task, arm.arm, *map(_count, counts), reasons])
     return Table(
         "participants",
         "Participants by arm",
         "Those who dropped out let their place lapse. Whoever withdrew is counted only as that, "
         "even if they had finished.",
         ["Task", "Arm", *columns, "Why excluded"],
-        rows[1:] + rows[:1] * bool(columns["Started"][0]),
+        rows,
+    )
+
+
+def unassigned_table(flow: Flow) -> Table:
+    early = flow.before_assignment
+    counts = [early.under_way, early.dropped_out, flow.screened_out, early.withdrew]
+    return Table(
+        "before-assignment",
+        "Before assignment",
+        "Those who consented and have no arm.",
+        ["Under way", "Dropped out", "Failed the quiz", "Withdrew"],
+        [list(map(_count, counts))] if any(counts) else [],
     )
 
 
@@ -51,11 +58,8 @@ def rulings_table(flow: Flow) -> Table:
         "rulings",
         "A researcher’s own decisions",
         "Each overrides the exclusion rules. A participant’s last one holds.",
-        ["Participant", "Decision", "Reason", "When", "By the rules"],
-        [
-            [r.participant, r.decision, r.reason, r.when[:10], r.by_rules or "usable"]
-            for r in flow.rulings
-        ],
+        ["Participant", "Decision", "Reason", "By the rules"],
+        [[r.participant, r.decision, r.reason, r.by_rules or "usable"] for r in flow.rulings],
     )
 
 

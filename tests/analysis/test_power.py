@@ -125,6 +125,15 @@ def test_the_command_says_when_the_target_takes_more_items(folder, tmp_path):
     assert (out / "figures/recognition-power-by-cost.pdf").is_file()
 
 
+def test_the_ceiling_is_the_same_within_and_between_subjects(folder):
+    ceilings = []
+    for design in ("between", "within"):
+        folder.study_file.write_text(f'{STUDY}design = "{design}"')
+        power("--participants", 20, "--items", 12, "--runs", 100)
+        ceilings.append(json.loads((folder.report / "power/power.json").read_text())["ceilings"])
+    assert ceilings[0] == ceilings[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

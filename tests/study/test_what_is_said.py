@@ -11,7 +11,7 @@ from sqlalchemy import select, update
 from analysis.analyse import analyse
 from analysis.dataset import from_export
 from analysis.report.methods import methods
-from analysis.report.summary_tables import flow_table
+from analysis.report.summary_tables import flow_table, unassigned_table
 from analysis.sources import load
 from protostudy.formats.bundle import Example
 from study.export import load_export
@@ -95,12 +95,14 @@ def test_progress_and_the_report_put_everyone_under_the_same_heading(client, res
     start(), start().until("Question 2"), start().finish(q1="2")
     start().finish(), fail_the_check(start())
 
-    results = analyse(load(folder))
-    table = flow_table(results.flow)
+    flow = analyse(load(folder)).flow
     reported = {
-        row[1]: {
-            name: cell.value or 0 for name, cell in zip(table.header[2:-1], row[2:-1], strict=True)
+        row[1] if isinstance(row[1], str) else table.title: {
+            heading: cell.value
+            for heading, cell in zip(table.header, row, strict=True)
+            if not isinstance(cell, str)
         }
+        for table in (flow_table(flow), unassigned_table(flow))
         for row in table.rows
     }
     shown = researcher.get("/admin/s/spam").table("Progress by arm")
@@ -108,10 +110,10 @@ def test_progress_and_the_report_put_everyone_under_the_same_heading(client, res
     headings = ["Under way", "Excluded", "Dropped out", "Failed the quiz", "Withdrew"]
     for name, *cells in shown:
         counts = cells if name == "Before assignment" else cells[1:]
-        assert list(map(int, counts[:5])) == [reported[name][heading] for heading in headings]
+        assert list(map(int, counts[:5])) == [reported[name].get(each, 0) for each in headings]
     funnel = {name: cells for name, *cells in researcher.table("Where people leave")}
     assert (funnel["After the debrief"][0], funnel["Finished"]) == ("3", ["2"])
-    assert sum(row["Finished"] for row in reported.values()) == 2
+    assert sum(row.get("Finished", 0) for row in reported.values()) == 2
     assert (
         "Of 10 participants who consented, 1 did not pass the comprehension quiz, 2 had yet to "
         "finish, 2 dropped out, 3 withdrew and 1 was excluded"
