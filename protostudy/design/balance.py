@@ -40,6 +40,18 @@ def spread(
     return shares
 
 
+def spread_by_block(
+    count: int, room: Mapping[str, int], blocks: int, traits: Mapping[str, Traits], rng: Random
+) -> Counter[str]:
+    """For strata that stay whole, and go to the blocks by turns: shares that fill those equally."""
+    shares: Counter[str] = Counter()
+    for block in range(blocks):
+        own = dict(list(room.items())[block::blocks])
+        shares += spread(len(range(block, count, blocks)), own, traits, rng)
+    # What one block has no room for goes to the others.
+    return shares + spread(count - shares.total(), Counter(room) - shares, traits, rng)
+
+
 def deal(
     counts: Mapping[str, int], blocks: int, traits: Mapping[str, Traits], rng: Random
 ) -> list[Counter[str]]:
@@ -71,7 +83,7 @@ def _choose(
 
     Costs are convex in how often a trait is chosen, so a choice that no swap improves is the best.
     """
-    if not count:
+    if not (count and strata):
         return []
     shuffled = rng.sample(strata, len(strata))
     chosen, rest = shuffled[:count], shuffled[count:]

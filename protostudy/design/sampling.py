@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from random import Random
 
 from protostudy.design import Design, Items
-from protostudy.design.balance import Traits, spread
+from protostudy.design.balance import spread, spread_by_block
 from protostudy.design.dealing import better_deal
 from protostudy.design.fit import mismatches
 from protostudy.design.sample import BINARY_STRATA, Sample, Stratum, stratum, traits
@@ -161,18 +161,12 @@ def _even_counts(
         shares = Counter((["TP", "FP", "TN", "FN"] * count)[:count])
         return {name: shares[name] for name in pool if shares[name]}
     items = {item.id: item for item in bundle.items}
-    of: dict[str, Traits] = {n: traits(items[ids[0]], bundle) for n, ids in pool.items() if ids}
-    used = list(of)
-    if bundle.group_sets:
-        # A set stays whole, so any that are left over would give some conditions more trials.
-        blocks = max(task.blocks for task in design.tasks)
-        kept = spread(len(used) // blocks * blocks, dict.fromkeys(used, 1), of, rng)
-        used = [name for name in used if kept[name]]
+    of = {name: traits(items[ids[0]], bundle) for name, ids in pool.items() if ids}
     # With a `pool`, each of a participant's places needs several items behind it.
-    room = {name: ((len(pool[name]) + 1) * count - 1) // drawn for name in used}
+    room = {name: ((len(pool[name]) + 1) * count - 1) // drawn for name in of}
     shares = spread(count, room, of, rng)
     if shares.total() < count:
-        eligible = sum(len(pool[name]) for name in used)
+        eligible = sum(map(len, pool.values()))
         raise UserError(
             f"The study needs {drawn} items and only {eligible} are eligible."
             if eligible < drawn
@@ -181,7 +175,11 @@ def _even_counts(
             place="items.count",
             remedy="Lower `count` or `pool`, loosen the filters, or add items.",
         )
-    return {name: shares[name] for name in pool if shares[name]}
+    order, blocks = [name for name in pool if shares[name]], max(t.blocks for t in design.tasks)
+    if bundle.group_sets and blocks > 1 and (len(order) % blocks or count % len(order)):
+        rng.shuffle(order)
+        shares = spread_by_block(count, {name: room[name] for name in order}, blocks, of, rng)
+    return {name: shares[name] for name in order}
 
 
 def _spare_items(

@@ -1,7 +1,7 @@
 """Draws and deals are as even as they can be, and follow the seed and not the alphabet."""
 
 from collections import Counter
-from itertools import combinations, product
+from itertools import combinations
 from random import Random
 
 import pytest
@@ -130,19 +130,30 @@ def test_a_pool_draws_on_the_strata_that_can_fill_it():
         draw_sample(design(count=5, pool=40), bundle)
 
 
-def test_the_seed_picks_the_sets_of_groups_that_are_left_out():
-    bundle = group_bundle(sets=5)[0]
-    samples = [draw_sample(design(GROUPING, seed, count=8), bundle) for seed in range(30)]
-    left_out = [bundle.group_sets.keys() - sample.strata.keys() for sample in samples]
-    assert set(map(len, left_out)) == {1}
-    assert set().union(*left_out) == set(bundle.group_sets)
+def grouping(conditions):
+    return GROUPING | {"conditions": {f"c{n}": {"examples": "few"} for n in range(conditions)}}
 
 
-def test_sets_of_clusters_cover_every_class_and_fill_equal_blocks():
-    bundle = group_bundle(sets=6, name=lambda n: f"class{n // 6}/{n}")[0]
-    task = GROUPING | {"conditions": {f"c{n}": {"examples": "few"} for n in range(4)}}
-    for seed, (kind, count) in product(range(10), [(task, 8), (GROUPING, 8), (GROUPING, 10)]):
-        made = design(kind, seed, count=count)
-        sample = draw_sample(made, bundle)
+@given(st.integers(2, 4), st.integers(4, 11), st.integers(4, 20), st.integers(0, 9))
+def test_every_set_of_groups_is_shown_if_the_count_allows_in_equal_blocks(
+    blocks, sets, count, seed
+):
+    made = design(grouping(blocks), seed, count=count)
+    sample = draw_sample(made, group_bundle(sets=sets, groups=4, members=1)[0])
+    assert len(sample.strata) == min(sets, count)
+    assert gap(len(block.items) for block in plan_blocks(arms(made)[0], sample, Random(0))) <= 1
+
+
+def test_with_too_few_items_the_seed_picks_the_sets_and_covers_every_class():
+    bundle, seen = group_bundle(sets=6, name=lambda n: f"class{n // 6}/{n}")[0], set()
+    for seed in range(10):
+        sample = draw_sample(design(grouping(4), seed, count=4), bundle)
         assert len({item.truth.partition("/")[0] for item in sample.scored()}) == 3
-        assert gap(len(b.items) for b in plan_blocks(arms(made)[0], sample, Random(0))) == 0
+        seen |= sample.strata.keys()
+    assert seen == bundle.group_sets.keys()
+
+
+def test_counts_of_sets_that_the_researcher_gave_are_dealt_to_equal_blocks():
+    made = design(GROUPING, strata={"set0": 3, "set1": 1, "set2": 3, "set3": 1})
+    sample = draw_sample(made, group_bundle(sets=4)[0])
+    assert [len(block.items) for block in plan_blocks(arms(made)[0], sample, Random(0))] == [4, 4]

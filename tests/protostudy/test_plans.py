@@ -117,7 +117,7 @@ def test_a_participant_meets_each_set_of_groups_under_one_condition():
     set_of = {item: name for name, drawn in sample.strata.items() for item in drawn.items}
     for arm in arms(made):
         first, second = ({set_of[i] for i in b.items} for b in plan_blocks(arm, sample, Random(0)))
-        assert (len(first), len(second), first & second) == (2, 2, set())
+        assert (len(first), len(second), first & second) == (3, 2, set())
     with pytest.raises(UserError, match="too few sets of groups"):
         draw_sample(made, group_bundle(sets=1)[0])
 

@@ -46,7 +46,7 @@ def test_it_says_which_label_is_positive_and_what_follows():
 
 def test_it_says_what_the_draw_leaves_out_and_what_cannot_be_balanced():
     assert "from 4 of the 40 classes" in check(bundle=class_bundle([(1, 1)] * 40))
-    assert "from 2 of the 3 sets" in check(**GROUPS | {"bundle": group_bundle(sets=3)[0]})
+    assert "from 4 of the 5 sets" in check(**GROUPS | {"bundle": group_bundle(sets=5)[0]})
     assert "balanced" not in check(tasks=[within(4)], items={"count": 8})
     printed = check(tasks=[within(4)], items={"count": 10})
     assert "A block has 2 to 3 items. The model is wrong on 1 to 2 of a block's items." in printed

@@ -25,7 +25,7 @@ FLAWED = {
         "not by seed. The items come from 10 of the 40 classes, and none from 'class10'",
     ),
     "sets": (
-        {"bundle": group_bundle(sets=5)[0], "tasks": [GROUPING], "items": {"count": 8}, "seed": 1},
+        {"bundle": group_bundle(sets=5)[0], "tasks": [GROUPING], "items": {"count": 8}},
         {f"set{n}": 2 for n in range(4)},
         "not by seed. The items come from 4 of the 5 sets of groups, and none from 'set4'",
     ),
