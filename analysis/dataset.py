@@ -1,6 +1,5 @@
 """What a report is made from. A study's export and a stranger's table both become a `Dataset`."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -8,16 +7,19 @@ from typing import get_args
 
 import pandas as pd
 
-from analysis.responses import OPTIONAL, REQUIRED, check_consistency, check_labels, parse_responses
+from analysis.inference import caveats
+from analysis.references import stray_predictions
+from analysis.responses import check_consistency, check_labels, parse_responses, read_answers
 from protostudy.design import AnalysisPlan, Task
 from protostudy.design.description import TaskDescription, describe_task
 from protostudy.design.plans import arms
-from protostudy.errors import UserError, suggest
+from protostudy.errors import UserError
 from protostudy.formats.bundle import UNSURE
 from protostudy.formats.export import Export, NoAnswersError
 from protostudy.formats.modes import Mode
 from protostudy.helpers.spelling import lookalikes
-from protostudy.helpers.tables import read_numbers, read_table
+from protostudy.helpers.table_options import AS_USUAL, TableOptions
+from protostudy.helpers.tables import read_numbers
 from protostudy.tasks import TASK_KINDS
 from protostudy.tasks.base import TaskKind
 
@@ -96,10 +98,10 @@ def from_export(export: Export, folder: Path) -> Dataset:
 
 
 def from_table(
-    file: Path, mode: Mode | None, columns: Mapping[str, str], *, any_label: bool = False
+    file: Path, mode: Mode | None, options: TableOptions = AS_USUAL, *, any_label: bool = False
 ) -> Dataset:
-    """`columns` maps our names to the file's. One that is mapped to "" is ignored."""
-    answers, mode = _in_one_mode(parse_responses(_read(file, columns), file), mode, file)
+    table = read_answers(file, options, any_label=any_label)
+    answers, mode = _in_one_mode(parse_responses(table, file), mode, file)
     doubts = check_consistency(answers, file)
     if not any_label:
         check_labels(answers, file)
@@ -121,6 +123,7 @@ def from_table(
         _refuse_many(rows, "condition", MAX_CONDITIONS, file)
         conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
         tasks.append(TaskOutline(str(name), rows["kind"].iloc[0], conditions, arm_names))
+        doubts += stray_predictions(rows, tasks[-1].variant)
     respelt = [
         doubt
         for column in ("task", "condition", "participant", "item", "truth")
@@ -138,23 +141,6 @@ def from_table(
         ratings,
         (*doubts, *warnings, *respelt),
     )
-
-
-def _read(file: Path, columns: Mapping[str, str]) -> pd.DataFrame:
-    if unknown := [name for name in columns if name not in (*REQUIRED, *OPTIONAL)]:
-        remedy = f"Write --column OURS=YOURS. {suggest(unknown[0], [*REQUIRED, *OPTIONAL])}"
-        raise UserError(f"The report reads no column {unknown[0]!r}.", remedy=remedy)
-    wanted = {name: name for name in REQUIRED} | {
-        o: theirs for o, theirs in columns.items() if theirs
-    }
-    taken = {theirs.casefold() for theirs in wanted.values()}
-    optional = [name for name in OPTIONAL if name not in columns and name not in taken]
-    table = read_table(file, list(wanted.values()), optional)
-    table = table.rename(columns={theirs: ours for ours, theirs in wanted.items()})
-    if lost := [name for name in wanted if name not in table]:
-        cause = f"Column {wanted[lost[0]]!r} is wanted as {lost[0]!r} and as something else."
-        raise UserError(cause, file=file, remedy="Map each name to a column of its own.")
-    return table
 
 
 def _check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> None:
@@ -211,7 +197,8 @@ def _tidy(answers: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
         "Times of zero have no logarithm, and are treated as missing times": instant.sum(),
     }
     answers = answers.assign(seconds=answers["seconds"].mask(instant))[~missing]
+    warnings = [f"{doubt} ({count:,} of them)." for doubt, count in doubts.items() if count]
     return (
         answers.sort_values(["task", "condition", "participant", "item"]),
-        tuple(f"{doubt} ({count:,} of them)." for doubt, count in doubts.items() if count),
+        (*warnings, *caveats(answers)),
     )

@@ -1,6 +1,7 @@
 """Answers as the two tests see them: who gave each one, on which item, and how it scored."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,11 @@ class Layout:
         names = ("participant", "item", "condition", "stratum")
         codes = {name: pd.factorize(answers[name], sort=True)[0] for name in names}
         return cls(**codes, has_items=has_items)
+
+    @cached_property
+    def shares_items(self) -> bool:
+        """Whether any two participants answered one item under one condition."""
+        return bool(np.bincount(self.item * (self.condition.max() + 1) + self.condition).max() > 1)
 
     @property
     def arm(self) -> Ints:

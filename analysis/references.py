@@ -11,10 +11,28 @@ from protostudy.tasks.base import TaskKind
 
 def chance(answers: pd.DataFrame, kind: TaskKind) -> tuple[float, float]:
     """What guessing scores overall, and when answered. Two of the scale's five points are right."""
-    given = set(pd.unique(answers[["truth", "response", "model_prediction"]].to_numpy().ravel()))
-    options = answers["options"].fillna(max(2, len(kind.responses(list(given - {"", UNSURE})))))
+    options = answers["options"].fillna(max(2, len(kind.responses(_labels(answers, kind)))))
     on_the_scale = (options == 2) & answers["rating"].between(1, 5)
     return float((1 / options).mask(on_the_scale, 0.4).mean()), float((1 / options).mean())
+
+
+def stray_predictions(answers: pd.DataFrame, kind: TaskKind) -> list[str]:
+    """A warning if the model predicts what no participant seems to have been offered."""
+    predictions = answers["model_prediction"][answers["options"].isna()]
+    strays = predictions[~predictions.isin(["", *_labels(answers, kind)])]
+    if strays.empty or len(kind.responses(())):
+        return []
+    return [
+        f"The prediction {strays.iloc[0]!r} on line {strays.index[0]} is never a truth or a "
+        "response, so it counts as the model’s mistake and not as an option to guess. If it was "
+        "one, give the number of options in a column named 'options'."
+    ]
+
+
+def _labels(answers: pd.DataFrame, kind: TaskKind) -> list[str]:
+    """Those that people could choose. A prediction is one only where they are asked for it."""
+    columns = ["truth", "response", *["model_prediction"] * (kind.model_role == "target")]
+    return list({label for column in columns for label in answers[column].unique()} - {"", UNSURE})
 
 
 def copying_score(answers: pd.DataFrame, kind: TaskKind) -> float | None:

@@ -11,7 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE
 from protostudy.formats.modes import Mode
-from protostudy.helpers.tables import read_numbers
+from protostudy.helpers.spelling import one_form
+from protostudy.helpers.table_options import TableOptions
+from protostudy.helpers.tables import MISSING, Columns, blank_missing, read_numbers, read_table
 from protostudy.tasks import TASK_KINDS
 
 REQUIRED = ("participant", "item", "condition", "response", "truth")
@@ -19,9 +21,24 @@ _NUMBERS = ("rating", "confidence", "options", "position", "seconds")
 _TEXTS = ("model_prediction", "stratum", "first_response", "example_labels", "clock", "mode")
 _DEFAULTS = {"task": "main", "kind": "decision", "excluded": "0"}
 OPTIONAL = (*_DEFAULTS, *_TEXTS, *_NUMBERS)
+_LABELLED = ("truth", "response", "first_response", "model_prediction")
 
 _YES, _NO = ("1", "1.0", "1,0", "true", "yes"), ("0", "0.0", "0,0", "false", "no")
 _LABELS = TypeAdapter(tuple[str | None, ...])
+
+
+def read_answers(file: Path, options: TableOptions, *, any_label: bool = False) -> pd.DataFrame:
+    """A table from elsewhere as an export would have it: one form for a name, and no `NA`."""
+    table = read_table(file, Columns("answers", REQUIRED, OPTIONAL), options)
+    for columns in (_LABELLED, ["participant", "item", "condition", "task", "stratum"]):
+        one_form(table, columns)
+    truths = table["truth"].unique()
+    # With --any-label, "None" may be a choice, as in "none of these".
+    usual = MISSING if any_label else (*MISSING, "None")
+    blank_missing(table, ["response", "first_response"], file, options, labels=truths, usual=usual)
+    blank_missing(table, ["model_prediction"], file, options, labels=truths)
+    blank_missing(table, [column for column in OPTIONAL if column not in _LABELLED], file, options)
+    return table
 
 
 def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
@@ -103,7 +120,10 @@ def check_labels(answers: pd.DataFrame, file: Path) -> None:
             predicted = set()
         respelt = {label.casefold() for label in truths}
         labels = sorted(truths | {label for label in predicted if label.casefold() not in respelt})
-        advice = " If it is a real choice that is never the truth, add --any-label."
+        advice = (
+            " If it is a real choice that is never the truth, add --any-label, and if it stands "
+            "for no answer, name it with --missing."
+        )
         for name, other in TASK_KINDS.items():
             if set(rows["response"]) & set(other.responses(())):
                 advice = f" For a {name} task, say so in a column named 'kind'."

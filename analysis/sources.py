@@ -8,6 +8,7 @@ from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder, instance_folder, study_names
 from protostudy.formats.export import MANIFEST, NoAnswersError, read_export
 from protostudy.formats.modes import Mode
+from protostudy.helpers.table_options import AS_USUAL, TableOptions
 
 
 def locate(source: str) -> StudyFolder | Path:
@@ -28,13 +29,18 @@ def load(
     columns: Mapping[str, str] | None = None,
     *,
     any_label: bool = False,
+    options: TableOptions = AS_USUAL,
 ) -> Dataset:
+    """`columns` maps our names to a table's, and `options` says how else it was saved."""
+    if columns:
+        options = options.model_copy(update={"columns": {**options.columns, **columns}})
     if isinstance(source, Path) and not (source.is_dir() or source.suffix.lower() == ".zip"):
         if version:
             raise UserError("A table has no versions.", file=source, remedy="Leave out --version.")
-        return from_table(source, mode, columns or {}, any_label=any_label)
-    if columns:
-        raise UserError("Only a CSV file's columns can be mapped.", remedy="Leave out --column.")
+        return from_table(source, mode, options, any_label=any_label)
+    if options != AS_USUAL:
+        remedy = "Leave out --column, --encoding and the other options about tables."
+        raise UserError("A study or an export is read as it was written.", remedy=remedy)
     if isinstance(source, StudyFolder):
         # An analyst with a file needs neither the web server's libraries nor a database.
         from study.export import load_export

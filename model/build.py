@@ -21,7 +21,7 @@ def build_bundle(folder: StudyFolder) -> None:
     if settings.groups:
         from model.groups.build import build_groups
 
-        build_groups(folder, data, settings.groups)
+        build_groups(folder, data, settings.groups, settings.data)
     else:
         _build_from_texts(folder, data, settings)
 

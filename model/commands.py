@@ -9,6 +9,15 @@ import typer
 from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, warn
+from protostudy.helpers.table_options import (
+    ColumnFlag,
+    EncodingFlag,
+    HeaderFlag,
+    MissingFlag,
+    QuotingFlag,
+    SheetFlag,
+    TableFlags,
+)
 
 
 def build(name: StudyName) -> None:
@@ -34,15 +43,29 @@ def import_(
     picture_size: Annotated[
         int, typer.Option(min=MIN_SIDE, max=MAX_SIDE, help="A picture's longer side, at most.")
     ] = DEFAULT_SIDE,
+    column: ColumnFlag = None,
+    header: HeaderFlag = None,
+    encoding: EncodingFlag = None,
+    quoting: QuotingFlag = None,
+    missing: MissingFlag = None,
+    sheet: SheetFlag = None,
 ) -> None:
-    """Make the bundle from another model's predictions and explanations."""
-    from model.importer import import_bundle
+    """Make the bundle from another model's predictions and explanations.
+
+    An option about tables is for all of them, unless it names items, explanations or credits, as
+    in --column items.text=review and --encoding items=cp1252.
+    """
+    from model.importer import import_bundle, tables
     from protostudy.formats.bundle import write_bundle
 
     folder = StudyFolder.existing(name)
+    flags = TableFlags(column, header, encoding, quoting, missing, sheet)
+    of_items, of_explanations, of_credits = flags.for_each(*tables())
     with TemporaryDirectory() as scratch:
-        store = PictureStore(Path(scratch), picture_size)
-        bundle = import_bundle(items, explanations, store, positive, seed)
+        store = PictureStore(Path(scratch), picture_size, of_credits)
+        bundle = import_bundle(
+            items, explanations, store, positive, seed, of_items, of_explanations
+        )
         write_bundle(folder, bundle, store.files)
     console.print(
         f"Wrote {folder.bundle}: {len(bundle.items):,} items with {len(bundle.labels):,} labels, "

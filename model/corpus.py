@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from random import Random
@@ -60,8 +61,12 @@ def labels_of(sentences: Sequence[Sentence]) -> list[str]:
 
 
 def split_tags(cell: str) -> tuple[str, ...]:
-    """Tags are separated by semicolons or bars, since a tag may hold a comma."""
-    return tuple(filter(None, map(str.strip, re.split(r"[;|]", cell))))
+    """Tags are a JSON list, or are separated by semicolons or bars, since one may hold a comma."""
+    tags = re.split(r"[;|]", cell)
+    if cell.startswith(('["', "[]")):
+        with suppress(ValueError):
+            tags = [str(tag) for tag in json.loads(cell) if tag is not None]
+    return tuple(filter(None, map(str.strip, tags)))
 
 
 def wording(text: str) -> str:

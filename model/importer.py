@@ -1,7 +1,7 @@
 """A bundle from any model's items and any explainer's advice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from random import Random
@@ -11,8 +11,7 @@ import pandas as pd
 from model.advice_rows import DEFAULT_KIND, RowReader, read_kinds, row_types
 from model.corpus import split_tags
 from model.pictures import PictureStore
-from model.stimuli import Problems, identity, read_rows, table_stimuli
-from protostudy.advice import METHOD_KINDS
+from model.stimuli import CREDITS, Problems, identity, read_rows, table_stimuli
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import (
     UNSURE,
@@ -27,22 +26,39 @@ from protostudy.formats.bundle import (
 )
 from protostudy.formats.pinned import compact_json, pinned
 from protostudy.helpers.cli import console, warn
-from protostudy.helpers.spelling import lookalikes, loosely
-from protostudy.helpers.tables import read_as_written, read_numbers, read_table
+from protostudy.helpers.spelling import as_known, lookalikes, loosely, one_form
+from protostudy.helpers.table_options import AS_USUAL, TableOptions
+from protostudy.helpers.tables import Columns, blank_missing, read_numbers
 
 OWN, RANDOM = "own", "random"
 """The methods that the `own` starter shows."""
 
-_ITEM_COLUMNS = ("id", "truth", "prediction")
+_ITEMS = Columns(
+    "items", ["id", "truth", "prediction"], ["text", "image", "tags"], as_written=["text"]
+)
 _EXAMPLE_COLUMNS = ("text", "image", "label", "rank", "score", "note")
 
 
+def tables() -> tuple[Columns, Columns, Columns]:
+    """The items, the explanations, and the credits beside either."""
+    return _ITEMS, _explanations(), CREDITS
+
+
 def import_bundle(
-    items_file: Path, explanations_file: Path, store: PictureStore, positive: str | None, seed: int
+    items_file: Path,
+    explanations_file: Path,
+    store: PictureStore,
+    positive: str | None,
+    seed: int,
+    items_options: TableOptions = AS_USUAL,
+    explanations_options: TableOptions = AS_USUAL,
 ) -> Bundle:
-    items = _read_items(items_file, store)
+    items, cells = _read_items(items_file, items_options, store)
+    positive = positive and as_known(positive, (item.truth for item in items))
     labels = _labels(items, positive, items_file)
-    examples, methods = _read_explanations(explanations_file, items_file, items, labels, store)
+    examples, methods = _read_explanations(
+        explanations_file, explanations_options, items, cells, labels, store
+    )
     if OWN not in methods:
         warn(f"No method is named {OWN!r}. In study.toml, show the table's methods instead.")
     given = repr((items, examples, methods)).encode()
@@ -83,8 +99,17 @@ def random_method(
     return Method(items=drawn)
 
 
-def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
-    table, problems = read_rows(path, _ITEM_COLUMNS, ["tags"])
+def _read_items(
+    path: Path, options: TableOptions, store: PictureStore
+) -> tuple[tuple[Item, ...], dict[str, str]]:
+    """The items, and each one's cell of text: advice that marks it counts from the cell's start."""
+    table, problems = read_rows(path, _ITEMS, options)
+    one_form(table, ["truth", "prediction"])
+    blank_missing(table, ["tags"], path, options)
+    predicted = table["prediction"] != ""
+    blank_missing(table, ["prediction"], path, options, labels=table["truth"].unique())
+    for line in table.index[predicted & (table["prediction"] == "")]:
+        problems.at(line, "The prediction is missing.", "Fill it in, or delete the row.")
     first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
     for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
         cause = f"The id {key!r} is also on line {first_lines[key]}."
@@ -96,7 +121,7 @@ def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
     _warn_of_lookalikes(table["truth"], path)
-    return tuple(
+    items = tuple(
         Item(
             **dict(stimulus) | {"tags": split_tags(row["tags"])},
             id=row["id"],
@@ -105,15 +130,8 @@ def _read_items(path: Path, store: PictureStore) -> tuple[Item, ...]:
         )
         for stimulus, row in zip(stimuli, table.to_dict("records"), strict=True)
     )
-
-
-def _texts_as_written(path: Path) -> dict[str, str]:
-    """By id. Advice that marks a text counts from the start of its cell."""
-    ids, written = (
-        read_table(path, _ITEM_COLUMNS)["id"],
-        read_as_written(path, _ITEM_COLUMNS, "text"),
-    )
-    return {key: written.get(line, "") for line, key in zip(ids.index, ids, strict=True)}
+    cells = table.get("text as written", table["text"])
+    return items, dict(zip(table["id"], cells, strict=True))
 
 
 def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[str, ...]:
@@ -136,18 +154,17 @@ def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[st
 
 def _read_explanations(
     path: Path,
-    items_file: Path,
+    options: TableOptions,
     items: Sequence[Item],
+    cells: Mapping[str, str],
     labels: Sequence[str],
     store: PictureStore,
 ) -> tuple[dict[str, Example], dict[str, Method]]:
     by_id = {item.id: item for item in items}
-    table, problems = _read_advice_table(path, list(by_id))
+    table, problems = _read_advice_table(path, options, list(by_id), labels)
     shown = table[table["kind"] == DEFAULT_KIND]
     _check_spelling(shown["label"], labels, problems)
     stimuli = table_stimuli(shown, path, store, problems)
-    marked = any(METHOD_KINDS[kind].marks_text for kind in set(table["kind"]) & METHOD_KINDS.keys())
-    cells = _texts_as_written(items_file) if marked else {}
     reader = RowReader(path, by_id, cells, store, problems)
     in_rows = table[table["kind"].isin(row_types()) & table["item"].isin(by_id)]
     methods = {
@@ -167,17 +184,30 @@ def _read_explanations(
     return examples, methods
 
 
-def _read_advice_table(path: Path, ids: Sequence[str]) -> tuple[pd.DataFrame, Problems]:
-    columns = {DEFAULT_KIND: _EXAMPLE_COLUMNS} | {
-        kind: tuple(row.model_fields) for kind, row in row_types().items()
-    }
-    optional = ["kind", *(column for own in columns.values() for column in own)]
-    table, problems = read_rows(path, ["item", "method"], optional, unless="kind")
+def _columns_by_kind() -> dict[str, tuple[str, ...]]:
+    of_rows = {kind: tuple(row.model_fields) for kind, row in row_types().items()}
+    return {DEFAULT_KIND: _EXAMPLE_COLUMNS} | of_rows
+
+
+def _explanations() -> Columns:
+    optional = dict.fromkeys(column for own in _columns_by_kind().values() for column in own)
+    return Columns("explanations", ["item", "method"], ["kind", *optional])
+
+
+def _read_advice_table(
+    path: Path, options: TableOptions, ids: Sequence[str], labels: Sequence[str]
+) -> tuple[pd.DataFrame, Problems]:
+    columns = _explanations()
+    table, problems = read_rows(path, columns, options, unless="kind")
+    for column, known in {"item": ids, "label": labels, "method": ()}.items():
+        one_form(table, [column], known)
+    blank_missing(table, ["label"], path, options, labels=labels)
+    blank_missing(table, [c for c in columns.optional if c not in ("text", "label")], path, options)
     written, folded = table.copy(), table["method"].map(loosely)
     table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
     table["kind"] = read_kinds(table, path, problems)
     repeats = pd.Series(False, table.index)
-    for kind, own in columns.items():
+    for kind, own in _columns_by_kind().items():
         repeats |= (table["kind"] == kind) & written.duplicated(["item", "method", *own])
     if repeats.any():
         warn(

@@ -7,25 +7,43 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms
 
 from protostudy.errors import UserError
 from protostudy.formats.bundle import library_versions
+from protostudy.helpers.table_options import AS_USUAL, TableOptions
 
 MIN_SIDE, DEFAULT_SIDE, MAX_SIDE = 160, 320, 1600
 MAX_MEGAPIXELS = 120
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 SUFFIXES = {suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS}
 
+_REVISION = 2
+"""Of how a picture is cleaned. Raising it makes stored ones stale."""
+# ImageOps.exif_transpose also rewrites the other tags, and fails on one of the wrong type.
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
 
 class PictureStore:
     """Cleaned pictures in a folder. One that is already there is not cleaned again."""
 
-    def __init__(self, folder: Path, side: int = DEFAULT_SIDE) -> None:
+    def __init__(
+        self, folder: Path, side: int = DEFAULT_SIDE, credits: TableOptions = AS_USUAL
+    ) -> None:
         self.files: dict[str, Path] = {}
         """The file for each name that has been given out."""
+        self.credits = credits
+        """How the table of credits beside the pictures is read."""
         self._folder, self.side = folder, side
-        self._recipe = repr((side, library_versions("pillow"))).encode()
+        self._recipe = repr((_REVISION, side, library_versions("pillow"))).encode()
 
     def add_file(self, path: Path) -> str:
         try:
@@ -68,7 +86,10 @@ def _read_upright(path: Path, side: int) -> Image.Image:
             if image.width * image.height > MAX_MEGAPIXELS * 10**6:
                 raise Image.DecompressionBombError
             image.draft(None, (2 * side, 2 * side))
-            return _in_srgb(ImageOps.exif_transpose(image))
+            image.load()  # This turns a TIFF, and takes away its tag.
+            turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+            shown = _in_srgb(_in_eight_bits(image, path), image.info.get("icc_profile"))
+            return shown if turn is None else shown.transpose(turn)
     except Image.DecompressionBombError:
         cause = f"The picture has more than {MAX_MEGAPIXELS} megapixels."
         raise UserError(cause, file=path, remedy="Shrink it.") from None
@@ -80,16 +101,31 @@ def _read_upright(path: Path, side: int) -> Image.Image:
         ) from None
 
 
-def _in_srgb(image: Image.Image) -> Image.Image:
+def _in_eight_bits(image: Image.Image, path: Path) -> Image.Image:
+    """Scale by the format's own white. Converting would clip the values."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    values = np.nan_to_num(np.asarray(image, float))
+    (bits, *_) = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, [16])
+    white = 2**bits - 1 if image.mode.startswith("I;16") else 1
+    if values.min() < 0 or values.max() > white:
+        raise UserError(
+            f"Its values run from {values.min():g} to {values.max():g}, so white is unknown.",
+            file=path,
+            remedy="Save it with 8 or 16 unsigned bits, or with values from 0 to 1.",
+        )
+    values[values == image.info.get("transparency")] = white
+    return Image.fromarray((values / white * 255).astype(np.uint8))
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     """The picture as a browser would show it on white, now that its colour profile must go."""
-    if image.mode.startswith(("I", "F")):
-        # Converting would clip values of more than eight bits, not scale them.
-        values = np.nan_to_num(np.asarray(image, float))
-        image = Image.fromarray((values.clip(0) / (values.max() or 1) * 255).astype(np.uint8))
-    profile = image.info.get("icc_profile")
+    # A profile describes greys or colours, and neither a palette nor transparency.
+    mode = {"P": "RGB", "PA": "RGB", "RGBA": "RGB", "LA": "L"}.get(image.mode, image.mode)
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    image = image.convert(mode)
     if profile:
         # Browsers, too, ignore a profile that is damaged or does not suit the picture.
         with suppress(ImageCms.PyCMSError):

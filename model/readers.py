@@ -22,8 +22,10 @@ from model.corpus import (
 from model.settings import DataSettings
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE
+from protostudy.helpers.cli import warn
 from protostudy.helpers.files import read_text
-from protostudy.helpers.tables import read_table
+from protostudy.helpers.spelling import as_known, lookalikes, one_form
+from protostudy.helpers.tables import Columns, blank_missing, read_table
 
 PROPAGANDA, NOT_PROPAGANDA = "propaganda", "not propaganda"
 SPLITS = ("train", "dev", "test")
@@ -34,6 +36,7 @@ _SPLIT_NAMES = {name: name for name in SPLITS} | {
     "validation": "dev",
     "testing": "test",
 }
+_TABLE = Columns("data", ["text", "label"], ["split", "id", "tags"])
 
 _BOILERPLATE_REPEATS = 3
 _SPAN = re.compile(r"[^\t]+\t([^\t]+)\t(\d+)\t(\d+)\s*")
@@ -53,13 +56,13 @@ def read_corpus(path: Path, settings: DataSettings) -> Corpus:
     check_classes(labels_of(corpus.train), path)
     if settings.background is None:
         return corpus
-    if settings.background not in corpus.labels:
+    if (background := as_known(settings.background, corpus.labels)) not in corpus.labels:
         raise UserError(
             f"No text has the label {settings.background!r}, which `data.background` names.",
             file=path,
             remedy=suggest(settings.background, corpus.labels),
         )
-    return replace(corpus, background=settings.background)
+    return replace(corpus, background=background)
 
 
 def _read_propaganda(folder: Path) -> Corpus:
@@ -115,12 +118,9 @@ def _read_spans(file: Path) -> Iterator[tuple[str, int, int]]:
 
 
 def _read_labelled_table(path: Path, settings: DataSettings) -> Corpus:
-    table = read_table(
-        path,
-        ["text", "label"],
-        ["split", "id", "tags"],
-        aliases={"text": [settings.text_column], "label": [settings.label_column]},
-    )
+    table = read_table(path, _TABLE, settings.table_options())
+    blank_missing(table, ["tags"], path, settings)
+    one_form(table, ["label"])
     _check_cells(table, path)
     sentences = [
         Sentence(
@@ -164,6 +164,8 @@ def _check_cells(table: pd.DataFrame, path: Path) -> None:
     usual = {label.casefold(): label for label in reversed(spellings)}.values()
     cause = "The label {!r} differs from another only in letter case."
     _refuse(labels, ~labels.isin(usual), path, cause, known=list(usual))
+    for doubt in lookalikes(labels):
+        warn(f"{path}: {doubt}")
 
 
 def _split_names(table: pd.DataFrame, path: Path) -> list[str]:

@@ -1,11 +1,13 @@
 """`model.toml`: the data, the encoder and the explanation methods."""
 
-from typing import Annotated, Any, Literal, Self
+import json
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from model.groups.settings import GroupSettings
 from protostudy.helpers.schema import Settings
+from protostudy.helpers.table_options import TableOptions
 
 MAX_EXAMPLES = 10
 
@@ -40,16 +42,35 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class DataSettings(Settings):
+class TableSettings(TableOptions):
+    """How a table is read, as a part of `model.toml`."""
+
+    section: ClassVar[str] = "data"
+
+    def how(self, key: str, value: str | bool) -> str:
+        written = json.dumps([value] if key == "missing" else value)
+        return f"`{key} = {written}` under [{self.section}] in model.toml"
+
+    def how_to_map(self, ours: str, theirs: str) -> str:
+        return self.how(f"columns.{ours}", theirs)
+
+
+class CreditsSettings(TableSettings):
+    """The `[data.credits]` table."""
+
+    section = "data.credits"
+
+
+class DataSettings(TableSettings):
     """The `[data]` table."""
 
     path: str | None = None
     """The data, relative to the study's folder. For ProtoTEx: a table of texts and labels, or the
     folder of the Propaganda Techniques Corpus. For groups: images, sentences or vectors."""
-    text_column: str = "text"
-    """For ProtoTEx, the table's column of texts."""
-    label_column: str = "label"
-    """For ProtoTEx, the table's column of labels."""
+    text_column: str | int = "text"
+    """The table's column of texts, by name or number: short for `columns.text`."""
+    label_column: str | int = "label"
+    """The table's column of labels, by name or number: short for `columns.label`."""
     background: str | None = None
     """The label that means "none of the others", which gets the negative prototype. The propaganda
     corpus has `not propaganda`."""
@@ -60,6 +81,13 @@ class DataSettings(Settings):
     has no test rows."""
     split_seed: int = Field(0, ge=0)
     """Decides which rows are held out."""
+    credits: CreditsSettings = CreditsSettings()
+    """How the pictures' table of credits is read."""
+
+    def table_options(self) -> TableOptions:
+        short = {"text": self.text_column, "label": self.label_column}
+        columns = {ours: theirs for ours, theirs in short.items() if theirs != ours} | self.columns
+        return self.model_copy(update={"columns": columns})
 
 
 class Recipe(Settings):

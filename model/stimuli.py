@@ -12,15 +12,22 @@ from model.progress import tracked
 from protostudy.errors import UserError, UserErrors
 from protostudy.formats.bundle import Credit, Stimulus
 from protostudy.helpers.cli import warn
-from protostudy.helpers.tables import read_table
+from protostudy.helpers.table_options import TableOptions
+from protostudy.helpers.tables import SUFFIXES, Columns, blank_missing, read_table
+
+CREDITS = Columns(
+    "credits",
+    ["file", "author"],
+    ["source", "licence"],
+    aliases={
+        "file": ["image", "path", "filename"],
+        "author": ["photographer", "creator", "artist"],
+        "source": ["source_url", "url"],
+        "licence": ["license"],
+    },
+)
 
 _MAX_LISTED = 20
-_CREDIT_ALIASES = {
-    "file": ["image", "path", "filename"],
-    "author": ["photographer", "creator", "artist"],
-    "source": ["source_url", "url"],
-    "licence": ["license"],
-}
 
 
 class Problems:
@@ -59,29 +66,33 @@ def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> l
         except UserError as error:
             problems.add(error)
     problems.raise_any()
-    credits = _credits(root, list(names))
+    credits = _credits(root, list(names), store.credits)
     return [Stimulus(image=name, credit=credits.get(file)) for file, name in names.items()]
 
 
 def read_rows(
-    path: Path, required: Sequence[str], optional: Sequence[str] = (), *, unless: str = ""
+    path: Path, columns: Columns, options: TableOptions, *, unless: str = ""
 ) -> tuple[pd.DataFrame, Problems]:
     """A table of stimuli with every optional column, and a problem for each empty required cell.
 
     It needs a column of texts or pictures, `unless` it has this one.
     """
-    optional = list(dict.fromkeys(["text", "image", *optional]))
-    table = read_table(path, required, optional)
+    table = read_table(path, columns, options)
     if not {"text", "image", unless} & set(table):
         cause = "There is no column named 'text' or 'image'."
-        raise UserError(cause, file=path, remedy="Add or rename one.")
+        remedy = f"Add one, or map one with {options.how_to_map('text', 'NAME')}."
+        raise UserError(cause, file=path, remedy=remedy)
     if table.empty:
         raise UserError("The table has no rows.", file=path, remedy="Add some below the header.")
     problems = Problems(path)
-    for column in required:
+    for column in columns.required:
         for line in table.index[table[column] == ""]:
             problems.at(line, f"The {column} is empty.", "Fill it in, or delete the row.")
-    return table.reindex(columns=[*required, *optional], fill_value=""), problems
+    table = table.assign(**{column: "" for column in columns.optional if column not in table})
+    blank_missing(table, ["image"], path, options)
+    # Where every row needs a text, even NA is one.
+    blank_missing(table, ["text"] if table["image"].any() else [], path, options)
+    return table, problems
 
 
 def table_stimuli(
@@ -100,7 +111,7 @@ def table_stimuli(
                 names[file] = store.add_file(_inside(path.parent, file))
             except UserError as error:
                 problems.at(line, f"Image {file!r}: {error.cause}", error.remedy)
-    credits = _credits(path.parent, list(names)) if names else {}
+    credits = _credits(path.parent, list(names), store.credits) if names else {}
     return [
         Stimulus(text=text or None, image=names.get(file), credit=credits.get(file))
         for text, file in zip(table["text"], files, strict=True)
@@ -122,12 +133,14 @@ def _inside(folder: Path, written: str) -> Path:
     raise UserError("There is no such file.", remedy=f"Give its path from {folder.resolve()}.")
 
 
-def _credits(root: Path, files: Sequence[str]) -> dict[str, Credit]:
-    """What the CREDITS.csv in `root`, if there is one, says of these files."""
-    path = min((p for p in root.iterdir() if p.name.lower() == "credits.csv"), default=None)
+def _credits(root: Path, files: Sequence[str], options: TableOptions) -> dict[str, Credit]:
+    """What the table named CREDITS in `root`, if there is one, says of these files."""
+    beside = {file.name.lower(): file for file in sorted(root.iterdir(), reverse=True)}
+    path = next(filter(None, (beside.get(f"credits{suffix}") for suffix in SUFFIXES)), None)
     if path is None:
         return {}
-    table = read_table(path, ["file", "author"], ["source", "licence"], aliases=_CREDIT_ALIASES)
+    table = read_table(path, CREDITS, options)
+    blank_missing(table, ["author", *CREDITS.optional], path, options)
     rows = {_same_path(row.pop("file")): row for row in table.to_dict("records")}
     credits = {f: Credit.model_validate(row) for f in files if (row := rows.get(_same_path(f)))}
     if missing := [file for file in files if file not in credits]:

@@ -12,6 +12,15 @@ from protostudy.design.answerer import INTERACTION_SD, ITEM_SD, PARTICIPANT_SD
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, stderr
+from protostudy.helpers.table_options import (
+    ColumnFlag,
+    EncodingFlag,
+    HeaderFlag,
+    MissingFlag,
+    QuotingFlag,
+    SheetFlag,
+    TableFlags,
+)
 
 
 def _sd(of: str, default: float) -> typer.models.OptionInfo:
@@ -40,6 +49,15 @@ def power(
         str | None,
         typer.Option(metavar="NAME or PATH", help="Take the variances from these answers."),
     ] = None,
+    column: ColumnFlag = None,
+    header: HeaderFlag = None,
+    encoding: EncodingFlag = None,
+    quoting: QuotingFlag = None,
+    missing: MissingFlag = None,
+    sheet: SheetFlag = None,
+    any_label: Annotated[
+        bool, typer.Option("--any-label", help="Accept labels that are never a table's truth.")
+    ] = False,
     participant_sd: Annotated[float | None, _sd("between participants", PARTICIPANT_SD)] = None,
     item_sd: Annotated[float | None, _sd("between items", ITEM_SD)] = None,
     interaction_sd: Annotated[
@@ -68,7 +86,8 @@ def power(
     given = {key: sd for key, sd in sds.items() if sd is not None}
     if not all(map(isfinite, [target, *given.values()])):
         raise UserError("An option is not a number.", remedy="Write it like 0.5.")
-    piloted, origin = assumptions.load_pilot(pilot) if pilot else (None, None)
+    reading = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
+    piloted, origin = assumptions.load_pilot(pilot, reading, any_label) if pilot else (None, None)
     recruiter, fee_rate = assumptions.recruiter_fee(design, folder, recruiter)
     scenario = Scenario(
         design=design,

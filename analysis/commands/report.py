@@ -1,6 +1,5 @@
 """`protostudy report`"""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,15 @@ from protostudy.errors import UserError, UserErrors
 from protostudy.folders import StudyFolder, instance_folder, study_names
 from protostudy.formats.modes import Mode
 from protostudy.helpers.cli import console
+from protostudy.helpers.table_options import (
+    ColumnFlag,
+    EncodingFlag,
+    HeaderFlag,
+    MissingFlag,
+    QuotingFlag,
+    SheetFlag,
+    TableFlags,
+)
 
 
 def report(
@@ -18,7 +26,7 @@ def report(
         str | None,
         typer.Argument(
             metavar="NAME or PATH",
-            help="A study, an export folder, an archive or a CSV file. "
+            help="A study, an export folder, an archive or a table. "
             "With none, every study that has answers.",
         ),
     ] = None,
@@ -33,12 +41,14 @@ def report(
     version: Annotated[
         str | None, typer.Option(help="A version of the design other than the newest.")
     ] = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="OURS=YOURS", help="A CSV file's name for a column. Repeatable."),
-    ] = None,
+    column: ColumnFlag = None,
+    header: HeaderFlag = None,
+    encoding: EncodingFlag = None,
+    quoting: QuotingFlag = None,
+    missing: MissingFlag = None,
+    sheet: SheetFlag = None,
     any_label: Annotated[
-        bool, typer.Option("--any-label", help="Accept labels that are never a CSV file's truth.")
+        bool, typer.Option("--any-label", help="Accept labels that are never a table's truth.")
     ] = False,
     contrast: Annotated[
         list[str] | None,
@@ -78,10 +88,10 @@ def report(
         raise UserError("--margin cannot be used.", remedy=remedy)
     given = {"test": test, "unit": unit, "draws": draws, "alpha": alpha, "seed": seed}
     options = {key: value for key, value in given.items() if value is not None}
-    columns = _mapping(column or [])
+    reading = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
 
     def write(found: StudyFolder | Path, folder: Path | None) -> None:
-        dataset = load(found, mode, version, columns, any_label=any_label)
+        dataset = load(found, mode, version, any_label=any_label, options=reading)
         results = analyse(
             dataset,
             plan_from_options(dataset, options, contrast or (), margin),
@@ -106,13 +116,6 @@ def report(
         remedy = "Collect some, or try `protostudy simulate NAME --participants 60`."
         raise NoAnswersError("No study has answers.", file=instance_folder(), remedy=remedy)
     return None
-
-
-def _mapping(pairs: Sequence[str]) -> dict[str, str]:
-    if broken := [pair for pair in pairs if "=" not in pair]:
-        remedy = "Write it like --column participant=worker_id."
-        raise UserError(f"--column {broken[0]!r} has no '='.", remedy=remedy)
-    return {o.strip(): t.strip() for o, _, t in (pair.partition("=") for pair in pairs)}
 
 
 def _default_folder(source: StudyFolder | Path) -> Path:

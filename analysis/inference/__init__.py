@@ -1,6 +1,9 @@
 """Tests of a difference between two conditions: one file for each. A report shows them all."""
 
+import pandas as pd
+
 from analysis.inference.base import SignificanceTest
+from analysis.layout import Layout
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.variants import discover
 
@@ -11,3 +14,14 @@ def find_test(name: str) -> SignificanceTest:
     if name not in TESTS:
         raise UserError(f"There is no test {name!r}.", remedy=suggest(name, TESTS))
     return TESTS[name]
+
+
+def caveats(answers: pd.DataFrame) -> list[str]:
+    """A sentence for each task in which a test is not what its description says."""
+    return [
+        f"In the {task} task, {caveat}."
+        for task, usable in answers[~answers["excluded"]].groupby("task")
+        for layout in [Layout.of(usable)]
+        for test in TESTS.values()
+        if (caveat := test.caveat(layout))
+    ]

@@ -47,6 +47,10 @@ class SignificanceTest(Variant, ABC):
     def describe(self, plan: Plan, *, stratified: bool) -> str:
         """Completes "Conditions are compared by …", in the methods and the preregistration."""
 
+    def caveat(self, layout: Layout) -> str | None:
+        """Completes "In the main task, …", where its answers make `describe` untrue."""
+        return None
+
     def title(self, plan: Plan) -> str:
         """Heads its columns of a table."""
         return self.label.capitalize()

@@ -73,6 +73,16 @@ class CrossedTest(SignificanceTest):
             "variance floor and corrections for unbalanced data"
         )
 
+    def caveat(self, layout: Layout) -> str | None:
+        people = (layout.participant[layout.condition == c] for c in np.unique(layout.condition))
+        if layout.shares_items or not any(map(np.ptp, people)):
+            return None
+        test = "Welch" if np.array_equal(layout.arm, layout.condition) else "paired"
+        return (
+            "no two participants answered the same item under one condition, so the crossed test "
+            f"was a {test} t test of participants’ means, weighted by their numbers of answers"
+        )
+
 
 @dataclass(frozen=True)
 class Crossed:
@@ -139,10 +149,13 @@ class Summary:
         self.mean = values.mean(axis=0)
         values = values - self.mean
         people, items = layout.participant[scores.rows], layout.item[scores.rows]
+        # Items that nobody shares are part of each participant's own noise.
+        crossed = layout.has_items and layout.shares_items
+        items = items if crossed else np.zeros_like(items)
         self.people = _Side(people, layout.participant.max() + 1, items, values)
         self.items: _Side | None = None
         self.noise, self.noise_df = np.zeros_like(self.mean), 1  # v, and its df
-        if not layout.has_items:
+        if not crossed:
             return
         # The design fixes the strata, so items are compared only within them.
         strata = layout.stratum[scores.rows]
@@ -157,7 +170,10 @@ class Summary:
 
 
 def crossed_test(a: Summary, b: Summary) -> Crossed:
-    too_few = "Too few participants answered the same items to show how participants differ."
+    too_few = (
+        "Too few participants answered the same items to show how participants differ. "
+        "`--test bootstrap` does not need that."
+    )
     v_p, s_p, k_p = _component(a.people, b.people, too_few)
     if a.items and b.items:
         too_few = "Participants answered too few items of a kind to show how items differ."

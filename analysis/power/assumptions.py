@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from math import sqrt
 
 from analysis.inference import find_test
@@ -14,7 +15,9 @@ from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
 from protostudy.formats.export import NoAnswersError
+from protostudy.helpers.cli import warn
 from protostudy.helpers.schema import read_toml
+from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.text import counted, listed
 from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS
 
@@ -44,13 +47,16 @@ def study_strata(design: Design, folder: StudyFolder) -> Strata:
     }
 
 
-def load_pilot(source: str) -> tuple[Pilot, str]:
+def load_pilot(source: str, options: TableOptions, any_label: bool) -> tuple[Pilot, str]:
     """The pilot answers there or, with none, its other answers; and a sentence that says which."""
     found = locate(source)
+    read = partial(load, found, options=options, any_label=any_label)
     try:
-        dataset = load(found, "pilot" if isinstance(found, StudyFolder) else None)
+        dataset = read("pilot" if isinstance(found, StudyFolder) else None)
     except NoAnswersError:
-        dataset = load(found)
+        dataset = read()
+    for warning in dataset.warnings:
+        warn(warning)
     pilot = estimate(dataset, source)
     who = counted(pilot.participants, f"{dataset.mode or ''} participant".strip())
     sentence = f"The variances come from {who} of “{dataset.title}”, unless an option sets them."

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analysis.dataset import Dataset, TaskOutline
-from analysis.inference import TESTS
+from analysis.inference import TESTS, caveats
 from analysis.results import Results
 from protostudy import __version__
 from protostudy.design.description import describe_outcome
@@ -17,7 +17,7 @@ def methods(dataset: Dataset, results: Results) -> list[str]:
     paragraphs = [
         _participants(dataset, results),
         *(_task(task, dataset, results) for task in dataset.tasks),
-        _inference(results),
+        _inference(dataset, results),
     ]
     return [" ".join(sentences) for sentences in paragraphs]
 
@@ -126,13 +126,14 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."
 
 
-def _inference(results: Results) -> Iterator[str]:
+def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
     inference = results.inference
     outcomes = [result for task in results.tasks.values() for result in task.values()]
     stratified = any(len(details.strata) > 1 for details in results.details.values())
     first, *others = (test.describe(inference, stratified=stratified) for test in TESTS.values())
     yield f"Conditions were compared by {first}."
     yield from (f"They were also compared by {other}." for other in others)
+    yield from caveats(dataset.answers)
     yield (
         f"Conclusions rest on the {TESTS[inference.test].label}, two-sided at "
         f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."

@@ -15,6 +15,7 @@ from model.groups.partition import Group, check_classes, make_groups
 from model.groups.settings import GroupSettings
 from model.mmd_critic.kernels import Matrix, median_gamma
 from model.pictures import PictureStore
+from model.settings import DataSettings
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import (
@@ -35,9 +36,15 @@ from protostudy.helpers.cli import console, warn
 from protostudy.helpers.tables import write_table
 
 
-def build_groups(folder: StudyFolder, data: Path | None, settings: GroupSettings) -> None:
-    store = PictureStore(folder.run / "cache" / "pictures", settings.picture_size)
-    collection = read_collection(data, settings, store, folder.model_file)
+def build_groups(
+    folder: StudyFolder,
+    data: Path | None,
+    settings: GroupSettings,
+    reading: DataSettings | None = None,
+) -> None:
+    reading = reading or DataSettings()
+    store = PictureStore(folder.run / "cache" / "pictures", settings.picture_size, reading.credits)
+    collection = read_collection(data, reading.table_options(), settings, store, folder.model_file)
     members, vectors = collection.members, collection.vectors
     stimuli = [member.stimulus for member in members]
     labels = np.array([member.label for member in members])

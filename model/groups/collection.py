@@ -18,6 +18,11 @@ from model.stimuli import identity, picture_stimuli, read_rows, table_stimuli
 from protostudy.errors import UserError
 from protostudy.formats.bundle import Stimulus
 from protostudy.helpers.cli import warn
+from protostudy.helpers.spelling import one_form
+from protostudy.helpers.table_options import TableOptions
+from protostudy.helpers.tables import Columns
+
+_COLLECTION = Columns("data", ["label"], ["text", "image"])
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,11 @@ class Collection:
 
 
 def read_collection(
-    data: Path | None, settings: GroupSettings, store: PictureStore, model_file: Path
+    data: Path | None,
+    options: TableOptions,
+    settings: GroupSettings,
+    store: PictureStore,
+    model_file: Path,
 ) -> Collection:
     if (data is None) == (settings.builtin is None):
         raise UserError(
@@ -59,7 +68,7 @@ def read_collection(
         return _without_repeats(_from_folder(data, store))
     if is_archive:
         return _without_repeats(_from_archive(data, store))
-    return _without_repeats(_from_table(data, settings.vectors, store))
+    return _without_repeats(_from_table(data, options, settings.vectors, store))
 
 
 def _from_folder(root: Path, store: PictureStore) -> Collection:
@@ -87,8 +96,11 @@ def _from_folder(root: Path, store: PictureStore) -> Collection:
     )
 
 
-def _from_table(path: Path, vectors: str | None, store: PictureStore) -> Collection:
-    table, problems = read_rows(path, ["label"])
+def _from_table(
+    path: Path, options: TableOptions, vectors: str | None, store: PictureStore
+) -> Collection:
+    table, problems = read_rows(path, _COLLECTION, options)
+    one_form(table, ["label"])
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
     members = [

@@ -1,7 +1,8 @@
 """Values in a user's table that differ only in how they were typed."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from unicodedata import normalize
 
 import pandas as pd
@@ -21,3 +22,22 @@ def lookalikes(cells: "pd.Series[str]") -> Iterator[str]:
                 f"The {cells.name} {cell!r} on line {line} is kept apart from {other!r}. "
                 "If they are the same, write them alike."
             )
+
+
+def one_form(table: pd.DataFrame, columns: Sequence[str], known: Iterable[str] = ()) -> None:
+    """Give one spelling to names that Unicode defines as equal, such as its two forms of é.
+
+    A `known` spelling wins. A name that is written one way throughout stays as it is.
+    """
+    present = [column for column in columns if column in table]
+    names = {name for column in present for name in table[column].unique()}
+    forms = Counter(normalize("NFC", name) for name in names)
+    chosen = {form: form for form, count in forms.items() if count > 1}
+    chosen |= {normalize("NFC", name): name for name in known}
+    if changes := {n: new for n in names if (new := chosen.get(normalize("NFC", n), n)) != n}:
+        table[present] = table[present].map(lambda name: changes.get(name, name))
+
+
+def as_known(name: str, known: Iterable[str]) -> str:
+    """The known name that differs from this one only in Unicode form, or else this one."""
+    return {normalize("NFC", other): other for other in known}.get(normalize("NFC", name), name)

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from protostudy.errors import UserError
-from protostudy.helpers.files import read_text
+from protostudy.helpers.table_options import AS_USUAL, TableOptions
+from protostudy.helpers.tables import MissingColumnsError, read_table
 from study.recruiters import PAYOUTS
 from study.recruiters.base import without_spaces
 from study.recruiters.payout import Submission, Submissions, letters
@@ -14,10 +15,11 @@ from study.recruiters.payout import Submission, Submissions, letters
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
-def read_submissions(path: Path) -> Submissions:
-    payout = PAYOUTS[recruiter := _recruiter(path)]
-    worker, submission, status, *_ = payout.columns
-    table, codes = payout.read(path)
+def read_submissions(path: Path, options: TableOptions = AS_USUAL) -> Submissions:
+    recruiter, table = _read(path, options)
+    payout = PAYOUTS[recruiter]
+    worker, submission, status, *_ = payout.columns.required
+    codes = payout.codes(table, path)
     _refuse_damaged_ids(table, [worker, submission], path)
     rows: dict[str, Submission] = {}
     for line, who, which, said, code in zip(
@@ -39,22 +41,22 @@ def read_submissions(path: Path) -> Submissions:
     return Submissions(path, recruiter, list(rows.values()), once)
 
 
-def _recruiter(path: Path) -> str:
-    """The one with the most column names near the top, so that a missing one can be named."""
-    top = letters(read_text(path)[:20_000])
-
-    def found(recruiter: str) -> int:
-        payout = PAYOUTS[recruiter]
-        spellings = (payout.other_names.get(column, [column]) for column in payout.columns)
-        return sum(any(letters(name) in top for name in names) for names in spellings)
-
-    if found(recruiter := max(PAYOUTS, key=found)) < 2:
-        raise UserError(
-            f"This is neither {' nor '.join(payout.file_name for payout in PAYOUTS.values())}.",
-            file=path,
-            remedy="Give the CSV as it was downloaded. Other recruiters need no --submissions.",
-        )
-    return recruiter
+def _read(path: Path, options: TableOptions) -> tuple[str, pd.DataFrame]:
+    """The recruiter whose columns the file has, and its table."""
+    mapped = [name for name, p in PAYOUTS.items() if all(map(p.columns.find, options.columns))]
+    refusals = []
+    for recruiter in mapped or PAYOUTS:
+        try:
+            return recruiter, read_table(path, PAYOUTS[recruiter].columns, options)
+        except MissingColumnsError as refusal:
+            refusals.append(refusal)
+    if (closest := max(refusals, key=lambda refusal: refusal.found)).found >= 2 or options.columns:
+        raise closest
+    raise UserError(
+        f"This is neither {' nor '.join(payout.file_name for payout in PAYOUTS.values())}.",
+        file=path,
+        remedy="Give the file as it was downloaded. Other recruiters need no --submissions.",
+    )
 
 
 def _refuse_damaged_ids(table: pd.DataFrame, columns: list[str], path: Path) -> None:

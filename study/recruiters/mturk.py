@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 import pandas as pd
 
 from protostudy.errors import UserError
-from protostudy.helpers.tables import read_table
+from protostudy.helpers.tables import Columns
 from study.recruiters.base import Arrival, BadLinkError, Ending, Exit, Query, Recruiter, read_id
 from study.recruiters.payout import Files, Payout, Submissions, Transfer, letters
 
@@ -27,12 +27,16 @@ class BatchResults(Payout):
     """MTurk takes its own file back, with all its columns and a mark for each approval."""
 
     file_name = "MTurk's batch results"
-    columns = ("WorkerId", "AssignmentId", "AssignmentStatus", "HITId")
+    columns = Columns(
+        "submissions",
+        ["WorkerId", "AssignmentId", "AssignmentStatus", "HITId"],
+        ["Answer.code", "Reward", "Approve", "Reject"],
+        keep_others=True,
+    )
     states = {"submitted": "waiting", "approved": "approved", "rejected": "rejected"}
     purposes = {"mturk-approve.csv": "upload it to MTurk, and send any other sum as a bonus"}
 
-    def read(self, path: Path) -> tuple[pd.DataFrame, list[str]]:
-        table = read_table(path, self.columns, ["Reward", "Approve", "Reject"], keep_others=True)
+    def codes(self, table: pd.DataFrame, path: Path) -> list[str]:
         # The code can be in any answer field, whatever it is called.
         answers = table.loc[:, [letters(column).startswith("answer") for column in table.columns]]
         if answers.columns.empty:
@@ -41,7 +45,7 @@ class BatchResults(Payout):
                 file=path,
                 remedy="Download the batch's results again, and keep every column.",
             )
-        return table, [" ".join(filter(None, cells)) for cells in answers.to_numpy()]
+        return [" ".join(filter(None, cells)) for cells in answers.to_numpy()]
 
     def as_stored(self, written: str) -> str:
         return written.upper()

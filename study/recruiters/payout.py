@@ -11,6 +11,7 @@ import pandas as pd
 
 from protostudy.formats.modes import Mode
 from protostudy.helpers.money import Money
+from protostudy.helpers.tables import Columns
 
 SubmissionState = Literal[
     "waiting", "approved", "screened_out", "rejected", "unsubmitted", "unknown"
@@ -56,18 +57,16 @@ class Transfer:
 class Payout(ABC):
     file_name: ClassVar[str]
     """What researchers know its file of submissions as."""
-    columns: ClassVar[Sequence[str]]
-    """Of the worker, the submission and its status, then any other that the file must have."""
-    other_names: ClassVar[Mapping[str, Sequence[str]]] = {}
-    """Every name of a column that has had several."""
+    columns: ClassVar[Columns]
+    """The first three that it requires are the worker, the submission and its status."""
     states: ClassVar[Mapping[str, SubmissionState]]
     """By the `letters` of each status."""
     purposes: ClassVar[Mapping[str, str]]
     """Each file that `write` can give, and what to do with it."""
 
     @abstractmethod
-    def read(self, path: Path) -> tuple[pd.DataFrame, list[str]]:
-        """The file's table, and the code that was entered in each row."""
+    def codes(self, table: pd.DataFrame, path: Path) -> list[str]:
+        """The code that was entered in each row of the file."""
 
     @abstractmethod
     def as_stored(self, written: str) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import model_validator
 
 from protostudy.helpers.money import Money
-from protostudy.helpers.tables import read_table
+from protostudy.helpers.tables import Columns
 from study.recruiters.base import (
     Arrival,
     EarlyExits,
@@ -32,11 +32,14 @@ class BulkLists(Payout):
     """Prolific's export comes in, and lists to paste into its bulk actions go back."""
 
     file_name = "a Prolific export"
-    columns = ("Participant id", "Submission id", "Status", "Completion code")
-    other_names = {
-        "Submission id": ["Submission id", "session_id"],
-        "Completion code": ["Completion code", "entered_code"],
-    }
+    columns = Columns(
+        "submissions",
+        ["Participant id", "Submission id", "Status", "Completion code"],
+        aliases={
+            "Submission id": ["Submission id", "session_id"],
+            "Completion code": ["Completion code", "entered_code"],
+        },
+    )
     states = {
         "awaitingreview": "waiting",
         "submitted": "waiting",
@@ -55,9 +58,8 @@ class BulkLists(Payout):
         "prolific-pilot-bonus.txt": "paste it into the pilot's bulk bonus payment, once",
     }
 
-    def read(self, path: Path) -> tuple[pd.DataFrame, list[str]]:
-        table = read_table(path, self.columns, aliases=self.other_names)
-        return table, table["Completion code"].tolist()
+    def codes(self, table: pd.DataFrame, path: Path) -> list[str]:
+        return table["Completion code"].tolist()
 
     def as_stored(self, written: str) -> str:
         return written.lower()

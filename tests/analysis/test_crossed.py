@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,8 @@ from scipy import stats
 from analysis.inference import crossed
 from analysis.inference.crossed import Summary, crossed_test
 from analysis.layout import Layout, NotEstimableError, Scores
+
+WELCH = partial(stats.ttest_ind, equal_var=False)
 
 
 def answers_of(seed, *, within=False, kept=1.0, strata=1, people=12, items=12):
@@ -107,7 +111,15 @@ def test_the_iterative_fit_of_large_pools_equals_the_direct_one(monkeypatch):
     assert (*run(table).se, *run(table).df) == pytest.approx((*direct.se, *direct.df))
 
 
-def test_answers_that_share_no_items_are_not_estimable():
+@pytest.mark.parametrize(("within", "t_test"), [(True, stats.ttest_rel), (False, WELCH)])
+def test_answers_that_share_no_items_get_a_t_test_of_people_s_means(within, t_test):
+    table = answers_of(4, within=within)
+    a, b = (rows.groupby("participant")["y"].mean() for _, rows in table.groupby("condition"))
+    test, expected = run(table.assign(item=table.index)), t_test(b, a)
+    assert (test.p.item(), test.df.item()) == pytest.approx((expected.pvalue, expected.df))
+
+
+def test_items_that_only_one_condition_shares_are_not_estimable():
     table = answers_of(4)
-    with pytest.raises(NotEstimableError, match="how participants differ"):
-        run(table.assign(item=table.index))
+    with pytest.raises(NotEstimableError, match=r"how participants differ.*--test bootstrap"):
+        run(table.assign(item=table["item"].mask(table["condition"] == 1, table.index + 99)))

@@ -1,9 +1,14 @@
+import json
+
 import pytest
+from scipy.stats import ttest_ind
 
 from analysis.analyse import analyse
 from analysis.dataset import from_table
 from protostudy.design import AnalysisPlan
 from protostudy.errors import UserError
+from protostudy.helpers.table_options import TableOptions
+from tests.support import command
 
 HEADER = "participant,item,condition,response,truth,model_prediction"
 ROWS = [
@@ -25,7 +30,7 @@ def read(tmp_path):
     def read(lines, mode=None, columns=None, **options):
         file = tmp_path / "answers.csv"
         file.write_text("\n".join(lines) + "\n", "utf-8")
-        return from_table(file, mode, columns or {}, **options)
+        return from_table(file, mode, TableOptions(columns=columns or {}), **options)
 
     return read
 
@@ -138,7 +143,7 @@ def test_a_column_of_ids_mistaken_for_conditions_is_refused(read):
 
 
 def test_a_published_study_is_reproduced(real_data):
-    accuracy = numbers(from_table(real_data / "studies/taesiri2022_cub.csv", None, {}))["accuracy"]
+    accuracy = numbers(from_table(real_data / "studies/taesiri2022_cub.csv", None))["accuracy"]
     assert {
         n: (e.participants, round(100 * e.mean, 3)) for n, e in accuracy.conditions.items()
     } == {
@@ -163,4 +168,68 @@ def test_responses_of_another_kind_of_task_name_that_kind(tmp_path):
         "participant,item,condition,response,truth\np,1,c,accept,cat\np,2,c,reject,dog\n"
     )
     with pytest.raises(UserError, match="For a verification task, say so in a column named 'kind'"):
-        from_table(file, None, {})
+        from_table(file, None)
+
+
+def means(dataset):
+    return {name: e.mean for name, e in numbers(dataset)["accuracy"].conditions.items()}
+
+
+@pytest.mark.parametrize(("word", "any_label"), [("NA", False), ("NA", True), ("None", False)])
+def test_a_word_for_no_answer_is_a_missing_answer(read, word, any_label):
+    dataset = read([HEADER, *ROWS, f"9,1,None,{word},yes,yes"], any_label=any_label)
+    assert means(dataset) == {"NA": 3 / 6, "None": 3 / 4}
+    assert "missing answers (1 of them)" in dataset.warnings[0]
+
+
+@pytest.mark.parametrize("word", ["NA", "None"])
+def test_such_a_word_stays_a_label_where_it_is_a_truth(read, word):
+    dataset = read([HEADER, *(row.replace(",no", f",{word}") for row in ROWS)])
+    assert (len(dataset.answers), means(dataset)) == (10, {"NA": 3 / 6, "None": 3 / 4})
+
+
+def test_r_s_na_in_an_optional_column_is_an_empty_cell(read):
+    lines = [f"{HEADER},excluded,first_response,stratum", *(f"{row},NA,NA,NA" for row in ROWS)]
+    assert read(lines).answers.equals(read([HEADER, *ROWS]).answers)
+
+
+def test_one_name_in_two_unicode_forms_is_one(read):
+    rows = [
+        "Zoé,1,c,thé,the\u0301",
+        "Zoe\u0301,2,c,the\u0301,thé",
+        "Al,1,c,eau,thé",
+        "Al,3,c,eau,eau",
+    ]
+    found = numbers(read([HEADER, *rows]))["accuracy"].conditions["c"]
+    assert (found.participants, found.mean) == (2, 3 / 4)
+
+
+@pytest.mark.parametrize(("kind", "chance"), [("decision", 1 / 3), ("simulation", 1 / 4)])
+def test_a_stray_prediction_is_no_option_unless_people_must_predict_it(read, kind, chance):
+    trials = ["1,c,x,x,x", "2,c,y,y,y", "3,c,z,z,?"]
+    dataset = read([f"{HEADER},kind", *(f"{p},{t},{kind}" for p in "pq" for t in trials)])
+    results = analyse(dataset, AnalysisPlan(draws=200))
+    assert results.details["main"].chance == pytest.approx(chance)
+    assert ("'?' on line 4 is never a truth" in results.warnings[0]) == (kind == "decision")
+
+
+def test_the_report_takes_any_table_and_says_when_its_test_is_welch_s(tmp_path):
+    right = {"naïve": [1, 2, 3], "told": [4, 5, 6]}
+    rows = [
+        f"{arm}{count}\t{arm}{count}-{n}\t{arm}\t{'x' if n < count else '-'}\tx\n"
+        for arm, counts in right.items()
+        for count in counts
+        for n in range(8)
+    ]
+    file = tmp_path / "answers.txt"
+    file.write_text("".join(rows) + "told4\tlate\ttold\t-99\tx\n", "utf-16")
+    names = enumerate(HEADER.split(",")[:5], start=1)
+    options = [f"--column={name}={number}" for number, name in names]
+    options += ["--no-header", "--encoding=utf-16", "--missing=-99", "--any-label", "--draws=200"]
+    command("report", file, *options, "--out", tmp_path)
+    results = json.loads((tmp_path / "results.json").read_text("utf-8"))
+    (contrast,) = results["tasks"]["main"]["accuracy"]["contrasts"]
+    assert (contrast["a"], contrast["difference"]) == ("naïve", 3 / 8)
+    assert contrast["crossed"]["p"] == pytest.approx(ttest_ind(*right.values(), equal_var=False)[1])
+    for name in ("methods.txt", "report.html"):
+        assert "the crossed test was a Welch t test" in (tmp_path / name).read_text("utf-8")

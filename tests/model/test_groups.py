@@ -20,6 +20,7 @@ from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
 from protostudy.formats.group_run import read_group_run
+from tests.support import command
 
 STARTERS = Path(study.__file__).parent / "starters"
 SMALL = {"examples": 3, "criticisms": 1, "per_page": 2, "min_sets": 2}
@@ -292,3 +293,14 @@ def test_an_encoder_that_cannot_be_loaded_is_explained(folder, tmp_path):
     pytest.importorskip("torch")
     with pytest.raises(UserError, match="cannot be loaded"):
         build(folder, photos(tmp_path / "photos"), encoder=str(tmp_path))
+
+
+def test_a_collection_is_read_as_model_toml_says(folder, tmp_path):
+    table = pd.read_csv(texts(tmp_path, ["thé", "the\u0301", "eau", "eau"] * 10))
+    table.set_axis(["sentence", "drink"], axis=1).to_parquet(tmp_path / "texts.parquet")
+    folder.model_file.write_text(
+        f"[data]\npath = '{tmp_path}/texts.parquet'\ncolumns = {{ text = 'sentence', label = 2 }}\n"
+        "[groups]\nvectors = 'v.npy'\nby = 'classes'\nexamples = 3\n"
+    )
+    command("build", folder.name)
+    assert members(folder)["class"].value_counts().to_dict() == {"thé": 20, "eau": 20}

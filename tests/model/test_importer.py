@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -260,3 +261,54 @@ def test_an_example_has_the_key_that_the_first_release_gave_it(imported):
     assert list(
         imported(explanations="item,method,text,label\n007,own,Es schnürt.,cat\n").examples
     ) == ["08e0f76db66d90e3"]
+
+
+def test_highlights_count_from_the_text_of_a_padded_table(imported):
+    items = "id, truth, prediction, text\nr1, a, b, Hello there\n"
+    bundle = imported(items, "item,method,kind,start,end,score\nr1,own,highlights,6,11,1\n")
+    assert bundle.methods["own"].rows == {"r1": ({"start": 6, "end": 11, "score": 1},)}
+
+
+def test_r_s_na_is_an_empty_cell(imported):
+    def from_r(table):
+        return re.sub(r",(?=,|\n)", ",NA", table)
+
+    unlabelled = EXPLANATIONS.replace("yaps.,dog", "yaps.,")
+    assert imported(from_r(ITEMS), from_r(unlabelled)) == imported(ITEMS, unlabelled)
+    with pytest.raises(UserError, match="line 3: The prediction is missing"):
+        imported(ITEMS.replace("dog,cat,", "dog,NA,"))
+
+
+def test_na_stays_a_label_where_it_is_a_truth(imported):
+    bundle = imported(ITEMS.replace("cat", "NA"), EXPLANATIONS.replace("cat", "NA"))
+    assert [item.prediction for item in bundle.items] == ["NA", "NA", "dog"]
+    assert {example.label for example in bundle.examples.values()} == {"NA", "dog"}
+
+
+def test_names_match_across_unicode_forms(imported):
+    items = "id,text,truth,prediction\né,A,thé,the\u0301\nb,B,the\u0301,eau\n"
+    bundle = imported(items, "item,method,text,label\ne\u0301,own,C,the\u0301\n", "the\u0301")
+    assert (bundle.labels, bundle.positive) == (("eau", "thé"), "thé")
+    (pick,) = bundle.methods["own"].items["é"]
+    assert bundle.examples[pick.example].label == "thé"
+
+
+def test_each_of_the_command_s_tables_has_its_own_options(tmp_path, instance):
+    Image.new("RGB", (4, 4)).save(tmp_path / "a.png")
+    items, explanations = tmp_path / "items.jsonl", tmp_path / "explanations.csv"
+    items.write_text(
+        '{"id": 1, "body": "Thé", "gold": "a", "prediction": "b", "tags": ["x", "y; z"]}', "utf-8"
+    )
+    explanations.write_text("item,method,text,image\n1,own,Café,a.png\n", "cp1252")
+    (tmp_path / "Credits.tsv").write_text("a.png\tZoë\n", "utf-8")
+    (instance / "own").mkdir(parents=True)
+    arguments = ["import", "own", "--items", items, "--explanations", explanations]
+    columns = ["truth=gold", "items.text=body", "file=1", "credits.author=2"]
+    arguments += [f"--column={pair}" for pair in columns]
+    assert "--encoding explanations=cp1252" in command(*arguments, fails=True)
+    assert "Did you mean 'truth'" in command(*arguments, "--column=truht=gold", fails=True)
+    command(*arguments, "--encoding", "explanations=cp1252")
+    bundle = read_bundle(StudyFolder.existing("own"))
+    (item,), (example,) = bundle.items, bundle.examples.values()
+    assert (item.id, item.text, item.truth, item.tags) == ("1", "Thé", "a", ("x", "y; z"))
+    assert (example.text, example.credit.author) == ("Café", "Zoë")

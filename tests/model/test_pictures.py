@@ -1,6 +1,8 @@
+import struct
+
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageCms, PngImagePlugin
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from model.pictures import PictureStore
 from protostudy.errors import UserError
@@ -30,6 +32,26 @@ def test_a_photograph_is_upright_small_and_bare(clean):
     assert b"secret" not in file.read_bytes()
 
 
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tiff"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_is_turned_once(clean, tmp_path, name, orientation):
+    photo = Image.new("RGB", (320, 160), "blue")
+    photo.paste("red", (0, 0, 160, 80))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    with Image.open(clean(photo, name, exif=exif)) as cleaned, Image.open(tmp_path / name) as saved:
+        expected = ImageOps.exif_transpose(saved)
+        assert np.abs(np.asarray(cleaned, int) - expected).mean() < 3
+
+
+def test_a_tag_of_the_wrong_type_does_not_stop_the_turn(clean):
+    orientation = struct.pack("<HHII", ExifTags.Base.Orientation, 3, 1, 6)
+    resolution_as_text = struct.pack("<HHI4s", ExifTags.Base.XResolution, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0\x08\0\0\0\x02\0" + orientation + resolution_as_text + bytes(4)
+    with Image.open(clean(Image.new("RGB", (320, 160)), "a.jpg", exif=exif)) as cleaned:
+        assert cleaned.size == (160, 320)
+
+
 def test_the_name_follows_the_pixels_alone(tmp_path):
     text = PngImagePlugin.PngInfo()
     text.add_text("comment", "rose")
@@ -51,7 +73,9 @@ def test_the_name_follows_the_pixels_alone(tmp_path):
         (Image.new("CMYK", (8, 8), (255, 0, 0, 0)), "a.jpg", (0, 255, 255)),
         (Image.new("RGB", (8, 8), "red").convert("P"), "a.gif", (255, 0, 0)),
         (Image.new("1", (8, 8), 1), "a.tiff", (255, 255, 255)),
-        (Image.fromarray(np.uint16([[1000] * 7 + [4000]] * 8)), "a.png", (63, 63, 63)),
+        (Image.fromarray(np.full((8, 8), 6554, np.uint16)), "a.png", (25, 25, 25)),
+        (Image.fromarray(np.full((8, 8), 6554, ">u2")), "a.tiff", (25, 25, 25)),
+        (Image.fromarray(np.full((8, 8), 0.1, np.float32)), "a.tiff", (25, 25, 25)),
     ],
 )
 def test_every_mode_keeps_its_look(clean, image, name, colour):
@@ -60,11 +84,18 @@ def test_every_mode_keeps_its_look(clean, image, name, colour):
         assert cleaned.getpixel((20, 20)) == pytest.approx(colour, abs=3)
 
 
-def test_a_colour_profile_is_applied_before_it_goes(clean):
+def test_values_with_no_known_white_are_refused(clean):
+    with pytest.raises(UserError, match=r"a\.tiff: Its values run from 900 to 900"):
+        clean(Image.new("F", (8, 8), 900), "a.tiff")
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P"])
+def test_a_colour_profile_is_applied_before_it_goes(clean, mode):
+    red = Image.new("RGB", (8, 8), "red").convert(mode)
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"____").replace(b"bXYZ", b"rXYZ").replace(b"____", b"bXYZ")
     for profile, colour in ((swapped, (0, 0, 255)), (b"damaged", (255, 0, 0))):
-        with Image.open(clean(Image.new("RGB", (8, 8), "red"), icc_profile=profile)) as cleaned:
+        with Image.open(clean(red, icc_profile=profile)) as cleaned:
             assert cleaned.getpixel((4, 4)) == pytest.approx(colour, abs=5)
 
 

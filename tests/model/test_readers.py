@@ -110,3 +110,21 @@ def test_unknown_labels_and_splits_get_a_suggestion(tmp_path):
         read(tmp_path, [*rows, ("fog", "weather", "tset")], header)
     with pytest.raises(UserError, match=r"data.background.* Did you mean 'other'"):
         read(tmp_path, ROWS, background="others")
+
+
+def test_model_toml_says_how_the_table_was_saved(tmp_path):
+    path = tmp_path / "data.tsv"
+    path.write_text("".join(f'{label}\t"£{text}\n' for text, label in ROWS), "cp1252")
+    with pytest.raises(UserError, match=r'line 1: .* `encoding = "cp1252"` under \[data\]'):
+        read_corpus(path, DataSettings())
+    corpus = read_corpus(path, DataSettings(encoding="cp1252", text_column=2, columns={"label": 1}))
+    found = {(s.text, s.label) for s in corpus.train + corpus.dev + corpus.test}
+    assert found == {(f'"£{text}', label) for text, label in ROWS}
+
+
+def test_unicode_forms_make_no_class_and_na_no_tag(tmp_path):
+    labels = ["météo", "me\u0301te\u0301o", "NA", "de\u0301ja\u0300"]
+    rows = [(text, labels[n % 4], "NA") for n, (text, _) in enumerate(ROWS)]
+    corpus = read(tmp_path, rows, ["text", "label", "tags"], background="déjà")
+    assert corpus.labels == ("NA", "météo", "de\u0301ja\u0300")
+    assert {sentence.tags for sentence in corpus.train} == {()}

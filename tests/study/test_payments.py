@@ -3,6 +3,7 @@ import stat
 from datetime import timedelta
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from sqlalchemy import select
 from typer.testing import CliRunner
@@ -422,3 +423,15 @@ def test_those_forgotten_while_owed_can_still_claim_by_code(app, client, payment
     run("forget", "spam", "--even-if-unpaid")
     codes = {unpaid, code_of(lapsed)}
     assert {(row["worker"], row["code"]) for row in payments().rows} == {("", c) for c in codes}
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])
+def test_submissions_can_be_in_any_format_of_table(client, payments, tmp_path, suffix):
+    open_study()
+    rows = [("W1", "3W1", "Submitted", code_of(turker(client, "W1")))]
+    file = write_mturk_results(tmp_path / "results.csv", rows)
+    expected, table = payments("--submissions", file).files, pd.read_csv(file)
+    save = table.to_excel if suffix == ".xlsx" else table.to_parquet
+    save(file.with_suffix(suffix), index=False)
+    found = payments("--submissions", file.with_suffix(suffix)).files
+    assert found["mturk-approve.csv"] == expected["mturk-approve.csv"]

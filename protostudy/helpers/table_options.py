@@ -1,0 +1,142 @@
+"""What a user can say about how a table was saved, in a file of settings or to any command."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from pydantic import field_validator
+
+from protostudy.errors import UserError
+from protostudy.helpers.schema import Settings, validate
+
+if TYPE_CHECKING:
+    from protostudy.helpers.tables import Columns
+
+
+class TableOptions(Settings):
+    """How one table is read."""
+
+    columns: dict[str, str | int] = {}
+    """The table's name or number (from 1) for a column, such as `{ text = "review", label = 1 }`.
+    An empty name ignores an optional column."""
+    header: bool | None = None
+    """Where every column is given by number, whether the first row is a header."""
+    encoding: str = "UTF-8"
+    """The encoding of a text file, such as `cp1252` or `utf-16`."""
+    quoting: Literal["double", "none", "backslash"] | None = None
+    """Double quotes enclose cells, or are ordinary characters, or a backslash escapes them, tabs
+    and line ends. If unset, the file's own quotes decide."""
+    missing: tuple[str, ...] | None = None
+    """The words that stand for an empty cell. If unset, `NA`, `NaN`, `NULL` and the like."""
+    sheet: str | None = None
+    """The sheet to read, where a workbook has several."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise ValueError(f"There is no encoding {name!r}. Name it like cp1252.") from None
+        return name
+
+    def how(self, key: str, value: str | bool) -> str:
+        """For a remedy: what the user writes to set an option."""
+        if isinstance(value, bool):
+            return f"--{'' if value else 'no-'}{key}"
+        return f"--{key} {value}"
+
+    def how_to_map(self, ours: str, theirs: str) -> str:
+        return f"--column {ours}={theirs}" if " " not in ours else f'--column "{ours}={theirs}"'
+
+
+AS_USUAL = TableOptions()
+
+
+class _OneOfSeveral(TableOptions):
+    table: str
+
+    def how(self, key: str, value: str | bool) -> str:
+        return super().how(key, value if isinstance(value, bool) else f"{self.table}={value}")
+
+    def how_to_map(self, ours: str, theirs: str) -> str:
+        return super().how_to_map(f"{self.table}.{ours}", theirs)
+
+
+def _repeatable(flag: str, metavar: str, help: str) -> object:
+    return typer.Option(flag, metavar=metavar, help=help)
+
+
+ColumnFlag = Annotated[
+    list[str] | None,
+    _repeatable("--column", "OURS=YOURS", "A table's name or number for a column. Repeatable."),
+]
+HeaderFlag = Annotated[
+    bool | None,
+    typer.Option("--header/--no-header", help="Whether a table of numbered columns has a header."),
+]
+EncodingFlag = Annotated[
+    list[str] | None, _repeatable("--encoding", "NAME", "A table's encoding, if it is not UTF-8.")
+]
+QuotingFlag = Annotated[
+    list[str] | None,
+    _repeatable("--quoting", "STYLE", "How a table quotes cells: double, none or backslash."),
+]
+MissingFlag = Annotated[
+    list[str] | None,
+    _repeatable("--missing", "WORD", "A table's word for an empty cell. Repeatable."),
+]
+SheetFlag = Annotated[list[str] | None, _repeatable("--sheet", "NAME", "A workbook's sheet.")]
+
+
+@dataclass(frozen=True)
+class TableFlags:
+    """The options that every command with a table has, as they were typed."""
+
+    column: list[str] | None = None
+    header: bool | None = None
+    encoding: list[str] | None = None
+    quoting: list[str] | None = None
+    missing: list[str] | None = None
+    sheet: list[str] | None = None
+
+    def for_one(self) -> TableOptions:
+        given = self._settings("", ()) | {"columns": self._mapping()}
+        return validate(given, TableOptions, "The options")
+
+    def for_each(self, *tables: "Columns") -> list[TableOptions]:
+        """`--column items.text=…` and `--encoding items=…` are for one table, the rest for all."""
+        names = [table.name for table in tables]
+        columns: dict[str, dict[str, str]] = {name: {} for name in names}
+        for ours, theirs in self._mapping().items():
+            prefix, _, column = ours.partition(".")
+            if prefix in names:
+                columns[prefix][column] = theirs
+                continue
+            # A column that no table has goes to the first, which refuses it.
+            for table in [table for table in tables if table.find(ours)] or tables[:1]:
+                columns[table.name].setdefault(ours, theirs)
+        given = (self._settings(n, names) | {"columns": columns[n], "table": n} for n in names)
+        return [validate(each, _OneOfSeveral, "The options") for each in given]
+
+    def _mapping(self) -> dict[str, str]:
+        pairs = [written.partition("=") for written in self.column or ()]
+        if broken := [ours for ours, equals, _ in pairs if not equals]:
+            remedy = "Write it like --column truth=gold_label."
+            raise UserError(f"--column {broken[0]!r} has no '='.", remedy=remedy)
+        return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
+
+    def _settings(self, table: str, tables: Sequence[str]) -> dict[str, object]:
+        settings: dict[str, object] = {"header": self.header}
+        for key in ("encoding", "quoting", "missing", "sheet"):
+            own, shared = [], []
+            for written in getattr(self, key) or ():
+                prefix, equals, value = written.partition("=")
+                if not (equals and prefix in tables):
+                    shared.append(written)
+                elif prefix == table:
+                    own.append(value)
+            if values := own or shared:
+                settings[key] = values if key == "missing" else values[-1]
+        return settings

@@ -1,0 +1,140 @@
+"""The columns that a command reads, and where a user's table has them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from unicodedata import normalize
+
+from protostudy.errors import UserError, suggest
+from protostudy.helpers.table_options import TableOptions
+from protostudy.helpers.tables.rows import Rows
+
+TOP_ROWS = 20
+"""The header is among these, below any title."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a command reads from one kind of table."""
+
+    name: str
+    """What its options call the table, as in `--column items.text=review`."""
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    families: Sequence[str] = ()
+    """With `feature` here, every column named `feature:NAME` is read, in the table's order."""
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """A column's other names, which win over its own."""
+    as_written: Sequence[str] = ()
+    """These are also given with their spaces and line ends, as `NAME as written`."""
+    keep_others: bool = False
+
+    def find(self, written: str) -> str | None:
+        """Our spelling of a column's name, if it is one that is read."""
+        family, _, name = written.partition(":")
+        if name.strip() and key(family) in self.families:
+            return f"{key(family)}:{name.strip()}"
+        return next((c for c in (*self.required, *self.optional) if key(c) == key(written)), None)
+
+
+class MissingColumnsError(UserError):
+    found: int = 0
+    """How many of the required columns the table does have."""
+
+
+def key(name: str) -> str:
+    """One form for a column's name, whatever its letter case and spacing."""
+    return re.sub(r"[\s_\-\ufeff]+", "", normalize("NFC", name)).casefold()
+
+
+class Wanted:
+    """`Columns` under the names and numbers that the user gives them."""
+
+    def __init__(self, path: Path, columns: Columns, options: TableOptions) -> None:
+        self._path, self._columns, self._options = path, columns, options
+        self._mapped = {self._ours(ours): str(theirs) for ours, theirs in options.columns.items()}
+        self._required = {column: self._names(column) for column in columns.required} | {
+            ours: [theirs] for ours, theirs in self._mapped.items() if theirs
+        }
+
+    @property
+    def numbers(self) -> list[str]:
+        """The columns' numbers, if every one has a number and so none needs a header."""
+        names = [names[0] for names in self._required.values()]
+        return names if all(map(str.isdecimal, names)) else []
+
+    def closest(self, rows: Rows) -> tuple[int, int]:
+        """How many required columns the likeliest header lacks, and its line."""
+        top = islice(rows.items(), TOP_ROWS)
+        return min((len(self._absent(cells)), line) for line, cells in top)
+
+    def places(self, header: list[str], line: int) -> dict[int, str]:
+        """Our name for each column that is read, by its index."""
+        where = f"line {line}" if line else None
+        self._refuse_absent(header, where)
+        places: dict[int, str] = {}
+        for column, names in self._required.items():
+            index = self._only(_matches(names, header), column, header, where)
+            if places.setdefault(index, column) != column:
+                cause = f"Column {header[index]!r} is wanted as {places[index]!r} and {column!r}."
+                raise UserError(cause, file=self._path, remedy="Map each to a column of its own.")
+        members = filter(None, (self._columns.find(name) for name in header if ":" in name))
+        for column in dict.fromkeys([*self._columns.optional, *members]):
+            free = ["" if index in places else name for index, name in enumerate(header)]
+            found = _matches(self._names(column), free)
+            if found and column not in self._mapped and column not in self._required:
+                places[self._only(found, column, header, where)] = column
+        if self._columns.keep_others:
+            taken = {"", *places.values()}
+            places = {i: name for i, name in enumerate(header) if name not in taken} | places
+        return dict(sorted(places.items()))
+
+    def _ours(self, written: str) -> str:
+        if found := self._columns.find(written):
+            return found
+        known = suggest(written, [*self._columns.required, *self._columns.optional])
+        remedy = f"Write {self._options.how_to_map('OURS', 'YOURS')}. {known}"
+        cause = f"No column {written!r} is read from the {self._columns.name}."
+        raise UserError(cause, file=self._path, remedy=remedy)
+
+    def _names(self, column: str) -> list[str]:
+        return [*self._columns.aliases.get(column, ()), column]
+
+    def _absent(self, header: list[str]) -> list[str]:
+        return [column for column, names in self._required.items() if not _matches(names, header)]
+
+    def _refuse_absent(self, header: list[str], where: str | None) -> None:
+        if absent := self._absent(header):
+            names = " or ".join(repr(self._required[column][0]) for column in absent)
+            error = MissingColumnsError(
+                f"There is no column named {names}.",
+                file=self._path,
+                place=where,
+                remedy=f"The header has {', '.join(repr(cell[:40]) for cell in header[:40])}. "
+                f"Add one, or map one with {self._options.how_to_map(absent[0], 'NAME')}. "
+                "If there is no header, map every column to its number, from 1.",
+            )
+            error.found = len(self._required) - len(absent)
+            raise error
+
+    def _only(self, found: list[int], column: str, header: list[str], where: str | None) -> int:
+        if len(found) > 1:
+            how = self._options.how_to_map(column, str(found[0] + 1))
+            cause = f"Two columns are named {header[found[0]]!r}."
+            remedy = f"Remove one, or choose one by its number, as with {how}."
+            raise UserError(cause, file=self._path, place=where, remedy=remedy)
+        return found[0]
+
+
+def _matches(names: Sequence[str], header: list[str]) -> list[int]:
+    """The columns with the first name that any has: spelt exactly, or loosely, or as a number."""
+    keys = list(map(key, header))
+    for name in names:
+        for cells, sought in ((header, name), (keys, key(name))):
+            if found := [index for index, cell in enumerate(cells) if cell == sought]:
+                return found
+        if name.isdecimal() and 1 <= int(name) <= len(header):
+            return [int(name) - 1]
+    return []

@@ -1,0 +1,137 @@
+"""The one reader of a user's table, for files as people, spreadsheets and databases save them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from protostudy.errors import UserError
+from protostudy.helpers.table_options import AS_USUAL, TableOptions
+from protostudy.helpers.tables.columns import Columns, Wanted, key
+from protostudy.helpers.tables.delimited import read_delimited
+from protostudy.helpers.tables.records import read_json_lines, read_parquet
+from protostudy.helpers.tables.rows import BYTES, NAMES, Rows, warn_at
+from protostudy.helpers.tables.workbook import read_workbook
+
+_READERS = {
+    ".xlsx": read_workbook,
+    ".parquet": read_parquet,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+}
+SUFFIXES = (".csv", ".tsv", *_READERS)
+"""A file with any other suffix is read as the first two are."""
+
+_RULE = re.compile(r"[-+:=]*---[-+:=]*")
+_CLOSING_LINE = re.compile(
+    r"```\w*|\\\.|[(\[]?\d+ rows?(\(s\))?( (affected|selected|in set|x \d+ col).*)?[)\]]?"
+)
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_LOST_VALUES = ("#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!", BYTES)
+
+
+def read_table(path: Path, columns: Columns, options: TableOptions = AS_USUAL) -> pd.DataFrame:
+    """Read the wanted columns as trimmed text, indexed by the line on which each row starts.
+
+    The header is the first row that names every required column. Absent optional columns stay
+    absent.
+    """
+    wanted, reader = Wanted(path, columns, options), _READERS.get(path.suffix.lower())
+    written = reader(path, options) if reader else read_delimited(path, options, wanted)
+    if not written:
+        raise UserError("The file is empty.", file=path, remedy="Export or save it again.")
+    rows = {line: list(map(str.strip, cells)) for line, cells in written.items()}
+    start, header = _header(path, rows, wanted, options)
+    places = wanted.places(header, start)
+    rows = _data(path, rows, start, header, list(places))
+    _check_widths(path, rows, header, list(places))
+
+    table = _frame(rows, places).apply(lambda cells: cells.str.replace("\r\n?", "\n", regex=True))
+    table = _without_total(table, columns.required)
+    _warn_of_lost_values(path, table)
+    untrimmed = {
+        i: f"{name} as written" for i, name in places.items() if name in columns.as_written
+    }
+    return table.join(_frame(written, untrimmed)) if untrimmed else table
+
+
+def _header(path: Path, rows: Rows, wanted: Wanted, options: TableOptions) -> tuple[int, list[str]]:
+    """Its line and its names. In a table that has none, the columns' numbers are their names."""
+    if NAMES in rows:
+        return NAMES, rows[NAMES]
+    _, line = wanted.closest(rows)
+    if not wanted.numbers or options.header:
+        return line, rows[line]
+    if options.header is None:
+        first, cells = next(iter(rows.items()))
+        if set(wanted.numbers) <= set(cells):
+            return first, cells
+        cause = "Every column is given by number, so this line is read as data."
+        warn_at(path, first, cause, f"If it is a header, give {options.how('header', True)}.")
+    widths = Counter(map(len, rows.values()))
+    width = max(widths.most_common(1)[0][0], min(max(widths), max(map(int, wanted.numbers))))
+    return NAMES, [f"column {number}" for number in range(1, width + 1)]
+
+
+def _data(path: Path, rows: Rows, start: int, header: list[str], read: list[int]) -> Rows:
+    """Leave out titles, rules, closing lines, and the header of a second file that was joined."""
+    names = {header[index].casefold() for index in read}
+    data = {}
+    for line, cells in rows.items():
+        filled = list(filter(None, cells))
+        if line < start and len(filled) >= len(header) > 1:
+            cause = f"This line is above the header on line {start}, and is left out."
+            warn_at(path, line, cause, "If it is data, move the header to the top.")
+        if line <= start or all(map(_RULE.fullmatch, filled)):
+            continue
+        if len(filled) == 1 and _CLOSING_LINE.fullmatch(filled[0]):
+            continue
+        bare = [cell.strip('\ufeff"').casefold() for cell in cells]
+        if len(names) < 2 or not names.issubset(bare):
+            data[line] = cells
+        elif any(key(bare[i]) != key(header[i]) if i < len(bare) else True for i in read):
+            cause = f"This is a second header, with the columns of line {start} in other places."
+            remedy = "Give the joined files the same columns in the same order."
+            raise UserError(cause, file=path, place=f"line {line}", remedy=remedy)
+    return data
+
+
+def _check_widths(path: Path, rows: Rows, header: list[str], read: list[int]) -> None:
+    """A separator in a cell without quotes cuts it, and moves the rest of the row along."""
+    remedy = "Put double quotes around any cell that contains the separator."
+    for line, cells in rows.items():
+        if any(cells[len(header) :]):
+            cause = f"The row has {len(cells)} cells and the table has {len(header)} columns."
+            raise UserError(cause, file=path, place=f"line {line}", remedy=remedy)
+    usual = max(len(header), min(map(len, rows.values()), default=0))
+    suspects = [[line for line, cells in rows.items() if len(cells) > usual and cells[-2]]]
+    for index, name in enumerate(header):
+        if not name and index > read[0] and index not in read:
+            suspects.append([line for line, cells in rows.items() if any(cells[index : index + 1])])
+    # What every row has is a column, though a nameless one.
+    if lines := [lines[0] for lines in suspects if 0 < len(lines) < max(2, len(rows))]:
+        cause = "The row runs on past the named columns, so one of its cells may have been cut."
+        warn_at(path, min(lines), cause, remedy)
+
+
+def _frame(rows: Rows, places: dict[int, str]) -> pd.DataFrame:
+    cells = {i: [row[i] if i < len(row) else "" for row in rows.values()] for i in places}
+    lines = pd.Index(list(rows), int, name="line")
+    return pd.DataFrame(cells, lines, dtype=str).rename(columns=places)
+
+
+def _without_total(table: pd.DataFrame, required: Sequence[str]) -> pd.DataFrame:
+    if len(table):
+        last = table.iloc[-1]
+        if any(map(_TOTAL.fullmatch, last)) and not all(last[list(required)]):
+            return table.iloc[:-1]
+    return table
+
+
+def _warn_of_lost_values(path: Path, table: pd.DataFrame) -> None:
+    for column, cells in table.items():
+        if len(lost := cells[cells.isin(_LOST_VALUES)]):
+            cause = f"Column {column!r} has {lost.iloc[0]} in place of a value, and is read so."
+            warn_at(path, lost.index[0], cause, "Write the value there as text.")

@@ -1,0 +1,97 @@
+"""A sheet of an Excel workbook."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from protostudy.errors import UserError, suggest
+from protostudy.helpers.files import check_file, check_size
+from protostudy.helpers.table_options import TableOptions
+from protostudy.helpers.tables.rows import Rows, as_text, check_cell_count, is_blank, warn_at
+
+_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
+# openpyxl has no error of its own for a damaged file, and lets its parsers' through.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, LookupError, SyntaxError, TypeError, ValueError)
+
+
+def read_workbook(path: Path, options: TableOptions) -> Rows:
+    check_file(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_size(path, sum(member.file_size for member in archive.infolist()))
+        # openpyxl warns of the styles and extensions that it would drop on saving.
+        with warnings.catch_warnings(action="ignore"):
+            cells = _cells(path, options, formulas=False)
+            if any(map(_may_be_uncalculated, (cell for row in cells for cell in row))):
+                _keep_uncalculated(path, cells, _cells(path, options, formulas=True))
+        width = max(map(len, cells), default=0)
+        check_cell_count(path, width * len(cells))
+        rows = ([*map(_text, row), *[""] * (width - len(row))] for row in cells)
+        return {line: row for line, row in enumerate(rows, start=1) if not is_blank(row)}
+    except _DAMAGE:
+        cause = "This is not a whole .xlsx workbook, or it has a password."
+        raise UserError(cause, file=path, remedy="Open it, and save it again as .xlsx.") from None
+
+
+def _cells(path: Path, options: TableOptions, *, formulas: bool) -> list[list[Any]]:
+    from openpyxl import load_workbook  # Slow to load, and most tables are text.
+
+    with closing(load_workbook(path, read_only=True, data_only=not formulas)) as book:
+        sheets: dict[str, Any] = {sheet.title: sheet for sheet in book.worksheets}
+        for sheet in sheets.values():
+            sheet.reset_dimensions()  # Some programs state too few rows.
+        rows, count = [], 0
+        for row in sheets[_sheet_name(path, sheets, options)].iter_rows():
+            check_cell_count(path, count := count + max(1, len(row)))
+            rows.append(list(row))
+        return rows
+
+
+def _sheet_name(path: Path, sheets: dict[str, Any], options: TableOptions) -> str:
+    if options.sheet is not None:
+        if options.sheet not in sheets:
+            cause = f"There is no sheet {options.sheet!r}."
+            raise UserError(cause, file=path, remedy=suggest(options.sheet, sheets))
+        return options.sheet
+    used = [
+        name
+        for name, sheet in sheets.items()
+        if sheet.sheet_state == "visible" and any(sheet.iter_rows(max_row=1000))
+    ]
+    if len(used) > 1:
+        cause = f"The workbook has several sheets: {', '.join(map(repr, used))}."
+        raise UserError(cause, file=path, remedy=f"Choose one with {options.how('sheet', 'NAME')}.")
+    return [*used, *sheets][0]
+
+
+def _may_be_uncalculated(cell: Any) -> bool:
+    """A formula whose stored result is the empty text has another type, and a gap has no row."""
+    return cell.value is None and cell.data_type == "n" and hasattr(cell, "row")
+
+
+def _keep_uncalculated(path: Path, cells: list[list[Any]], formulas: list[list[Any]]) -> None:
+    """A script stores no formula's result, and pandas takes any text after = for a formula."""
+    found = [
+        formula
+        for row, others in zip(cells, formulas, strict=True)
+        for cell, formula in zip(row, others, strict=True)
+        if formula.data_type == "f" and _may_be_uncalculated(cell)
+    ]
+    for formula in found:
+        cells[formula.row - 1][formula.column - 1] = formula
+    if found:
+        cause = f"Formulas with no stored result are read as text ({len(found):,} of them)."
+        remedy = "To calculate them, open the workbook and save it."
+        warn_at(path, found[0].row, cause, remedy)
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    # Excel writes a control character, such as the first half of a Windows line end, as _x000D_.
+    return _CONTROL.sub(lambda found: chr(int(found[1], 16)), as_text(value))
