@@ -26,7 +26,7 @@ from protostudy.formats.bundle import (
 )
 from protostudy.formats.pinned import compact_json, pinned
 from protostudy.helpers.cli import console, warn
-from protostudy.helpers.spelling import as_known, lookalikes, loosely, one_form
+from protostudy.helpers.spelling import as_known, loosely, one_form, warn_of_lookalikes
 from protostudy.helpers.table_options import AS_USUAL, TableOptions
 from protostudy.helpers.tables import Columns, blank_missing, read_numbers
 
@@ -120,7 +120,7 @@ def _read_items(
     _check_spelling(table["prediction"], table["truth"], problems)
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
-    _warn_of_lookalikes(table["truth"], path)
+    warn_of_lookalikes(table["truth"], path)
     items = tuple(
         Item(
             **dict(stimulus) | {"tags": split_tags(row["tags"])},
@@ -172,7 +172,7 @@ def _read_explanations(
         for (name, kind), rows in in_rows.groupby(["method", "kind"])
     }
     problems.raise_any()
-    _warn_of_lookalikes(table["method"], path)
+    warn_of_lookalikes(table["method"], path)
     examples, of_examples = _examples(shown, stimuli, list(by_id), path)
     methods = dict(sorted((methods | of_examples).items()))
     for name, method in methods.items():
@@ -253,8 +253,3 @@ def _check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Pr
         if cell and (label := known.get(loosely(cell))):
             cause = f"The {cells.name} {cell!r} looks like the label {label!r}."
             problems.at(line, cause, "Write each label one way, in every row.")
-
-
-def _warn_of_lookalikes(cells: "pd.Series[str]", path: Path) -> None:
-    for doubt in lookalikes(cells):
-        warn(f"{path}: {doubt}")

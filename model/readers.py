@@ -22,9 +22,8 @@ from model.corpus import (
 from model.settings import DataSettings
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE
-from protostudy.helpers.cli import warn
 from protostudy.helpers.files import read_text
-from protostudy.helpers.spelling import as_known, lookalikes, one_form
+from protostudy.helpers.spelling import as_known, one_form, warn_of_lookalikes
 from protostudy.helpers.tables import Columns, blank_missing, read_table
 
 PROPAGANDA, NOT_PROPAGANDA = "propaganda", "not propaganda"
@@ -164,8 +163,7 @@ def _check_cells(table: pd.DataFrame, path: Path) -> None:
     usual = {label.casefold(): label for label in reversed(spellings)}.values()
     cause = "The label {!r} differs from another only in letter case."
     _refuse(labels, ~labels.isin(usual), path, cause, known=list(usual))
-    for doubt in lookalikes(labels):
-        warn(f"{path}: {doubt}")
+    warn_of_lookalikes(labels, path)
 
 
 def _split_names(table: pd.DataFrame, path: Path) -> list[str]:

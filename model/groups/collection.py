@@ -18,7 +18,7 @@ from model.stimuli import identity, picture_stimuli, read_rows, table_stimuli
 from protostudy.errors import UserError
 from protostudy.formats.bundle import Stimulus
 from protostudy.helpers.cli import warn
-from protostudy.helpers.spelling import one_form
+from protostudy.helpers.spelling import one_form, warn_of_lookalikes
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.tables import Columns
 
@@ -103,6 +103,7 @@ def _from_table(
     one_form(table, ["label"])
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
+    warn_of_lookalikes(table["label"], path)
     members = [
         Member(stimulus, label, f"line {line}")
         for stimulus, (line, label) in zip(stimuli, table["label"].items(), strict=True)

@@ -3,9 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from unicodedata import normalize
 
 import pandas as pd
+
+from protostudy.helpers.cli import warn
 
 
 def loosely(value: str) -> str:
@@ -22,6 +25,11 @@ def lookalikes(cells: "pd.Series[str]") -> Iterator[str]:
                 f"The {cells.name} {cell!r} on line {line} is kept apart from {other!r}. "
                 "If they are the same, write them alike."
             )
+
+
+def warn_of_lookalikes(cells: "pd.Series[str]", path: Path) -> None:
+    for doubt in lookalikes(cells):
+        warn(f"{path}: {doubt}")
 
 
 def one_form(table: pd.DataFrame, columns: Sequence[str], known: Iterable[str] = ()) -> None:

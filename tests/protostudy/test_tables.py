@@ -234,12 +234,14 @@ def test_typed_formats_give_the_text_that_csv_would(tmp_path, suffix):
         rows(path)
 
 
-def test_a_workbook_s_sheet_is_named_and_its_cells_are_read_as_shown(tmp_path, capsys):
+def test_a_workbook_s_sheet_is_found_or_named_and_its_cells_are_read_as_shown(tmp_path, capsys):
     cells = [["id", "text"], [datetime(2020, 1, 2), "a_x000D_\nb"], [], [True, "=) good"]]  # noqa: DTZ001
     path = workbook(tmp_path / "book.xlsx", notes=[["Read me"]], empty=[], data=cells)
-    with pytest.raises(UserError, match=r"several sheets: 'notes', 'data'\. .* --sheet NAME"):
+    assert rows(path) == [["2020-01-02", "a\nb"], ["TRUE", "=) good"]]
+    path = workbook(path, data=cells, more=[cells[0], [1, "x"]])
+    with pytest.raises(UserError, match=r"have the columns: 'data', 'more'\. .* --sheet NAME"):
         rows(path)
-    assert rows(path, sheet="data") == [["2020-01-02", "a\nb"], ["TRUE", "=) good"]]
+    assert rows(path, sheet="more") == [["1", "x"]]
     assert "line 4: Formulas with no stored result" in capsys.readouterr().err
 
 

@@ -107,7 +107,7 @@ class Wanted:
 
     def _refuse_absent(self, header: list[str], where: str | None) -> None:
         if absent := self._absent(header):
-            names = " or ".join(repr(self._required[column][0]) for column in absent)
+            names = " or ".join(repr(self._mapped.get(column) or column) for column in absent)
             error = MissingColumnsError(
                 f"There is no column named {names}.",
                 file=self._path,

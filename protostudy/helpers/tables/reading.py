@@ -9,20 +9,14 @@ import pandas as pd
 
 from protostudy.errors import UserError
 from protostudy.helpers.table_options import AS_USUAL, TableOptions
-from protostudy.helpers.tables.columns import Columns, Wanted, key
+from protostudy.helpers.tables.columns import Columns, Wanted
 from protostudy.helpers.tables.delimited import read_delimited
 from protostudy.helpers.tables.records import read_json_lines, read_parquet
 from protostudy.helpers.tables.rows import BYTES, NAMES, Rows, warn_at
 from protostudy.helpers.tables.workbook import read_workbook
 
-_READERS = {
-    ".xlsx": read_workbook,
-    ".parquet": read_parquet,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-}
-SUFFIXES = (".csv", ".tsv", *_READERS)
-"""A file with any other suffix is read as the first two are."""
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+"""A file with an unknown suffix is read as the first two are."""
 
 _RULE = re.compile(r"[-+:=]*---[-+:=]*")
 _CLOSING_LINE = re.compile(
@@ -38,8 +32,8 @@ def read_table(path: Path, columns: Columns, options: TableOptions = AS_USUAL) -
     The header is the first row that names every required column. Absent optional columns stay
     absent.
     """
-    wanted, reader = Wanted(path, columns, options), _READERS.get(path.suffix.lower())
-    written = reader(path, options) if reader else read_delimited(path, options, wanted)
+    wanted = Wanted(path, columns, options)
+    written = _read(path, options, wanted)
     if not written:
         raise UserError("The file is empty.", file=path, remedy="Export or save it again.")
     rows = {line: list(map(str.strip, cells)) for line, cells in written.items()}
@@ -55,6 +49,18 @@ def read_table(path: Path, columns: Columns, options: TableOptions = AS_USUAL) -
         i: f"{name} as written" for i, name in places.items() if name in columns.as_written
     }
     return table.join(_frame(written, untrimmed)) if untrimmed else table
+
+
+def _read(path: Path, options: TableOptions, wanted: Wanted) -> Rows:
+    match path.suffix.lower():
+        case ".xlsx":
+            return read_workbook(path, options, wanted)
+        case ".parquet":
+            return read_parquet(path)
+        case ".jsonl" | ".ndjson":
+            return read_json_lines(path, options)
+        case _:
+            return read_delimited(path, options, wanted)
 
 
 def _header(path: Path, rows: Rows, wanted: Wanted, options: TableOptions) -> tuple[int, list[str]]:
@@ -77,7 +83,7 @@ def _header(path: Path, rows: Rows, wanted: Wanted, options: TableOptions) -> tu
 
 def _data(path: Path, rows: Rows, start: int, header: list[str], read: list[int]) -> Rows:
     """Leave out titles, rules, closing lines, and the header of a second file that was joined."""
-    names = {header[index].casefold() for index in read}
+    names = {index: header[index].casefold() for index in read}
     data = {}
     for line, cells in rows.items():
         filled = list(filter(None, cells))
@@ -89,9 +95,9 @@ def _data(path: Path, rows: Rows, start: int, header: list[str], read: list[int]
         if len(filled) == 1 and _CLOSING_LINE.fullmatch(filled[0]):
             continue
         bare = [cell.strip('\ufeff"').casefold() for cell in cells]
-        if len(names) < 2 or not names.issubset(bare):
+        if len(names) < 2 or not all(name in bare for name in names.values()):
             data[line] = cells
-        elif any(key(bare[i]) != key(header[i]) if i < len(bare) else True for i in read):
+        elif any(bare[index : index + 1] != [name] for index, name in names.items()):
             cause = f"This is a second header, with the columns of line {start} in other places."
             remedy = "Give the joined files the same columns in the same order."
             raise UserError(cause, file=path, place=f"line {line}", remedy=remedy)
@@ -133,5 +139,5 @@ def _without_total(table: pd.DataFrame, required: Sequence[str]) -> pd.DataFrame
 def _warn_of_lost_values(path: Path, table: pd.DataFrame) -> None:
     for column, cells in table.items():
         if len(lost := cells[cells.isin(_LOST_VALUES)]):
-            cause = f"Column {column!r} has {lost.iloc[0]} in place of a value, and is read so."
+            cause = f"Column {column!r} has {lost.iloc[0]} where a value was lost."
             warn_at(path, lost.index[0], cause, "Write the value there as text.")

@@ -15,7 +15,7 @@ from protostudy.helpers.tables.rows import NAMES, Rows, as_text, check_cell_coun
 _ROWS_AT_ONCE = 256
 
 
-def read_parquet(path: Path, options: TableOptions) -> Rows:
+def read_parquet(path: Path) -> Rows:
     check_file(path)
     try:
         with parquet.ParquetFile(path) as file:

@@ -4,13 +4,15 @@ import re
 import warnings
 import zipfile
 import zlib
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.files import check_file, check_size
 from protostudy.helpers.table_options import TableOptions
+from protostudy.helpers.tables.columns import TOP_ROWS, Wanted
 from protostudy.helpers.tables.rows import Rows, as_text, check_cell_count, is_blank, warn_at
 
 _CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
@@ -18,54 +20,68 @@ _CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, LookupError, SyntaxError, TypeError, ValueError)
 
 
-def read_workbook(path: Path, options: TableOptions) -> Rows:
+def read_workbook(path: Path, options: TableOptions, wanted: Wanted) -> Rows:
     check_file(path)
     try:
         with zipfile.ZipFile(path) as archive:
             check_size(path, sum(member.file_size for member in archive.infolist()))
-        # openpyxl warns of the styles and extensions that it would drop on saving.
-        with warnings.catch_warnings(action="ignore"):
-            cells = _cells(path, options, formulas=False)
-            if any(map(_may_be_uncalculated, (cell for row in cells for cell in row))):
-                _keep_uncalculated(path, cells, _cells(path, options, formulas=True))
-        width = max(map(len, cells), default=0)
-        check_cell_count(path, width * len(cells))
-        rows = ([*map(_text, row), *[""] * (width - len(row))] for row in cells)
-        return {line: row for line, row in enumerate(rows, start=1) if not is_blank(row)}
+        with _sheets(path, formulas=False) as sheets:
+            name = _sheet_name(path, sheets, options, wanted)
+            cells = _cells(path, sheets[name])
+        if any(map(_may_be_uncalculated, (cell for row in cells for cell in row))):
+            with _sheets(path, formulas=True) as sheets:
+                _keep_uncalculated(path, cells, _cells(path, sheets[name]))
+        return _rows(cells)
     except _DAMAGE:
         cause = "This is not a whole .xlsx workbook, or it has a password."
         raise UserError(cause, file=path, remedy="Open it, and save it again as .xlsx.") from None
 
 
-def _cells(path: Path, options: TableOptions, *, formulas: bool) -> list[list[Any]]:
+@contextmanager
+def _sheets(path: Path, *, formulas: bool) -> Iterator[dict[str, Any]]:
     from openpyxl import load_workbook  # Slow to load, and most tables are text.
 
-    with closing(load_workbook(path, read_only=True, data_only=not formulas)) as book:
+    # openpyxl warns of the styles and extensions that it would drop on saving.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        closing(load_workbook(path, read_only=True, data_only=not formulas)) as book,
+    ):
         sheets: dict[str, Any] = {sheet.title: sheet for sheet in book.worksheets}
         for sheet in sheets.values():
             sheet.reset_dimensions()  # Some programs state too few rows.
-        rows, count = [], 0
-        for row in sheets[_sheet_name(path, sheets, options)].iter_rows():
-            check_cell_count(path, count := count + max(1, len(row)))
-            rows.append(list(row))
-        return rows
+        yield sheets
 
 
-def _sheet_name(path: Path, sheets: dict[str, Any], options: TableOptions) -> str:
+def _sheet_name(path: Path, sheets: dict[str, Any], options: TableOptions, wanted: Wanted) -> str:
+    """The one that is named, or else the one visible sheet with the wanted columns."""
     if options.sheet is not None:
         if options.sheet not in sheets:
             cause = f"There is no sheet {options.sheet!r}."
             raise UserError(cause, file=path, remedy=suggest(options.sheet, sheets))
         return options.sheet
-    used = [
-        name
+    absent = {
+        name: wanted.closest(top)[0]
         for name, sheet in sheets.items()
-        if sheet.sheet_state == "visible" and any(sheet.iter_rows(max_row=1000))
-    ]
-    if len(used) > 1:
-        cause = f"The workbook has several sheets: {', '.join(map(repr, used))}."
+        if sheet.sheet_state == "visible" and (top := _rows(_cells(path, sheet, TOP_ROWS)))
+    }
+    if len(fitting := [name for name, count in absent.items() if not count]) > 1:
+        cause = f"Several sheets have the columns: {', '.join(map(repr, fitting))}."
         raise UserError(cause, file=path, remedy=f"Choose one with {options.how('sheet', 'NAME')}.")
-    return [*used, *sheets][0]
+    return [*sorted(absent, key=absent.__getitem__), *sheets][0]
+
+
+def _cells(path: Path, sheet: Any, last_row: int | None = None) -> list[list[Any]]:
+    rows, width = [], 1
+    for row in sheet.iter_rows(max_row=last_row):
+        rows.append(list(row))
+        check_cell_count(path, len(rows) * (width := max(width, len(row))))
+    return rows
+
+
+def _rows(cells: list[list[Any]]) -> Rows:
+    width = max(map(len, cells), default=0)
+    rows = ([*map(_text, row), *[""] * (width - len(row))] for row in cells)
+    return {line: row for line, row in enumerate(rows, start=1) if not is_blank(row)}
 
 
 def _may_be_uncalculated(cell: Any) -> bool:
