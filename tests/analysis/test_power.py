@@ -119,6 +119,14 @@ def test_the_command_says_when_only_more_items_would_help(folder, tmp_path):
     assert (out / "figures/recognition-power-by-cost.pdf").is_file()
 
 
+def test_a_pilot_s_table_takes_the_report_s_options(folder, tmp_path):
+    answers = export_of(design_of(DECISION)).responses.rename(columns={"participant": "who"})
+    answers.to_csv(tmp_path / "pilot.csv", index=False, encoding="utf-16")
+    options = ["--pilot", tmp_path / "pilot.csv", "--column=participant=who", "--encoding=utf-16"]
+    printed = power("--participants", 20, "--items", 12, "--runs", 50, *options)
+    assert "36 simulated participants" in printed
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -18,7 +18,7 @@ from protostudy.helpers.tables.workbook import read_workbook
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 """A file with an unknown suffix is read as the first two are."""
 
-_RULE = re.compile(r"[-+:=]*---[-+:=]*")
+_RULE = re.compile(r":?---[-+:]*")
 _CLOSING_LINE = re.compile(
     r"```\w*|\\\.|[(\[]?\d+ rows?(\(s\))?( (affected|selected|in set|x \d+ col).*)?[)\]]?"
 )

@@ -17,7 +17,10 @@ from protostudy.helpers.tables.rows import Rows, as_text, check_cell_count, is_b
 
 _CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 # openpyxl has no error of its own for a damaged file, and lets its parsers' through.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, LookupError, SyntaxError, TypeError, ValueError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(LookupError, SyntaxError, TypeError, ValueError),
+)
 
 
 def read_workbook(path: Path, options: TableOptions, wanted: Wanted) -> Rows:
