@@ -1,6 +1,8 @@
 """The `protostudy` command, and the `python -m` programs beside it."""
 
+import io
 import subprocess
+import sys
 import sysconfig
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +11,7 @@ import pytest
 from typer.main import get_command
 
 from protostudy.__main__ import application
+from protostudy.helpers.cli import console, run
 from tests.fixtures.interface import PROGRAMS
 from tests.support import python
 
@@ -34,6 +37,12 @@ for name in {PROGRAMS}:
 print("Loaded:", {{"pandas", "torch", "flask", "scipy", "matplotlib"}} & set(sys.modules))
 """
     assert "Loaded: set()" in python("-c", program)
+
+
+def test_a_character_that_the_terminal_lacks_is_no_crash(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), "ascii"))
+    run(lambda: console.print("−1"))
+    assert printed.getvalue() == b"\\u22121\n"
 
 
 def test_a_researcher_s_own_modules_are_not_run(tmp_path, instance):

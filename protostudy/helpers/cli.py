@@ -1,5 +1,6 @@
 """What every command shares: the console, and how a user's mistake ends the program."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable
 from typing import Annotated
@@ -35,6 +36,8 @@ def warn(message: object) -> None:
 
 
 def run(app: typer.Typer) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has a minus sign.
     try:
         app()
     except UserError as error:
