@@ -7,6 +7,15 @@ import typer
 
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, warn
+from protostudy.helpers.table_options import (
+    ColumnFlag,
+    EncodingFlag,
+    HeaderFlag,
+    MissingFlag,
+    QuotingFlag,
+    SheetFlag,
+    TableFlags,
+)
 from study.commands.common import database
 
 
@@ -23,13 +32,20 @@ def payments(
     top_up: Annotated[
         bool, typer.Option("--top-up", help="Add the suggested top-up, once for each person.")
     ] = False,
+    column: ColumnFlag = None,
+    header: HeaderFlag = None,
+    encoding: EncodingFlag = None,
+    quoting: QuotingFlag = None,
+    missing: MissingFlag = None,
+    sheet: SheetFlag = None,
 ) -> None:
     """Say who is owed what, and write the files that recruiters take back. It pays nobody."""
     from study.payments.statement import draw_up
 
     folder = StudyFolder.existing(name)
+    options = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
     with database():
-        statement = draw_up(folder, out, submissions, recruiter, top_up=top_up)
+        statement = draw_up(folder, out, submissions, recruiter, top_up=top_up, options=options)
     console.print(statement.text)
     for warning in statement.warnings:
         warn(warning)

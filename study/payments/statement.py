@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
+from protostudy.helpers.table_options import AS_USUAL, TableOptions
 from study.definition.settings import read_settings
 from study.participation.admission import occupancy
 from study.payments import overview
@@ -37,10 +38,11 @@ def draw_up(
     recruiter: str | None = None,
     *,
     top_up: bool = False,
+    options: TableOptions = AS_USUAL,
 ) -> Statement:
     """Write what is owed now. The target wage and the fees are those in study.toml today."""
     name, design = folder.name, read_settings(folder)
-    file = read_submissions(submissions) if submissions else None
+    file = read_submissions(submissions, options) if submissions else None
     refuse_to_overwrite(out, submissions)
     wages = {mode: hourly_wages(name, mode) for mode in REAL_MODES}
     top_ups = {

@@ -435,3 +435,12 @@ def test_submissions_can_be_in_any_format_of_table(client, payments, tmp_path, s
     save(file.with_suffix(suffix), index=False)
     found = payments("--submissions", file.with_suffix(suffix)).files
     assert found["mturk-approve.csv"] == expected["mturk-approve.csv"]
+
+
+def test_submissions_take_the_options_of_any_table(client, payments, tmp_path):
+    open_study()
+    prolific(client, "p1").finish()
+    file = tmp_path / "export.txt"
+    file.write_text("Submission id\tWho\tStatus\t?\nsp1\tp1\tAWAITING REVIEW\tCDONE\n", "utf-16")
+    options = ["--encoding=utf-16", "--column=participant_id=Who", "--column=Completion code=4"]
+    assert payments("--submissions", file, *options).files["prolific-approve.txt"] == "p1\n"
