@@ -1,33 +1,31 @@
 """Writing into a folder that may hold the user's own files too."""
 
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from protostudy.helpers.writing import updating
+
 
 @contextmanager
 def publishing(out: Path, page: str) -> Iterator[Path]:
-    """Yield an empty folder, whose files are copied into `out` if the block succeeds.
+    """Yield an empty folder, whose files, with `page`.html, go into `out` if the block succeeds.
 
     Figures and tables that an earlier `page` had, and this one has not, are removed. Nothing
     else is.
     """
-    with tempfile.TemporaryDirectory() as scratch:
-        new = Path(scratch)
-        yield new
-        names = {file.relative_to(new).as_posix() for file in new.rglob("*") if file.is_file()}
-        for name in sorted(names):
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(new / name, out / name)
     record = out / f".{page}-files"
-    stale = set(record.read_text("utf-8").splitlines()) - names if record.is_file() else set()
-    for file in [*out.glob("figures/*"), *out.glob("tables/*")]:
-        if file.relative_to(out).as_posix() in stale:
-            file.unlink()
-    record.write_text("\n".join(sorted(names)) + "\n", "utf-8")
+
+    def earlier() -> list[Path]:
+        listed = record.read_text("utf-8").splitlines() if record.is_file() else []
+        files = [*out.glob("figures/*"), *out.glob("tables/*")]
+        return [file for file in files if file.relative_to(out).as_posix() in listed]
+
+    with updating(out, f"{page}.html", earlier) as new:
+        yield new
+        names = [file.relative_to(new).as_posix() for file in new.rglob("*") if file.is_file()]
+        (new / record.name).write_text("\n".join(sorted(names)) + "\n", "utf-8")
 
 
 def file_prefixes(names: Sequence[str]) -> list[str]:

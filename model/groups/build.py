@@ -33,6 +33,7 @@ from protostudy.formats.group_run import (
 )
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.tables import write_table
+from protostudy.helpers.writing import writing
 
 
 def build_groups(folder: StudyFolder, data: Path | None, settings: GroupSettings) -> None:
@@ -76,9 +77,10 @@ def build_groups(folder: StudyFolder, data: Path | None, settings: GroupSettings
         nearest_prototype=_evaluate(members, table, vectors, settings),
     )
     write_bundle(folder, bundle, store.files)
-    folder.run.mkdir(exist_ok=True)
-    write_table(folder.run / "members.csv", table)
-    group_run_file(folder).write_text(run.model_dump_json(), "utf-8")
+    with writing(folder.run / "members.csv") as partial:
+        write_table(partial, table)
+    with writing(group_run_file(folder)) as partial:
+        partial.write_text(run.model_dump_json(), "utf-8")
     _tell(folder, bundle, run, settings)
 
 

@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from model.extra import require_torch
 from protostudy.errors import UserError
 from protostudy.formats.bundle import Stimulus
+from protostudy.helpers.writing import writing
 
 IMAGE_ENCODER = "microsoft/resnet-50"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -57,10 +58,8 @@ def cached(contents: Sequence[str], embed: Embed, file: Path) -> NDArray[np.floa
             known = dict(zip(saved["keys"].tolist(), saved["vectors"], strict=True))
     if new := [content for content in contents if _key(content) not in known]:
         known |= zip(map(_key, new), embed(new), strict=True)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with (unfinished := file.with_suffix(".part")).open("wb") as stream:
+        with writing(file) as unfinished, unfinished.open("wb") as stream:
             np.savez(stream, keys=list(known), vectors=list(known.values()))
-        unfinished.replace(file)
     return np.stack([known[_key(content)] for content in contents])
 
 

@@ -15,7 +15,7 @@ from model.encoders.batches import Rows, batches_by_length, padding_mask
 from model.encoders.pretrained import digest
 from model.encoders.text import Encoder
 from protostudy.errors import UserError
-from protostudy.helpers.writing import writing
+from protostudy.helpers.writing import remove_leftovers, writing
 
 _STORED = torch.float16
 
@@ -71,6 +71,7 @@ class States:
 
 def require_space(folder: Path, needed: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    remove_leftovers(folder)
     if (free := shutil.disk_usage(folder).free) < needed:
         raise UserError(
             f"This needs {needed / 1e6:,.0f} MB of disk, and {free / 1e6:,.0f} MB are free.",

@@ -1,7 +1,9 @@
 """The export: all that analysis needs from one version of a study, in one mode."""
 
+import re
 import tempfile
 import zipfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,8 +18,10 @@ from protostudy.formats.modes import Mode
 from protostudy.helpers.files import MAX_FILE_MIB
 from protostudy.helpers.schema import Record, load_json
 from protostudy.helpers.tables import read_written_table, write_table
+from protostudy.helpers.writing import updating, was_interrupted
 
 MANIFEST = "export.json"
+_VERSION = re.compile(r"[0-9a-f]{8,}")
 
 
 class NoAnswersError(UserError):
@@ -49,6 +53,8 @@ class Manifest(Record):
     """Participants in this mode who met another version of the design, and are not in here."""
     preregistration: Preregistration | None = None
     software: dict[str, str] = {}
+    rows: dict[str, int] = {}
+    """How many rows each table was written with. Format 1 does not say."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +75,30 @@ class Export:
     images: dict[str, bytes] = field(default_factory=dict)
 
 
-def write_export(export: Export, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+def write_export(export: Export, folder: Path, other_versions: Iterable[Export] = ()) -> None:
+    """Replace any earlier export in `folder`, with all its versions. Other files stay."""
+    with updating(folder, MANIFEST, lambda: _earlier_files(folder, export.pages)) as new:
+        _write_version(export, new)
+        for other in other_versions:
+            _write_version(other, new / "versions" / other.manifest.version)
+
+
+def _earlier_files(folder: Path, pages: Iterable[str]) -> Iterator[Path]:
+    versions = [folder, *(v for v in folder.glob("versions/*/") if _VERSION.fullmatch(v.name))]
+    stimuli = [version / "stimuli.json" for version in versions]
+    shown = b"".join(file.read_bytes() for file in stimuli if file.exists())
+    names = [MANIFEST, "design.json", "codebook.csv", *(f"{table}.csv" for table in CODEBOOK)]
+    names += [f"pages/{page}.md" for page in pages]
+    for version in versions:
+        yield from (version / name for name in names)
+        yield from (i for i in version.glob("images/*") if f'"{i.name}"'.encode() in shown)
+    yield from stimuli
+
+
+def _write_version(export: Export, folder: Path) -> None:
+    rows = {table: len(getattr(export, table)) for table in CODEBOOK}
     records = {
-        MANIFEST: export.manifest,
+        MANIFEST: export.manifest.model_copy(update={"rows": rows}),
         "design.json": export.design,
         "stimuli.json": export.sample,
     }
@@ -80,7 +106,7 @@ def write_export(export: Export, folder: Path) -> None:
     files |= {f"pages/{name}.md": text.encode() for name, text in export.pages.items()}
     files |= {f"images/{name}": content for name, content in export.images.items()}
     for name, content in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     for table in CODEBOOK:
         write_table(folder / f"{table}.csv", getattr(export, table))
@@ -104,6 +130,9 @@ def read_export(path: Path, version: str | None = None) -> Export:
                 return read_export(Path(scratch), version)
             except UserError as error:
                 raise UserError(str(error).replace(scratch, str(path)), remedy="") from None
+    if was_interrupted(path / MANIFEST):
+        cause = "The export was interrupted, and is incomplete."
+        raise UserError(cause, file=path, remedy="Export the study again.")
     remedy = "Give a folder from `protostudy export` or a file from `protostudy archive`."
     manifest = load_json(path / MANIFEST, Manifest, if_missing=remedy)
     if version not in (None, manifest.version):
@@ -120,7 +149,7 @@ def read_export(path: Path, version: str | None = None) -> Export:
         for table, columns in CODEBOOK.items()
         for file in [path / f"{table}.csv"]
     }
-    return Export(
+    export = Export(
         manifest=manifest,
         design=load_json(path / "design.json", Design, if_missing=remedy),
         sample=load_json(path / "stimuli.json", Sample, if_missing=remedy),
@@ -128,6 +157,36 @@ def read_export(path: Path, version: str | None = None) -> Export:
         images={image.name: image.read_bytes() for image in sorted(path.glob("images/*"))},
         **tables,
     )
+    if manifest.format == 1 and not manifest.rows:
+        _check_finishers(export, path)
+    _check_rows(export, path)
+    return export
+
+
+def _check_rows(export: Export, folder: Path) -> None:
+    for table in CODEBOOK:
+        found = len(getattr(export, table))
+        if (written := export.manifest.rows.get(table, found)) != found:
+            raise UserError(
+                f"The table has {found:,} rows, and was exported with {written:,}.",
+                file=folder / f"{table}.csv",
+                remedy="Export or copy it again. If you changed it on purpose, "
+                f'set "{table}" to {found} under "rows" in {MANIFEST}.',
+            )
+
+
+def _check_finishers(export: Export, folder: Path) -> None:
+    """Format 1 counts no rows, but in it everyone who finished answered equally many items."""
+    asked = sum(stratum.count for stratum in export.sample.strata.values())
+    people, answered = export.participants, export.responses["participant"].value_counts()
+    for who in people["participant"][people["state"] == "finished"]:
+        if (found := answered.get(who, 0)) < asked:
+            raise UserError(
+                f"Participant {who} finished, and has {found} of {asked} responses.",
+                file=folder / "responses.csv",
+                remedy="Export or copy it again. If you removed rows on purpose, "
+                f'add "rows": {{"responses": {len(export.responses)}}} to {MANIFEST}.',
+            )
 
 
 def _unpack(archive: Path, folder: Path) -> None:

@@ -1,31 +1,42 @@
-"""Writing a file or a folder whole, or not at all."""
+"""Writing a file, a folder or a set of files whole, or not at all.
 
+Each is made in a private scratch folder on the same disk, synced, and then renamed into place. The
+scratch folder of a killed process is removed by whoever next writes in the same place.
+"""
+
+import fcntl
+import filecmp
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_SCRATCH = ".protostudy-partial-"
+_INTERRUPTED = b"Writing was interrupted, so these files are incomplete. Run the command again.\n"
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """Yield a path that becomes `path` only if the block succeeds."""
-    partial = path.with_suffix(f".{os.getpid()}.partial")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    path = path.resolve()
+    with scratch_in(path.parent) as scratch:
+        yield (new := scratch / path.name)
+        _sync(new)
+        new.replace(path)
+        _sync(path.parent)
 
 
 @contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
     """Yield an empty folder that takes `folder`'s place only if the block succeeds."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
+    folder = folder.resolve()
+    with scratch_in(folder.parent) as scratch:
+        new, old = scratch / "new", scratch / "old"
         new.mkdir()
         yield new
+        _sync(new, *new.rglob("*"))
         try:
             if folder.exists():
                 folder.replace(old)
@@ -33,3 +44,94 @@ def replacing(folder: Path) -> Iterator[Path]:
         finally:
             if old.exists() and not folder.exists():
                 old.replace(folder)
+        _sync(folder.parent)
+
+
+@contextmanager
+def updating(folder: Path, index: str, earlier: Callable[[], Iterable[Path]]) -> Iterator[Path]:
+    """Yield an empty folder, whose files replace the `earlier` set in `folder` on success.
+
+    Other files stay. No system renames several files at once, so for that moment `index`, the file
+    by which the set is known, says that it is incomplete. Old and new files are never mixed.
+    """
+    with scratch_in(folder) as scratch:
+        new, notice = scratch / "new", scratch / "notice"
+        new.mkdir()
+        yield new
+        files = {folder / file.relative_to(new): file for file in new.rglob("*") if file.is_file()}
+        stale = [path for path in earlier() if path not in files]
+        finished_index = files.pop(folder / index)
+        changed = [path for path, file in files.items() if not _same(path, file)]
+        notice.write_bytes(_INTERRUPTED)
+        _sync(notice, finished_index, *(files[path] for path in changed))
+        for parent in (parents := {path.parent for path in changed}):
+            parent.mkdir(parents=True, exist_ok=True)
+
+        notice.replace(folder / index)
+        for path in (*stale, *changed):
+            path.unlink(missing_ok=True)
+        for path in changed:
+            shutil.move(files[path], path)  # A subfolder may be a link to another disk.
+        finished_index.replace(folder / index)
+        _sync(folder, *parents)
+        _remove_if_empty({up for path in stale for up in path.parents if folder in up.parents})
+
+
+def was_interrupted(index: Path) -> bool:
+    """Whether a process was killed in the moment in which `updating` renames its files."""
+    return index.is_file() and index.read_bytes() == _INTERRUPTED
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """Yield a private, temporary folder. Users of one `folder` take turns, so do not nest them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with _turn_in(folder), tempfile.TemporaryDirectory(dir=folder, prefix=_SCRATCH) as scratch:
+        try:
+            yield Path(scratch)
+        except OSError as error:
+            if error.errno and error.filename is None:  # A full disk names no file.
+                error.filename = str(folder)
+            raise
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Remove what killed processes had begun to write in `folder`."""
+    if folder.is_dir():
+        with _turn_in(folder):
+            pass
+
+
+@contextmanager
+def _turn_in(folder: Path) -> Iterator[None]:
+    """Lock `folder`. A lock ends with its process, so any scratch folder in it is a leftover."""
+    with _opened(folder) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        for leftover in folder.glob(f"{_SCRATCH}*"):
+            shutil.rmtree(leftover, ignore_errors=True)  # It may be another user's.
+        yield
+
+
+def _same(path: Path, file: Path) -> bool:
+    return path.exists() and filecmp.cmp(path, file, shallow=False)
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _sync(*paths: Path) -> None:
+    for path in paths:
+        with _opened(path) as descriptor:
+            os.fsync(descriptor)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

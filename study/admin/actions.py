@@ -1,12 +1,10 @@
 """The forms that change a study, and its download."""
 
-import tempfile
-from pathlib import Path
-
 from flask import Blueprint, Response, abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from protostudy.folders import StudyFolder
+from protostudy.folders import StudyFolder, instance_folder
+from protostudy.helpers.writing import scratch_in
 from study.admin.cohorts import chosen_cohort, find_participant, find_study
 from study.admin.render import render
 from study.participation.exclusion import overrule
@@ -62,8 +60,8 @@ def export(name: str) -> ResponseReturnValue:
     cohort = chosen_cohort(name)
     if request.method != "POST":
         return render("export")
-    with tempfile.TemporaryDirectory() as scratch:
-        out = Path(scratch, f"{name}-{cohort.mode}.zip")
+    with scratch_in(instance_folder()) as scratch:
+        out = scratch / f"{name}-{cohort.mode}.zip"
         write_archive(name, cohort.mode, out, free_text="free_text" in request.form)
         saved_as = {"Content-Disposition": f"attachment; filename={out.name}"}
         return Response(out.read_bytes(), mimetype="application/zip", headers=saved_as)

@@ -9,6 +9,7 @@ from rich.progress import track
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, stderr, warn
+from protostudy.helpers.writing import writing
 from study.commands.common import database, server_address
 from study.preparation.starter import TEMPLATE_NAMES, write_starter
 from study.simulation import USUAL_ACCURACY
@@ -61,8 +62,8 @@ def ethics(
     if out.suffix.lower() not in (".html", ".htm"):
         remedy = "End its name in .html. For a PDF, print it from a browser."
         raise UserError("The document is a web page.", file=out, remedy=remedy)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(document, "utf-8")
+    with writing(out) as partial:
+        partial.write_text(document, "utf-8")
     for page in PAGES:
         for leftover in in_page(folder.pages / f"{page}.md"):
             warn(leftover)

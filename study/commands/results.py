@@ -20,7 +20,7 @@ def export(
     mode: ModeOption = None,
 ) -> None:
     """Write the export folder: all that analysis needs, and no recruiter's id."""
-    from study.results.export import write_all_versions
+    from study.results.folder import write_all_versions
 
     with database():
         written = write_all_versions(name, mode, out)

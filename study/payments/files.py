@@ -9,6 +9,7 @@ import pandas as pd
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from protostudy.helpers.tables import write_table
+from protostudy.helpers.writing import updating
 from study.payments.earnings import PAYMENT_KINDS, total
 from study.payments.reconcile import REASONS, Doubt, Payment, Settlement
 from study.recruiters import PAYOUTS
@@ -87,11 +88,10 @@ def refuse_to_overwrite(out: Path, submissions: Path | None) -> None:
 def write_files(out: Path, files: Files, summary: str) -> None:
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     # A list left over from an earlier batch would be paid again.
-    for name in (*PURPOSES, SUMMARY):
-        (out / name).unlink(missing_ok=True)
-    for name, content in {SUMMARY: summary, **files}.items():
-        (out / name).touch(mode=0o600)
-        if isinstance(content, str):
-            (out / name).write_text(content, "utf-8")
-        else:
-            write_table(out / name, content)
+    with updating(out, SUMMARY, lambda: [out / name for name in PURPOSES]) as new:
+        for name, content in {SUMMARY: summary, **files}.items():
+            (new / name).touch(mode=0o600)
+            if isinstance(content, str):
+                (new / name).write_text(content, "utf-8")
+            else:
+                write_table(new / name, content)

@@ -14,6 +14,7 @@ from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.export import Deviation, Preregistration
 from protostudy.formats.pinned import PROVENANCE, compact_json, pinned
+from protostudy.helpers.writing import writing
 from study.definition.snapshot import Snapshot
 from study.preparation.analysis_plan import describe_tests
 from study.preparation.documents import DOCUMENTS
@@ -59,7 +60,8 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
         draft = DOCUMENTS.get_template("study/preregistration.md").render(
             describe_task=describe_task, tests=tests, **values
         )
-        path.write_text(f"{draft}\n", "utf-8")
+        with writing(path) as partial:
+            partial.write_text(f"{draft}\n", "utf-8")
     return path
 
 

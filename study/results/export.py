@@ -3,9 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -17,9 +15,8 @@ from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import library_versions
 from protostudy.formats.codebook import CODEBOOK
-from protostudy.formats.export import MANIFEST, Export, Manifest, NoAnswersError, write_export
+from protostudy.formats.export import Export, Manifest, NoAnswersError
 from protostudy.formats.modes import Mode
-from protostudy.helpers.schema import load_json
 from study.definition.snapshot import Snapshot
 from study.pages.steps import Step
 from study.pages.trials import trial_at
@@ -34,35 +31,6 @@ Row = dict[str, Any]
 # The export keeps whether someone is excluded in a column of its own.
 _STATES = {"under_way": "active", "usable": "finished", "excluded": "finished"}
 _DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated")
-
-
-def write_all_versions(
-    name: str, mode: Mode | None, out: Path, *, free_text: bool = True
-) -> Export:
-    """Write the latest version to `out`, and each other one to `out/versions/VERSION`."""
-    latest = build_export(name, mode)
-    _refuse_to_mix(latest.manifest, out)
-    for version in (None, *latest.manifest.other_versions):
-        export = build_export(name, latest.manifest.mode, version) if version else latest
-        if not free_text:
-            kept = export.questionnaires[export.questionnaires["kind"] != "text"]
-            export = replace(export, questionnaires=kept)
-        write_export(export, out / "versions" / version if version else out)
-    return latest
-
-
-def _refuse_to_mix(manifest: Manifest, out: Path) -> None:
-    """Only an earlier export of the same study and mode may be written over."""
-    if (out / MANIFEST).exists():
-        earlier = load_json(out / MANIFEST, Manifest)
-        if (earlier.study, earlier.mode) == (manifest.study, manifest.mode):
-            return
-        cause = f"This folder holds the {earlier.mode} answers of {earlier.study!r}."
-    elif out.exists() and any(out.iterdir()):
-        cause = "This folder has other files in it."
-    else:
-        return
-    raise UserError(cause, file=out, remedy="Choose a new folder, so that nothing is overwritten.")
 
 
 def build_export(name: str, mode: Mode | None = None, version: str | None = None) -> Export:

@@ -1,12 +1,12 @@
 """Copying a running SQLite database."""
 
 import sqlite3
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from protostudy.errors import UserError
 from protostudy.folders import instance_folder
+from protostudy.helpers.writing import writing
 from study.storage.connection import describe_database
 from study.storage.tables import db, now
 
@@ -20,9 +20,7 @@ def back_up(out: Path | None = None) -> Path:
         out = (out or instance_folder() / "backups") / f"protostudy-{now():%Y%m%dT%H%M%SZ}.db"
     if out.exists():
         raise UserError("This file exists.", file=out, remedy="Choose another name.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        copy = Path(scratch, out.name)
+    with writing(out) as copy:
         try:
             with closing(sqlite3.connect(describe_database())) as source:
                 source.execute("VACUUM INTO ?", [str(copy)])
@@ -30,5 +28,4 @@ def back_up(out: Path | None = None) -> Path:
             cause = f"The copy failed: {error}."
             raise UserError(cause, file=out, remedy="Check the free space on the disk.") from None
         copy.chmod(0o600)
-        copy.replace(out)
     return out

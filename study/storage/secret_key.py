@@ -2,11 +2,10 @@
 
 import os
 import secrets
-import tempfile
-from contextlib import suppress
 
 from protostudy.errors import UserError
 from protostudy.folders import instance_folder
+from protostudy.helpers.writing import writing
 
 _SHORTEST_KEY = 32
 
@@ -15,12 +14,10 @@ def secret_key() -> str:
     path = instance_folder() / "secret_key"
     given = os.environ.get("PROTOSTUDY_SECRET_KEY")
     if not given and not path.exists():
-        # The file is private from the start, and of workers that start together only one links it.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as new, suppress(FileExistsError):
-            new.write(secrets.token_hex(32))
-            new.flush()
-            os.fsync(new.fileno())
-            os.link(new.name, path)
+        # Workers that start together take turns here, and keep the first one's key.
+        with writing(path) as new:
+            new.touch(0o600)
+            new.write_text(path.read_text() if path.exists() else secrets.token_hex(32))
     key = given or path.read_text().strip()
     if len(key) < _SHORTEST_KEY:
         raise UserError(

@@ -159,6 +159,7 @@ def test_csv_tables_hold_numbers(tmp_path):
 def test_only_an_earlier_reports_own_files_are_removed(tmp_path):
     def publish(name, fail=False):
         with publishing(tmp_path, "report") as new:
+            (new / "report.html").touch()
             (new / "figures").mkdir()
             (new / "figures" / name).write_text("ours")
             if fail:

@@ -1,0 +1,52 @@
+"""The export folder: every version of a study's design, in one mode."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from protostudy.errors import UserError
+from protostudy.formats.export import MANIFEST, Export, Manifest, NoAnswersError, write_export
+from protostudy.formats.modes import Mode
+from protostudy.helpers.schema import load_json
+from protostudy.helpers.writing import remove_leftovers, was_interrupted
+from study.results.export import build_export
+
+
+def write_all_versions(
+    name: str, mode: Mode | None, out: Path, *, free_text: bool = True
+) -> Export:
+    """Write the latest version to `out`, and each other one to `out/versions/VERSION`."""
+    remove_leftovers(out)
+    try:
+        latest = build_export(name, mode)
+    except NoAnswersError as error:
+        if not (out / MANIFEST).exists():
+            raise
+        remedy = "This earlier export is unchanged: delete it if its participants have withdrawn."
+        raise NoAnswersError(error.cause, file=out, remedy=remedy) from None
+    manifest = latest.manifest
+    _refuse_to_mix(manifest, out)
+    exports = [latest, *(build_export(name, manifest.mode, v) for v in manifest.other_versions)]
+    first, *others = exports if free_text else map(_without_free_text, exports)
+    write_export(first, out, others)
+    return latest
+
+
+def _without_free_text(export: Export) -> Export:
+    asked = export.questionnaires
+    return replace(export, questionnaires=asked[asked["kind"] != "text"])
+
+
+def _refuse_to_mix(manifest: Manifest, out: Path) -> None:
+    """Only an earlier export of the same study and mode may be written over."""
+    if was_interrupted(out / MANIFEST):
+        return
+    if (out / MANIFEST).exists():
+        earlier = load_json(out / MANIFEST, Manifest)
+        if (earlier.study, earlier.mode) == (manifest.study, manifest.mode):
+            return
+        cause = f"This folder holds the {earlier.mode} answers of {earlier.study!r}."
+    elif out.exists() and any(out.iterdir()):
+        cause = "This folder has other files in it."
+    else:
+        return
+    raise UserError(cause, file=out, remedy="Choose a new folder, so that nothing is overwritten.")
