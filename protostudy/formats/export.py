@@ -21,7 +21,7 @@ from protostudy.helpers.tables import read_written_table, write_table
 from protostudy.helpers.writing import updating, was_interrupted
 
 MANIFEST = "export.json"
-_VERSION = re.compile(r"[0-9a-f]{8,}")
+_VERSION = re.compile(r"[0-9a-f]{10}")
 
 
 class NoAnswersError(UserError):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, warn
 from study.commands.common import database
@@ -76,19 +77,34 @@ def forget(
     ] = False,
 ) -> None:
     """Erase recruiters' ids for good, once the study is closed and everyone is paid."""
-    from study.payments.forgetting import forget_ids, studies_that_bar
+    from study.payments.forgetting import forget_ids, purge_ids, studies_that_bar
     from study.payments.overview import people
+    from study.storage.erasure import NotPurgedError
     from study.storage.tables import Study, db
 
     with database():
         if db.session.get(Study, name) is None:
             StudyFolder.existing(name)
         erased = forget_ids(name, even_if_unpaid=even_if_unpaid)
-        barring = studies_that_bar(name)
-    console.print(
-        f"Erased the ids of {people(erased)}. The answers and the ledger stay.\n"
-        "These people can no longer be barred, resumed by their id or matched to a submission.\n"
-        "Backups, payment folders and recruiters' files still hold ids: delete those yourself."
-    )
-    if barring:
-        warn(f"They are no longer barred from {', '.join(barring)}.")
+        console.print(
+            f"Erased the ids of {people(erased)}. The answers and the ledger stay.\n"
+            "These people can no longer be barred, resumed by their id or matched to a submission."
+        )
+        if barring := studies_that_bar(name):
+            warn(f"They are no longer barred from {', '.join(barring)}.")
+        console.print(
+            "Backups, payment folders and recruiters' files still hold ids: delete those yourself."
+        )
+        if db.engine.dialect.name == "postgresql":
+            console.print(
+                "So does PostgreSQL's write-ahead log until it is overwritten, with any archive "
+                "of it, and so may its server log: ask the server's administrator."
+            )
+        try:
+            purge_ids()
+        except NotPurgedError as reason:
+            raise UserError(
+                f"The erased ids can still be read in the database's files: {reason}.",
+                remedy=f"Once that has changed, run `protostudy forget {name}` again.",
+            ) from None
+    console.print("The database's tables and indexes were rewritten without the ids.")

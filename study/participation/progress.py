@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from random import Random
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from study.pages.trials import is_correct
 from study.participation.admission import choose_arm
 from study.participation.exclusion import settle_place
 from study.participation.flags import observe
-from study.storage.connection import flush_erased
+from study.storage.erasure import flush_erased
 from study.storage.participants import answers_of, lock_participant
 from study.storage.tables import Answer, Participant, ParticipantState, db, now
 
@@ -135,7 +135,10 @@ def _finish(participant: Participant) -> None:
     answers = answers_of(participant)
     if len(answers) != len(participant.plan):
         raise RuntimeError(f"Participant {participant.id} reached the end with answers missing.")
-    participant.state, participant.finished_at = "finished", participant.seen_at
+    # Unless the clock was set back meanwhile, the pages' times add up to just this moment.
+    spent = timedelta(seconds=sum(answer.server_seconds for answer in answers))
+    participant.finished_at = max(participant.seen_at, participant.started_at + spent)
+    participant.state = "finished"
     participant.conduct = asdict(observe(participant, answers))
     settle_place(participant)
 

@@ -3,11 +3,13 @@
 from sqlalchemy import delete, func, select, update
 
 from protostudy.errors import UserError
+from protostudy.helpers.writing import remove_leftovers
 from study.participation.admission import under_way
 from study.payments.earnings import load_earners, total
 from study.payments.overview import people
 from study.recruiters.base import REAL_MODES
-from study.storage.connection import flush_erased
+from study.storage.backup import backups_folder
+from study.storage.erasure import purge
 from study.storage.ledger import Batch, BatchLine
 from study.storage.studies import load_snapshot, lock_study
 from study.storage.tables import Identity, Participant, Study, db
@@ -34,8 +36,19 @@ def forget_ids(name: str, *, even_if_unpaid: bool = False) -> int:
     )
     erased = db.session.connection().execute(delete(Identity).filter_by(study=name)).rowcount
     db.session.commit()
-    flush_erased()
     return erased
+
+
+def purge_ids() -> None:
+    """Get erased ids out of the database's files, and of any backup that was killed halfway."""
+    remove_leftovers(backups_folder())
+    purge(
+        {
+            Identity.__tablename__: ["worker", "submission", "return_to"],
+            BatchLine.__tablename__: ["submission"],
+            Participant.__tablename__: ["completion_code"],
+        }
+    )
 
 
 def _refuse_too_early(study: Study, even_if_unpaid: bool) -> None:

@@ -11,13 +11,17 @@ from study.storage.connection import describe_database
 from study.storage.tables import db, now
 
 
+def backups_folder() -> Path:
+    return instance_folder() / "backups"
+
+
 def back_up(out: Path | None = None) -> Path:
     """Write a consistent copy that only its owner can read, since it holds recruiters' ids."""
     if db.engine.dialect.name != "sqlite":
         cause = "This command copies SQLite databases only."
         raise UserError(cause, file=describe_database(), remedy="Use pg_dump for PostgreSQL.")
     if out is None or out.is_dir():
-        out = (out or instance_folder() / "backups") / f"protostudy-{now():%Y%m%dT%H%M%SZ}.db"
+        out = (out or backups_folder()) / f"protostudy-{now():%Y%m%dT%H%M%SZ}.db"
     if out.exists():
         raise UserError("This file exists.", file=out, remedy="Choose another name.")
     with writing(out) as copy:

@@ -18,11 +18,13 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from protostudy.errors import UserError
 from protostudy.folders import instance_folder
+from study.storage.erasure import empty_log
 from study.storage.secret_key import secret_key
 from study.storage.tables import db
 
 LOCK_WAIT_SECONDS = 10
 _MIGRATION_LOCK = 0x70726F74
+_OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 
 
 def database_url() -> URL:
@@ -72,6 +74,7 @@ def connect(app: Flask) -> None:
     # A statement's parameters can hold a worker's id, which must stay out of logged errors.
     options: dict[str, Any] = {"hide_parameters": True, "pool_timeout": LOCK_WAIT_SECONDS}
     if is_sqlite:
+        _refuse_old_sqlite()
         # It holds recruiters' ids. SQLite gives its side files the same permissions.
         with suppress(FileExistsError):
             Path(str(url.database)).touch(0o600, exist_ok=False)
@@ -79,6 +82,8 @@ def connect(app: Flask) -> None:
     else:
         options["connect_args"] = {"connect_timeout": 5, "tcp_user_timeout": 15_000}
         options["pool_pre_ping"] = True
+        # Whoever has waited for a row's lock must go on, and see what its holder wrote.
+        options["isolation_level"] = "READ COMMITTED"
     app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)
     try:
         db.init_app(app)
@@ -91,6 +96,8 @@ def connect(app: Flask) -> None:
             _migrate()
         except DBAPIError as error:
             raise unusable_database(error) from None
+        if is_sqlite:
+            empty_log(db.engine)  # The server may have stopped before it could.
         # gunicorn forks after this, and a connection must not cross a fork.
         db.engine.dispose()
 
@@ -101,6 +108,15 @@ def unusable_database(error: DBAPIError) -> UserError:
         file=describe_database(),
         remedy="Check that it is reachable and writable, and that its disk has room.",
     )
+
+
+def _refuse_old_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        needed = ".".join(map(str, _OLDEST_SQLITE))
+        raise UserError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and {needed} or later is needed.",
+            remedy="Use a Python with a newer one, or set DATABASE_URL to a PostgreSQL database.",
+        )
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
@@ -149,10 +165,3 @@ def _migrate() -> None:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             command.upgrade(config, "head")
             connection.commit()
-
-
-def flush_erased() -> None:
-    """Empty SQLite's write-ahead log, which still holds the pages that were just erased."""
-    if db.engine.dialect.name == "sqlite":
-        with db.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

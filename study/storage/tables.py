@@ -27,6 +27,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def seconds_between(start: datetime, end: datetime | None) -> float | None:
+    """None without an end, or with one that a clock set back has put before the start."""
+    return (end - start).total_seconds() if end and end >= start else None
+
+
 class UtcTime(TypeDecorator[datetime]):
     """Stored without a zone, so that neither database converts it."""
 
@@ -127,6 +132,10 @@ class Participant(Base):
 
     identity: Mapped["Identity | None"] = relationship(back_populates="participant")
     rulings: Mapped[list["Ruling"]] = relationship(order_by="Ruling.id")
+
+    @property
+    def seconds(self) -> float | None:
+        return seconds_between(self.started_at, self.finished_at)
 
 
 def _participant_id(**options: Any) -> Mapped[int]:
