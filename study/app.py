@@ -9,7 +9,9 @@ from protostudy.errors import UserError
 from protostudy.folders import STATIC, TEMPLATES
 from study import admin
 from study.storage.connection import connect
-from study.web import assets, entry, errors, participant, safety
+from study.web import assets, entry, errors, health, participant, safety
+
+_MOST_PROXIES = 99
 
 
 def create_app() -> Flask:
@@ -17,18 +19,21 @@ def create_app() -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=safety.MAX_REQUEST_BYTES, SEND_FILE_MAX_AGE_DEFAULT=3600)
     app.jinja_options = app.jinja_options | {"trim_blocks": True, "lstrip_blocks": True}
     connect(app)
-    for module in (safety, errors, entry, participant, assets, admin):
+    for module in (safety, errors, entry, participant, assets, health, admin):
         app.register_blueprint(module.blueprint)
     safety.keep_out_of_logs(app)
-    if proxies := _trusted_proxies():
-        trusted = dict.fromkeys(["x_proto", "x_host", "x_prefix"], proxies)
+    # ProxyFix ignores a header with fewer values than it counts, and a proxy may overwrite those
+    # before it, as nginx does. With one for each count, the furthest value that is there wins.
+    for count in range(_trusted_proxies(), 0, -1):
+        trusted = dict.fromkeys(["x_proto", "x_host", "x_prefix"], count)
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, **trusted)  # type: ignore[method-assign]
     return app
 
 
 def _trusted_proxies() -> int:
     given = os.environ.get("PROTOSTUDY_PROXIES") or "0"
-    if not given.isdecimal():
+    if not given.isdecimal() or int(given) > _MOST_PROXIES:
         remedy = "Set it to the number of reverse proxies in front of the server."
-        raise UserError(f"{given!r} is not a count.", place="PROTOSTUDY_PROXIES", remedy=remedy)
+        cause = f"{given!r} is not a count from 0 to {_MOST_PROXIES}."
+        raise UserError(cause, place="PROTOSTUDY_PROXIES", remedy=remedy)
     return int(given)

@@ -90,13 +90,13 @@ def serve(
                 console.print(f"  Preview: {signed_link(f'http://{bind}', name, Pass('preview'))}")
     sys.stdout.flush()
     options = [f"--bind={bind}", f"--workers={workers}", f"--threads={threads}"]
-    # A worker with one thread is silent while it writes a large export, and must not be killed.
-    options += ["--keep-alive=5", "--timeout=300"]
-    # -P keeps a stranger's wsgi.py in the working folder from being served instead of ours.
-    gunicorn = [sys.executable, "-P", "-m", "gunicorn", "--preload", "--no-control-socket"]
-    home = f"--chdir={Path(__file__).parents[2]}"
     environment = os.environ | {"PROTOSTUDY_INSTANCE": str(instance_folder())}
-    os.execve(sys.executable, [*gunicorn, *options, home, "wsgi:app"], environment)
+    if environment.pop("GUNICORN_CMD_ARGS", None):
+        warn("GUNICORN_CMD_ARGS is ignored. For other options, run gunicorn yourself.")
+    # gunicorn imports from its working folder, where a stranger's wsgi.py may lie.
+    os.chdir(Path(__file__).parents[2])
+    gunicorn = [sys.executable, "-m", "gunicorn", "--config=python:study.web.gunicorn_config"]
+    os.execve(sys.executable, [*gunicorn, *options, "wsgi:app"], environment)
 
 
 def backup(

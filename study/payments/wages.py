@@ -11,7 +11,7 @@ from protostudy.design import Design
 from protostudy.formats.modes import Mode
 from protostudy.helpers.money import CENT, Money
 from study.storage.studies import load_snapshot
-from study.storage.tables import Participant, db
+from study.storage.tables import Participant, db, seconds_between
 
 
 @dataclass(frozen=True)
@@ -47,19 +47,20 @@ def hourly_wages(study: str, mode: Mode) -> list[Wage]:
         .filter_by(study=study, mode=mode)
         .where(Participant.finished_at.is_not(None))
     )
-    groups: dict[tuple[str, str, str], list[tuple[int, float, Decimal]]] = defaultdict(list)
+    groups: dict[tuple[str, str, str], list[tuple[int, float | None, Decimal]]] = defaultdict(list)
     for row in db.session.execute(finishers).all():
         snapshot = load_snapshot(row.snapshot)
         design, task = snapshot.settings, snapshot.arms[row.arm].task
         condition = task.name if task.design == "within" else row.arm
-        seconds = (row.finished_at - row.started_at).total_seconds()
+        seconds = seconds_between(row.started_at, row.finished_at)
         pay = design.reward.amount + bonus(design, row.correct).amount
         groups[snapshot.version, condition, design.reward.currency].append((row.id, seconds, pay))
     wages = []
     for (version, condition, currency), group in sorted(groups.items()):
         ids, times, pays = zip(*group, strict=True)
-        typical = Money(median(pays), currency)
-        wages.append(Wage(version, condition, ids, max(1, round(median(times))), typical))
+        if known := [time for time in times if time is not None]:
+            typical = Money(median(pays), currency)
+            wages.append(Wage(version, condition, ids, max(1, round(median(known))), typical))
     return wages
 
 

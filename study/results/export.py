@@ -134,7 +134,7 @@ def _participant_row(
         "arm": participant.arm,
         "started": started,
         "finished": finished,
-        "seconds": finished and (finished - started).total_seconds(),
+        "seconds": participant.seconds,
         "pages": participant.position,
         "failed_checks": conduct.failed_checks,
         "tab_leaves": conduct.tab_leaves,

@@ -1,4 +1,4 @@
-"""Pictures, their credits, and the health check."""
+"""Pictures and their credits."""
 
 import mimetypes
 
@@ -6,7 +6,7 @@ from flask import Blueprint, Response, abort, g, url_for
 from sqlalchemy import select
 
 from study.storage.studies import load_snapshot
-from study.storage.tables import Image, StoredSnapshot, Study, db
+from study.storage.tables import Image, StoredSnapshot, db
 from study.web.render import render
 
 blueprint = Blueprint("assets", __name__)
@@ -31,9 +31,3 @@ def credits(name: str, digest: str) -> str:
         for image in sorted(filter(None, credited))
     ]
     return render("credits", pictures=pictures)
-
-
-@blueprint.get("/health")
-def health() -> dict[str, str]:
-    db.session.execute(select(Study.name).limit(1))
-    return {"status": "ok"}

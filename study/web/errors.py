@@ -56,7 +56,7 @@ def retry(error: Exception) -> ResponseReturnValue:
         # Only the first line: PostgreSQL quotes the row's values in those that follow.
         current_app.logger.error("The database failed: %s", str(error).partition("\n")[0])
         status = 503
-    if request.endpoint == "assets.health":
+    if request.endpoint == "health.health":
         return {"status": "unavailable"}, status
     _study_words()
     sent = request.form if request.method == "POST" else None
