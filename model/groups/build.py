@@ -33,7 +33,7 @@ from protostudy.formats.group_run import (
 )
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.tables import write_table
-from protostudy.helpers.writing import writing
+from protostudy.helpers.writing import updating
 
 
 def build_groups(folder: StudyFolder, data: Path | None, settings: GroupSettings) -> None:
@@ -76,11 +76,11 @@ def build_groups(folder: StudyFolder, data: Path | None, settings: GroupSettings
         },
         nearest_prototype=_evaluate(members, table, vectors, settings),
     )
-    write_bundle(folder, bundle, store.files)
-    with writing(folder.run / "members.csv") as partial:
-        write_table(partial, table)
-    with writing(group_run_file(folder)) as partial:
-        partial.write_text(run.model_dump_json(), "utf-8")
+    run_file = group_run_file(folder).name
+    with updating(folder.run, run_file) as new:
+        write_table(new / "members.csv", table)
+        (new / run_file).write_text(run.model_dump_json(), "utf-8")
+        write_bundle(folder, bundle, store.files)
     _tell(folder, bundle, run, settings)
 
 

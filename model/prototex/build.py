@@ -32,7 +32,7 @@ from protostudy.formats.evaluation import (
 from protostudy.formats.group_run import group_run_file
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.tables import write_table
-from protostudy.helpers.writing import writing
+from protostudy.helpers.writing import updating
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "simple": {"algorithm": "simple", "negative_prototype": False, "anchor": False},
@@ -77,11 +77,11 @@ def build_prototex(folder: StudyFolder, corpus: Corpus, settings: ProtoTExSettin
         )
 
     bundle = make_bundle(corpus, data.showable, explanations, neighbours, provenance)
-    for earlier in (folder.run / EVALUATION_FILE, group_run_file(folder)):
-        earlier.unlink(missing_ok=True)
-    model.save(folder.run / "weights")
-    _write_results(folder, corpus, provenance, truncated, results)
-    write_bundle(folder, bundle)
+    earlier = [group_run_file(folder), *filter(Path.is_file, folder.run.glob("weights/*"))]
+    with updating(folder.run, EVALUATION_FILE, lambda: earlier) as run:
+        model.save(run / "weights")
+        _write_results(run, corpus, provenance, truncated, results)
+        write_bundle(folder, bundle)
     for file in cache.iterdir():
         if file.stat().st_mtime_ns < started:
             file.unlink()
@@ -181,7 +181,7 @@ def _describe(model: ProtoTEx, corpus: Corpus) -> ModelResult:
 
 
 def _write_results(
-    folder: StudyFolder,
+    run: Path,
     corpus: Corpus,
     provenance: Provenance,
     truncated: int,
@@ -189,8 +189,7 @@ def _write_results(
 ) -> None:
     columns = {"text": texts_of(corpus.test), "truth": labels_of(corpus.test)}
     columns |= {name: list(result.predictions) for name, result in results.items()}
-    with writing(folder.run / "predictions.csv") as partial:
-        write_table(partial, pd.DataFrame(columns))
+    write_table(run / "predictions.csv", pd.DataFrame(columns))
     evaluation = Evaluation(
         provenance=provenance,
         labels=corpus.labels,
@@ -203,5 +202,4 @@ def _write_results(
         ),
         models=results,
     )
-    with writing(folder.run / EVALUATION_FILE) as partial:
-        partial.write_text(evaluation.model_dump_json(), "utf-8")
+    (run / EVALUATION_FILE).write_text(evaluation.model_dump_json(), "utf-8")

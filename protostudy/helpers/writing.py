@@ -48,7 +48,9 @@ def replacing(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def updating(folder: Path, index: str, earlier: Callable[[], Iterable[Path]]) -> Iterator[Path]:
+def updating(
+    folder: Path, index: str, earlier: Callable[[], Iterable[Path]] = list
+) -> Iterator[Path]:
     """Yield an empty folder, whose files replace the `earlier` set in `folder` on success.
 
     Other files stay. No system renames several files at once, so for that moment `index`, the file
@@ -90,7 +92,8 @@ def scratch_in(folder: Path) -> Iterator[Path]:
         try:
             yield Path(scratch)
         except OSError as error:
-            if error.errno and error.filename is None:  # A full disk names no file.
+            # A full disk's error names no file, or one that the user has never heard of.
+            if error.errno and str(error.filename or scratch).startswith(scratch):
                 error.filename = str(folder)
             raise
 

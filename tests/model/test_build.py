@@ -9,7 +9,6 @@ import pytest
 
 from model.build import build_bundle
 from model.prototex import ProtoTEx
-from model.prototex.algorithms import PrototypeTrainer
 from model.settings import ModelFile
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
@@ -100,7 +99,8 @@ def test_a_build_redoes_only_what_changed(folder, capsys):
     assert not cached & set((folder.run / "cache").iterdir())
 
 
-def test_an_interrupted_build_leaves_the_earlier_bundle(folder, monkeypatch):
+@pytest.mark.parametrize("during", ["algorithms.PrototypeTrainer.iterate", "build.write_bundle"])
+def test_an_interrupted_build_leaves_the_earlier_bundle(folder, monkeypatch, during):
     build_bundle(folder)
     before = read_bundle(folder), read_evaluation(folder)
     configure(folder, seed=1)
@@ -108,7 +108,7 @@ def test_an_interrupted_build_leaves_the_earlier_bundle(folder, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(PrototypeTrainer, "iterate", interrupt)
+    monkeypatch.setattr(f"model.prototex.{during}", interrupt)
     with pytest.raises(KeyboardInterrupt):
         build_bundle(folder)
     assert (read_bundle(folder), read_evaluation(folder)) == before
