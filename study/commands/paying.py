@@ -97,8 +97,8 @@ def forget(
         )
         if db.engine.dialect.name == "postgresql":
             console.print(
-                "So does PostgreSQL's write-ahead log until it is overwritten, with any archive "
-                "of it, and so may its server log: ask the server's administrator."
+                "PostgreSQL's write-ahead log holds them until it is overwritten. So do its "
+                "archives, and perhaps the server's log: ask the server's administrator."
             )
         try:
             purge_ids()
