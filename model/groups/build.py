@@ -34,6 +34,7 @@ from protostudy.formats.group_run import (
 )
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.tables import write_table
+from protostudy.helpers.writing import updating
 
 
 def build_groups(
@@ -82,10 +83,11 @@ def build_groups(
         },
         nearest_prototype=_evaluate(members, table, vectors, settings),
     )
-    write_bundle(folder, bundle, store.files)
-    folder.run.mkdir(exist_ok=True)
-    write_table(folder.run / "members.csv", table)
-    group_run_file(folder).write_text(run.model_dump_json(), "utf-8")
+    run_file = group_run_file(folder).name
+    with updating(folder.run, run_file) as new:
+        write_table(new / "members.csv", table)
+        (new / run_file).write_text(run.model_dump_json(), "utf-8")
+        write_bundle(folder, bundle, store.files)
     _tell(folder, bundle, run, settings)
 
 

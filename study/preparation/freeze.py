@@ -15,6 +15,7 @@ from protostudy.folders import StudyFolder
 from protostudy.formats.export import Deviation, Preregistration
 from protostudy.formats.pinned import PROVENANCE, compact_json, pinned
 from protostudy.helpers.text import listed
+from protostudy.helpers.writing import writing
 from study.definition.snapshot import Snapshot
 from study.preparation.analysis_plan import describe_tests, uncollected_outcomes
 from study.preparation.documents import DOCUMENTS
@@ -69,7 +70,8 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
             exclusion=describe_exclusion(snapshot.settings),
             **values,
         )
-        path.write_text(f"{draft}\n", "utf-8")
+        with writing(path) as partial:
+            partial.write_text(f"{draft}\n", "utf-8")
     return path
 
 
