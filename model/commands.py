@@ -71,6 +71,14 @@ def import_(
         f"Wrote {folder.bundle}: {len(bundle.items):,} items with {len(bundle.labels):,} labels, "
         f"{len(bundle.examples):,} examples, and the methods {', '.join(bundle.methods)}."
     )
+    if len(bundle.labels) == 2:
+        label = bundle.positive_first()[0]
+        console.print(
+            f"The positive label, which “yes” means, is “{label}”."
+            if bundle.positive
+            else f"Without --positive, the first label, “{label}”, counts as positive in strata "
+            "and ratings. For a yes-or-no question, set it."
+        )
     if folder.model_file.exists():
         warn(f"This study has a model.toml, so `protostudy build {name}` would replace this.")
 

@@ -91,9 +91,9 @@ def serve(
                 console.print(f"  Preview: {signed_link(f'http://{bind}', name, Pass('preview'))}")
     sys.stdout.flush()
     options = [f"--bind={bind}", f"--workers={workers}", f"--threads={threads}"]
+    # GUNICORN_CMD_ARGS can turn the access log on. It must then hold no id, token or address.
+    options.append("--access-logformat=%(t)s %(m)s %(s)s %(M)s ms")
     environment = os.environ | {"PROTOSTUDY_INSTANCE": str(instance_folder())}
-    if environment.pop("GUNICORN_CMD_ARGS", None):
-        warn("GUNICORN_CMD_ARGS is ignored. For other options, run gunicorn yourself.")
     # gunicorn imports from its working folder, where a stranger's wsgi.py may lie.
     os.chdir(Path(__file__).parents[2])
     gunicorn = [sys.executable, "-m", "gunicorn", "--config=python:study.web.gunicorn_config"]

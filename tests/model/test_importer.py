@@ -147,6 +147,21 @@ def test_truths_that_look_alike_stay_apart_with_a_warning(imported, capsys, spel
     assert f"The truth {spelling!r} on line 5 is kept apart from 'dog'" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ((), "the first label, “cat”, counts as positive"),
+        (("--positive", "dog"), "which “yes” means, is “dog”"),
+    ],
+)
+def test_import_says_which_label_is_positive(tables, instance, options, said):
+    (instance / "own").mkdir(parents=True)
+    items, explanations = tables()
+    assert said in command(
+        "import", "own", "--items", items, "--explanations", explanations, *options
+    )
+
+
 def test_positive_must_be_one_of_two_labels(imported):
     with pytest.raises(UserError, match="Did you mean 'dog'"):
         imported(positive="Dog")

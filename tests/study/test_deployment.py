@@ -1,5 +1,6 @@
 """The server among other people's settings, and on a machine that goes wrong."""
 
+import re
 import shutil
 import sqlite3
 from datetime import timedelta
@@ -41,19 +42,19 @@ def test_a_sqlite_without_returning_is_refused(monkeypatch):
     assert "has SQLite 3.34.1, and 3.35 or later is needed" in command("backup", fails=True)
 
 
-def test_serve_takes_nothing_from_the_working_folder_or_gunicorns_variable(
+def test_serve_runs_nothing_from_the_working_folder_and_logs_no_id_or_address(
     serve, tmp_path, monkeypatch
 ):
     for stray in ("gunicorn.conf.py", "wsgi.py", "jinja2.py"):
         (tmp_path / stray).write_text("raise SystemExit('A stray file ran')")
-    monkeypatch.setenv("GUNICORN_CMD_ARGS", "--access-logfile=-")
+    monkeypatch.setenv("GUNICORN_CMD_ARGS", "--access-logfile=- --access-logformat=%(h)s%(r)s")
     # The command's own interpreter must not look in the working folder either.
     monkeypatch.setenv("PYTHONSAFEPATH", "1")
     server = serve(workers=1, threads=1)
     with server.client() as client:
         client.get("/s/spam?PROLIFIC_PID=worker-seventy")
         assert client.get("/health").status_code == 200
-    assert "GUNICORN_CMD_ARGS is ignored" in server.log.read_text()
+    assert re.search(r"^\[[^]]+\] GET \d{3} \d+ ms$", server.log.read_text(), re.MULTILINE)
     assert "worker-seventy" not in server.log.read_text()
 
 
