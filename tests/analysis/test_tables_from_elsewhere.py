@@ -5,6 +5,7 @@ from scipy.stats import ttest_ind
 
 from analysis.analyse import analyse
 from analysis.dataset import from_table
+from analysis.sources import load
 from protostudy.design import AnalysisPlan
 from protostudy.errors import UserError
 from protostudy.helpers.table_options import TableOptions
@@ -68,6 +69,14 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_numbers(read):
     saved = read([line.replace(",", ";") for line in lines], columns={"participant": "worker_id"})
     assert numbers(saved) == numbers(read([HEADER, *ROWS]))
     assert "missing answers (1 of them)" in saved.warnings[0]
+
+
+def test_load_takes_the_mapping_of_columns_that_the_first_release_did(read, tmp_path):
+    file = tmp_path / "theirs.csv"
+    file.write_text("\n".join([HEADER.replace("participant", "who"), *ROWS]))
+    assert load(file, None, None, {"participant": "who"}).answers.equals(
+        read([HEADER, *ROWS]).answers
+    )
 
 
 def test_modes_never_mix(read):
