@@ -52,6 +52,11 @@ GROUPING = {
     "conditions": {"armall": {"examples": "all"}, "armfew": {"examples": "few"}},
 }
 QUIZ = [{"question": "Two and two?", "options": ["Four", "Five"], "answer": "Four"}]
+REMARK = {"name": "why", "when": "before", "kind": "text", "question": "Why?"}
+
+
+def within(conditions):
+    return DECISION | {"design": "within", "conditions": {f"c{n}": {} for n in range(conditions)}}
 
 
 def text_bundle(labels=("ham", "spam"), positive="spam", each=6, text="Message {}"):

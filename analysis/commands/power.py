@@ -13,6 +13,7 @@ from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, stderr
 from protostudy.helpers.table_options import (
+    AnyLabelFlag,
     ColumnFlag,
     EncodingFlag,
     HeaderFlag,
@@ -55,9 +56,7 @@ def power(
     quoting: QuotingFlag = None,
     missing: MissingFlag = None,
     sheet: SheetFlag = None,
-    any_label: Annotated[
-        bool, typer.Option("--any-label", help="Accept labels that are never a table's truth.")
-    ] = False,
+    any_label: AnyLabelFlag = False,
     participant_sd: Annotated[float | None, _sd("between participants", PARTICIPANT_SD)] = None,
     item_sd: Annotated[float | None, _sd("between items", ITEM_SD)] = None,
     interaction_sd: Annotated[

@@ -11,6 +11,7 @@ from protostudy.folders import StudyFolder, instance_folder, study_names
 from protostudy.formats.modes import Mode
 from protostudy.helpers.cli import console
 from protostudy.helpers.table_options import (
+    AnyLabelFlag,
     ColumnFlag,
     EncodingFlag,
     HeaderFlag,
@@ -47,9 +48,7 @@ def report(
     quoting: QuotingFlag = None,
     missing: MissingFlag = None,
     sheet: SheetFlag = None,
-    any_label: Annotated[
-        bool, typer.Option("--any-label", help="Accept labels that are never a table's truth.")
-    ] = False,
+    any_label: AnyLabelFlag = False,
     contrast: Annotated[
         list[str] | None,
         typer.Option(metavar="A:B", help="Plan the contrast B − A, in place of any. Repeatable."),

@@ -3,7 +3,7 @@
 from random import Random
 
 from protostudy.design import Task
-from protostudy.design.balance import deal, tally
+from protostudy.design.balance import deal
 from protostudy.design.sample import Sample
 
 
@@ -36,7 +36,6 @@ def _by_size(sample: Sample, task: Task, rng: Random) -> tuple[int, ...]:
 
 def _widest_gap(sample: Sample, task: Task) -> int:
     """The most by which two blocks differ, in size or in a trait that can be dealt."""
-    blocks, traits = sample.blocks(task), sample.traits()
-    tallies = [] if task.variant.has_groups else [tally(block, traits) for block in blocks]
+    tallies = [] if task.variant.has_groups else sample.tallies(task)
     counts = [[each[trait] for each in tallies] for trait in set().union(*tallies)]
-    return max(max(row) - min(row) for row in [list(map(len, blocks)), *counts])
+    return max(max(row) - min(row) for row in [list(map(len, sample.blocks(task))), *counts])

@@ -1,7 +1,9 @@
 """A study's sample: its items by stratum, and how they are dealt to a participant's blocks."""
 
+from collections import Counter
+
 from protostudy.design import Task
-from protostudy.design.balance import Traits
+from protostudy.design.balance import Trait, Traits, tally
 from protostudy.formats.bundle import Bundle, Item
 from protostudy.helpers.schema import Record
 
@@ -31,6 +33,10 @@ class Sample(Record):
     def labels(self) -> tuple[str, ...]:
         return self.bundle.positive_first(self.positive)
 
+    @property
+    def has_predictions(self) -> bool:
+        return all(item.prediction is not None for item in self.scored())
+
     def scored(self) -> list[Item]:
         return [item for item in self.bundle.items if item.id not in self.spare]
 
@@ -54,6 +60,11 @@ class Sample(Record):
         for (name, size), block in zip(self.hands(task), self.deal(task), strict=True):
             blocks[block] += [name] * size
         return blocks
+
+    def tallies(self, task: Task) -> list[Counter[Trait]]:
+        """For each of a participant's blocks, how many of its items have each trait."""
+        traits = self.traits()
+        return [tally(block, traits) for block in self.blocks(task)]
 
 
 def stratum(truth: str, prediction: str | None, positive: str | None) -> str:

@@ -64,30 +64,36 @@ class _OneOfSeveral(TableOptions):
         return super().how_to_map(f"{self.table}.{ours}", theirs)
 
 
-def _repeatable(flag: str, metavar: str, help: str) -> object:
-    return typer.Option(flag, metavar=metavar, help=help)
-
-
 ColumnFlag = Annotated[
     list[str] | None,
-    _repeatable("--column", "OURS=YOURS", "A table's name or number for a column. Repeatable."),
+    typer.Option(
+        "--column", metavar="OURS=YOURS", help="A table's name or number for a column. Repeatable."
+    ),
 ]
 HeaderFlag = Annotated[
     bool | None,
     typer.Option("--header/--no-header", help="Whether a table of numbered columns has a header."),
 ]
 EncodingFlag = Annotated[
-    list[str] | None, _repeatable("--encoding", "NAME", "A table's encoding, if it is not UTF-8.")
+    list[str] | None,
+    typer.Option("--encoding", metavar="NAME", help="A table's encoding, if it is not UTF-8."),
 ]
 QuotingFlag = Annotated[
     list[str] | None,
-    _repeatable("--quoting", "STYLE", "How a table quotes cells: double, none or backslash."),
+    typer.Option(
+        "--quoting", metavar="STYLE", help="How a table quotes cells: double, none or backslash."
+    ),
 ]
 MissingFlag = Annotated[
     list[str] | None,
-    _repeatable("--missing", "WORD", "A table's word for an empty cell. Repeatable."),
+    typer.Option("--missing", metavar="WORD", help="A table's word for an empty cell. Repeatable."),
 ]
-SheetFlag = Annotated[list[str] | None, _repeatable("--sheet", "NAME", "A workbook's sheet.")]
+SheetFlag = Annotated[
+    list[str] | None, typer.Option("--sheet", metavar="NAME", help="A workbook's sheet.")
+]
+AnyLabelFlag = Annotated[
+    bool, typer.Option("--any-label", help="Accept labels that are never a table's truth.")
+]
 
 
 @dataclass(frozen=True)

@@ -143,7 +143,7 @@ def _stage_names(snapshot: Snapshot) -> list[str]:
     prepared = any(
         task.practice
         or task.instructions
-        or (task.design == "within" and len(task.conditions) > 1)
+        or task.blocks > 1
         or any(condition.instructions for condition in task.conditions.values())
         for task in settings.tasks
     )

@@ -109,7 +109,7 @@ class Snapshot(Record):
             "reward": self.settings.reward,
             "items": count,
         }
-        if any(item.prediction is None for item in self.sample.scored()):
+        if not self.sample.has_predictions:
             return variables
         wrong = sum(
             stratum.count / len(stratum.items)

@@ -13,7 +13,7 @@ from protostudy.design.balance import Traits, deal, spread, tally
 from protostudy.design.plans import arms, plan_blocks
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
-from tests.studies import DECISION, GROUPING, class_bundle, group_bundle, text_bundle
+from tests.studies import DECISION, GROUPING, class_bundle, group_bundle, text_bundle, within
 
 CLASSES = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=3, max_size=9)
 """For each class, how many items the model gets right, and how many wrong."""
@@ -22,10 +22,6 @@ CLASSES = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=3, 
 def design(task=DECISION, seed=0, **items):
     usual = {"title": "T", "per_condition": 5, "minutes": 1, "reward": "1 USD"}
     return Design(**usual, seed=seed, tasks=[task], items=items)
-
-
-def within(conditions):
-    return DECISION | {"design": "within", "conditions": {f"c{n}": {} for n in range(conditions)}}
 
 
 def strata_of(classes):

@@ -14,6 +14,7 @@ from tests.studies import (
     group_bundle,
     make_study,
     text_bundle,
+    within,
 )
 from tests.support import command
 
@@ -24,10 +25,6 @@ FORCED = {"answer": {"kind": "choice", "unsure": False}}
 def check(fails=False, **keys):
     make_study(opened=False, **keys)
     return command("check", "spam", fails=fails)
-
-
-def within(conditions):
-    return DECISION | {"design": "within", "conditions": {f"c{n}": {} for n in range(conditions)}}
 
 
 def planning(outcome):

@@ -12,10 +12,9 @@ from study.storage import erasure
 from study.storage.connection import database_url, open_database
 from study.storage.tables import db
 from tests.disasters import contents, killed
-from tests.studies import Person, make_study
+from tests.studies import REMARK, Person, make_study
 from tests.support import command
 
-REMARK = {"name": "why", "when": "before", "kind": "text", "question": "Why?"}
 WORKERS = [hashlib.sha256(bytes([number])).hexdigest()[:24] for number in range(3)]
 FORGET = ("forget", "spam", "--even-if-unpaid")
 

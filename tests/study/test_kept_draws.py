@@ -13,11 +13,10 @@ from study.export import load_export
 from study.storage.connection import open_database
 from study.storage.studies import current_snapshot, store_snapshot
 from study.storage.tables import Study, db
-from tests.studies import DECISION, GROUPING, Person, class_bundle, group_bundle, make_study
+from tests.studies import GROUPING, Person, class_bundle, group_bundle, make_study, within
 from tests.support import command
 
 FIRST_TEN = {f"class{n:02} {side}": 1 for n in range(10) for side in ("right", "wrong")}
-FOUR_WAYS = DECISION | {"design": "within", "conditions": {f"c{n}": {} for n in range(4)}}
 FLAWED = {
     "classes": (
         {"bundle": class_bundle([(4, 2)] * 40), "items": {"count": 20}},
@@ -30,7 +29,7 @@ FLAWED = {
         "not by seed. The items come from 4 of the 5 sets of groups, and none from 'set4'",
     ),
     "blocks": (
-        {"tasks": [FOUR_WAYS], "items": {"count": 8}},
+        {"tasks": [within(4)], "items": {"count": 8}},
         {},
         "dealt them unevenly to a participant's blocks. The model is wrong on 0 to 2 of",
     ),

@@ -13,10 +13,8 @@ from protostudy.formats.export import read_export
 from protostudy.helpers.writing import remove_leftovers
 from study.payments.files import write_files
 from tests.disasters import contents, full_disk, killed
-from tests.studies import GROUPING, Person, group_bundle, make_study
+from tests.studies import GROUPING, REMARK, Person, group_bundle, make_study
 from tests.support import command
-
-REMARK = {"name": "why", "when": "before", "kind": "text", "question": "Why?"}
 
 
 @pytest.fixture

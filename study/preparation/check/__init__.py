@@ -87,8 +87,8 @@ def _check_bundle(folder: StudyFolder, draft: Draft, found: Findings) -> Sample 
         *translation.left_in_english(draft, sample),
     ]
     if not draft.problems:
-        found.warnings += draw.flaws(draft, sample, bundle)
-        found.notes += draw.notes(draft.settings, sample, bundle)
+        flaws, found.notes = draw.review(draft, sample, bundle)
+        found.warnings += flaws
     return sample
 
 

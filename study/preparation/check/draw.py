@@ -5,7 +5,6 @@ from contextlib import suppress
 from random import Random
 
 from protostudy.design import Design, Task
-from protostudy.design.balance import Trait, tally
 from protostudy.design.dealing import better_deal
 from protostudy.design.description import describe_strata, describe_task
 from protostudy.design.sample import Sample
@@ -19,8 +18,19 @@ _KEPT = "The study keeps the items that it was opened, frozen or piloted with"
 _DRAW_AGAIN = "To draw again, change `seed`, which starts a new version."
 
 
-def flaws(draft: Draft, sample: Sample, bundle: Bundle) -> Iterator[UserError]:
-    if _follows_the_alphabet(sample, _fresh(draft.settings, bundle)):
+def review(draft: Draft, sample: Sample, bundle: Bundle) -> tuple[list[UserError], list[str]]:
+    """The warnings and the notes."""
+    fresh = _fresh(draft.settings, bundle)
+    return (
+        list(_flaws(draft, sample, fresh, bundle)),
+        list(_notes(draft.settings, sample, fresh, bundle)),
+    )
+
+
+def _flaws(
+    draft: Draft, sample: Sample, fresh: Sample | None, bundle: Bundle
+) -> Iterator[UserError]:
+    if _follows_the_alphabet(sample, fresh):
         left_out = _left_out(sample, bundle) or "The first of them got more items."
         cause = f"{_KEPT}. An earlier release took classes and sets in order, not by seed."
         yield draft.problem("items", f"{cause} {left_out}", _DRAW_AGAIN)
@@ -40,10 +50,10 @@ def flaws(draft: Draft, sample: Sample, bundle: Bundle) -> Iterator[UserError]:
             yield draft.problem(f"tasks[{number}]", cause, remedy)
 
 
-def notes(design: Design, sample: Sample, bundle: Bundle) -> Iterator[str]:
+def _notes(design: Design, sample: Sample, fresh: Sample | None, bundle: Bundle) -> Iterator[str]:
     if not bundle.group_sets and len(bundle.labels) == 2:
         yield _positive(design, sample)
-    if not _follows_the_alphabet(sample, fresh := _fresh(design, bundle)):
+    if not _follows_the_alphabet(sample, fresh):
         yield from filter(None, [_left_out(sample, bundle)])
         if not fresh or fresh.strata != sample.strata:
             yield f"{_KEPT}, although the bundle would now give others. {_DRAW_AGAIN}"
@@ -93,19 +103,15 @@ def _left_out(sample: Sample, bundle: Bundle) -> str:
 def _gaps(sample: Sample, task: Task) -> Iterator[str]:
     if sizes := _range(list(map(len, sample.blocks(task)))):
         yield f"A block has {sizes} items."
-    if wrong := _range(_in_each_block(sample, task, False)):
+    if wrong := _range([block[False] for block in sample.tallies(task)]):
         yield f"The model is wrong on {wrong} of a block's items."
 
 
 def _class_gaps(sample: Sample, task: Task) -> Iterator[str]:
     labels = [] if task.variant.has_groups else sorted({item.truth for item in sample.scored()})
-    if uneven := [label for label in labels if _range(_in_each_block(sample, task, label))]:
+    blocks = sample.tallies(task)
+    if uneven := [label for label in labels if _range([block[label] for block in blocks])]:
         yield f"Blocks differ in their number of {some_of(uneven)}."
-
-
-def _in_each_block(sample: Sample, task: Task, trait: Trait) -> list[int]:
-    traits = sample.traits()
-    return [tally(block, traits)[trait] for block in sample.blocks(task)]
 
 
 def _range(counts: Sequence[int]) -> str:

@@ -40,7 +40,7 @@ def in_settings(draft: Draft) -> Iterator[UserError]:
 
 
 def unknown_error_rate(draft: Draft, pages: Iterable[Path], sample: Sample) -> Iterator[UserError]:
-    if all(item.prediction is not None for item in sample.scored()):
+    if sample.has_predictions:
         return
     texts = [(draft.file, place_of(at), text) for at, text in _written(draft)]
     texts += [(path, place, line) for path in pages for place, line in _lines(path)]
