@@ -19,11 +19,13 @@ gc.set_threshold(50_000, 20, 20)
 
 @pytest.fixture(autouse=True)
 def instance(tmp_path, monkeypatch):
-    """Every test gets an empty instance folder, and never the user's database."""
+    """Every test gets an empty instance folder, and never the user's database or Prolific."""
     folder = tmp_path / "instance"
     monkeypatch.setenv("PROTOSTUDY_INSTANCE", str(folder))
     monkeypatch.delenv("DATABASE_URL", raising=False)
     monkeypatch.delenv("PROTOSTUDY_SECRET_KEY", raising=False)
+    monkeypatch.delenv("PROLIFIC_TOKEN", raising=False)
+    monkeypatch.setenv("PROLIFIC_API_URL", "http://127.0.0.1:9")
     return folder
 
 

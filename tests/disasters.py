@@ -7,17 +7,19 @@ import sys
 from contextlib import contextmanager
 from itertools import count
 
+FILE_CHANGES = ("os.rename", "os.remove")
 
-def killed(action, *, at):
-    """Run `action` in a child, and `kill -9` it before the `at`th file that it renames or removes.
 
-    Returns whether it came to that.
+def killed(action, *, at, steps=FILE_CHANGES):
+    """Run `action` in a child, and `kill -9` it before the `at`th of its `steps`.
+
+    Those are audit events. Returns whether it came to that.
     """
     if (child := os.fork()) == 0:
         changes = count(1)
 
         def watch(event, _arguments):
-            if event in ("os.rename", "os.remove") and next(changes) == at:
+            if event in steps and next(changes) == at:
                 os.kill(os.getpid(), signal.SIGKILL)
 
         sys.addaudithook(watch)

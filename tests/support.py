@@ -4,7 +4,9 @@ import io
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
+from threading import Barrier
 from unittest.mock import patch
 
 import pytest
@@ -45,3 +47,9 @@ def python(*arguments, **options):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def at_once(work, count):
+    start = Barrier(count)
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(lambda number: work(number, start), range(count)))

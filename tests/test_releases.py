@@ -22,6 +22,7 @@ from study.app import create_app
 from study.definition.settings import read_settings
 from study.definition.snapshot import take_snapshot
 from study.export import load_export
+from study.participation.ceiling import promises
 from study.payments.earnings import load_earners
 from study.preparation.check import check_study
 from study.preparation.freeze import freeze_study
@@ -78,6 +79,9 @@ def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
     assert "cc=CDONE" in person.finish().text
     with open_database():
         owed = {earner.worker for earner in load_earners("spam") if earner.owed}
+        earned = sum(due.cents for e in load_earners("spam") for due in e.earned.values())
+        settings = read_settings(StudyFolder.existing("spam"))
+        assert earned < promises("spam", settings).earned.cents < 1.4 * earned
     assert owed == {"halfway", "unpaid"}
     assert "2 of 15" in Researcher(client).log_in().text
 

@@ -64,7 +64,10 @@ def power(
     ] = None,
     target: Annotated[float, typer.Option(min=0.5, max=0.99, help="The power wanted.")] = 0.8,
     recruiter: Annotated[
-        str | None, typer.Option(help="Whose fee to add. By default the study's most expensive.")
+        str | None,
+        typer.Option(
+            help="Whose fee to add. By default the study's most expensive that still recruits."
+        ),
     ] = None,
     runs: Annotated[int, typer.Option(min=50, max=100_000, help="Studies at each size.")] = 1000,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the simulation.")] = 0,

@@ -20,7 +20,7 @@ from protostudy.helpers.cli import warn
 from protostudy.helpers.schema import read_toml
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.text import counted, listed
-from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS
+from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS, expected_recruiter
 
 USUAL_ACCURACY = 0.7
 MAX_ANSWERS_IN_A_STUDY = 2_000_000
@@ -69,7 +69,7 @@ def load_pilot(source: str, options: TableOptions, any_label: bool) -> tuple[Pil
 
 
 def recruiter_fee(design: Design, folder: StudyFolder, given: str | None) -> tuple[str, Decimal]:
-    """The recruiter given, or else the most expensive that the study's file names, and its fee."""
+    """The recruiter given, or else the one that the study is expected to use, and its fee."""
     table = read_toml(folder.study_file).get("recruiters")
     named = list(table if isinstance(table, dict) and table else DEFAULT_RECRUITERS.accepted())
     fees = {name: percent / 100 for name, percent in design.pay.fee_percent.items()}
@@ -77,7 +77,8 @@ def recruiter_fee(design: Design, folder: StudyFolder, given: str | None) -> tup
     if given and given not in named and not fees.get(given):
         cause = f"The study has no recruiter {given!r}, and no fee is known for it."
         raise UserError(cause, place="--recruiter", remedy=suggest(given, named))
-    chosen = given or max(named, key=lambda name: fees.get(name, 0))
+    known = [name for name in named if name in RECRUITERS]
+    chosen = given or expected_recruiter(known or DEFAULT_RECRUITERS.accepted(), design.pay)
     return chosen, fees.get(chosen, Decimal(0))
 
 

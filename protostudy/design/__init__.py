@@ -30,7 +30,7 @@ __all__ = [
     "read_design",
 ]
 
-SERVER_KEYS = {"recruiters", "bar_participants_of", "language", "words"}
+SERVER_KEYS = {"recruiters", "limits", "bar_participants_of", "language", "words"}
 
 
 class Design(Settings):
@@ -43,7 +43,7 @@ class Design(Settings):
     per_condition: int = Field(ge=1)
     """Usable completions wanted for each condition."""
     minutes: float = Field(gt=0, le=600)
-    """The expected length. A place lapses after three times as long."""
+    """The expected length. A place lapses after three times as long with no answer."""
     reward: WrittenMoney
     """Paid to everyone who finishes, such as `"2.50 USD"`."""
     seed: int = Field(0, ge=0)
@@ -104,6 +104,15 @@ class Design(Settings):
 
     def task_of(self, condition: str) -> Task:
         return next(task for task in self.tasks if condition in task.conditions)
+
+    def bonus(self, correct: int) -> Money:
+        return (self.pay.bonus_per_correct or self.reward * 0) * correct
+
+    @property
+    def most_pay(self) -> Money:
+        """The most that one participant can earn."""
+        finishing = self.reward + self.bonus(self.items.per_participant)
+        return max(finishing, self.pay.screen_out or finishing, key=lambda pay: pay.amount)
 
     @property
     def target_hourly(self) -> Money:

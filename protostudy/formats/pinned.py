@@ -13,6 +13,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from protostudy.helpers.money import Money
+
 FORMAT_1: dict[str, dict[str, Any]] = json.loads(
     Path(__file__).with_name("format_1.json").read_text("utf-8")
 )
@@ -49,6 +51,8 @@ def pinned(
         match value:
             case str() | int() | float() | None:
                 return value
+            case Money() if value.amount == round(value.amount, 2):
+                return f"{value.amount:.2f} {value.currency}"
             case BaseModel():
                 return table(value, place)
             case dict():

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Callable, Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -17,9 +17,15 @@ stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, std
 StudyName = Annotated[str, typer.Argument(help="The study's folder in the instance folder.")]
 
 
-def new_app(summary: str, commands: Iterable[Callable[..., None]]) -> typer.Typer:
-    """Each command is named after its function, less the underscore of `open_` or `import_`."""
+def new_app(
+    summary: str, commands: Iterable[Callable[..., Any]], name: str | None = None
+) -> typer.Typer:
+    """Each command is named after its function, less the underscore of `open_` or `import_`.
+
+    An application with a `name` can be a command of another.
+    """
     app = typer.Typer(
+        name=name,
         help=summary,
         add_completion=False,
         no_args_is_help=True,
@@ -27,7 +33,10 @@ def new_app(summary: str, commands: Iterable[Callable[..., None]]) -> typer.Type
         rich_markup_mode=None,
     )
     for command in commands:
-        app.command(command.__name__.rstrip("_"))(command)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command)
+        else:
+            app.command(command.__name__.rstrip("_"))(command)
     return app
 
 

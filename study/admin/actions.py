@@ -1,8 +1,11 @@
 """The forms that change a study, and its download."""
 
+from typing import Literal
+
 from flask import Blueprint, Response, abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from protostudy.errors import UserError
 from protostudy.folders import StudyFolder, instance_folder
 from protostudy.helpers.writing import scratch_in
 from study.admin.cohorts import chosen_cohort, find_participant, find_study
@@ -10,6 +13,7 @@ from study.admin.render import render
 from study.participation.exclusion import overrule
 from study.preparation.check import check_study
 from study.preparation.launch import open_study, stop_admission
+from study.prolific.recruiting import follow_halt
 from study.results.archive import write_archive
 
 LONGEST_REASON = 500
@@ -32,14 +36,23 @@ def open_(name: str) -> ResponseReturnValue:
 
 @blueprint.post("/pause")
 def pause(name: str) -> ResponseReturnValue:
-    state = stop_admission(find_study(name).name, "paused")
-    return _done(name, f"The study is {state}. Those under way can finish.")
+    return _halt(name, "paused")
 
 
 @blueprint.post("/close")
 def close(name: str) -> ResponseReturnValue:
-    stop_admission(find_study(name).name, "closed")
-    return _done(name, "The study is closed. Those under way can finish.")
+    return _halt(name, "closed")
+
+
+def _halt(name: str, wanted: Literal["paused", "closed"]) -> ResponseReturnValue:
+    state = stop_admission(find_study(name).name, wanted)
+    try:
+        elsewhere = follow_halt(name, for_good=state == "closed")
+    except UserError as error:
+        elsewhere = str(error)
+    return _done(
+        name, f"The study is {state}. Those under way can finish. {elsewhere or ''}".strip()
+    )
 
 
 @blueprint.post("/participants/<pseudonym>/<any(exclude, restore):verdict>")

@@ -11,6 +11,7 @@ from study.admin.render import page_number, render
 from study.participation.exclusion import exclusion_rules
 from study.participation.status import STATUSES
 from study.payments.wages import hourly_wages
+from study.preparation.cost import ceiling_shortfall, describe_ceiling
 from study.storage.studies import load_snapshot
 
 blueprint = Blueprint("dashboard", __name__)
@@ -38,6 +39,8 @@ def overview(name: str) -> str:
         misplaced=figures.count_misplaced(cohort) if g.study.state == "open" else 0,
         funnel=figures.funnel(cohort),
         failures=figures.failures_by_check(cohort),
+        ceiling=describe_ceiling(cohort.snapshot) if cohort.current else None,
+        shortfall=ceiling_shortfall(cohort.snapshot) if cohort.current else None,
         wages=[w for w in hourly_wages(name, cohort.mode) if w.version == cohort.snapshot.version],
     )
 

@@ -9,9 +9,9 @@ from protostudy.design import Flag
 from study.admin import sql
 from study.admin.cohorts import Cohort
 from study.definition.snapshot import Snapshot
-from study.participation.admission import under_way
 from study.participation.exclusion import misplaced
 from study.participation.flags import FAILED_CHECKS, raised_flags
+from study.participation.places import under_way
 from study.participation.status import status
 from study.storage.tables import Answer, Participant, db
 

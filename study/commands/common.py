@@ -1,5 +1,6 @@
 """What the study commands share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
@@ -7,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from protostudy.errors import UserError
-from protostudy.folders import instance_folder
+from protostudy.folders import StudyFolder, instance_folder
 from protostudy.formats.modes import Mode
-from protostudy.helpers.cli import stderr
+from protostudy.helpers.cli import stderr, warn
 
 if TYPE_CHECKING:
     from flask import Flask
@@ -17,6 +18,25 @@ if TYPE_CHECKING:
 ModeOption = Annotated[
     Mode | None,
     typer.Option(help="By default, the first of live, pilot and simulated that has answers."),
+]
+BaseUrlOption = Annotated[str, typer.Option(help="Where participants reach the server.")]
+TopUpFlag = Annotated[
+    bool, typer.Option("--top-up", help="Add what each person lacks of the suggested top-up.")
+]
+AllowLargeFlag = Annotated[
+    bool, typer.Option("--allow-large", help="Confirm a top-up that is more than the reward.")
+]
+AcceptOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CASE", help="Pay a case under review, or one submission by its id."),
+]
+ReceivedOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="WHAT=SUM",
+        help="What the recruiter itself pays: for approved, partial, screened_out or a "
+        "submission's id.",
+    ),
 ]
 
 
@@ -37,3 +57,18 @@ def server_address(given: str, option: str) -> str:
         return web_address(given).rstrip("/")
     except ValueError as error:
         raise UserError(str(error), place=option, remedy="") from None
+
+
+def base_address(given: str, name: str) -> str:
+    """The server's address, also from one of the study's links."""
+    return server_address(re.split("[?#]", given)[0], "--base-url").removesuffix(f"/s/{name}")
+
+
+def checked(folder: StudyFolder) -> None:
+    """Print the warnings of `check`, and raise its errors."""
+    from study.preparation.check import check_study
+
+    found = check_study(folder)
+    for warning in found.warnings:
+        warn(warning)
+    found.refuse_errors()

@@ -17,7 +17,7 @@ from protostudy.helpers.table_options import (
     SheetFlag,
     TableFlags,
 )
-from study.commands.common import database
+from study.commands.common import AcceptOption, AllowLargeFlag, ReceivedOption, TopUpFlag, database
 
 
 def payments(
@@ -30,9 +30,10 @@ def payments(
     recruiter: Annotated[
         str | None, typer.Option(help="List only this recruiter's participants.")
     ] = None,
-    top_up: Annotated[
-        bool, typer.Option("--top-up", help="Add the suggested top-up, once for each person.")
-    ] = False,
+    top_up: TopUpFlag = False,
+    allow_large: AllowLargeFlag = False,
+    accept: AcceptOption = None,
+    received: ReceivedOption = None,
     column: ColumnFlag = None,
     header: HeaderFlag = None,
     encoding: EncodingFlag = None,
@@ -41,12 +42,19 @@ def payments(
     sheet: SheetFlag = None,
 ) -> None:
     """Say who is owed what, and write the files that recruiters take back. It pays nobody."""
+    from study.payments.accounts import read_accounts
+    from study.payments.files import refuse_to_overwrite
+    from study.payments.settlement import Decisions
     from study.payments.statement import draw_up
+    from study.payments.submissions import read_submissions
 
-    folder = StudyFolder.existing(name)
     options = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
+    decisions = Decisions.parse(accept, received)
+    file = read_submissions(submissions, options) if submissions else None
+    refuse_to_overwrite(out, submissions)
     with database():
-        statement = draw_up(folder, out, submissions, recruiter, top_up=top_up, options=options)
+        accounts = read_accounts(name, top_up=top_up, allow_large=allow_large)
+        statement = draw_up(accounts, out, file, recruiter, decisions)
     console.print(statement.text)
     for warning in statement.warnings:
         warn(warning)
@@ -58,16 +66,19 @@ def paid(
         str, typer.Argument(help="The id that `payments` printed and wrote to batch.txt.")
     ],
     undo: Annotated[
-        bool, typer.Option("--undo", help="Take back a batch that was recorded by mistake.")
+        bool, typer.Option("--undo", help="Say that it was not paid, and can be sent again.")
     ] = False,
 ) -> None:
     """Record a batch as paid, so that its sums are never listed again."""
     from protostudy.helpers.money import Money
+    from study.payments.accounts import open_ledger
     from study.payments.batches import find_batch, record_paid, record_unpaid
     from study.payments.earnings import total
     from study.payments.overview import people
 
     with database():
+        for warning in open_ledger(name):
+            warn(warning)
         found = find_batch(name, batch)
         if undo:
             record_unpaid(found)
@@ -94,17 +105,24 @@ def forget(
 ) -> None:
     """Erase recruiters' ids for good, once the study is closed and everyone is paid."""
     from study.payments.forgetting import forget_ids, purge_ids, studies_that_bar
+    from study.payments.ledger_copy import catch_up
     from study.payments.overview import people
     from study.storage.erasure import NotPurgedError
+    from study.storage.renaming import refuse_renamed
     from study.storage.tables import Study, db
 
     with database():
+        refuse_renamed(name)
         if db.session.get(Study, name) is None:
             StudyFolder.existing(name)
+        else:
+            for warning in catch_up(name):
+                warn(warning)
         erased = forget_ids(name, even_if_unpaid=even_if_unpaid)
         console.print(
             f"Erased the ids of {people(erased)}. The answers and the ledger stay.\n"
-            "These people can no longer be barred, resumed by their id or matched to a submission."
+            "These people can no longer be barred or matched to a submission. Those who dropped "
+            "out can no longer finish, since they could not be paid."
         )
         if barring := studies_that_bar(name):
             warn(f"They are no longer barred from {', '.join(barring)}.")

@@ -96,7 +96,7 @@ def simulate(
 ) -> None:
     """Send simulated participants through the real pages."""
     from study.app import create_app
-    from study.participation.admission import occupancy
+    from study.participation.places import occupancy
     from study.simulation.crowd import Crowd
     from study.simulation.run import erase_simulated, send_crowd
     from study.storage.studies import current_snapshot

@@ -1,62 +1,64 @@
 """Commands for launching a study and keeping it running."""
 
 import os
-import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from protostudy.folders import StudyFolder, instance_folder, study_names
 from protostudy.helpers.cli import StudyName, console, warn
-from study.commands.common import database, server_address
+from study.commands.common import BaseUrlOption, base_address, checked, database
 
 
 def open_(name: StudyName) -> None:
     """Admit live participants to the study as its files are now."""
-    from study.preparation.check import check_study
+    from study.preparation.cost import describe_ceiling
     from study.preparation.launch import open_study
+    from study.storage.listings import listings_of
 
     folder = StudyFolder.existing(name)
     with database():
-        found = check_study(folder)
-        for warning in found.warnings:
-            warn(warning)
-        found.refuse_errors()
+        checked(folder)
         snapshot = open_study(folder)
-    places = sum(arm.wanted for arm in snapshot.arms.values())
-    console.print(f"{name} is open at /s/{name}: version {snapshot.version}, {places} places.")
+        places = snapshot.settings.places
+        console.print(f"{name} is open at /s/{name}: version {snapshot.version}, {places} places.")
+        console.print(describe_ceiling(snapshot))
+        if listings_of(name, "prolific"):
+            console.print(f"To recruit on Prolific: protostudy prolific publish {name}")
 
 
 def pause(name: StudyName) -> None:
-    """Admit nobody for now. Those under way can finish."""
-    from study.preparation.launch import stop_admission
-
-    with database():
-        state = stop_admission(name, "paused")
-    console.print(f"{name} is {state}.")
+    """Admit nobody for now, also on Prolific. Those under way can finish."""
+    _halt(name, "paused")
 
 
 def close(name: StudyName) -> None:
-    """End recruiting. Those under way can finish."""
+    """End recruiting, also on Prolific and by the pilot link. Those under way can finish."""
+    _halt(name, "closed")
+
+
+def _halt(name: str, wanted: Literal["paused", "closed"]) -> None:
     from study.preparation.launch import stop_admission
+    from study.prolific.recruiting import follow_halt
 
     with database():
-        stop_admission(name, "closed")
-    console.print(f"{name} is closed.")
+        console.print(f"{name} is {(state := stop_admission(name, wanted))}.")
+        if outcome := follow_halt(name, for_good=state == "closed"):
+            console.print(outcome)
 
 
 def links(
     name: StudyName,
-    base_url: Annotated[str, typer.Option(help="Where participants reach the server.")],
+    base_url: BaseUrlOption,
 ) -> None:
     """Print what to paste where for each recruiter, and the pilot and preview links."""
     from study.preparation.links import link_warnings, pasteable_links
     from study.storage.studies import current_snapshot
 
     folder = StudyFolder.existing(name)
-    base = server_address(re.split("[?#]", base_url)[0], "--base-url").removesuffix(f"/s/{name}")
+    base = base_address(base_url, name)
     with database():
         snapshot = current_snapshot(folder)
         for section, entries in pasteable_links(snapshot, base).items():

@@ -1,12 +1,30 @@
 """The whole of `study.toml`: the design, and the tables that only the server reads."""
 
+from math import ceil
+
 from pydantic import Field
 
 from protostudy.design import SERVER_KEYS, Design
+from protostudy.design.plans import arms
 from protostudy.folders import StudyFolder
-from protostudy.helpers.schema import load_toml
+from protostudy.helpers.money import Money, WrittenMoney
+from protostudy.helpers.schema import Settings, load_toml
 from study.definition.words import Words
-from study.recruiters import DEFAULT_RECRUITERS, Recruiters
+from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS, Recruiters, expected_recruiter
+
+_WITH_REPLACEMENTS = 1.5
+
+
+class Limits(Settings):
+    """Limits on who is admitted. None of them stops someone who is under way."""
+
+    cost: WrittenMoney | None = None
+    """The ceiling: the most that the study can cost, with pilots, bonuses and fees. If unset,
+    enough for one and a half times its places, and the pilot's."""
+    pilot_places: int = Field(20, ge=0)
+    """How many people the pilot link admits, over all versions."""
+    no_id_per_minute: int = Field(20, ge=0)
+    """How many people can start in a minute by a link with no id."""
 
 
 class StudyFile(Design):
@@ -17,7 +35,35 @@ class StudyFile(Design):
     bar_participants_of: tuple[str, ...] = ()
     """Turn away those who took part in these studies of this instance, live or as pilots."""
     recruiters: Recruiters = DEFAULT_RECRUITERS
+    limits: Limits = Limits()
     words: Words = Words()
+
+    def disagreements(self) -> list[str]:
+        problems = super().disagreements()
+        if self.limits.cost and self.limits.cost.currency != self.reward.currency:
+            problems += [
+                f"limits.cost: The currency is not the reward's. Use {self.reward.currency}."
+            ]
+        return problems
+
+    @property
+    def places(self) -> int:
+        return sum(arm.wanted for arm in arms(self))
+
+    @property
+    def expected_recruiter(self) -> str:
+        return expected_recruiter(self.recruiters.accepted(), self.pay)
+
+    def with_fee(self, pay: Money, recruiter: str) -> Money:
+        """It is not rounded, so that many people's costs add up exactly."""
+        return Money(pay.amount * (1 + RECRUITERS[recruiter].fee_rate(self.pay)), pay.currency)
+
+    @property
+    def ceiling(self) -> Money:
+        """The most that the study can cost."""
+        people = ceil(_WITH_REPLACEMENTS * self.places) + self.limits.pilot_places
+        usual = self.with_fee(self.most_pay * people, self.expected_recruiter)
+        return self.limits.cost or usual.rounded_up()
 
     def design(self) -> Design:
         """The part that may be published: it has no completion code or credit token."""

@@ -33,6 +33,7 @@ _OPERATIONAL = {
     "exclusion",
     "analysis",
     "recruiters",
+    "limits",
     "bar_participants_of",
 }
 

@@ -83,6 +83,7 @@ class Words(TrialWords):
     failed_quiz: str = "Thank you for trying. The quiz answers were not right, so we stop here."
     full: str = "Sorry, this study is full."
     closed: str = "Sorry, this study is not taking participants now."
+    busy: str = "Many people are starting just now. Please wait a minute, then agree again."
     repeat: str = "You have already taken part in this study, or in one like it."
     withdrawn: str = "You have withdrawn, and your answers are erased."
     your_code: str = "Your code"
@@ -102,6 +103,10 @@ class Words(TrialWords):
         "That happens when it is copied, instead of opened from the recruiter’s site."
     )
     id_invalid: str = "The link’s {{ parameter }} is not valid."
+    unsigned: str = (
+        "We could not confirm that this link came from the site that sent you. "
+        "Please open the study again from there."
+    )
     wrong_recruiter: str = "This study does not take participants from the site that sent you."
     retry: str = "We could not save that just now"
     retry_text: str = "Nothing is lost. Wait a moment, then try again."

@@ -1,23 +1,22 @@
-"""Who is admitted, which arm they get, and when a place is given back."""
+"""Who is admitted, and who may go on after their place has lapsed."""
 
 import secrets
-from collections import Counter
-from dataclasses import dataclass
 from datetime import timedelta
-from random import Random
 
-from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 
-from protostudy.design.plans import Arm
 from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
 from study.pages.steps import opening_steps
-from study.recruiters.base import REAL_MODES, Arrival
-from study.storage.studies import insert_if_absent, lock_study
-from study.storage.tables import Identity, Participant, Study, Tally, db, now
+from study.participation.ceiling import PAGES_OF_WORK, promises
+from study.participation.places import hold, occupancy, under_way
+from study.recruiters import PLAIN, RECRUITERS
+from study.recruiters.base import NO_ID, REAL_MODES, Arrival
+from study.storage.renaming import new_name
+from study.storage.studies import load_snapshot, lock_study
+from study.storage.tables import Identity, Participant, Study, db, now
 
-LAPSE_FACTOR = 3
 # No 0, 1, I, L or O, which are misread, and no E, which lets a spreadsheet see a number.
 _CODE_LETTERS = "23456789ABCDFGHJKMNPQRSTUVWXYZ"
 
@@ -27,34 +26,8 @@ class TurnedAwayError(Exception):
         self.reason = reason
 
 
-@dataclass(frozen=True)
-class Occupancy:
-    """Places in use, by arm. Those who have no arm yet are under way in `None`."""
-
-    usable: Counter[str | None]
-    under_way: Counter[str | None]
-
-    def taken(self, arm: Arm) -> int:
-        return self.usable[arm.name] + self.under_way[arm.name]
-
-
-def under_way() -> ColumnElement[bool]:
-    """Whether a participant has yet to finish, and still holds their place."""
-    return and_(Participant.state == "active", Participant.lapses_at > now())
-
-
-def occupancy(study: str, mode: Mode, version: str) -> Occupancy:
-    usable = select(Tally.arm, Tally.usable).filter_by(study=study, mode=mode, version=version)
-    going = (
-        select(Participant.arm, func.count())
-        .filter_by(study=study, mode=mode, version=version)
-        .where(under_way())
-        .group_by(Participant.arm)
-    )
-    return Occupancy(
-        Counter(dict(db.session.execute(usable).all())),
-        Counter(dict(db.session.execute(going).all())),
-    )
+class TooManyAtOnceError(Exception):
+    """The study has room, but arrivals with no id have reached their rate."""
 
 
 def find_participant(study: str, mode: Mode, recruiter: str, worker: str) -> Participant | None:
@@ -67,18 +40,23 @@ def check_admission(
     study: Study, snapshot: Snapshot, mode: Mode, recruiter: str, worker: str | None
 ) -> None:
     """Raise unless a new participant may start. Only under the study's lock is it final."""
-    if worker and mode in REAL_MODES and (barred := snapshot.settings.bar_participants_of):
+    if mode not in REAL_MODES:
+        return
+    if worker and (barred := snapshot.settings.bar_participants_of):
         earlier = select(Identity.participant_id).filter_by(worker=worker, recruiter=recruiter)
         earlier = earlier.where(Identity.study.in_(barred), Identity.mode.in_(REAL_MODES))
         if db.session.scalar(earlier.limit(1)):
             raise TurnedAwayError("repeat")
-    if mode != "live":
-        return
-    if study.state != "open":
+    if study.state == "closed" or (mode == "live" and study.state != "open") or new_name(study):
         raise TurnedAwayError("closed")
-    places = occupancy(study.name, "live", snapshot.version)
-    free = sum(max(0, arm.wanted - places.taken(arm)) for arm in snapshot.arms.values())
-    if free <= places.under_way[None]:
+    promised = promises(study.name, snapshot.settings)
+    if mode == "pilot":
+        free = snapshot.settings.limits.pilot_places - promised.pilots
+    else:
+        # Anyone can agree on a plain link, which must not keep out those whom a recruiter sent.
+        yielding = () if RECRUITERS[recruiter].plain else PLAIN
+        free = occupancy(study.name, mode, snapshot.version, yielding).free(snapshot.arms.values())
+    if promised.affordable(free, recruiter) < 1:
         raise TurnedAwayError("full")
 
 
@@ -100,7 +78,7 @@ def admit(
         plan=[step.stored() for step in opening_steps(snapshot)],
         started_at=started,
         seen_at=started,
-        lapses_at=started + timedelta(minutes=LAPSE_FACTOR * snapshot.settings.minutes),
+        lapses_at=started + hold(snapshot, 0),
         completion_code="PS" + "".join(secrets.choice(_CODE_LETTERS) for _ in range(8)),
         identity=Identity(
             study=name,
@@ -113,9 +91,11 @@ def admit(
     )
     try:
         check_admission(lock_study(name), snapshot, mode, recruiter, worker)
+        if mode in REAL_MODES and worker.startswith(NO_ID):
+            _check_rate(snapshot, mode)
         db.session.add(participant)
         db.session.commit()
-    except (IntegrityError, TurnedAwayError):
+    except (IntegrityError, TurnedAwayError, TooManyAtOnceError):
         db.session.rollback()
         # The same form may have got in a moment ago, and even have taken the last place.
         if known := find_participant(name, mode, recruiter, worker):
@@ -124,24 +104,34 @@ def admit(
     return participant
 
 
-def choose_arm(participant: Participant, snapshot: Snapshot, rng: Random) -> tuple[Arm, int]:
-    """The emptiest arm, drawn at random among equals, and how many it has before this one."""
-    lock_study(participant.study)
-    places = occupancy(participant.study, participant.mode, participant.version)
-    arms = list(snapshot.arms.values())
-    rng.shuffle(arms)
-    arm = min(arms, key=lambda arm: places.taken(arm) / arm.wanted)
-    arm = snapshot.arms.get(participant.arm or "", arm)
-    return arm, places.taken(arm)
+def _check_rate(snapshot: Snapshot, mode: Mode) -> None:
+    recent = (
+        select(func.count())
+        .select_from(Participant)
+        .filter_by(study=snapshot.study, mode=mode, version=snapshot.version)
+        .where(under_way(), Participant.started_at > now() - timedelta(minutes=1))
+        .where(Participant.identity.has(Identity.worker.startswith(NO_ID)))
+    )
+    if db.session.scalars(recent).one() >= snapshot.settings.limits.no_id_per_minute:
+        raise TooManyAtOnceError
 
 
-def set_usable(participant: Participant, usable: bool) -> None:
-    """Keep or give back a finished participant's place. The caller has locked their row."""
-    if usable == participant.usable:
+def check_return(study: Study, participant: Participant) -> None:
+    """Raise unless this participant may go on. Only under the study's lock is it final."""
+    if participant.mode not in REAL_MODES or participant.lapses_at > now():
         return
-    lock_study(participant.study)
-    key = {name: getattr(participant, name) for name in ("study", "mode", "version", "arm")}
-    insert_if_absent(Tally, **key, usable=0)
-    change = update(Tally).filter_by(**key).values(usable=Tally.usable + (1 if usable else -1))
-    db.session.execute(change)
-    participant.usable = usable
+    if participant.identity is None:
+        raise TurnedAwayError("closed")  # Their id is erased, so they could not be paid.
+    own = load_snapshot(participant.snapshot)
+    opened = load_snapshot(study.snapshot) if study.snapshot else own
+    current = opened if participant.mode == "live" else own
+    if participant.position < PAGES_OF_WORK:
+        if current.version != own.version:
+            raise TurnedAwayError("closed")
+        check_admission(study, current, participant.mode, participant.recruiter, None)
+    elif participant.released != "returned":
+        return
+    # Their pay is on their own terms, which may be dearer than today's.
+    cost = own.settings.with_fee(own.settings.most_pay, participant.recruiter)
+    if cost.amount > promises(study.name, current.settings).left.amount:
+        raise TurnedAwayError("full")

@@ -13,8 +13,8 @@ from protostudy.design import Exclusion, read_design
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from study.definition.snapshot import Snapshot
-from study.participation.admission import set_usable
 from study.participation.flags import FAILED_CHECKS, raised_flags
+from study.participation.places import set_usable
 from study.storage.participants import lock_participant
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, Ruling, Study, db

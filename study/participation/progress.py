@@ -13,12 +13,18 @@ from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
 from study.pages.steps import Step, arm_steps
 from study.pages.trials import is_correct
-from study.participation.admission import choose_arm
+from study.participation.admission import check_return
+from study.participation.ceiling import tally_pay
 from study.participation.exclusion import settle_place
 from study.participation.flags import observe
+from study.participation.places import choose_arm, hold
 from study.storage.erasure import flush_erased
 from study.storage.participants import answers_of, lock_participant
+from study.storage.studies import lock_study
 from study.storage.tables import Answer, Participant, ParticipantState, db, now
+
+# Longer than any wait for a lock, so that no place is renewed after it was given to someone else.
+_ABOUT_TO_LAPSE = timedelta(minutes=1)
 
 
 class ParticipantRow(NamedTuple):
@@ -34,6 +40,7 @@ class ParticipantRow(NamedTuple):
     trials: int
     correct: int
     seen_at: datetime
+    lapses_at: datetime
 
     def load(self) -> Participant:
         return db.session.get_one(Participant, self.id, populate_existing=True)
@@ -44,7 +51,9 @@ _FIND = select(*Participant.__table__.c[ParticipantRow._fields]).filter_by(
     pseudonym=bindparam("who")
 )
 _STORE = insert(Answer)
-_ADVANCE = update(Participant).filter_by(id=bindparam("who"), state="active")
+_ADVANCE = update(Participant).filter_by(
+    id=bindparam("who"), state="active", lapses_at=bindparam("held_until")
+)
 
 
 @dataclass(frozen=True)
@@ -78,8 +87,14 @@ def previous_answer(participant: ParticipantRow) -> dict[str, Any] | None:
 def record(
     participant: ParticipantRow, snapshot: Snapshot, content: Mapping[str, Any], signals: Signals
 ) -> None:
-    """Store the answer to the current step in one transaction. A repeat changes nothing."""
+    """Store the answer to the current step in one transaction. A repeat changes nothing.
+
+    It renews their place. Someone whose place has lapsed may be turned away instead.
+    """
     step, position, moment = current_step(participant), participant.position, now()
+    if participant.lapses_at < moment + _ABOUT_TO_LAPSE:
+        lock_participant(returning := participant.load())
+        check_return(lock_study(participant.study), returning)
     scored = step.page == "trial"
     correct = scored and is_correct(snapshot, step, content["response"])
     answer = {
@@ -94,6 +109,8 @@ def record(
         "who": participant.id,
         "position": position + 1,
         "seen_at": moment,
+        "held_until": participant.lapses_at,
+        "lapses_at": moment + hold(snapshot, position + 1),
         "trials": participant.trials + scored,
         "correct": participant.correct + correct,
     }
@@ -125,6 +142,7 @@ def _reach_end_of_plan(
         _extend(participant, [step.replace(number=step.number + 1)])
     else:
         participant.state = "screened_out"
+        tally_pay(participant)
 
 
 def _extend(participant: Participant, steps: list[Step]) -> None:
@@ -140,6 +158,7 @@ def _finish(participant: Participant) -> None:
     participant.finished_at = max(participant.seen_at, participant.started_at + spent)
     participant.state = "finished"
     participant.conduct = asdict(observe(participant, answers))
+    tally_pay(participant)
     settle_place(participant)
 
 

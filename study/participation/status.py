@@ -3,8 +3,8 @@
 from sqlalchemy import ColumnElement, case
 
 from protostudy.design import Exclusion
-from study.participation.admission import under_way
 from study.participation.exclusion import exclusion_reason
+from study.participation.places import under_way
 from study.storage.tables import Participant
 
 STATUSES = {

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from hashlib import sha256
+from hmac import compare_digest
 from typing import Any
 
 from flask import current_app
 from itsdangerous import BadData, URLSafeSerializer
 
 from protostudy.formats.modes import Mode
-from study.recruiters.base import BadLinkError
+from study.recruiters.base import Arrival, BadLinkError
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,15 @@ def sign_participant(study: str, pseudonym: str) -> str:
 
 def read_participant(study: str, token: str) -> str:
     return str(_read("participant", study, token))
+
+
+def sign_arrival(study: str, arrival: Arrival) -> str:
+    """Proof that a recruiter's signature was verified, which outlasts that signature."""
+    return _serializer("arrival", study).dumps([arrival.worker, arrival.submission])
+
+
+def proves(study: str, proof: str, arrival: Arrival) -> bool:
+    return compare_digest(proof.encode(), sign_arrival(study, arrival).encode())
 
 
 def _serializer(purpose: str, study: str) -> URLSafeSerializer:

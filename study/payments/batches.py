@@ -1,49 +1,79 @@
-"""Keeping the ledger: a batch is stored when it is written, and recorded when it is paid."""
+"""Keeping the ledger: a batch is stored before anything is paid, and recorded once it is."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sqlalchemy import select
 
 from protostudy.errors import UserError, suggest
-from study.payments.earnings import paid_lines
-from study.payments.reconcile import Payment
-from study.storage.ledger import Batch, BatchLine
+from study.payments.earnings import lines_by_person
+from study.payments.ledger_copy import write_copy
+from study.payments.settlement import Payment
+from study.storage.ledger import Batch, BatchLine, BatchState
 from study.storage.studies import lock_study
-from study.storage.tables import db, now
+from study.storage.tables import db
+
+Holders = list[tuple[Batch, set[int]]]
+"""Batches, each with the participants whose sums in it are meant."""
 
 
-def store_batch(study: str, payments: Sequence[Payment]) -> Batch:
-    """Keep exactly these sums, so that recording them later cannot take in a latecomer."""
-    lines = [
+@contextmanager
+def changing_ledger(study: str) -> Iterator[None]:
+    """One transaction under the study's lock, after which the ledger's copy is written."""
+    lock_study(study)
+    db.session.expire_all()
+    yield
+    db.session.commit()
+    write_copy(study)
+
+
+def lines_of(payments: Sequence[Payment]) -> list[BatchLine]:
+    return [
         BatchLine(
             participant_id=payment.earner.id,
             kind=kind,
+            instalment=payment.earner.next_instalment(kind),
             amount=str(due),
             submission=payment.submission or None,
         )
         for payment in payments
-        for kind, due in payment.earner.owed.items()
+        for kind, due in payment.sums.items()
     ]
-    content = sorted((x.participant_id, x.kind, x.amount, x.submission or "") for x in lines)
+
+
+def batch_of(study: str, lines: list[BatchLine]) -> Batch:
+    """The batch of exactly these sums, so that recording it later cannot take in a latecomer."""
+    content = sorted((*line.key, line.amount, line.submission or "") for line in lines)
     # Not a running number, where a slip of the finger would record another batch as paid.
     batch_id = hashlib.sha256(repr((study, content)).encode()).hexdigest()[:8]
-    lock_study(study)
     if (batch := db.session.get(Batch, batch_id)) is None:
-        db.session.add(batch := Batch(id=batch_id, study=study, lines=lines))
-    db.session.commit()
+        db.session.add(batch := Batch(id=batch_id, study=study, state="unpaid", lines=lines))
     return batch
 
 
-def unrecorded_overlaps(batch: Batch) -> list[tuple[Batch, int]]:
-    """The other unrecorded batches that hold some of these sums, and how many each holds."""
-    sums = {(line.participant_id, line.kind) for line in batch.lines}
-    others = select(Batch).filter_by(study=batch.study, paid_at=None).where(Batch.id != batch.id)
-    counts = [
-        (other, sum((line.participant_id, line.kind) in sums for line in other.lines))
-        for other in db.session.scalars(others.order_by(Batch.written_at.desc())).all()
+def batches_holding(study: str, lines: Sequence[BatchLine]) -> Holders:
+    """The batches that hold some of these sums, latest first, and whose sums those are."""
+    keys = {line.key for line in lines}
+    batches = select(Batch).filter_by(study=study).order_by(Batch.written_at.desc())
+    found = [
+        (batch, {line.participant_id for line in batch.lines if line.key in keys})
+        for batch in db.session.scalars(batches).all()
     ]
-    return [(other, count) for other, count in counts if count]
+    return [(batch, people) for batch, people in found if people]
+
+
+def write_batch(study: str, payments: Sequence[Payment]) -> tuple[Batch, Holders]:
+    """Store a batch that goes into files. Also returns those that held its sums before."""
+    with changing_ledger(study):
+        earlier = batches_holding(study, lines := lines_of(payments))
+        if (batch := batch_of(study, lines)).state == "unpaid":
+            batch.become("written")
+    return batch, earlier
+
+
+def batches_in(study: str, state: BatchState) -> Sequence[Batch]:
+    return db.session.scalars(select(Batch).filter_by(study=study, state=state)).all()
 
 
 def find_batch(study: str, batch_id: str) -> Batch:
@@ -62,17 +92,23 @@ def record_paid(batch: Batch) -> list[BatchLine] | None:
 
     If the batch itself was, nothing changes and the result is None.
     """
-    lock_study(batch.study)
-    db.session.refresh(batch)
     new = None
-    if batch.paid_at is None:
-        paid = paid_lines(batch.study)
-        new = [line for line in batch.lines if line.kind not in paid[line.participant_id]]
-        batch.paid_at = now()
-    db.session.commit()
+    with changing_ledger(batch.study):
+        if batch.state != "paid":
+            paid = lines_by_person(batch.study, "paid").values()
+            recorded = {line.key for lines in paid for line in lines}
+            new = [line for line in batch.lines if line.key not in recorded]
+            batch.become("paid")
     return new
 
 
+def record_as_paid(study: str, payments: Sequence[Payment]) -> None:
+    """Enter sums that are known to have been paid, as a batch of their own."""
+    if lines := lines_of(payments):
+        with changing_ledger(study):
+            batch_of(study, lines).become("paid")
+
+
 def record_unpaid(batch: Batch) -> None:
-    batch.paid_at = None
-    db.session.commit()
+    with changing_ledger(batch.study):
+        batch.become("unpaid")

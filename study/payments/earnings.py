@@ -1,9 +1,10 @@
 """What each real participant has earned, and how much of it is still owed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal, get_args
 
 from sqlalchemy import select
@@ -11,14 +12,16 @@ from sqlalchemy.orm import defer, joinedload
 
 from protostudy.formats.modes import Mode
 from protostudy.helpers.money import Money
-from study.payments.wages import bonus
 from study.recruiters.base import NO_ID, REAL_MODES
-from study.storage.ledger import Batch, BatchLine
+from study.storage.ledger import Batch, BatchLine, BatchState
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, db
 
-PaymentKind = Literal["reward", "screen_out", "bonus", "top_up"]
+PaymentKind = Literal["reward", "screen_out", "bonus", "top_up", "difference"]
+"""`reward` is what a recruiter pays on the submission itself, and the others go as bonuses.
+`difference` makes the first up to the reward or screen-out payment that was promised."""
 PAYMENT_KINDS: tuple[PaymentKind, ...] = get_args(PaymentKind)
+Sums = Mapping[PaymentKind, Money]
 Work = Literal["finished", "failed_quiz", "withdrew", "partial", "none"]
 
 
@@ -35,49 +38,112 @@ class Earner:
     submission: str
     code: str
     work: Work
-    owed: Mapping[PaymentKind, Money]
-    paid: Mapping[PaymentKind, Money]
-    paid_submission: str
-    """The submission for which their reward was paid, if that is known."""
+    reward: Money
+    """The reward that they were offered."""
+    earned: Sums
+    lines: Sequence[BatchLine]
+    """What the ledger records as paid to them."""
+    unconfirmed: Sequence[BatchLine]
+    """What a command may have sent them."""
+
+    @property
+    def nothing(self) -> Money:
+        return Money(Decimal(0), self.reward.currency)
+
+    @cached_property
+    def paid(self) -> Sums:
+        return {
+            kind: sum(sums, self.nothing)
+            for kind in PAYMENT_KINDS
+            if (sums := [Money.parse(line.amount) for line in self.lines if line.kind == kind])
+        }
+
+    @property
+    def paid_as_bonuses(self) -> Money:
+        return sum((due for kind, due in self.paid.items() if kind != "reward"), self.nothing)
+
+    @property
+    def paid_submission(self) -> str:
+        """The submission for which their reward was paid, if that is known."""
+        return next((line.submission or "" for line in self.lines if line.kind == "reward"), "")
+
+    @cached_property
+    def owed(self) -> Sums:
+        return self._owed(self.paid)
+
+    def owed_once(self, on_submission: Money) -> Sums:
+        """What the ledger lacks, given that the recruiter pays this much on their submission."""
+        recorded = self.paid.get("reward", self.nothing)
+        new = on_submission - recorded
+        if new.amount > 0 or "reward" in self.owed:
+            return {"reward": new, **self._owed({**self.paid, "reward": on_submission})}
+        return self.owed
+
+    def _owed(self, paid: Sums) -> Sums:
+        def short(*kinds: PaymentKind) -> Money:
+            earned = sum((self.earned.get(kind, self.nothing) for kind in kinds), self.nothing)
+            return earned - sum((paid.get(kind, self.nothing) for kind in kinds), self.nothing)
+
+        basic: PaymentKind = "reward" if self.work == "finished" else "screen_out"
+        sums: Sums = {
+            "difference" if "reward" in paid else basic: short(
+                "reward", "screen_out", "difference"
+            ),
+            "bonus": short("bonus"),
+            "top_up": short("top_up"),
+        }
+        # A reward of nothing still counts: the work has to be approved, or credited.
+        return {
+            kind: due if due.amount > 0 else self.nothing
+            for kind, due in sums.items()
+            if due.amount > 0 or kind == "reward"
+        }
+
+    def next_instalment(self, kind: PaymentKind) -> int:
+        used = {line.instalment for line in self.lines if line.kind == kind}
+        return min(set(range(1, len(used) + 2)) - used)
 
 
 def load_earners(study: str, top_ups: Mapping[int, Money] | None = None) -> list[Earner]:
     """Everyone who consented, in an order that says nothing of their place in the export."""
-    paid = paid_lines(study)
+    paid, unconfirmed = lines_by_person(study, "paid"), lines_by_person(study, "unconfirmed")
     people = (
         select(Participant)
         .where(Participant.study == study, Participant.mode.in_(REAL_MODES))
         .options(joinedload(Participant.identity), defer(Participant.plan))
+        .execution_options(populate_existing=True)
     )
     earners = [
-        _earner(participant, paid[participant.id], (top_ups or {}).get(participant.id))
-        for participant in db.session.scalars(people).all()
+        _earner(person, paid[person.id], unconfirmed[person.id], (top_ups or {}).get(person.id))
+        for person in db.session.scalars(people).all()
     ]
     return sorted(earners, key=lambda earner: (earner.recruiter, earner.worker, earner.code))
 
 
-def paid_lines(study: str) -> defaultdict[int, dict[str, BatchLine]]:
-    """What the ledger records as paid, by participant and kind."""
-    lines = select(BatchLine).join(Batch).where(Batch.study == study, Batch.paid_at.is_not(None))
-    paid: defaultdict[int, dict[str, BatchLine]] = defaultdict(dict)
-    for line in db.session.scalars(lines.order_by(Batch.paid_at)):
-        paid[line.participant_id].setdefault(line.kind, line)
-    return paid
+def lines_by_person(study: str, state: BatchState) -> defaultdict[int, list[BatchLine]]:
+    """The sums in the batches of this state. One that is in several counts once."""
+    lines = select(BatchLine).join(Batch).where(Batch.study == study, Batch.state == state)
+    found: defaultdict[int, list[BatchLine]] = defaultdict(list)
+    for line in db.session.scalars(lines.order_by(Batch.paid_at, Batch.written_at)):
+        if all(line.key != other.key for other in found[line.participant_id]):
+            found[line.participant_id].append(line)
+    return found
 
 
 def _earner(
-    participant: Participant, paid: Mapping[str, BatchLine], top_up: Money | None
+    participant: Participant,
+    paid: Sequence[BatchLine],
+    unconfirmed: Sequence[BatchLine],
+    top_up: Money | None,
 ) -> Earner:
     design, work = load_snapshot(participant.snapshot).settings, _work(participant)
-    extras: dict[PaymentKind, Money | None] = {}
+    earned: dict[PaymentKind, Money | None] = {}
     if work == "finished":
-        extras = {"bonus": bonus(design, participant.correct), "top_up": top_up}
+        bonus = design.bonus(participant.correct)
+        earned = {"reward": design.reward, "bonus": bonus, "top_up": top_up}
     elif work == "failed_quiz":
-        extras = {"screen_out": design.pay.screen_out}
-    # A reward of nothing still counts: the work has to be approved, or credited.
-    earned: dict[PaymentKind, Money] = {"reward": design.reward} if work == "finished" else {}
-    earned |= {kind: due for kind, due in extras.items() if due and due.amount}
-    identity = participant.identity
+        earned = {"screen_out": design.pay.screen_out}
+    identity, recorded = participant.identity, {line.key for line in paid}
     return Earner(
         id=participant.id,
         mode=participant.mode,
@@ -87,9 +153,10 @@ def _earner(
         submission=(identity and identity.submission) or "",
         code=participant.completion_code,
         work=work,
-        owed={kind: due for kind, due in earned.items() if kind not in paid},
-        paid={kind: Money.parse(paid[kind].amount) for kind in PAYMENT_KINDS if kind in paid},
-        paid_submission=("reward" in paid and paid["reward"].submission) or "",
+        reward=design.reward,
+        earned={kind: due for kind, due in earned.items() if due},
+        lines=paid,
+        unconfirmed=[line for line in unconfirmed if line.key not in recorded],
     )
 
 
@@ -109,4 +176,6 @@ def total(sums: Iterable[Money]) -> str:
     totals: defaultdict[str, Decimal] = defaultdict(Decimal)
     for money in sums:
         totals[money.currency] += money.amount
-    return " + ".join(str(Money(totals[currency], currency)) for currency in sorted(totals))
+    return " + ".join(
+        str(Money(totals[currency], currency).rounded()) for currency in sorted(totals)
+    )

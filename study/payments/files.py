@@ -1,7 +1,5 @@
 """The folder of payment files. They hold recruiters' ids, and nothing from the export."""
 
-from collections.abc import Iterable
-from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +8,11 @@ from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from protostudy.helpers.tables import write_table
 from protostudy.helpers.writing import updating
+from study.payments.batches import Holders
 from study.payments.earnings import PAYMENT_KINDS, total
-from study.payments.reconcile import REASONS, Doubt, Payment, Settlement
+from study.payments.settlement import REASONS, Doubt, Payment, Settlement
 from study.recruiters import PAYOUTS
-from study.recruiters.payout import Files, Submissions
+from study.recruiters.payout import Files, SubmissionsFile
 
 SUMMARY = "batch.txt"
 PURPOSES = {
@@ -23,25 +22,29 @@ PURPOSES = {
 }
 
 
-def payment_files(settlement: Settlement, file: Submissions | None) -> Files:
+def payment_files(settlement: Settlement, file: SubmissionsFile | None, earlier: Holders) -> Files:
     """The files that have something in them, by name."""
     payments = settlement.payments
     files: Files = {
-        "payments.csv": pd.DataFrame(map(_payment_row, payments)),
+        "payments.csv": pd.DataFrame(_payment_row(payment, earlier) for payment in payments),
         "review.csv": pd.DataFrame(map(_review_row, settlement.doubts)),
     }
     for recruiter, payout in PAYOUTS.items():
-        transfers = [payment.transfer() for payment in payments if payment.recruiter == recruiter]
+        transfers = [
+            payment.transfer()
+            for payment in payments
+            if payment.recruiter == recruiter and not payment.in_foreign_currency
+        ]
         files |= payout.write(transfers, file if file and file.recruiter == recruiter else None)
     return {name: content for name, content in files.items() if len(content)}
 
 
-def _payment_row(payment: Payment) -> dict[str, str]:
-    earner, owed = payment.earner, payment.earner.owed
-    amounts: dict[str, Iterable[Money]] = {
-        **{kind: [owed[kind]] if kind in owed else [] for kind in PAYMENT_KINDS},
-        "paid_by_recruiter": [due for kind, due in owed.items() if kind == payment.by_recruiter],
-        "to_pay": payment.to_send.values(),
+def _payment_row(payment: Payment, earlier: Holders) -> dict[str, str]:
+    earner = payment.earner
+    amounts: dict[str, Money] = {
+        **{kind: payment.sums.get(kind, earner.nothing) for kind in PAYMENT_KINDS},
+        "paid_by_recruiter": payment.paid_already,
+        "to_pay": sum(payment.to_send.values(), earner.nothing),
     }
     return {
         "recruiter": payment.recruiter,
@@ -49,8 +52,9 @@ def _payment_row(payment: Payment) -> dict[str, str]:
         "worker": payment.worker,
         "submission": payment.submission,
         "code": earner.code,
-        **{column: f"{_amount(dues):.2f}" for column, dues in amounts.items()},
-        "currency": next(iter(owed.values())).currency,
+        **{column: due.figure for column, due in amounts.items()},
+        "currency": earner.reward.currency,
+        "written_before": " ".join(batch.id for batch, people in earlier if earner.id in people),
     }
 
 
@@ -67,11 +71,8 @@ def _review_row(doubt: Doubt) -> dict[str, str]:
         "case": doubt.reason,
         "reason": REASONS[doubt.reason],
         "owed": total(owed),
+        "deadline": row.deadline if row else "",
     }
-
-
-def _amount(sums: Iterable[Money]) -> Decimal:
-    return sum((money.amount for money in sums), Decimal(0))
 
 
 def refuse_to_overwrite(out: Path, submissions: Path | None) -> None:

@@ -4,7 +4,7 @@ from sqlalchemy import delete, func, select, update
 
 from protostudy.errors import UserError
 from protostudy.helpers.writing import remove_leftovers
-from study.participation.admission import under_way
+from study.participation.places import under_way
 from study.payments.earnings import load_earners, total
 from study.payments.overview import people
 from study.recruiters.base import REAL_MODES
@@ -20,12 +20,12 @@ def forget_ids(name: str, *, even_if_unpaid: bool = False) -> int:
     if db.session.get(Study, name) is None:
         return 0
     # A recruiter's file has a personal code beside an id, so the code would link the two as well.
-    # Whoever is owed something, or may yet finish, keeps theirs to claim it with.
-    unfinished = ("none", "partial")
+    # Whoever is owed something keeps theirs to claim it with.
+    going = set(db.session.scalars(select(Participant.id).filter_by(study=name).where(under_way())))
     done = [
-        {"id": e.id, "completion_code": ""}
-        for e in load_earners(name)
-        if not e.owed and e.work not in unfinished
+        {"id": earner.id, "completion_code": ""}
+        for earner in load_earners(name)
+        if not earner.owed and earner.id not in going
     ]
     if done:
         db.session.execute(update(Participant), done)

@@ -1,18 +1,15 @@
 """What the researcher is told about a batch, the wage and the cost."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from protostudy.design.plans import arms
-from protostudy.formats.modes import Mode
-from protostudy.helpers.money import Money
-from study.definition.settings import StudyFile
-from study.payments.earnings import PAYMENT_KINDS, Earner, total
-from study.payments.reconcile import REASONS, Payment, Settlement
-from study.payments.wages import Wage, bonus
+from study.participation.places import occupancy
+from study.payments.accounts import Accounts
+from study.payments.earnings import PAYMENT_KINDS, lines_by_person, total
+from study.payments.settlement import REASONS, Payment, Settlement
+from study.payments.wages import Wage
 from study.recruiters import RECRUITERS
-
-Wages = Mapping[Mode, Sequence[Wage]]
+from study.storage.studies import load_snapshot
+from study.storage.tables import Study, db
 
 
 def people(count: int) -> str:
@@ -23,63 +20,116 @@ def describe_payments(payments: Sequence[Payment]) -> Iterator[str]:
     for kind in PAYMENT_KINDS:
         if sums := [payment.to_send[kind] for payment in payments if kind in payment.to_send]:
             yield f"  {kind.replace('_', '-')}: {total(sums)} to {people(len(sums))}"
-    if sums := [due for p in payments for k, due in p.earner.owed.items() if k == p.by_recruiter]:
+    if sums := [payment.paid_already for payment in payments if payment.paid_already.amount]:
         yield f"  paid by the recruiter already: {total(sums)} to {people(len(sums))}"
 
 
+def describe_rest(accounts: Accounts, settlement: Settlement) -> Iterator[str]:
+    """What is owed and not in the batch, and why."""
+    listed = {payment.earner.id: payment.sums for payment in settlement.payments}
+    cleared = listed.keys() - {doubt.earner.id for doubt in settlement.doubts if doubt.earner}
+    left = (
+        [due for kind, due in earner.owed.items() if kind not in listed.get(earner.id, ())]
+        for earner in accounts.earners
+        if earner.id not in cleared
+    )
+    rest = list(filter(None, left))
+    if rest:
+        owed = total(due for sums in rest for due in sums)
+        yield f"Owed outside this batch: {owed} to {people(len(rest))}."
+    yield from describe_doubts(settlement)
+
+
 def describe_doubts(settlement: Settlement) -> Iterator[str]:
-    counts = Counter(doubt.reason for doubt in settlement.doubts)
-    if counts:
-        yield f"To review: {counts.total()}. None is approved or rejected."
-    yield from (f"  {counts[case]} × {reason}" for case, reason in REASONS.items() if counts[case])
+    if settlement.doubts:
+        yield f"To review: {len(settlement.doubts)}. None is approved or rejected."
+    for case, reason in REASONS.items():
+        if doubts := [doubt for doubt in settlement.doubts if doubt.reason == case]:
+            remedy = (
+                f" To pay them, add --accept {case}." if any(d.acceptable for d in doubts) else ""
+            )
+            yield f"  {len(doubts)} × {reason}{remedy}"
+            for row in (doubt.row for doubt in doubts if doubt.row):
+                deadline = row.deadline and f", approved automatically {row.deadline}"
+                yield f"    {row.worker}, submission {row.id}: {row.status}{deadline}"
 
 
-def describe_wages(wages: Wages, target: Money) -> Iterator[str]:
-    for mode, found in wages.items():
+def unconfirmed_batches(accounts: Accounts) -> Iterator[str]:
+    name = accounts.study
+    for batch in sorted({line.batch_id for e in accounts.earners for line in e.unconfirmed}):
+        yield (
+            f"Batch {batch} may have been sent, and is not sent again unless you decide so. Look "
+            f"at the bonuses on the recruiter's site. If they are there, run `protostudy paid "
+            f"{name} {batch}`. If you are sure that they will never come, add --undo to that."
+        )
+
+
+def written_batches(accounts: Accounts, settlement: Settlement) -> Iterator[str]:
+    held = {d.earner.id for d in settlement.doubts if d.earner and d.reason == "written_out"}
+    written = lines_by_person(accounts.study, "written") if held else {}
+    for batch in sorted({line.batch_id for person in held for line in written[person]}):
+        yield (
+            f"Batch {batch} was written to files, so its bonuses are not sent. If you paid it, run "
+            f"`protostudy paid {accounts.study} {batch}`, and else add --undo to that."
+        )
+
+
+def describe_wages(accounts: Accounts) -> Iterator[str]:
+    target = accounts.settings.target_hourly
+    for mode, found in accounts.wages.items():
         if found:
             yield f"Hourly wage, {mode}, from the median time (target {target}):"
         for wage in found:
             yield (
-                f"  {_label(wage, found)}: {wage.hourly} ({wage.median_pay * 1} for "
+                f"  {_label(wage, found)}: {wage.hourly} ({wage.median_pay.rounded()} for "
                 f"{wage.median_seconds / 60:.1f} minutes, {people(len(wage.participant_ids))})"
             )
 
 
-def low_wages(wages: Wages, target: Money, earners: Iterable[Earner]) -> Iterator[str]:
-    topped_up = {earner.id for earner in earners if "top_up" in {**earner.owed, **earner.paid}}
-    for mode, found in wages.items():
+def low_wages(accounts: Accounts) -> Iterator[str]:
+    target, earners = accounts.settings.target_hourly, {e.id: e for e in accounts.earners}
+    for mode, found in accounts.wages.items():
         for wage in found:
-            if (top_up := wage.top_up(target)) and not topped_up.issuperset(wage.participant_ids):
+            label, due = f"{_label(wage, found)} ({mode})", wage.top_up(target)
+            yield from (f"{label}: {sentence}" for sentence in wage.under_minimums())
+            if due and any(
+                "top_up" not in earner.earned
+                and earner.paid.get("top_up", earner.nothing).amount < due.amount
+                for earner in map(earners.__getitem__, wage.participant_ids)
+            ):
                 yield (
-                    f"{_label(wage, found)} ({mode}) pays {wage.hourly} an hour, under the target "
-                    f"of {target}. A top-up of {top_up} each would reach it: add --top-up."
+                    f"{label} pays {wage.hourly} an hour, under the target of {target}. A top-up "
+                    f"of {due} each would reach it: add --top-up, which lists what they lack of it."
                 )
 
 
 def _label(wage: Wage, among: Sequence[Wage]) -> str:
-    several = any(other.version != wage.version for other in among)
-    return f"{wage.condition}, version {wage.version}" if several else wage.condition
+    version = f", version {wage.version}" if any(w.version != wage.version for w in among) else ""
+    reward = f", reward {wage.reward}" if any(w.reward != wage.reward for w in among) else ""
+    return f"{wage.condition}{version}{reward}"
 
 
-def describe_cost(design: StudyFile, earners: Sequence[Earner], filled: int) -> Iterator[str]:
-    """`filled` is the number of places that hold a usable completion."""
+def describe_cost(accounts: Accounts) -> Iterator[str]:
+    settings, earners = accounts.settings, accounts.earners
     earned = [(e.recruiter, due) for e in earners for due in (*e.paid.values(), *e.owed.values())]
-    pay = [design.reward * 0, *(due for _, due in earned)]
-    fees = [
-        Money(due.amount * RECRUITERS[via].fee_rate(design.pay), due.currency)
-        for via, due in earned
-    ]
-    paid = [design.reward * 0, *(due for earner in earners for due in earner.paid.values())]
-    yield f"Earned so far: {total(pay)}, of which {total(paid)} is recorded as paid."
-    yield f"Estimated cost so far, with fees: {total(pay + fees)}."
-    if (left := sum(arm.wanted for arm in arms(design)) - filled) > 0:
-        rate = max(
-            recruiter.fee_rate(design.pay) for recruiter in design.recruiters.accepted().values()
-        )
-        trials = design.items.per_participant
-        each = [design.reward, bonus(design, trials)]
-        rest = [Money(due.amount * left * (1 + rate), due.currency) for due in each]
+    nothing = settings.reward * 0
+    paid = [nothing, *(due for earner in earners for due in earner.paid.values())]
+    costs = [nothing, *(settings.with_fee(due, via) for via, due in earned)]
+    pay = total([nothing, *(due for _, due in earned)])
+    yield f"Earned so far: {pay}, of which {total(paid)} is recorded as paid."
+    yield f"Estimated cost so far, with fees: {total(costs)}."
+    if (left := settings.places - _places_filled(accounts.study)) > 0:
+        via = settings.expected_recruiter
+        rate, rest = RECRUITERS[via].fee_rate(settings.pay), settings.most_pay * left
         yield (
             f"Estimated cost with {left} more usable completions, at a {float(100 * rate):g}% fee"
-            f"{' and the full bonus' if each[1].amount else ''}: {total(pay + fees + rest)}."
+            f"{' and the full bonus' if settings.pay.bonus_per_correct else ''}: "
+            f"{total([*costs, settings.with_fee(rest, via)])}."
         )
+
+
+def _places_filled(name: str) -> int:
+    if not (digest := db.session.get_one(Study, name).snapshot):
+        return 0
+    snapshot = load_snapshot(digest)
+    return occupancy(name, "live", snapshot.version).filled(snapshot.arms.values())

@@ -1,213 +1,150 @@
 """Setting a recruiter's submissions against the study's own records, both ways."""
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sqlalchemy import select
 
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from study.payments.earnings import Earner, PaymentKind
-from study.recruiters import RECRUITERS
-from study.recruiters.base import without_spaces
-from study.recruiters.payout import Submission, Submissions, Transfer
+from study.payments.matching import Matcher
+from study.payments.settlement import Decisions, Doubt, Payment, Settlement
+from study.recruiters import PAYOUTS, RECRUITERS
+from study.recruiters.payout import PAID_STATES, Submission, Submissions
+from study.storage.listings import as_listed, listings_of
+from study.storage.studies import load_snapshot
+from study.storage.tables import StoredSnapshot, db
 
-REASONS = {
-    "no_answers": "Submitted, but the study has no answers under this id.",
-    "partial": "Submitted, but did not finish.",
-    "withdrew": "Submitted, but withdrew before finishing.",
-    "failed_quiz": "Submitted, but did not pass the quiz. Approving pays the full reward.",
-    "wrong_code": "Finished, but submitted a wrong code or none.",
-    "borrowed_code": "Submitted the code of another id: it is shared, or the id was mistyped.",
-    "shared_code": "Finished, but someone else submitted the same code.",
-    "other_submission": "Finished, but under another submission than this one.",
-    "second_submission": "Finished once, and is paid for another submission than this one.",
-    "rejected": "Finished, but was rejected.",
-    "unknown_status": "Finished, but this status does not say whether they were paid.",
-    "never_submitted": "Finished, but never submitted, or is in another or a later file.",
-    "unpaid_screen_out": "Is owed the screen-out payment, and has no submission to pay it on.",
-}
-_PERSONAL_CODE = re.compile(r"(?=(PS[0-9A-Z]{8}))")
+# Of one person's submissions, the one that has been paid counts, and else one that can be.
+_ORDER = dict.fromkeys(PAID_STATES, 0) | {"waiting": 1}
+_CLAIMS_PAY = ("waiting", "approved", "partial", "unknown")
 
 
-@dataclass(frozen=True)
-class Payment:
-    """All that one person is owed."""
-
-    earner: Earner
-    recruiter: str
-    worker: str
-    submission: str
-    by_recruiter: PaymentKind | None = None
-    """The sum that the recruiter has paid already. It is recorded, and not sent again."""
-
-    @property
-    def to_send(self) -> dict[PaymentKind, Money]:
-        return {kind: due for kind, due in self.earner.owed.items() if kind != self.by_recruiter}
-
-    def transfer(self) -> Transfer:
-        return Transfer(
-            self.worker,
-            self.submission,
-            self.earner.mode,
-            reward=self.earner.owed.get("reward"),
-            approve="reward" in self.to_send,
-            bonuses=[due for kind, due in self.to_send.items() if kind != "reward"],
-        )
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """A case for the researcher to judge. `reason` is a key of `REASONS`."""
-
-    reason: str
-    row: Submission | None
-    earner: Earner | None
-
-
-@dataclass(frozen=True)
-class Settlement:
-    payments: list[Payment] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
-
-
-def unreconciled(earners: Iterable[Earner]) -> Settlement:
+def unreconciled(study: str, earners: Sequence[Earner], decisions: Decisions) -> Settlement:
     """Everyone who is owed something, by the study's records alone."""
-    return Settlement([Payment(e, e.recruiter, e.worker, e.submission) for e in earners if e.owed])
+    decisions.refuse_unknown([])
+    settlement = Settlement()
+    for via, mode in sorted({(earner.recruiter, earner.mode) for earner in earners}):
+        group = [earner for earner in earners if (earner.recruiter, earner.mode) == (via, mode)]
+        approval = _approval(study, group, decisions, settlement) if via in PAYOUTS else None
+        for earner in filter(lambda earner: earner.owed, group):
+            payment = Payment(earner, via, earner.worker, earner.submission, earner.owed)
+            if "reward" in earner.owed and approval and _comparable(approval, earner):
+                payment = replace(payment, sums=earner.owed_once(approval))
+            elif "screen_out" in earner.owed and _was_paid_on_leaving(study, earner):
+                if not (received := _stated(decisions, earner, "screened_out")):
+                    settlement.doubts.append(Doubt("unknown_sum", None, earner))
+                    continue
+                payment = replace(payment, sums=earner.owed_once(received), by_recruiter=["reward"])
+            settlement.add(payment)
+    settlement.payments.sort(key=lambda each: (each.recruiter, each.worker, each.earner.code))
+    return settlement
 
 
 def reconcile(
-    earners: Sequence[Earner], file: Submissions, common_codes: Collection[str] = ()
+    study: str, earners: Sequence[Earner], submissions: Submissions, decisions: Decisions
 ) -> Settlement:
-    """`common_codes` are those that the recruiter expects from everyone who finishes."""
-    matcher = _Matcher(earners, file, common_codes)
-    if not any(map(matcher.belongs_here, file.rows)):
-        raise UserError(
-            "None of these submissions is from a live or pilot participant of this study.",
-            file=file.path,
-            remedy="Check that this is the right study's file. Nothing was written.",
-        )
-    settlement = Settlement()
+    decisions.refuse_unknown(submissions.rows)
+    via, settlement = submissions.recruiter, Settlement()
+    matcher = Matcher(earners, submissions, _shared_codes(study, via))
+    rows = sorted(submissions.rows, key=lambda row: (_ORDER.get(row.state, 2), row.worker, row.id))
+    matches = [(row, matcher.earner_of(row)) for row in rows]
+    unstated = [earner for row, earner in matches if earner and not row.pays]
+    approval = _approval(study, unstated, decisions, settlement)
     seen: set[int] = set()
     settled: set[int] = set()
-    # Of one person's submissions, the one that has been paid counts, and else one that can be.
-    order = {"approved": 0, "screened_out": 0, "waiting": 1}
-    for row in sorted(file.rows, key=lambda row: (order.get(row.state, 2), row.worker, row.id)):
-        earner = matcher.earner_of(row)
-        submitted = row.state in ("waiting", "approved", "unknown")
-        if earner and earner.work == "finished":
-            if not submitted and (earner.id in seen or not earner.owed):
-                continue
-            again = earner.id in settled or earner.paid_submission.upper() not in (
-                "",
-                row.id.upper(),
-            )
-            reason = "second_submission" if again else matcher.doubt_about_finisher(row, earner)
-            payable = reason is None
-        else:
-            reason = matcher.doubt_about_other(row, earner) if submitted else None
-            payable = row.state != "unknown" and not (earner and earner.id in settled)
-        if reason:
-            settlement.doubts.append(Doubt(reason, row, earner))
+    for row, earner in matches:
+        pays = earner and _pays(row, earner, approval, decisions)
+        news = earner and earner.id not in seen and (earner.owed or row.state in PAID_STATES)
+        if not (news or row.state in _CLAIMS_PAY):
+            continue
+        reason = matcher.doubt(row, earner)
         if earner:
             seen.add(earner.id)
-        if earner and payable:
+            if earner.id in settled or earner.paid_submission.upper() not in ("", row.id.upper()):
+                reason = "second_submission"
+        if reason and not decisions.accepts(doubt := Doubt(reason, row, earner)):
+            settlement.doubts.append(doubt)
+        elif earner and pays:
             settled.add(earner.id)
-            if earner.owed:
-                paid = _paid_by_recruiter(row, earner)
-                settlement.payments.append(
-                    Payment(earner, file.recruiter, row.worker, row.id, paid)
-                )
+            made: list[PaymentKind] = [] if row.state == "waiting" else ["reward"]
+            payment = Payment(earner, via, row.worker, row.id, earner.owed_once(pays), made)
+            settlement.add(payment, row)
+        elif earner and earner.owed:
+            settlement.doubts.append(Doubt("unknown_sum", row, earner))
     settlement.doubts.extend(
         Doubt("never_submitted" if earner.work == "finished" else "unpaid_screen_out", None, earner)
         for earner in earners
-        if earner.recruiter == file.recruiter and earner.owed and earner.id not in seen
+        if earner.recruiter == via and earner.owed and earner.id not in seen
     )
     settlement.payments.sort(key=lambda payment: (payment.worker, payment.submission))
     return settlement
 
 
-def _paid_by_recruiter(row: Submission, earner: Earner) -> PaymentKind | None:
-    if row.state not in ("approved", "screened_out"):
+def _pays(
+    row: Submission, earner: Earner, approval: Money | None, decisions: Decisions
+) -> Money | None:
+    """What the recruiter has paid on a submission, or pays on its approval. None if unknown."""
+    recorded = earner.paid.get("reward")
+    if row.state == "waiting" and recorded:
+        return recorded  # The ledger says that this is settled, so it is not approved again.
+    if row.state not in ("waiting", *PAID_STATES):
+        return earner.nothing
+    state = "approved" if row.state == "waiting" else row.state
+    if stated := _stated(decisions, earner, row.id.lower()) or _stated(decisions, earner, state):
+        return stated
+    if row.pays and _comparable(row.pays, earner):
+        return row.pays
+    if recorded and recorded.amount:
+        return recorded
+    if state != "approved":
         return None
-    return "reward" if earner.work == "finished" else "screen_out"
+    return approval if approval and _comparable(approval, earner) else earner.reward
 
 
-class _Matcher:
-    """Finds who is behind a submission, and what does not fit."""
+def _stated(decisions: Decisions, earner: Earner, what: str) -> Money | None:
+    if (stated := decisions.received.get(what)) and not _comparable(stated, earner):
+        cause = f"{stated} cannot be set against what was promised."
+        raise UserError(cause, place="--received", remedy=f"Give it in {earner.reward.currency}.")
+    return stated
 
-    def __init__(
-        self, earners: Sequence[Earner], file: Submissions, common_codes: Collection[str]
-    ) -> None:
-        self.common_codes = {_tidy(code) for code in common_codes}
-        self.by_code = {earner.code: earner for earner in earners}
-        self.by_worker: defaultdict[str, list[Earner]] = defaultdict(list)
-        for earner in earners:
-            if earner.recruiter == file.recruiter:
-                self.by_worker[earner.worker].append(earner)
-        self.submitters: defaultdict[str, set[str]] = defaultdict(set)
-        for row in file.rows:
-            if row.state != "rejected":
-                for code in _personal_codes(row):
-                    self.submitters[code].add(row.worker)
 
-    def earner_of(self, row: Submission) -> Earner | None:
-        # One worker can be in the pilot and in the live study. A plain link is known by its code.
-        candidates = self.by_worker[row.worker] + [
-            owner
-            for owner in self._owners(row)
-            if RECRUITERS[owner.recruiter].plain
-            and owner.worker.upper() in ("", row.worker.upper())
-        ]
-        return max(
-            candidates,
-            key=lambda earner: (
-                _same_submission(row, earner),
-                earner.code in _personal_codes(row),
-                earner.mode == "live",
-            ),
-            default=None,
+def _comparable(money: Money, earner: Earner) -> bool:
+    return money.currency == earner.reward.currency
+
+
+def _approval(
+    study: str, earners: Iterable[Earner], decisions: Decisions, settlement: Settlement
+) -> Money | None:
+    """What an approval pays where the recruiter does not say: the reward that it started with."""
+    group = sorted(earners, key=lambda earner: earner.id)
+    if not group:
+        return None
+    first = group[0]
+    if stated := _stated(decisions, first, "approved"):
+        return stated
+    listings = listings_of(study, first.recruiter) if first.mode == "live" else ()
+    if len(listings) == 1:
+        return Money.parse(listings[0].reward)
+    if any(earner.reward != first.reward and "reward" in earner.owed for earner in group):
+        site = RECRUITERS[first.recruiter].describe()
+        settlement.warnings.append(
+            f"The reward changed during the study. An approval on {site} is taken to pay the "
+            f"first, {first.reward}, and whoever was promised more gets the difference. If it "
+            'pays another sum, add --received "approved=SUM".'
         )
-
-    def belongs_here(self, row: Submission) -> bool:
-        """A worker's id alone proves little, since they may also have done another study."""
-        return bool(self._owners(row)) or any(
-            _same_submission(row, earner) or not (earner.submission or _personal_codes(row))
-            for earner in self.by_worker[row.worker]
-        )
-
-    def doubt_about_finisher(self, row: Submission, earner: Earner) -> str | None:
-        own_code = earner.code in _personal_codes(row)
-        if earner.submission and not (_same_submission(row, earner) or own_code):
-            return "other_submission"
-        # Whoever approved it, or recorded it as paid, has judged the rest.
-        if row.state == "approved" or "reward" in earner.paid:
-            return None
-        if row.state != "waiting":
-            reasons = {"unsubmitted": "never_submitted", "rejected": "rejected"}
-            return reasons.get(row.state, "unknown_status")
-        if own_code:
-            return "shared_code" if self.submitters[earner.code] != {row.worker} else None
-        if _tidy(row.code) in self.common_codes:
-            return None
-        return "borrowed_code" if self._owners(row) else "wrong_code"
-
-    def doubt_about_other(self, row: Submission, earner: Earner | None) -> str:
-        if any(owner is not earner for owner in self._owners(row)):
-            return "borrowed_code"
-        return earner.work if earner and earner.work != "none" else "no_answers"
-
-    def _owners(self, row: Submission) -> list[Earner]:
-        return [self.by_code[code] for code in _personal_codes(row) if code in self.by_code]
+    return first.reward
 
 
-def _same_submission(row: Submission, earner: Earner) -> bool:
-    return row.id.upper() == earner.submission.upper()
+def _was_paid_on_leaving(study: str, earner: Earner) -> bool:
+    recruiter = load_snapshot(earner.snapshot).settings.recruiters.accepted()[earner.recruiter]
+    return as_listed(recruiter, study, earner.mode).pays_screen_out()
 
 
-def _personal_codes(row: Submission) -> list[str]:
-    return _PERSONAL_CODE.findall(_tidy(row.code))
-
-
-def _tidy(code: str) -> str:
-    return without_spaces(code).upper()
+def _shared_codes(study: str, via: str) -> set[str]:
+    """Every completion code that the study has given out, since one can be corrected."""
+    digests = db.session.scalars(select(StoredSnapshot.digest).filter_by(study=study)).all()
+    settings = [load_snapshot(digest).settings.recruiters.accepted().get(via) for digest in digests]
+    settings += [RECRUITERS[via]().as_listed(listing.terms) for listing in listings_of(study, via)]
+    return {code for each in settings if each and (code := each.shared_code())}

@@ -1,28 +1,19 @@
 """Drawing up a batch: from the study's records and a recruiter's file to the payment folder."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import select
-
 from protostudy.errors import UserError, suggest
-from protostudy.folders import StudyFolder
-from protostudy.helpers.table_options import AS_USUAL, TableOptions
-from study.definition.settings import read_settings
-from study.participation.admission import occupancy
 from study.payments import overview
-from study.payments.batches import store_batch, unrecorded_overlaps
-from study.payments.earnings import Earner, load_earners, total
-from study.payments.files import PURPOSES, payment_files, refuse_to_overwrite, write_files
-from study.payments.reconcile import Settlement, reconcile, unreconciled
-from study.payments.submissions import read_submissions
-from study.payments.wages import hourly_wages
+from study.payments.accounts import Accounts
+from study.payments.batches import Holders, write_batch
+from study.payments.files import PURPOSES, payment_files, write_files
+from study.payments.matching import Matcher
+from study.payments.reconcile import reconcile, unreconciled
+from study.payments.settlement import Decisions, Settlement
 from study.recruiters import PAYOUTS, RECRUITERS
-from study.recruiters.base import REAL_MODES
-from study.recruiters.payout import Submissions
-from study.storage.ledger import Batch
-from study.storage.studies import load_snapshot
-from study.storage.tables import StoredSnapshot, Study, db
+from study.recruiters.payout import SubmissionsFile
 
 
 @dataclass(frozen=True)
@@ -32,43 +23,36 @@ class Statement:
 
 
 def draw_up(
-    folder: StudyFolder,
+    accounts: Accounts,
     out: Path,
-    submissions: Path | None = None,
-    recruiter: str | None = None,
-    *,
-    top_up: bool = False,
-    options: TableOptions = AS_USUAL,
+    file: SubmissionsFile | None,
+    recruiter: str | None,
+    decisions: Decisions,
 ) -> Statement:
-    """Write what is owed now. The target wage and the fees are those in study.toml today."""
-    name, design = folder.name, read_settings(folder)
-    file = read_submissions(submissions, options) if submissions else None
-    refuse_to_overwrite(out, submissions)
-    wages = {mode: hourly_wages(name, mode) for mode in REAL_MODES}
-    top_ups = {
-        participant: due
-        for found in wages.values()
-        for wage in found
-        if top_up and (due := wage.top_up(design.target_hourly))
-        for participant in wage.participant_ids
-    }
-    earners = load_earners(name, top_ups)
-    settlement = _settle(name, earners, file, recruiter)
-    files = payment_files(settlement, file)
-    batch = store_batch(name, settlement.payments) if settlement.payments else None
-
+    """Write what is owed now."""
+    name, settlement = accounts.study, _settle(accounts, file, recruiter, decisions)
+    payments = settlement.payments
+    batch, earlier = write_batch(name, payments) if payments else (None, [])
+    files = payment_files(settlement, file, earlier)
     warnings = [
-        *_overlap_warnings(batch),
+        *accounts.warnings,
+        *_written_before(earlier),
+        *overview.unconfirmed_batches(accounts),
+        *settlement.warnings,
         *_recruiter_warnings(settlement, file),
-        *overview.low_wages(wages, design.target_hourly, earners),
+        *overview.low_wages(accounts),
     ]
+    heading = f"Nothing to pay in {name}."
+    if batch:
+        heading = f"Batch {batch.id} of {name}, for {overview.people(len(payments))}:"
     paragraphs = [
         [
-            *_describe_batch(name, batch, settlement, earners),
-            *overview.describe_doubts(settlement),
+            heading,
+            *overview.describe_payments(payments),
+            *overview.describe_rest(accounts, settlement),
         ],
-        list(overview.describe_wages(wages, design.target_hourly)),
-        list(overview.describe_cost(design, earners, _places_filled(name))),
+        list(overview.describe_wages(accounts)),
+        list(overview.describe_cost(accounts)),
         [f"{out / file_name}: {PURPOSES[file_name]}." for file_name in files],
         [f"Once it is paid: protostudy paid {name} {batch.id}"] if batch else [],
     ]
@@ -78,68 +62,48 @@ def draw_up(
 
 
 def _settle(
-    name: str, earners: list[Earner], file: Submissions | None, recruiter: str | None
+    accounts: Accounts, file: SubmissionsFile | None, recruiter: str | None, decisions: Decisions
 ) -> Settlement:
+    name, earners = accounts.study, accounts.earners
     if recruiter not in (None, *RECRUITERS):
         remedy = suggest(str(recruiter), RECRUITERS)
         raise UserError(f"{recruiter!r} is not a recruiter.", place="--recruiter", remedy=remedy)
     if file is None:
-        return unreconciled(e for e in earners if recruiter in (None, e.recruiter))
+        return unreconciled(
+            name, [e for e in earners if recruiter in (None, e.recruiter)], decisions
+        )
     if recruiter not in (None, file.recruiter):
         cause = f"This file is from {file.recruiter}, not {recruiter}."
         raise UserError(cause, file=file.path, remedy="Leave out --recruiter.")
-    return reconcile(earners, file, _shared_codes(name, file.recruiter))
+    if not any(map(Matcher(earners, file).belongs_here, file.rows)):
+        raise UserError(
+            "None of these submissions is from a live or pilot participant of this study.",
+            file=file.path,
+            remedy="Check that this is the right study's file. Nothing was written.",
+        )
+    return reconcile(name, earners, file, decisions)
 
 
-def _shared_codes(name: str, recruiter: str) -> set[str]:
-    """Every completion code that the study has given out, since one can be corrected."""
-    digests = db.session.scalars(select(StoredSnapshot.digest).filter_by(study=name)).all()
-    settings = [
-        load_snapshot(digest).settings.recruiters.accepted().get(recruiter) for digest in digests
-    ]
-    return {code for each in settings if each and (code := each.shared_code())}
+def _written_before(earlier: Holders) -> Iterator[str]:
+    for batch, people in earlier:
+        yield (
+            f"Sums for {overview.people(len(people))} were written out before, in batch "
+            f"{batch.id} of {batch.written_at:%Y-%m-%d at %H:%M} UTC. If you paid it, do not pay "
+            f"them again: run `protostudy paid {batch.study} {batch.id}` and then this command."
+        )
 
 
-def _places_filled(name: str) -> int:
-    study = db.session.get(Study, name)
-    if not (study and study.snapshot):
-        return 0
-    snapshot = load_snapshot(study.snapshot)
-    usable = occupancy(name, "live", snapshot.version).usable
-    return sum(min(usable[arm.name], arm.wanted) for arm in snapshot.arms.values())
-
-
-def _describe_batch(
-    name: str, batch: Batch | None, settlement: Settlement, earners: list[Earner]
-) -> list[str]:
-    payments = settlement.payments
-    lines = [f"Nothing to pay in {name}."]
-    if batch:
-        heading = f"Batch {batch.id} of {name}, for {overview.people(len(payments))}:"
-        lines = [heading, *overview.describe_payments(payments)]
-    listed = {payment.earner.id for payment in payments}
-    if others := [earner for earner in earners if earner.owed and earner.id not in listed]:
-        owed = total(due for earner in others for due in earner.owed.values())
-        lines.append(f"Owed outside this batch: {owed} to {overview.people(len(others))}.")
-    return lines
-
-
-def _overlap_warnings(batch: Batch | None) -> list[str]:
-    return [
-        f"{count} of these sums are also in batch {other.id}, written on "
-        f"{other.written_at:%Y-%m-%d at %H:%M} UTC and not recorded as paid. If you paid it, run "
-        f"`protostudy paid {other.study} {other.id}` and then this command again."
-        for other, count in (unrecorded_overlaps(batch) if batch else ())
-    ]
-
-
-def _recruiter_warnings(settlement: Settlement, file: Submissions | None) -> list[str]:
-    payments = settlement.payments
-    if file:
-        return list(PAYOUTS[file.recruiter].warnings([each.transfer() for each in payments], file))
-    return [
-        f"Nothing was checked against {RECRUITERS[via].title}, which may have paid some of this "
-        "already. Give its file with --submissions."
-        for via in PAYOUTS
-        if any(payment.recruiter == via for payment in payments)
-    ]
+def _recruiter_warnings(settlement: Settlement, file: SubmissionsFile | None) -> Iterator[str]:
+    for via in PAYOUTS:
+        payments = [payment for payment in settlement.payments if payment.recruiter == via]
+        title = RECRUITERS[via].title
+        if payments and not file:
+            yield (
+                f"Nothing was checked against {title}, which may have paid some of this already. "
+                "Give its file with --submissions."
+            )
+        if foreign := sum(payment.in_foreign_currency for payment in payments):
+            yield (
+                f"{title} does not pay the currency that is owed to {overview.people(foreign)}, "
+                "so its lists leave them out. Convert their sums in payments.csv, and pay by hand."
+            )

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any, cast
 
 import pandas as pd
 
@@ -10,23 +11,30 @@ from protostudy.helpers.table_options import AS_USUAL, TableOptions
 from protostudy.helpers.tables import MissingColumnsError, read_table
 from study.recruiters import PAYOUTS
 from study.recruiters.base import without_spaces
-from study.recruiters.payout import Submission, Submissions, letters
+from study.recruiters.payout import Submission, SubmissionsFile
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
-def read_submissions(path: Path, options: TableOptions = AS_USUAL) -> Submissions:
+def read_submissions(path: Path, options: TableOptions = AS_USUAL) -> SubmissionsFile:
     recruiter, table = _read(path, options)
     payout = PAYOUTS[recruiter]
     worker, submission, status, *_ = payout.columns.required
     codes = payout.codes(table, path)
     _refuse_damaged_ids(table, [worker, submission], path)
     rows: dict[str, Submission] = {}
-    for line, who, which, said, code in zip(
-        table.index, table[worker], table[submission], table[status], codes, strict=True
-    ):
-        who, which = (payout.as_stored(without_spaces(written)) for written in (who, which))
-        row = Submission(who, which, said, payout.states.get(letters(said), "unknown"), code, line)
+    for (line, cells), code in zip(table.iterrows(), codes, strict=True):
+        written: dict[Any, str] = cells.to_dict()
+        row = Submission(
+            worker=payout.as_stored(without_spaces(written[worker])),
+            id=payout.as_stored(without_spaces(written[submission])),
+            status=written[status],
+            state=(state := payout.state(written[status])),
+            code=code,
+            line=cast(int, line),
+            deadline=payout.deadline(written) if state == "waiting" else "",
+            pays=payout.approval_pays(written),
+        )
         if (first := rows.setdefault(row.id, row)) != row:
             raise UserError(
                 f"Submission {row.id} is also on line {first.line}, with other values.",
@@ -38,7 +46,7 @@ def read_submissions(path: Path, options: TableOptions = AS_USUAL) -> Submission
         remedy = "Download it again once someone has submitted."
         raise UserError("The file has no submissions.", file=path, remedy=remedy)
     once = table.loc[[row.line for row in rows.values()]]
-    return Submissions(path, recruiter, list(rows.values()), once)
+    return SubmissionsFile(recruiter, list(rows.values()), path, once)
 
 
 def _read(path: Path, options: TableOptions) -> tuple[str, pd.DataFrame]:

@@ -1,72 +1,117 @@
 """The hourly wage that a study really pays."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_UP, Decimal
+from decimal import Decimal
 from statistics import median
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
-from protostudy.design import Design
 from protostudy.formats.modes import Mode
-from protostudy.helpers.money import CENT, Money
+from protostudy.helpers.money import Money
+from study.recruiters import RECRUITERS
 from study.storage.studies import load_snapshot
-from study.storage.tables import Participant, db, seconds_between
+from study.storage.tables import Answer, Participant, db, seconds_between
+
+IDLE_SECONDS = 600
+"""Someone was away if one page took longer than this, and than the whole study should."""
 
 
 @dataclass(frozen=True)
 class Wage:
-    """What those who finished one condition of one version earned, before any top-up."""
+    """What those who finished one condition of one version for one reward earned, less top-ups."""
 
     version: str
     condition: str
     """Within subjects everyone meets every condition, so there it is the task's name."""
+    reward: Money
     participant_ids: tuple[int, ...]
+    recruiters: frozenset[str]
     median_seconds: int
-    """From consent to the last page."""
+    """In that condition, from consent to the last page, without idle time."""
     median_pay: Money
     """The reward and the bonus."""
 
     @property
     def hourly(self) -> Money:
-        return hourly(self.median_pay, self.median_seconds)
+        return self._an_hour(self.median_pay)
 
     def top_up(self, target_hourly: Money) -> Money | None:
         """The least sum a person that lifts the wage to the target, if it is under it."""
-        if target_hourly.currency != self.median_pay.currency:
+        if target_hourly.currency != self.reward.currency:
             return None
         short = target_hourly.amount * self.median_seconds / 3600 - self.median_pay.amount
-        return Money(short.quantize(CENT, ROUND_UP), target_hourly.currency) if short > 0 else None
+        return Money(short, target_hourly.currency).rounded_up() if short > 0 else None
+
+    def under_minimums(self) -> Iterator[str]:
+        """A sentence for each recruiter whose minimum, which no bonus counts toward, is missed."""
+        alone = self._an_hour(self.reward)
+        for recruiter in (RECRUITERS[name] for name in sorted(self.recruiters)):
+            for least in recruiter.minimum_hourly:
+                if least.currency == alone.currency and alone.amount < least.amount:
+                    yield (
+                        f"The reward alone is {alone} an hour, under {recruiter.title}'s minimum "
+                        f"of {least}. Bonuses and top-ups do not count toward that."
+                    )
+
+    def _an_hour(self, pay: Money) -> Money:
+        return pay * (3600 / Decimal(self.median_seconds))
 
 
 def hourly_wages(study: str, mode: Mode) -> list[Wage]:
-    """One wage for each version and condition that someone has finished, excluded or not."""
+    """Of all who have finished, excluded or not."""
     finishers = (
         select(Participant.id, Participant.snapshot, Participant.arm, Participant.correct)
+        .add_columns(Participant.recruiter, Participant.state, Participant.position)
         .add_columns(Participant.started_at, Participant.finished_at)
         .filter_by(study=study, mode=mode)
         .where(Participant.finished_at.is_not(None))
     )
-    groups: dict[tuple[str, str, str], list[tuple[int, float | None, Decimal]]] = defaultdict(list)
+    long_pages = _long_pages(study, mode)
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
+    groups: dict[tuple[str, str, Money], list[tuple[int, str, Decimal]]] = defaultdict(list)
     for row in db.session.execute(finishers).all():
         snapshot = load_snapshot(row.snapshot)
         design, task = snapshot.settings, snapshot.arms[row.arm].task
         condition = task.name if task.design == "within" else row.arm
-        seconds = seconds_between(row.started_at, row.finished_at)
-        pay = design.reward.amount + bonus(design, row.correct).amount
-        groups[snapshot.version, condition, design.reward.currency].append((row.id, seconds, pay))
+        idle_from = max(IDLE_SECONDS, 60 * design.minutes)
+        if (seconds := _working_time(row, long_pages[row.id], idle_from)) is not None:
+            times[snapshot.version, condition].append(seconds)
+        pay = (design.reward + design.bonus(row.correct)).amount
+        groups[snapshot.version, condition, design.reward].append((row.id, row.recruiter, pay))
     wages = []
-    for (version, condition, currency), group in sorted(groups.items()):
-        ids, times, pays = zip(*group, strict=True)
-        if known := [time for time in times if time is not None]:
-            typical = Money(median(pays), currency)
-            wages.append(Wage(version, condition, ids, max(1, round(median(known))), typical))
-    return wages
+    for (version, condition, reward), group in groups.items():
+        ids, recruiters, pays = zip(*group, strict=True)
+        if known := times[version, condition]:
+            seconds, typical = max(1, round(median(known))), Money(median(pays), reward.currency)
+            wages += [
+                Wage(version, condition, reward, ids, frozenset(recruiters), seconds, typical)
+            ]
+    return sorted(wages, key=lambda wage: (wage.version, wage.condition, wage.reward.amount))
 
 
-def hourly(pay: Money, seconds: float) -> Money:
-    return pay * (3600 / Decimal(max(1, seconds)))
+def _long_pages(study: str, mode: Mode) -> defaultdict[int, list[float]]:
+    pages = (
+        select(Answer.participant_id, Answer.server_seconds)
+        .join(Participant)
+        .where(Participant.study == study, Participant.mode == mode)
+        .where(Answer.server_seconds > IDLE_SECONDS)
+    )
+    found: defaultdict[int, list[float]] = defaultdict(list)
+    for participant, seconds in db.session.execute(pages):
+        found[participant].append(seconds)
+    return found
 
 
-def bonus(design: Design, correct: int) -> Money:
-    return (design.pay.bonus_per_correct or design.reward * 0) * correct
+def _working_time(row: Row[Any], long_pages: Sequence[float], idle_from: float) -> float | None:
+    """A page on which they were away counts as long as their others took on average."""
+    whole = seconds_between(row.started_at, row.finished_at)
+    # The pages of someone who withdrew are erased, so a long time cannot be told from a break.
+    if whole is None or (row.state == "withdrawn" and whole > idle_from):
+        return None
+    idle = [seconds for seconds in long_pages if seconds > idle_from]
+    if not (worked := row.position - len(idle)):
+        return None
+    return float((whole - sum(idle)) * row.position / worked)

@@ -8,6 +8,7 @@ from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from study.definition.snapshot import Snapshot
 from study.participation.exclusion import recount_places
+from study.storage.renaming import refuse_renamed
 from study.storage.studies import current_snapshot, lock_study, store_snapshot
 from study.storage.tables import Participant, Study, StudyState, db
 
@@ -31,7 +32,10 @@ def open_study(folder: StudyFolder, seen: str | None = None) -> Snapshot:
 def stop_admission(name: str, state: Literal["paused", "closed"]) -> StudyState:
     """Admit nobody new, and return the state. Pausing leaves a closed study closed."""
     study = db.session.get(Study, name)
-    if study is None or study.snapshot is None:
+    if study is None:
+        refuse_renamed(name)
+    # A draft can be closed, since that closes its pilot link too.
+    if study is None or (study.snapshot is None and state != "closed"):
         remedy = f"Start it with `protostudy open {name}`."
         raise UserError(f"The study {name!r} has never been opened.", remedy=remedy)
     if lock_study(name).state != "closed":

@@ -2,6 +2,7 @@
 
 from study.definition.snapshot import Snapshot
 from study.participation.tokens import Pass, sign_pass
+from study.storage.listings import as_listed
 from study.storage.studies import load_snapshot
 from study.storage.tables import Study, db
 
@@ -30,7 +31,7 @@ def link_warnings(snapshot: Snapshot, base: str) -> list[str]:
     found = [
         f"Nobody can be sent back to {recruiter.title} until recruiters.{via}.{key} is set."
         for via, recruiter in recruiters.accepted().items()
-        for key in recruiter.missing()
+        for key in as_listed(recruiter, snapshot.study).missing()
     ]
     if not base.startswith("https://"):
         found.append("Recruiters need an https:// address.")

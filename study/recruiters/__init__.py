@@ -1,9 +1,12 @@
 """Where participants come from, and how they are paid there: one file for each recruiter."""
 
+from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any, Self
 
 from pydantic import create_model, model_validator
 
+from protostudy.design import Pay
 from protostudy.helpers.schema import Settings
 from protostudy.helpers.variants import discover, extended_by
 from study.recruiters.base import BadLinkError, Query, Recruiter
@@ -35,7 +38,7 @@ class Recruiters(Settings):
         senders = (name for name, recruiter in known.items() if recruiter.sent(query))
         # A recruiter that was given the plain link adds its parameters, and wants its people back.
         named = query.get("via") or None
-        name = next(senders, named) if named in (None, *_PLAIN) else named
+        name = next(senders, named) if named in (None, *PLAIN) else named
         if name is None:
             return next(iter(accepted))
         if name not in accepted:
@@ -43,8 +46,18 @@ class Recruiters(Settings):
         return name
 
 
+def expected_recruiter(names: Iterable[str], pay: Pay) -> str:
+    """Whose fee estimates add: the highest, of those that still recruit or that `pay` names."""
+
+    def likelihood(name: str) -> tuple[bool, Decimal]:
+        kind = RECRUITERS[name]
+        return not kind.has_closed or name in pay.fee_percent, kind.fee_rate(pay)
+
+    return max(names, key=likelihood)
+
+
 DEFAULT_RECRUITERS = Recruiters.model_validate(
     {name: {} for name, kind in RECRUITERS.items() if kind.by_default}
 )
 _KNOWN = {name: kind() for name, kind in RECRUITERS.items() if kind.title}
-_PLAIN = [name for name, kind in RECRUITERS.items() if kind.plain]
+PLAIN = [name for name, kind in RECRUITERS.items() if kind.plain]

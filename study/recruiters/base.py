@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict
@@ -76,12 +76,16 @@ class Recruiter(Settings, Variant, ABC):
     """A study with no `[recruiters]` accepts it."""
     plain: ClassVar[bool] = False
     """Its link may be handed out on any site, so its people are known by their personal code."""
+    has_closed: ClassVar[bool] = False
+    """It recruits no more. Its links still work, for platforms that copy them."""
     fee_percent: ClassVar[Decimal] = Decimal(0)
     currencies: ClassVar[tuple[str, ...]] = ()
     """Those that it pays in. With none, any will do."""
     minimum_hourly: ClassVar[tuple[Money, ...]] = ()
-    """The lowest wage that it allows, in each currency."""
+    """The lowest wage that it allows, in each currency. Bonuses do not count toward it."""
     fewest_quiz_tries: ClassVar[int] = 1
+    where_from: ClassVar[str] = "Copy it from the study's page there."
+    """How to get a setting that is `missing`."""
     variables: ClassVar[tuple[str, ...]] = ()
     """What its settings may refer to as `{{ name }}`."""
     payout: ClassVar[Payout | None] = None
@@ -118,6 +122,21 @@ class Recruiter(Settings, Variant, ABC):
     def shared_code(self) -> str | None:
         """The code that everyone who finishes submits, where its file of submissions has one."""
         return None
+
+    def pays_screen_out(self) -> bool:
+        """Whether it pays a sum of its own to those whom it gets back after a failed quiz."""
+        return False
+
+    def as_listed(self, terms: Mapping[str, Any]) -> Self:
+        """These settings under the terms of a listing, which a command made on its site."""
+        return self
+
+    def signs_links(self) -> bool:
+        return False
+
+    def verify(self, query: Query) -> dict[str, str]:
+        """Where it signs links: the parameters less the signature, or a `BadLinkError`."""
+        raise NotImplementedError
 
     def framed_by(self) -> tuple[str, ...]:
         """The origins that may show the pages in a frame."""

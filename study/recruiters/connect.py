@@ -62,5 +62,8 @@ class Connect(Recruiter):
     def links(self, entry: str) -> dict[str, str]:
         return {"The project link (Connect adds the participant's id)": entry}
 
+    def pays_screen_out(self) -> bool:
+        return bool(self.early.failed_quiz)
+
     def missing(self) -> list[str]:
         return [] if self.completion_url or self.completion_code else ["completion_url"]

@@ -1,7 +1,7 @@
 """Amazon Mechanical Turk: external questions, survey links and batch results."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -9,9 +9,10 @@ from xml.sax.saxutils import escape
 import pandas as pd
 
 from protostudy.errors import UserError
+from protostudy.helpers.money import Money
 from protostudy.helpers.tables import Columns
 from study.recruiters.base import Arrival, BadLinkError, Ending, Exit, Query, Recruiter, read_id
-from study.recruiters.payout import Files, Payout, Submissions, Transfer, letters
+from study.recruiters.payout import Files, Payout, SubmissionsFile, Transfer, letters
 
 _LIVE, _SANDBOX = "https://www.mturk.com", "https://workersandbox.mturk.com"
 _NOT_ACCEPTED = "ASSIGNMENT_ID_NOT_AVAILABLE"
@@ -30,7 +31,7 @@ class BatchResults(Payout):
     columns = Columns(
         "submissions",
         ["WorkerId", "AssignmentId", "AssignmentStatus", "HITId"],
-        ["Answer.code", "Reward", "Approve", "Reject"],
+        ["Answer.code", "Reward", "AutoApprovalTime", "Approve", "Reject"],
         keep_others=True,
     )
     states = {"submitted": "waiting", "approved": "approved", "rejected": "rejected"}
@@ -50,26 +51,19 @@ class BatchResults(Payout):
     def as_stored(self, written: str) -> str:
         return written.upper()
 
-    def write(self, transfers: Sequence[Transfer], file: Submissions | None) -> Files:
+    def deadline(self, row: Mapping[str, str]) -> str:
+        return row.get("AutoApprovalTime") or "30 days after it was submitted, at the latest"
+
+    def approval_pays(self, row: Mapping[str, str]) -> Money | None:
+        number = re.search(r"\d+(\.\d+)?", row.get("Reward", "").replace(",", "."))
+        return number and Money(Decimal(number[0]), "USD")
+
+    def write(self, transfers: Sequence[Transfer], file: SubmissionsFile | None) -> Files:
         approved = {transfer.submission for transfer in transfers if transfer.approve}
         if not (file and approved):
             return {}
         marks = ["x" if row.id in approved else "" for row in file.rows]
         return {"mturk-approve.csv": file.table.assign(Approve=marks, Reject="")}
-
-    def warnings(self, transfers: Sequence[Transfer], file: Submissions) -> Iterator[str]:
-        """Approving pays what the HIT offered, whatever the consent page promised."""
-        if "Reward" not in file.table:
-            return
-        offers = dict(zip((row.id for row in file.rows), file.table["Reward"], strict=True))
-        pairs = {(offers[transfer.submission], transfer.reward) for transfer in transfers}
-        for offer, promised in sorted(pairs, key=str):
-            number = re.search(r"\d+(\.\d+)?", offer.replace(",", "."))
-            if promised and number and Decimal(number[0]) != promised.amount:
-                yield (
-                    f"The HIT pays {offer}, but the study promised {promised}. "
-                    "Settle the difference."
-                )
 
 
 class MTurk(Recruiter):
@@ -78,6 +72,7 @@ class MTurk(Recruiter):
     rank = 1
     title = "Mechanical Turk"
     by_default = True
+    has_closed = True
     fee_percent = Decimal(40)
     currencies = ("USD",)
     payout = BatchResults()

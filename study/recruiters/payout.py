@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -14,8 +14,18 @@ from protostudy.helpers.money import Money
 from protostudy.helpers.tables import Columns
 
 SubmissionState = Literal[
-    "waiting", "approved", "screened_out", "rejected", "unsubmitted", "unknown"
+    "working",
+    "waiting",
+    "approved",
+    "partial",
+    "screened_out",
+    "rejected",
+    "returned",
+    "timed_out",
+    "unknown",
 ]
+PAID_STATES: tuple[SubmissionState, ...] = ("approved", "partial", "screened_out")
+"""In these, the recruiter has paid something itself."""
 Files = dict[str, pd.DataFrame | str]
 
 
@@ -24,18 +34,26 @@ class Submission:
     worker: str
     id: str
     status: str
-    """As the file words it."""
+    """As the recruiter words it."""
     state: SubmissionState
     code: str
     """What the worker entered."""
-    line: int = field(compare=False)
+    line: int = field(default=0, compare=False)
+    deadline: str = field(default="", compare=False)
+    """When the recruiter approves it by itself, if it is still waiting then."""
+    pays: Money | None = None
+    """What the recruiter has paid on it, or else pays on approval, where it says so."""
 
 
 @dataclass(frozen=True)
 class Submissions:
-    path: Path
     recruiter: str
     rows: list[Submission]
+
+
+@dataclass(frozen=True)
+class SubmissionsFile(Submissions):
+    path: Path
     table: pd.DataFrame
     """One row a submission, indexed by line."""
 
@@ -47,10 +65,8 @@ class Transfer:
     worker: str
     submission: str
     mode: Mode
-    reward: Money | None
-    """The reward that the ledger does not have yet."""
     approve: bool
-    """Whether that reward has still to be paid, by approving the submission."""
+    """Whether the submission has still to be approved."""
     bonuses: Sequence[Money]
 
 
@@ -73,11 +89,19 @@ class Payout(ABC):
         """An id from the file, in the form that `Recruiter.arrive` gives it."""
 
     @abstractmethod
-    def write(self, transfers: Sequence[Transfer], file: Submissions | None) -> Files:
+    def deadline(self, row: Mapping[str, str]) -> str:
+        """When the recruiter approves the submission in this row by itself."""
+
+    def approval_pays(self, row: Mapping[str, str]) -> Money | None:
+        """What approving the submission in this row pays, if the file says."""
+        return None
+
+    @abstractmethod
+    def write(self, transfers: Sequence[Transfer], file: SubmissionsFile | None) -> Files:
         """The lists that the recruiter takes. Empty ones are dropped."""
 
-    def warnings(self, transfers: Sequence[Transfer], file: Submissions) -> Iterator[str]:
-        yield from ()
+    def state(self, status: str) -> SubmissionState:
+        return self.states.get(letters(status), "unknown")
 
 
 def letters(text: str) -> str:

@@ -1,19 +1,26 @@
 """Prolific."""
 
+import logging
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
-from typing import Self
-from urllib.parse import urlencode
+from typing import Any, ClassVar, Literal, Self
+from urllib.parse import urlencode, urlsplit
 
+import jwt
 import pandas as pd
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from protostudy.helpers.money import Money
+from protostudy.helpers.schema import Record, Settings
 from protostudy.helpers.tables import Columns
 from study.recruiters.base import (
     Arrival,
+    BadLinkError,
     EarlyExits,
     Ending,
     Exit,
@@ -22,10 +29,26 @@ from study.recruiters.base import (
     read_id,
     read_optional_id,
 )
-from study.recruiters.payout import Files, Payout, Submissions, Transfer
+from study.recruiters.payout import Files, Payout, SubmissionsFile, Transfer
 
 _SITE = "https://app.prolific.com"
 _PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+_REVIEW_TIME = timedelta(days=21)
+_SIGNATURE = "prolific_token"
+
+
+def api_server() -> str:
+    given = os.environ.get("PROLIFIC_API_URL", "").strip() or "https://api.prolific.com"
+    return given.rstrip("/").removesuffix("/api/v1")
+
+
+def approval_deadline(completed_at: str) -> str:
+    try:
+        completed = datetime.fromisoformat(completed_at)
+    except ValueError:
+        return f"{_REVIEW_TIME.days} days after it was submitted"
+    in_utc = completed.astimezone(UTC) if completed.tzinfo else completed
+    return f"{in_utc + _REVIEW_TIME:%Y-%m-%d %H:%M} UTC"
 
 
 class BulkLists(Payout):
@@ -35,7 +58,9 @@ class BulkLists(Payout):
     columns = Columns(
         "submissions",
         ["Participant id", "Submission id", "Status", "Completion code"],
+        ["Completed at"],
         aliases={
+            "Completed at": ["Completed at", "completed_date_time"],
             "Submission id": ["Submission id", "session_id"],
             "Completion code": ["Completion code", "entered_code"],
         },
@@ -46,10 +71,11 @@ class BulkLists(Payout):
         "approved": "approved",
         "screenedout": "screened_out",
         "rejected": "rejected",
-        "returned": "unsubmitted",
-        "timedout": "unsubmitted",
-        "active": "unsubmitted",
-        "reserved": "unsubmitted",
+        "partiallyapproved": "partial",
+        "returned": "returned",
+        "timedout": "timed_out",
+        "active": "working",
+        "reserved": "working",
     }
     purposes = {
         "prolific-approve.txt": "paste it into Prolific's bulk approval",
@@ -64,7 +90,10 @@ class BulkLists(Payout):
     def as_stored(self, written: str) -> str:
         return written.lower()
 
-    def write(self, transfers: Sequence[Transfer], file: Submissions | None) -> Files:
+    def deadline(self, row: Mapping[str, str]) -> str:
+        return approval_deadline(row.get("Completed at", ""))
+
+    def write(self, transfers: Sequence[Transfer], file: SubmissionsFile | None) -> Files:
         files: Files = {}
         # Prolific takes lists study by study, and there a pilot is a study of its own.
         for mode, prefix in {"live": "prolific", "pilot": "prolific-pilot"}.items():
@@ -83,8 +112,46 @@ def _bonus_list(transfers: Sequence[Transfer]) -> str:
     return "".join(f"{worker},{amount:.2f}\n" for worker, amount in sums.items())
 
 
+class Range(Settings):
+    """The bounds of a filter, which are numbers or dates in quotes."""
+
+    lower: int | float | str | None = None
+    """The least value."""
+    upper: int | float | str | None = None
+    """The greatest value."""
+
+
+class Filter(Settings):
+    """One of Prolific's filters on who may take part, under the names that its API uses."""
+
+    filter_id: str
+    """Such as `approval_rate` or `current-country-of-residence`."""
+    selected_values: tuple[str, ...] | None = None
+    """The ids of the answers that qualify."""
+    selected_range: Range | None = None
+
+    @model_validator(mode="after")
+    def _selects_one_way(self) -> Self:
+        if (self.selected_values is None) == (self.selected_range is None):
+            raise ValueError("Give either selected_values or selected_range.")
+        return self
+
+
+class Terms(Record):
+    """What the server needs of a study that `prolific create` made."""
+
+    completion_code: str
+    early: EarlyExits
+    screen_out_slots: int | None
+    signed_links: bool
+    workspace: str
+    study: str
+    link: str
+
+
 class Prolific(Recruiter):
-    """Prolific. Its `early` exits are completion codes."""
+    """Prolific. Its `early` exits are completion codes. The keys after `completion_code` are for
+    `prolific create`."""
 
     rank = 2
     title = "Prolific"
@@ -92,11 +159,25 @@ class Prolific(Recruiter):
     currencies = ("USD", "GBP")
     minimum_hourly = (Money.parse("8 USD"), Money.parse("6 GBP"))
     fewest_quiz_tries = 2
-    payout = BulkLists()
+    where_from = "Run `protostudy prolific create`, or copy it from the study's page there."
+    payout: ClassVar[Payout] = BulkLists()
 
     completion_code: str | None = None
-    """The code for a full completion, from the study's page on Prolific."""
+    """The code for a full completion. `prolific create` makes the codes that are not set."""
     early: EarlyExits = EarlyExits()
+    project: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]+$")
+    """The id of the project that gets the study. It is needed if you have several."""
+    description: str | None = None
+    """What people read before they accept, as plain text. If unset, the title and summary."""
+    devices: tuple[Literal["desktop", "tablet", "mobile"], ...] = ()
+    """The devices that may take part. With none, all may."""
+    filters: tuple[Filter, ...] = ()
+    screen_out_slots: int | None = Field(None, ge=1)
+    """Have Prolific itself pay `pay.screen_out`, to at most so many. Not every workspace can."""
+    signed_links: bool = False
+    """Have Prolific sign its links, and admit none that it did not. Not every workspace can."""
+
+    _terms: Terms | None = None
 
     @model_validator(mode="after")
     def _only_finishers_complete(self) -> Self:
@@ -128,3 +209,56 @@ class Prolific(Recruiter):
 
     def missing(self) -> list[str]:
         return [] if self.completion_code else ["completion_code"]
+
+    def pays_screen_out(self) -> bool:
+        return bool(self.screen_out_slots)
+
+    def as_listed(self, terms: Mapping[str, Any]) -> Self:
+        made = Terms.model_validate(terms)
+        listed = self.model_copy(update={k: v for k, v in made if k in Prolific.model_fields})
+        listed._terms = made
+        return listed
+
+    def signs_links(self) -> bool:
+        return self.signed_links
+
+    def verify(self, query: Query) -> dict[str, str]:
+        parameters = dict(query.items())
+        try:
+            claims = _read_signature(parameters.pop(_SIGNATURE, ""))
+        except jwt.PyJWKClientConnectionError as error:
+            logging.getLogger("study").error("Prolific's keys could not be fetched: %s", error)
+            raise BadLinkError("unsigned") from None
+        except jwt.PyJWTError:
+            raise BadLinkError("unsigned") from None
+        # Without a listing nothing is known to compare with, and so nobody is admitted.
+        terms, signed = self._terms, claims["prolific"]
+        if not (
+            terms
+            and urlsplit(str(claims["aud"])).hostname == urlsplit(terms.link).hostname
+            and signed.get("workspace_id") == terms.workspace
+            and signed.get("PROLIFIC_PID") == query.get("PROLIFIC_PID")
+            and signed.get("STUDY_ID") == query.get("STUDY_ID") == terms.study
+            and claims["sub"] == query.get("SESSION_ID")
+        ):
+            raise BadLinkError("unsigned")
+        return parameters
+
+
+def _read_signature(token: str) -> dict[str, Any]:
+    key = _keys(f"{api_server()}/.well-known/study/jwks.json").get_signing_key_from_jwt(token)
+    return jwt.decode(
+        token,
+        key.key,
+        algorithms=["RS256"],
+        issuer="https://www.prolific.com",
+        leeway=30,
+        # The exact form of `aud` is not specified, so only its host is compared.
+        options={"require": ["exp", "aud", "sub", "prolific"], "verify_aud": False},
+    )
+
+
+@cache
+def _keys(address: str) -> jwt.PyJWKClient:
+    """It fetches the keys again daily, and when it meets one that it does not know."""
+    return jwt.PyJWKClient(address, lifespan=86_400, timeout=5)

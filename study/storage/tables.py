@@ -21,6 +21,7 @@ from protostudy.formats.modes import Mode
 
 StudyState = Literal["draft", "open", "paused", "closed"]
 ParticipantState = Literal["active", "screened_out", "withdrawn", "finished"]
+Release = Literal["returned", "timed_out"]
 
 
 def now() -> datetime:
@@ -61,6 +62,7 @@ class Base(DeclarativeBase):
         Mode: String,
         StudyState: String,
         ParticipantState: String,
+        Release: String,
     }
 
 
@@ -101,6 +103,7 @@ class Participant(Base):
     __tablename__ = "participants"
     __table_args__ = (
         Index("ix_participants_places", "study", "mode", "version", "state", "lapses_at"),
+        Index("ix_participants_state", "study", "state"),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -122,6 +125,9 @@ class Participant(Base):
     started_at: Mapped[datetime]
     seen_at: Mapped[datetime]
     lapses_at: Mapped[datetime]
+    """Each answer puts it off."""
+    released: Mapped[Release | None]
+    """Why their recruiter gave their place to someone else. They then hold none here either."""
     finished_at: Mapped[datetime | None]
     """Whoever has this is paid, also after withdrawing."""
     completion_code: Mapped[str]
@@ -191,6 +197,20 @@ class Tally(Base):
     version: Mapped[str] = mapped_column(primary_key=True)
     arm: Mapped[str] = mapped_column(primary_key=True)
     usable: Mapped[int]
+
+
+class PayTally(Base):
+    """What pay rests on, summed over those who have ended, so that admission need not sum it."""
+
+    __tablename__ = "pay_tallies"
+
+    study: Mapped[str] = mapped_column(ForeignKey("studies.name"), primary_key=True)
+    mode: Mapped[Mode] = mapped_column(primary_key=True)
+    snapshot: Mapped[str] = mapped_column(primary_key=True)
+    recruiter: Mapped[str] = mapped_column(primary_key=True)
+    finished: Mapped[int] = mapped_column(default=0)
+    correct: Mapped[int] = mapped_column(default=0)
+    screened_out: Mapped[int] = mapped_column(default=0)
 
 
 class Ruling(Base):

@@ -4,6 +4,7 @@ import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from urllib.parse import urlencode
 
 from flask import Blueprint, abort, g, redirect, request
 from flask.typing import ResponseReturnValue
@@ -12,9 +13,16 @@ from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder
 from protostudy.helpers.text import fill
 from study.definition.snapshot import Snapshot
-from study.participation.admission import TurnedAwayError, admit, check_admission, find_participant
-from study.participation.tokens import Pass, read_pass
+from study.participation.admission import (
+    TooManyAtOnceError,
+    TurnedAwayError,
+    admit,
+    check_admission,
+    find_participant,
+)
+from study.participation.tokens import Pass, proves, read_pass, sign_arrival
 from study.recruiters.base import NO_ID, Arrival, BadLinkError, Recruiter, read_id
+from study.storage.listings import as_listed
 from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Participant, Study, db
 from study.web.participant import page_url
@@ -36,6 +44,11 @@ class Visitor:
         worker = self.arrival.worker
         return find_participant(self.study.name, self.granted.mode, self.via, worker or "")
 
+    def needs_proof(self) -> bool:
+        """Whether their recruiter signs its links, and they carry no proof that theirs was."""
+        signed = self.granted.mode == "live" and self.recruiter.signs_links()
+        return signed and not proves(self.study.name, request.args.get("proof", ""), self.arrival)
+
     def turn_away(self, reason: str) -> str:
         return farewell(reason, self.granted.mode, self.recruiter, self.arrival)
 
@@ -43,6 +56,11 @@ class Visitor:
 @blueprint.get("/s/<name>", strict_slashes=False)
 def arrive(name: str) -> ResponseReturnValue:
     visitor = _visitor(name)
+    if visitor.needs_proof():
+        # The signature expires long before consent has been read, so ours takes its place.
+        query = visitor.recruiter.verify(request.args)
+        query["proof"] = sign_arrival(name, visitor.arrival)
+        return redirect(f"{request.script_root}{request.path}?{urlencode(query)}", 303)
     if participant := visitor.known():
         return _resume(visitor, participant)
     # Someone who has yet to type their id may be coming back to a study that has since filled.
@@ -58,6 +76,8 @@ def arrive(name: str) -> ResponseReturnValue:
 @blueprint.post("/s/<name>", strict_slashes=False)
 def consent(name: str) -> ResponseReturnValue:
     visitor = _visitor(name)
+    if visitor.needs_proof():
+        raise BadLinkError("unsigned")
     if visitor.arrival.only_looking:
         return _consent_page(visitor)
     if request.form.get("consent") == "decline":
@@ -79,6 +99,8 @@ def consent(name: str) -> ResponseReturnValue:
         participant = admit(snapshot, granted.mode, visitor.via, visitor.arrival, granted.arm)
     except TurnedAwayError as refusal:
         return visitor.turn_away(refusal.reason)
+    except TooManyAtOnceError:
+        return _consent_page(visitor, busy=True), 429, {"Retry-After": "60"}
     return redirect(page_url(participant), 303)
 
 
@@ -91,7 +113,7 @@ def _visitor(name: str) -> Visitor:
     g.snapshot = snapshot = _snapshot(study, granted)
     recruiters = snapshot.settings.recruiters
     via = recruiters.sender(request.args)
-    recruiter = recruiters.accepted()[via]
+    recruiter = as_listed(recruiters.accepted()[via], name, granted.mode)
     if granted.mode == "preview" and not recruiter.sent(request.args):
         return Visitor(study, snapshot, granted, via, recruiter, Arrival())
     return Visitor(study, snapshot, granted, via, recruiter, _arrival(recruiter, granted))
@@ -143,6 +165,7 @@ def _resume(visitor: Visitor, participant: Participant) -> ResponseReturnValue:
             return visitor.turn_away("repeat")
         # They returned the task and accepted it again, and only the new one can be submitted.
         identity.submission, identity.return_to = arrival.submission, arrival.return_to
+        participant.released = None
         db.session.commit()
     return redirect(page_url(participant), 303)
 
@@ -152,7 +175,7 @@ def _terms(snapshot: Snapshot) -> str:
     return f"{snapshot.version} {snapshot.settings.reward} {snapshot.settings.minutes:g}"
 
 
-def _consent_page(visitor: Visitor, *, invalid: bool = False) -> str:
+def _consent_page(visitor: Visitor, *, invalid: bool = False, busy: bool = False) -> str:
     snapshot = visitor.snapshot
     return render(
         "consent",
@@ -163,4 +186,5 @@ def _consent_page(visitor: Visitor, *, invalid: bool = False) -> str:
         visit=secrets.token_hex(16),
         version=_terms(snapshot),
         invalid=invalid,
+        busy=busy,
     )

@@ -1,15 +1,19 @@
 """A participant's one address. It always shows the page that the server says is next."""
 
+from contextlib import suppress
+
 from flask import Blueprint, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from study.pages.build import Page, build_page
 from study.pages.forms import InvalidFormError, finite_number, read_form
 from study.participation import progress
+from study.participation.admission import TurnedAwayError, check_return
 from study.participation.tokens import read_participant, sign_participant
 from study.recruiters.base import Arrival, BadLinkError
+from study.storage.listings import as_listed
 from study.storage.studies import load_snapshot
-from study.storage.tables import Participant, Study, db
+from study.storage.tables import Participant, Study, db, now
 from study.web.render import farewell, render
 
 _LONGEST_PAGE_SECONDS = 86_400
@@ -27,6 +31,11 @@ def show(name: str, token: str) -> str:
     participant = _participant(name, token)
     if participant.state != "active":
         return _farewell(participant.load())
+    if participant.lapses_at <= now():
+        try:
+            check_return(db.session.get_one(Study, name), participant.load())
+        except TurnedAwayError as refusal:
+            return _farewell(participant.load(), refusal.reason)
     step, previous = progress.current_step(participant), progress.previous_answer(participant)
     return _render_page(participant, build_page(g.snapshot, step, previous))
 
@@ -42,7 +51,8 @@ def answer(name: str, token: str) -> ResponseReturnValue:
             content = read_form(page.fields, request.form, g.snapshot.settings.words)
         except InvalidFormError as invalid:
             return _render_page(participant, page, invalid.messages), 422
-        progress.record(participant, g.snapshot, content, _signals())
+        with suppress(TurnedAwayError):  # The next page says why.
+            progress.record(participant, g.snapshot, content, _signals())
     return redirect(_here(), 303)
 
 
@@ -98,7 +108,7 @@ def _signals() -> progress.Signals:
     )
 
 
-def _farewell(participant: Participant) -> str:
+def _farewell(participant: Participant, refusal: str | None = None) -> str:
     recruiters = g.snapshot.settings.recruiters.accepted()
     # A completion code that was corrected after launch also reaches those already under way.
     opened = db.session.get_one(Study, participant.study).snapshot
@@ -112,9 +122,9 @@ def _farewell(participant: Participant) -> str:
     withdrawn = participant.state == "withdrawn"
     paid = finished or (participant.state == "screened_out" and g.snapshot.settings.pay.screen_out)
     return farewell(
-        "finished" if finished else "withdrawn" if withdrawn else "failed_quiz",
+        refusal or ("finished" if finished else "withdrawn" if withdrawn else "failed_quiz"),
         participant.mode,
-        recruiters[participant.recruiter],
+        as_listed(recruiters[participant.recruiter], participant.study, participant.mode),
         arrival,
         personal_code=participant.completion_code if paid else None,
         withdraw_url=None if withdrawn else f"{_here()}/withdraw",

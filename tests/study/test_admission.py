@@ -29,14 +29,14 @@ def lapse_everyone(app):
 
 def test_arms_stay_within_one_of_each_other_in_a_random_order(client, app):
     make_study(tasks=[DECISION, SIMULATION], per_condition=12)
-    for _ in range(36):
-        Person(client).consent().send()
+    for number in range(36):
+        Person(client, id=number).consent().send()
     rounds = [tuple(arms(app)[start : start + 3]) for start in range(0, 36, 3)]
     assert all(len(set(each)) == 3 for each in rounds)
     assert len(set(rounds)) > 1
 
 
-def test_consent_reserves_a_place_for_three_times_the_minutes(client, app):
+def test_consent_reserves_a_place_for_five_minutes(client, app):
     make_study(per_condition=1, quiz=QUIZ)
     late = Person(client)
     Person(client).consent(), Person(client).consent()
@@ -45,7 +45,7 @@ def test_consent_reserves_a_place_for_three_times_the_minutes(client, app):
     assert arms(app) == [None, None]
     with app.app_context():
         first = db.session.scalars(select(Participant)).first()
-        assert first.lapses_at - first.started_at == timedelta(minutes=30)
+        assert first.lapses_at - first.started_at == timedelta(minutes=5)
         assert first.started_at.utcoffset() == timedelta(0)
 
 
@@ -66,7 +66,7 @@ def test_drop_outs_and_unusable_completers_are_replaced_in_their_own_arm(client,
 
 def test_someone_whose_place_lapsed_can_still_finish_a_full_study(client, app):
     make_study(per_condition=1, tasks=[SIMULATION])
-    Person(client, id="slow").consent()
+    Person(client, id="slow").consent().until("Question 2")
     lapse_everyone(app)
     Person(client).consent().finish()
     assert "is full" in Person(client).text

@@ -67,7 +67,10 @@ def test_its_terms_agree_and_a_study_can_state_another_fee(case):
     assert {wage.currency for wage in recruiter.minimum_hourly} <= set(recruiter.currencies)
     assert recruiter.fee_rate(Pay(fee_percent={case.via: 50})) == 0.5
     study_for(case, reward="900 JPY", opened=False)
-    assert (f"{recruiter.title} pays in" in command("check", "spam")) == bool(recruiter.currencies)
+    printed = command(
+        "check", "spam", fails=bool(recruiter.currencies) and not recruiter.has_closed
+    )
+    assert (f"{recruiter.title} pays in" in printed) == bool(recruiter.currencies)
 
 
 def test_a_finisher_is_paid_once_through_its_own_files(client, case, tmp_path):

@@ -20,13 +20,7 @@ from study.simulation.run import in_process
 from study.storage import connection
 from study.storage.tables import Answer, Participant, db
 from tests.studies import DECISION, SIMULATION, Person, make_study
-from tests.support import THOROUGH, command
-
-
-def at_once(work, count):
-    start = threading.Barrier(count)
-    with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(lambda number: work(number, start), range(count)))
+from tests.support import THOROUGH, at_once, command
 
 
 def test_a_rush_of_arrivals_on_two_servers_fill_exactly_the_places_evenly(database, serve, app):
@@ -36,7 +30,7 @@ def test_a_rush_of_arrivals_on_two_servers_fill_exactly_the_places_evenly(databa
 
     def arrive(number, start):
         with servers[number % 2].client() as client:
-            person = Person(client)
+            person = Person(client, id=number)
             start.wait()
             if person.consent().under_way:
                 person.send()

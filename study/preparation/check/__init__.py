@@ -13,8 +13,10 @@ from study.definition.snapshot import PAGES, Snapshot, read_page
 from study.preparation.analysis_plan import uncollected_outcomes
 from study.preparation.check import draw, stimuli, terms, translation, wording
 from study.preparation.check.draft import Draft, read_draft
+from study.preparation.cost import ceiling_shortfall, describe_ceiling
 from study.preparation.freeze import preregistration
 from study.preparation.launch import other_live_versions
+from study.storage.renaming import refuse_renamed
 from study.storage.studies import committed_snapshots, current_snapshot, load_snapshot
 from study.storage.tables import Study, db
 
@@ -36,6 +38,11 @@ def check_study(folder: StudyFolder) -> Findings:
     """A mistake in one file, or in one key, does not hide the others. Nothing is stored."""
     draft = read_draft(folder)
     found = Findings([*draft.problems, *terms.unknown_test(draft)])
+    found.errors += terms.foreign_currency(draft, closed=False)
+    try:
+        refuse_renamed(folder.name, if_closed=False)
+    except UserError as error:
+        found.errors.append(error)
     pages = []
     for name in PAGES:
         try:
@@ -46,7 +53,8 @@ def check_study(folder: StudyFolder) -> Findings:
     found.warnings += [
         *(leftover for page in pages for leftover in wording.in_page(page)),
         *wording.in_settings(draft),
-        *terms.recruiting(draft),
+        *terms.recruiting(draft, folder.name),
+        *terms.foreign_currency(draft, closed=True),
         *terms.pay(draft),
         *_unknown_barred_studies(draft),
     ]
@@ -62,6 +70,9 @@ def check_study(folder: StudyFolder) -> Findings:
     (found.warnings if snapshot and _is_running(snapshot) else found.errors).extend(spoiling)
     if snapshot and not found.errors:
         found.warnings += [*_new_version(folder, snapshot), *_deviations(folder, snapshot)]
+        found.notes.append(describe_ceiling(snapshot))
+        if shortfall := ceiling_shortfall(snapshot):
+            found.warnings.append(draft.problem("limits.cost", shortfall, "Raise it."))
     return found
 
 

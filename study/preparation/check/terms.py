@@ -1,22 +1,26 @@
 """Checks of the terms on which a study runs: recruiters, pay and the analysis plan."""
 
 from collections.abc import Iterator
-from decimal import ROUND_UP, Decimal
+from decimal import Decimal
 
 from protostudy.errors import UserError, suggest
-from protostudy.helpers.money import CENT, Money
+from protostudy.helpers.money import Money
 from study.preparation.analysis_plan import describe_tests
 from study.preparation.check.draft import Draft
 from study.recruiters import RECRUITERS
+from study.storage.listings import as_listed, listings_of
 
 
-def recruiting(draft: Draft) -> Iterator[UserError]:
+def recruiting(draft: Draft, study: str) -> Iterator[UserError]:
     settings = draft.settings
     for name, recruiter in settings.recruiters.accepted().items():
-        for key in recruiter.missing():
+        for key in as_listed(recruiter, study).missing():
             if not draft.doubts(place := f"recruiters.{name}.{key}"):
                 cause = f"This is missing, so nobody can complete the study on {recruiter.title}."
-                yield draft.problem(place, cause, "Copy it from the study's page there.")
+                yield draft.problem(place, cause, recruiter.where_from)
+        if recruiter.signs_links() and not listings_of(study, name):
+            cause = f"No link from {recruiter.title} can be verified yet, so none is admitted."
+            yield draft.problem(f"recruiters.{name}", cause, f"Run `protostudy {name} create`.")
         if settings.quiz and settings.quiz_tries < (fewest := recruiter.fewest_quiz_tries):
             cause = f"{recruiter.title} requires at least {fewest} tries at a comprehension quiz."
             yield draft.problem("quiz_tries", cause, f"Set it to {fewest} or more.")
@@ -31,12 +35,13 @@ def pay(draft: Draft) -> Iterator[UserError]:
             yield draft.problem(f"pay.fee_percent.{name}", cause, remedy)
     if draft.doubts("reward", "minutes"):
         return
-    for name, recruiter in settings.recruiters.accepted().items():
-        if recruiter.currencies and settings.reward.currency not in recruiter.currencies:
-            cause = f"{recruiter.title} pays in {' or '.join(recruiter.currencies)} only."
-            yield draft.problem(
-                "reward", cause, f"Change the currency, or do without [recruiters.{name}]."
-            )
+    for place, due in {
+        "reward": settings.reward,
+        **{f"pay.{k}": v for k, v in settings.pay},
+    }.items():
+        if isinstance(due, Money) and due != due.rounded():
+            cause = f"{due} cannot be paid, since {due.currency} has {due.decimals} decimals."
+            yield draft.problem(place, cause, f"Write {due.rounded_up()}.")
     floors = {
         f"{recruiter.title}'s minimum": least
         for recruiter in settings.recruiters.accepted().values()
@@ -56,8 +61,20 @@ def pay(draft: Draft) -> Iterator[UserError]:
             )
 
 
+def foreign_currency(draft: Draft, *, closed: bool) -> Iterator[UserError]:
+    """Recruiters that cannot pay the reward: those that have `closed`, or else the others."""
+    for name, recruiter in draft.settings.recruiters.accepted().items():
+        foreign = (
+            recruiter.currencies and draft.settings.reward.currency not in recruiter.currencies
+        )
+        if foreign and recruiter.has_closed == closed and not draft.doubts("reward"):
+            cause = f"{recruiter.title} pays in {' or '.join(recruiter.currencies)} only."
+            remedy = f"Change the currency, or do without [recruiters.{name}]."
+            yield draft.problem("reward", cause, remedy)
+
+
 def _reward_for(hourly: Money, minutes: Decimal) -> Money:
-    return Money((hourly.amount * minutes / 60).quantize(CENT, ROUND_UP), hourly.currency)
+    return Money(hourly.amount * minutes / 60, hourly.currency).rounded_up()
 
 
 def unknown_test(draft: Draft) -> Iterator[UserError]:

@@ -64,6 +64,7 @@ def _on_trials(settings: StudyFile, sample: Sample) -> Iterator[str]:
 def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
     tasks, rated = settings.tasks, any(task.rate_conditions for task in settings.tasks)
     kinds = {*(q.kind for q in settings.questions), *(check.kind for check in settings.checks)}
+    recruiters = settings.recruiters.accepted().values()
     shown = {
         "quiz quiz_tries quiz_wrong failed_quiz": settings.quiz,
         "questions": settings.questions or rated,
@@ -78,6 +79,8 @@ def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
         "confidence confidence_scale": any(task.confidence for task in tasks),
         "pause pause_text": any(task.break_every for task in tasks),
         "rating rating_scale comment": rated,
+        "busy": any(recruiter.plain for recruiter in recruiters),
+        "unsigned": any(recruiter.signs_links() for recruiter in recruiters),
         "credits": any(stimulus.credit for stimulus in sample.bundle.stimuli()),
     }
     return {key for keys, needed in shown.items() if not needed for key in keys.split()}

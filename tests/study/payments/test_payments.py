@@ -1,78 +1,27 @@
 import csv
 import stat
 from datetime import timedelta
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from sqlalchemy import select
-from typer.testing import CliRunner
 
 from protostudy.errors import UserError
-from study.__main__ import app as commands
 from study.export import load_export
 from study.storage.ledger import Batch, BatchLine
-from study.storage.tables import Identity, Participant, db, now
-from tests.recruiting import read_rows, shown_code, write_mturk_results, write_prolific_export
-from tests.studies import DECISION, QUIZ, Person, key, make_study
+from study.storage.tables import Identity, db, now
+from tests.recruiting import read_rows, write_mturk_results, write_prolific_export
+from tests.studies import DECISION, Person, key
+from tests.study.payments.steps import (
+    change_everyone,
+    code_of,
+    open_study,
+    prolific,
+    run,
+    turker,
+    withdraw,
+)
 from tests.support import command
-
-# A test's participant always answers "spam", which is right for two of the four items.
-PAY = {"screen_out": "0.25 USD", "bonus_per_correct": "0.75 USD"}
-RECRUITERS = {"link": {}, "mturk": {}, "prolific": {"completion_code": "CDONE"}}
-
-
-def open_study(name="spam", **settings):
-    usual = {"pay": PAY, "quiz": QUIZ, "recruiters": RECRUITERS, "per_condition": 10}
-    make_study(name, **usual | settings)
-
-
-def run(*arguments):
-    return CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False).output
-
-
-@pytest.fixture
-def payments(tmp_path):
-    def draw_up(*options, out=tmp_path / "pay"):
-        printed = run("payments", "spam", "--out", out, *options)
-        words = (out / "batch.txt").read_text().split()
-        return SimpleNamespace(
-            printed=printed,
-            batch=words[-1] if words[-3] == "paid" else None,
-            rows=read_rows(out / "payments.csv"),
-            to_pay={row["worker"]: row["to_pay"] for row in read_rows(out / "payments.csv")},
-            review={row["worker"]: row["case"] for row in read_rows(out / "review.csv")},
-            files={path.name: path.read_text() for path in out.iterdir()},
-            out=out,
-        )
-
-    return draw_up
-
-
-def turker(client, worker, name="spam", **link):
-    link = {"workerId": worker, "assignmentId": f"3{worker}", "hitId": "3HIT"} | link
-    return Person(client, name, **link).consent()
-
-
-def prolific(client, worker, name="spam", **link):
-    return Person(
-        client, name, **{"PROLIFIC_PID": worker, "SESSION_ID": f"s{worker}"} | link
-    ).consent()
-
-
-def code_of(person):
-    return shown_code(person.finish().page.text)
-
-
-def withdraw(person):
-    person.client.post(f"{person.page.url}/withdraw")
-
-
-def change_everyone(app, change):
-    with app.app_context():
-        for participant in db.session.scalars(select(Participant)).all():
-            change(participant)
-        db.session.commit()
 
 
 def test_whoever_finishes_is_paid_on_the_terms_they_agreed_to(client, payments):
@@ -173,7 +122,7 @@ def test_a_survey_link_s_code_is_good_for_one_assignment(client, payments, tmp_p
         ("A2", "33"),
     ]
     assert result.review == {"A1": "second_submission"}
-    assert "The HIT pays $1.50, but the study promised 2.00 USD" in result.printed
+    assert {(row["reward"], row["difference"]) for row in result.rows} == {("1.50", "0.50")}
 
     run("paid", "spam", result.batch)
     later = payments("--submissions", write_mturk_results(file, [("A3", "34", "Submitted", plain)]))
@@ -208,7 +157,6 @@ def test_prolific_gets_an_approval_list_and_bonuses_in_dollars(client, payments,
     assert result.files["prolific-bonus.txt"].split() == [
         "auto,1.50",
         "good,1.50",
-        "hopeful,0.25",
         "mended,1.50",
         "returned,0.25",
     ]
@@ -218,9 +166,10 @@ def test_prolific_gets_an_approval_list_and_bonuses_in_dollars(client, payments,
         "elsewhere": "other_submission",
         "hopeful": "failed_quiz",
         "guesser": "no_answers",
+        "screened": "unknown_sum",
     }
-    assert "paid by the recruiter already: 2.25 USD to 2 people" in result.printed
-    assert "Owed outside this batch: 14.00 USD to 4 people" in result.printed
+    assert "paid by the recruiter already: 2.00 USD to 1 person" in result.printed
+    assert "Owed outside this batch: 14.50 USD to 6 people" in result.printed
 
 
 def test_a_pilot_has_its_own_lists_and_a_batch_can_be_one_recruiter_s(client, payments):
@@ -246,7 +195,7 @@ def test_no_sum_is_listed_twice_and_latecomers_form_a_new_batch(client, payments
     prolific(client, "first").finish()
     late = prolific(client, "late")
     first = payments()
-    assert payments().files == first.files
+    assert payments().batch == first.batch
     late.finish()
     assert "3.50 USD to 1 person" in run("paid", "spam", first.batch)
     assert "already" in run("paid", "spam", first.batch)
@@ -266,12 +215,14 @@ def test_overlapping_batches_are_pointed_out_and_count_once(client, payments):
     first = payments()
     prolific(client, "second").finish()
     both = payments()
-    assert f"2 of these sums are also in batch {first.batch}" in both.printed
+    assert f"1 person were written out before, in batch {first.batch}" in both.printed
+    assert [row["written_before"] for row in both.rows] == [first.batch, ""]
     run("paid", "spam", first.batch)
     printed = run("paid", "spam", both.batch)
     assert "3.50 USD to 1 person" in printed
     assert "2 of its sums were recorded with another batch" in printed
     assert "7.00 USD, of which 7.00 USD is recorded" in payments().printed
+    open_study("other")
     with pytest.raises(UserError, match="has no batch"):
         run("paid", "other", both.batch)
 
@@ -299,7 +250,7 @@ def test_the_wage_comes_from_the_median_time_and_a_top_up_is_paid_once(app, clie
     assert "prolific-approve.txt" not in topped.files
     run("paid", "spam", topped.batch)
     assert payments("--top-up").to_pay == {}
-    assert "Warning" not in payments().printed
+    assert "under the target" not in payments().printed
 
 
 def test_within_subjects_the_wage_is_the_task_s(client, payments):
@@ -332,7 +283,9 @@ def test_a_file_re_saved_by_a_spreadsheet_gives_the_same_result(client, payments
     with file.open("w", newline="", encoding="utf-8-sig") as saved:
         again = [["Batch 7"], [], header, cells[0], [""] * 11, cells[1], cells[0]]
         csv.writer(saved, delimiter=";").writerows(again)
-    assert payments("--submissions", file).files == clean.files
+    again = payments("--submissions", file)
+    assert (again.batch, again.review) == (clean.batch, clean.review)
+    assert again.files["mturk-approve.csv"] == clean.files["mturk-approve.csv"]
 
 
 @pytest.mark.parametrize(
@@ -415,14 +368,15 @@ def test_ids_are_forgotten_only_when_nobody_needs_them(database, app, client, pa
     assert payments().to_pay == {}
 
 
-def test_those_forgotten_while_owed_can_still_claim_by_code(app, client, payments):
+def test_once_forgotten_the_owed_can_claim_by_code_and_drop_outs_cannot_work(app, client, payments):
     open_study()
-    unpaid, lapsed = code_of(turker(client, "A1")), turker(client, "A2")
+    unpaid, lapsed = code_of(turker(client, "A1")), turker(client, "A2").until("Question 2")
     change_everyone(app, lambda participant: setattr(participant, "lapses_at", now()))
     run("close", "spam")
     run("forget", "spam", "--even-if-unpaid")
-    codes = {unpaid, code_of(lapsed)}
-    assert {(row["worker"], row["code"]) for row in payments().rows} == {("", c) for c in codes}
+    assert "not taking participants" in lapsed.send().text
+    assert len(load_export("spam").responses) == 5
+    assert [(row["worker"], row["code"]) for row in payments().rows] == [("", unpaid)]
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])

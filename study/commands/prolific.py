@@ -1,0 +1,175 @@
+"""Commands that run a study on Prolific."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from protostudy.folders import StudyFolder
+from protostudy.helpers.cli import StudyName, console, new_app, warn
+from protostudy.helpers.text import counted
+from study.commands.common import (
+    AcceptOption,
+    AllowLargeFlag,
+    BaseUrlOption,
+    ReceivedOption,
+    TopUpFlag,
+    base_address,
+    checked,
+    database,
+)
+
+YesFlag = Annotated[bool, typer.Option("--yes", help="Do not ask before spending money.")]
+
+
+def create(
+    name: StudyName,
+    base_url: BaseUrlOption,
+    new: Annotated[
+        bool, typer.Option("--new", help="Follow a published study with another, on today's terms.")
+    ] = False,
+) -> None:
+    """Make the draft on Prolific from study.toml, or bring it up to date. It costs nothing."""
+    from protostudy.helpers.money import Money
+    from study.preparation.check import check_study
+    from study.prolific.api import open_api
+    from study.prolific.drafting import create_draft
+    from study.storage.studies import current_snapshot
+
+    folder, base = StudyFolder.existing(name), base_address(base_url, name)
+    with open_api() as api, database():
+        check_study(folder).refuse_errors()
+        listing, remote = create_draft(api, current_snapshot(folder), base, new=new)
+        reward, places = Money.parse(listing.reward), remote.total_available_places
+        found = "The draft is" if remote.is_draft else f"Found it on Prolific, {remote.status}, as"
+        console.print(
+            f"{found} {remote.id}. The study has its codes.\n"
+            f"Prolific's cost for {counted(places, 'place')} at {reward}: "
+            f"{api.cost(reward, places)}, with fees and VAT, without bonuses.\n"
+            f"Available in the workspace: {api.balance(listing.terms['workspace'])}."
+        )
+        checked(folder)
+    if not base.startswith("https://"):
+        warn("Recruiters need an https:// address.")
+    console.print(f"Next: protostudy prolific publish {name}")
+
+
+def publish(
+    name: StudyName,
+    places: Annotated[
+        int | None,
+        typer.Option(min=1, help="Offer only so many in all, until you publish again."),
+    ] = None,
+    yes: YesFlag = False,
+) -> None:
+    """Open the study as its files are now, and offer its places on Prolific."""
+    from study.preparation.cost import describe_ceiling
+    from study.prolific import publishing
+    from study.prolific.api import open_api
+
+    folder = StudyFolder.existing(name)
+    with open_api() as api, database():
+        checked(folder)
+        offer = publishing.price_offer(api, folder, places)
+        console.print(describe_ceiling(offer.snapshot))
+        if offer.reward != (promised := offer.snapshot.settings.reward):
+            warn(f"Prolific pays {offer.reward} of the {promised} promised. Any rest is a bonus.")
+        console.print(
+            f"This offers {counted(offer.places, 'place')} at {offer.reward}, for {offer.cost} "
+            f"with Prolific's fees and VAT. The workspace has {offer.balance} available."
+        )
+        if not places:
+            console.print("`prolific sync` adds places to replace people, within the ceiling.")
+        _confirm("Publish?", yes)
+        remote = publishing.publish(api, folder, offer)
+    console.print(f"{name} is open. On Prolific it is {remote.status}.")
+    console.print(f"Next: protostudy prolific sync {name} --watch")
+
+
+def sync(
+    name: StudyName,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Go on until the study is full or closed.")
+    ] = False,
+    every: Annotated[float, typer.Option(min=1, help="Seconds between two looks.")] = 20,
+) -> None:
+    """Free the places of those who left, replace the excluded, and stop when the study is full."""
+    from study.prolific import recruiting
+    from study.prolific.api import open_api
+    from study.prolific.connection import ProlificError
+
+    told: list[str] = []
+    with open_api() as api, database():
+        while True:
+            try:
+                progress = recruiting.sync(api, name)
+            except ProlificError as error:
+                if not watch or error.status in (401, 403, 404):
+                    raise
+                warn(f"{error.cause} Trying again.")
+            else:
+                if progress.lines != told:
+                    console.print(*(told := progress.lines), sep="\n")
+                if progress.done or not watch:
+                    return
+            time.sleep(every)
+
+
+def pay(
+    name: StudyName,
+    top_up: TopUpFlag = False,
+    allow_large: AllowLargeFlag = False,
+    accept: AcceptOption = None,
+    received: ReceivedOption = None,
+    yes: YesFlag = False,
+) -> None:
+    """Approve submissions and send bonuses, after showing them. It never rejects."""
+    from study.payments import overview
+    from study.payments.accounts import open_ledger, read_accounts
+    from study.payments.earnings import total
+    from study.payments.settlement import Decisions
+    from study.prolific import bonuses, paying
+    from study.prolific.api import open_api
+
+    decisions = Decisions.parse(accept, received)
+    with open_api() as api, database():
+        behind = open_ledger(name)
+        for line in bonuses.confirm_arrivals(api, name):
+            console.print(line)
+        accounts = read_accounts(name, top_up=top_up, allow_large=allow_large)
+        payday = paying.plan_payday(api, accounts, decisions)
+        settlement, sending = payday.settlement, payday.to_send
+        console.print(
+            f"For {overview.people(len(sending))}:" if sending else f"Nothing to send in {name}.",
+            *overview.describe_payments(settlement.payments),
+            *overview.describe_rest(accounts, settlement),
+            *overview.describe_wages(accounts),
+            sep="\n",
+        )
+        for warning in (
+            *behind,
+            *overview.unconfirmed_batches(accounts),
+            *overview.written_batches(accounts, settlement),
+            *overview.low_wages(accounts),
+        ):
+            warn(warning)
+        if sending:
+            sums = total(due for payment in sending for due in payment.to_send.values())
+            _confirm(f"Pay {sums}, and Prolific's fees? This cannot be undone.", yes)
+        for line in paying.pay(api, payday):
+            console.print(line)
+
+
+def _confirm(question: str, yes: bool) -> None:
+    from study.storage.tables import db
+
+    db.session.commit()  # An open transaction would hold up `forget` while a person thinks.
+    if not yes:
+        typer.confirm(question, abort=True)
+
+
+prolific = new_app(
+    "Run the study on Prolific. The token is PROLIFIC_TOKEN.",
+    [create, publish, sync, pay],
+    name="prolific",
+)

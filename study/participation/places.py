@@ -1,0 +1,98 @@
+"""Places: who holds one, for how long, and how many are free."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+from random import Random
+
+from sqlalchemy import ColumnElement, and_, func, or_, select, update
+
+from protostudy.design.plans import Arm
+from protostudy.formats.modes import Mode
+from study.definition.snapshot import Snapshot
+from study.storage.participants import lock_participant
+from study.storage.studies import insert_if_absent, lock_study
+from study.storage.tables import Participant, Release, Tally, db, now
+
+LAPSE_FACTOR = 3
+BRIEF_HOLD = timedelta(minutes=5)
+
+
+def hold(snapshot: Snapshot, position: int) -> timedelta:
+    """How long a place is kept for someone who has sent so many pages, and then falls silent."""
+    usual = timedelta(minutes=LAPSE_FACTOR * snapshot.settings.minutes)
+    return usual if position else min(usual, BRIEF_HOLD)
+
+
+def under_way() -> ColumnElement[bool]:
+    """Whether a participant has yet to finish, and has not lapsed."""
+    return and_(Participant.state == "active", Participant.lapses_at > now())
+
+
+@dataclass(frozen=True)
+class Occupancy:
+    """Places in use, by arm. Those who have no arm yet are under way in `None`."""
+
+    usable: Counter[str | None]
+    under_way: Counter[str | None]
+
+    def taken(self, arm: Arm) -> int:
+        return self.usable[arm.name] + self.under_way[arm.name]
+
+    def free(self, arms: Collection[Arm]) -> int:
+        in_arms = sum(max(0, arm.wanted - self.taken(arm)) for arm in arms)
+        return max(0, in_arms - self.under_way[None])
+
+    def filled(self, arms: Collection[Arm]) -> int:
+        """The places that hold a usable completion."""
+        return sum(min(arm.wanted, self.usable[arm.name]) for arm in arms)
+
+
+def occupancy(study: str, mode: Mode, version: str, yielding: Collection[str] = ()) -> Occupancy:
+    """Those from the `yielding` recruiters who have only consented are not counted."""
+    usable = select(Tally.arm, Tally.usable).filter_by(study=study, mode=mode, version=version)
+    going = (
+        select(Participant.arm, func.count())
+        .filter_by(study=study, mode=mode, version=version, released=None)
+        .where(under_way(), or_(Participant.position > 0, Participant.recruiter.not_in(yielding)))
+        .group_by(Participant.arm)
+    )
+    return Occupancy(
+        Counter(dict(db.session.execute(usable).all())),
+        Counter(dict(db.session.execute(going).all())),
+    )
+
+
+def choose_arm(participant: Participant, snapshot: Snapshot, rng: Random) -> tuple[Arm, int]:
+    """The emptiest arm, drawn at random among equals, and how many it has before this one."""
+    lock_study(participant.study)
+    places = occupancy(participant.study, participant.mode, participant.version)
+    arms = list(snapshot.arms.values())
+    rng.shuffle(arms)
+    arm = min(arms, key=lambda arm: places.taken(arm) / arm.wanted)
+    arm = snapshot.arms.get(participant.arm or "", arm)
+    return arm, places.taken(arm)
+
+
+def set_usable(participant: Participant, usable: bool) -> None:
+    """Keep or give back a finished participant's place. The caller has locked their row."""
+    if usable == participant.usable:
+        return
+    lock_study(participant.study)
+    key = {name: getattr(participant, name) for name in ("study", "mode", "version", "arm")}
+    insert_if_absent(Tally, **key, usable=0)
+    change = update(Tally).filter_by(**key).values(usable=Tally.usable + (1 if usable else -1))
+    db.session.execute(change)
+    participant.usable = usable
+
+
+def release(participant: Participant, reason: Release) -> bool:
+    """Give up on someone, as their recruiter has. Returns whether that freed a place."""
+    lock_participant(participant)
+    unfinished = participant.state == "active"
+    freed = unfinished and participant.lapses_at > now() and not participant.released
+    if unfinished:
+        participant.released, participant.lapses_at = reason, min(participant.lapses_at, now())
+    db.session.commit()
+    return freed

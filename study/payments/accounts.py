@@ -1,0 +1,76 @@
+"""A study's accounts as they stand, from which every way of paying starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.formats.modes import Mode
+from protostudy.helpers.money import Money
+from study.definition.settings import StudyFile, read_settings
+from study.payments.earnings import Earner, load_earners
+from study.payments.ledger_copy import catch_up
+from study.payments.wages import Wage, hourly_wages
+from study.recruiters.base import REAL_MODES
+from study.storage.connection import describe_database
+from study.storage.renaming import refuse_renamed
+from study.storage.tables import Participant, Study, db
+
+
+@dataclass(frozen=True)
+class Accounts:
+    study: str
+    settings: StudyFile
+    """study.toml today, for the target wage and the fees."""
+    wages: Mapping[Mode, Sequence[Wage]]
+    earners: list[Earner]
+    warnings: list[str]
+
+
+def open_ledger(name: str) -> list[str]:
+    """Make sure that the database has this study's whole ledger. Returns warnings."""
+    refuse_renamed(name)
+    study = db.session.get(Study, name)
+    real = select(Participant.id).where(Participant.study == name, Participant.mode.in_(REAL_MODES))
+    if not (study and (study.snapshot or db.session.scalar(real.limit(1)))):
+        StudyFolder.existing(name)
+        run = db.session.scalars(select(Study.name).where(Study.snapshot.is_not(None))).all()
+        raise UserError(
+            f"In this database, the study {name!r} was never opened and nobody took part. It has "
+            f"{'run only ' + ', '.join(sorted(run)) if run else 'run no study'}.",
+            file=describe_database(),
+            remedy="If people did take part, check DATABASE_URL and PROTOSTUDY_INSTANCE, and "
+            "that the folder has the name that it ran under.",
+        )
+    return catch_up(name)
+
+
+def read_accounts(name: str, *, top_up: bool = False, allow_large: bool = False) -> Accounts:
+    warnings = open_ledger(name)
+    settings = read_settings(StudyFolder.existing(name))
+    wages = {mode: hourly_wages(name, mode) for mode in REAL_MODES}
+    top_ups: dict[int, Money] = {}
+    for wage in (wage for found in wages.values() for wage in found):
+        if top_up and (due := wage.top_up(settings.target_hourly)):
+            top_ups |= dict.fromkeys(wage.participant_ids, due)
+    earners = load_earners(name, top_ups)
+    if not allow_large:
+        _refuse_large_top_ups(earners, wages)
+    return Accounts(name, settings, wages, earners, warnings)
+
+
+def _refuse_large_top_ups(earners: list[Earner], wages: Mapping[Mode, Sequence[Wage]]) -> None:
+    for earner in earners:
+        if (
+            "top_up" in earner.owed
+            and (due := earner.earned["top_up"]).amount > earner.reward.amount
+        ):
+            wage = next(wage for wage in wages[earner.mode] if earner.id in wage.participant_ids)
+            raise UserError(
+                f"The top-up in {wage.condition} would be {due} each, more than the reward of "
+                f"{earner.reward}. It rests on a median time of {wage.median_seconds / 60:.0f} "
+                f"minutes, of {len(wage.participant_ids)} who finished.",
+                remedy="If that is right, add --allow-large. Nothing was written or paid.",
+            )

@@ -1,0 +1,35 @@
+"""What the researcher is told about the ceiling on a study's cost."""
+
+from study.definition.snapshot import Snapshot
+from study.participation.ceiling import promises
+from study.participation.places import occupancy
+from study.recruiters import RECRUITERS
+
+
+def describe_ceiling(snapshot: Snapshot) -> str:
+    settings, promised = snapshot.settings, promises(snapshot.study, snapshot.settings)
+    recruiter = RECRUITERS[settings.expected_recruiter]
+    rate = recruiter.fee_rate(settings.pay)
+    fee = f"{recruiter.describe()}'s fee of {float(100 * rate):g}%" if rate else "no fee"
+    filling = settings.with_fee(settings.most_pay * settings.places, recruiter.name).rounded()
+    text = (
+        f"The study can cost at most {settings.ceiling}, its ceiling (limits.cost). Its "
+        f"{settings.places:,} places cost up to {filling} of that, with {fee}; the rest is for "
+        "pilots and replacements."
+    )
+    if promised.earned.amount or promised.reserved.amount:
+        text += (
+            f" So far {promised.earned.rounded()} is earned, and {promised.reserved.rounded()} is "
+            "kept for those who may still finish."
+        )
+    return text
+
+
+def ceiling_shortfall(snapshot: Snapshot) -> str | None:
+    """A sentence, if the ceiling keeps the study from filling."""
+    settings = snapshot.settings
+    free = occupancy(snapshot.study, "live", snapshot.version).free(snapshot.arms.values())
+    room = promises(snapshot.study, settings).affordable(free, settings.expected_recruiter)
+    if room == free:
+        return None
+    return f"The ceiling of {settings.ceiling} leaves room for {room:,} of {free:,} free places."

@@ -1,0 +1,1 @@
+"""Running a study on Prolific through its API: drafting, recruiting and paying."""

@@ -1,0 +1,190 @@
+"""The calls of Prolific's API that Protostudy uses, and what they return. Sums are in cents."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel, Field
+
+from protostudy.helpers.money import Money
+from study.prolific.connection import Connection, connect, patiently, read
+from study.recruiters.payout import SubmissionState
+from study.recruiters.prolific import Prolific
+
+
+class Named(BaseModel):
+    id: str
+    title: str = ""
+    internal_name: str | None = None
+    workspace: str = ""
+
+
+class Code(BaseModel):
+    code: str | None
+    code_type: str
+    actions: list[dict[str, Any]]
+
+
+class Concurrency(BaseModel):
+    max_concurrent_submissions: int | None = None
+
+
+class RemoteStudy(BaseModel):
+    id: str
+    status: str
+    reward: float
+    total_available_places: int
+    external_study_url: str
+    completion_codes: list[Code] = []
+    is_external_study_url_secure: bool | None = None
+    submissions_config: Concurrency | None = None
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status == "UNPUBLISHED"
+
+    @property
+    def screen_out(self) -> dict[str, Any]:
+        """The action by which Prolific itself pays those who are screened out, if there is one."""
+        actions = (action for code in self.completion_codes for action in code.actions)
+        return next((a for a in actions if a.get("action") == "FIXED_SCREEN_OUT_PAYMENT"), {})
+
+
+class RemoteSubmission(Named):
+    participant_id: str
+    status: str
+    study_code: str | None = None
+    completed_at: str | None = None
+
+    @property
+    def state(self) -> SubmissionState:
+        return Prolific.payout.state(self.status)
+
+
+class Balance(BaseModel):
+    currency_code: str
+    available_balance: float
+
+
+class BonusQuote(BaseModel):
+    id: str
+    amount: float
+    total_amount: float
+
+
+class _Cost(BaseModel):
+    total_cost: float
+
+
+class _Detail(BaseModel):
+    status: str
+    bonus_payments: list[float] | None = None
+
+
+N = TypeVar("N", bound=Named)
+
+
+class _Page(BaseModel, Generic[N]):
+    results: list[N]
+    links: dict[str, Any] = Field({}, alias="_links")
+
+
+class Api:
+    """Each call is repeated on a failure, unless it says otherwise."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._call = connection, connection.call
+
+    def workspaces(self) -> list[Named]:
+        return self._all("workspaces/", Named)
+
+    def projects(self, workspace: str) -> list[Named]:
+        return self._all(_path("workspaces", workspace, "projects"), Named)
+
+    def project(self, project: str) -> Named:
+        return self._call("GET", _path("projects", project), Named)
+
+    def balance(self, workspace: str) -> Money:
+        found = self._call("GET", _path("workspaces", workspace, "balance"), Balance)
+        return Money.of_cents(found.available_balance, found.currency_code)
+
+    def cost(self, reward: Money, places: int) -> Money:
+        """With Prolific's fees and VAT."""
+        body = {"reward": reward.cents, "total_available_places": places}
+        found = self._call("POST", "study-cost-calculator/", _Cost, body)
+        return Money.of_cents(found.total_cost, reward.currency)
+
+    def study(self, study: str) -> RemoteStudy:
+        return self._call("GET", _path("studies", study), RemoteStudy)
+
+    def find_study(self, project: str, internal_name: str) -> RemoteStudy | None:
+        studies = self._all(_path("projects", project, "studies"), Named)
+        return next((self.study(s.id) for s in studies if s.internal_name == internal_name), None)
+
+    def create(self, draft: Mapping[str, Any]) -> RemoteStudy:
+        """A repeat would make a second draft, so each try first looks for it by its name."""
+        return patiently(
+            lambda: (
+                self.find_study(draft["project"], draft["internal_name"])
+                or read(self._connection.once("POST", "studies/", draft), RemoteStudy)
+            )
+        )
+
+    def update(self, study: str, **fields: object) -> RemoteStudy:
+        return self._call("PATCH", _path("studies", study), RemoteStudy, fields)
+
+    def transition(self, study: str, action: str, *when: str) -> RemoteStudy:
+        """Each try first reads the study, and acts only if its status is one of `when`."""
+
+        def attempt() -> RemoteStudy:
+            if (found := self.study(study)).status not in when:
+                return found
+            address = _path("studies", study, "transition")
+            return read(self._connection.once("POST", address, {"action": action}), RemoteStudy)
+
+        return patiently(attempt)
+
+    def submissions(self, study: str) -> list[RemoteSubmission]:
+        query = f"study={quote(study, safe='')}&ordering=started_at&page_size=100"
+        return self._all(f"submissions/?{query}", RemoteSubmission)
+
+    def approve(self, submission: str) -> bool:
+        address = _path("submissions", submission, "transition")
+        return self._call("POST", address, _Detail, {"action": "APPROVE"}).status == "APPROVED"
+
+    def bonuses(self, submission: str, currency: str) -> list[Money]:
+        """Those that have been paid on it. One that was sent shows up some time later."""
+        found = self._call("GET", _path("submissions", submission), _Detail)
+        return [Money.of_cents(cents, currency) for cents in found.bonus_payments or ()]
+
+    def quote_bonuses(self, study: str, bonuses: Mapping[str, Money]) -> BonusQuote:
+        """This pays nothing. Its list, unlike all else, is in whole pounds or dollars."""
+        lines = "\n".join(f"{submission},{due.figure}" for submission, due in bonuses.items())
+        body = {"study_id": study, "csv_bonuses": lines}
+        return self._call("POST", "submissions/bonus-payments/", BonusQuote, body)
+
+    def pay_bonuses(self, quoted: BonusQuote) -> None:
+        """Never repeated, since Prolific would pay again."""
+        self._connection.once("POST", _path("bulk-bonus-payments", quoted.id, "pay"), {})
+
+    def _all(self, address: str, kind: type[N]) -> list[N]:
+        """Every page. A row that moves on while they are read is on two, and counts once."""
+        rows: dict[str, N] = {}
+        seen = set()
+        while address and address not in seen:
+            seen.add(address)
+            page: _Page[N] = self._call("GET", address, _Page[kind])  # type: ignore[valid-type]
+            rows |= {row.id: row for row in page.results}
+            address = (page.links.get("next") or {}).get("href") or ""
+        return list(rows.values())
+
+
+@contextmanager
+def open_api() -> Iterator[Api]:
+    with connect() as connection:
+        yield Api(connection)
+
+
+def _path(*parts: str) -> str:
+    return "".join(f"{quote(part, safe='')}/" for part in parts)

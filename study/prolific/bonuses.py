@@ -1,0 +1,128 @@
+"""Sending bonuses. Prolific pays a batch again each time that it is asked, so we ask once.
+
+A batch is in the ledger as `unconfirmed` before it is sent. Only Prolific's acceptance, the bonuses
+showing up, or a person's word makes it `paid`. Their absence proves nothing.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from protostudy.errors import UserError
+from protostudy.helpers.money import Money
+from study.payments import batches
+from study.payments.earnings import lines_by_person, total
+from study.payments.overview import people
+from study.payments.settlement import Payment
+from study.prolific.api import Api, BonusQuote
+from study.prolific.connection import ProlificError
+from study.recruiters.prolific import Terms
+from study.storage.ledger import Batch
+from study.storage.listings import Listing
+from study.storage.tables import Identity, db
+
+MOST_IN_A_BATCH = 200
+POLL_SECONDS = (5.0, 15.0, 40.0)
+
+
+class BonusSender:
+    def __init__(self, api: Api, study: str) -> None:
+        self.api, self.study = api, study
+        self.written = lines_by_person(study, "written")
+        self.had: dict[int, Money] = {}
+        """By participant, the bonuses that have reached them or are on their way."""
+
+    def vet(self, payment: Payment) -> tuple[Payment, str | None]:
+        """The payment in the light of Prolific's record, and any reason to hold its bonuses."""
+        if not payment.bonuses:
+            return payment, None
+        earner = payment.earner
+        had = sum(self.api.bonuses(payment.submission, earner.reward.currency), earner.nothing)
+        unrecorded = had - earner.paid_as_bonuses
+        self.had[earner.id] = had if unrecorded.amount > 0 else earner.paid_as_bonuses
+        if unrecorded == payment.bonus:
+            return replace(payment, by_recruiter=[*payment.by_recruiter, *payment.bonuses]), None
+        recorded = {line.key for line in earner.lines}
+        if any(x.kind != "reward" and x.key not in recorded for x in self.written[earner.id]):
+            return payment, "written_out"
+        return payment, "other_bonus" if unrecorded.amount > 0 else None
+
+    def send(self, listing: Listing, payments: Sequence[Payment]) -> Iterator[str]:
+        for start in range(0, len(payments), MOST_IN_A_BATCH):
+            some = payments[start : start + MOST_IN_A_BATCH]
+            quoted, cost = self._quote(listing, some)
+            batch = self._set_out(some, quoted)
+            try:
+                self.api.pay_bonuses(quoted)
+            except ProlificError as error:
+                self._after_failure(batch, error)
+            batches.record_paid(batch)
+            yield (
+                f"Sent batch {batch.id}: {total(payment.bonus for payment in some)} in bonuses to "
+                f"{people(len(some))}, which is {cost} with fees."
+            )
+
+    def _quote(self, listing: Listing, payments: Sequence[Payment]) -> tuple[BonusQuote, Money]:
+        quoted = self.api.quote_bonuses(
+            listing.reference, {p.submission: p.bonus for p in payments}
+        )
+        ours = sum((payment.bonus for payment in payments), payments[0].earner.nothing)
+        if (theirs := Money.of_cents(quoted.amount, ours.currency)) != ours:
+            cause = f"Prolific read bonuses of {ours} as {theirs}, so they were not sent."
+            raise UserError(cause, remedy="Pay them on its site, from `protostudy payments`.")
+        cost = Money.of_cents(quoted.total_amount, ours.currency)
+        balance = self.api.balance(Terms.model_validate(listing.terms).workspace)
+        if cost.amount > balance.amount:
+            cause = f"The bonuses cost {cost} with fees, and the workspace has {balance} available."
+            raise UserError(cause, remedy="Add funds on Prolific's site, and run this again.")
+        return quoted, cost
+
+    def _set_out(self, payments: Sequence[Payment], quoted: BonusQuote) -> Batch:
+        with batches.changing_ledger(self.study):
+            lines = batches.lines_of(payments)
+            if any(b.state != "unpaid" for b, _ in batches.batches_holding(self.study, lines)):
+                cause = "Another command has paid or written out some of these bonuses meanwhile."
+                raise UserError(cause, remedy="Run this one again.")
+            batch = batches.batch_of(self.study, lines)
+            for line in batch.lines:
+                line.bonuses_before = str(self.had[line.participant_id])
+            batch.reference = quoted.id
+            batch.become("unconfirmed")
+        return batch
+
+    def _after_failure(self, batch: Batch, error: ProlificError) -> None:
+        """Return only if the bonuses turn out to have been paid."""
+        if error.undone:
+            batches.record_unpaid(batch)
+            raise error
+        for seconds in POLL_SECONDS:
+            time.sleep(seconds)
+            if has_arrived(self.api, batch):
+                return
+        raise UserError(
+            f"{error.cause} Batch {batch.id} may have been paid, and is not sent again.",
+            remedy="Run this command again in some minutes: it looks whether the bonuses arrived.",
+        )
+
+
+def confirm_arrivals(api: Api, study: str) -> Iterator[str]:
+    for batch in batches.batches_in(study, "unconfirmed"):
+        if has_arrived(api, batch):
+            batches.record_paid(batch)
+            yield f"The bonuses of batch {batch.id} have arrived, and are recorded as paid."
+
+
+def has_arrived(api: Api, batch: Batch) -> bool:
+    """Whether everyone in it has a bonus of their sum, on top of what they had before."""
+    for participant in sorted({line.participant_id for line in batch.lines}):
+        first, *others = [line for line in batch.lines if line.participant_id == participant]
+        due = sum((Money.parse(line.amount) for line in others), Money.parse(first.amount))
+        # The ledger's copy has no ids, so a batch that was restored from it has none either.
+        identity = db.session.get(Identity, participant)
+        if not (submission := first.submission or (identity and identity.submission)):
+            return False
+        had = api.bonuses(submission, due.currency)
+        expected = Money.parse(first.bonuses_before) + due
+        if due not in had or sum(bonus.amount for bonus in had) < expected.amount:
+            return False
+    return bool(batch.lines)

@@ -1,0 +1,116 @@
+"""Paying through Prolific's API: reconciling, and approving. Nothing is ever rejected."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from protostudy.errors import UserError
+from protostudy.helpers.money import Money
+from study.payments.accounts import Accounts
+from study.payments.batches import record_as_paid
+from study.payments.overview import people
+from study.payments.reconcile import reconcile
+from study.payments.settlement import Decisions, Doubt, Payment, Settlement
+from study.prolific.api import Api
+from study.prolific.bonuses import BonusSender
+from study.prolific.connection import ProlificError
+from study.prolific.recruiting import latest_listing
+from study.recruiters.payout import Submission, Submissions
+from study.recruiters.prolific import Prolific, approval_deadline
+from study.storage.listings import Listing, listings_of
+
+
+@dataclass(frozen=True)
+class Payday:
+    """One run of `prolific pay`, as it is shown before the researcher agrees."""
+
+    study: str
+    settlement: Settlement
+    listing_of: Mapping[str, Listing]
+    """By submission."""
+    sender: BonusSender
+
+    @property
+    def to_send(self) -> list[Payment]:
+        return [payment for payment in self.settlement.payments if payment.to_send]
+
+
+def plan_payday(api: Api, accounts: Accounts, decisions: Decisions) -> Payday:
+    name = accounts.study
+    latest_listing(api, name)
+    rows: dict[str, Submission] = {}
+    listing_of: dict[str, Listing] = {}
+    for listing in listings_of(name, Prolific.name):
+        for row in _submissions(api, listing):
+            rows[row.id], listing_of[row.id] = row, listing
+    ours = [earner for earner in accounts.earners if earner.mode == "live"]
+    found = reconcile(name, ours, Submissions(Prolific.name, [*rows.values()]), decisions)
+    settlement, sender = Settlement([], found.doubts, found.warnings), BonusSender(api, name)
+    for payment in found.payments:
+        row = rows[payment.submission]
+        if payment.earner.reward.currency != Money.parse(listing_of[row.id].reward).currency:
+            settlement.doubts.append(Doubt("currency", row, payment.earner))
+            continue
+        payment, reason = sender.vet(payment)
+        if reason and not decisions.accepts(doubt := Doubt(reason, row, payment.earner)):
+            settlement.doubts.append(doubt)
+            payment = payment.without_bonuses()
+        settlement.add(payment, row)
+    return Payday(name, settlement, listing_of, sender)
+
+
+def _submissions(api: Api, listing: Listing) -> Iterator[Submission]:
+    remote, currency = api.study(listing.reference), Money.parse(listing.reward).currency
+    own_sums = {"screened_out": remote.screen_out.get("fixed_screen_out_reward"), "partial": None}
+    for row in api.submissions(remote.id):
+        cents = own_sums.get(row.state, remote.reward)
+        yield Submission(
+            worker=Prolific.payout.as_stored(row.participant_id),
+            id=row.id,
+            status=row.status,
+            state=row.state,
+            code=row.study_code or "",
+            deadline=approval_deadline(row.completed_at or "") if row.state == "waiting" else "",
+            pays=None if cents is None else Money.of_cents(cents, currency),
+        )
+
+
+def pay(api: Api, payday: Payday) -> Iterator[str]:
+    """Pay, and tell of each step when it is done. It can be stopped anywhere, and run again."""
+    payments = payday.settlement.payments
+    record_as_paid(payday.study, [payment.only(payment.by_recruiter) for payment in payments])
+    refused: dict[str, str] = {}
+    approved = []
+    try:
+        for payment in filter(lambda payment: payment.approve, payments):
+            if reason := _approve(api, payment.submission):
+                refused[payment.submission] = reason
+            else:
+                approved.append(payment.only(["reward"]))
+    finally:
+        # If this is never reached, the next run finds them approved and records that.
+        record_as_paid(payday.study, approved)
+    if approved:
+        yield f"Approved the submissions of {people(len(approved))}."
+    for listing in listings_of(payday.study, Prolific.name):
+        bonuses = [
+            payment.only(payment.bonuses)
+            for payment in payments
+            if payment.bonuses
+            and payday.listing_of[payment.submission] is listing
+            and payment.submission not in refused
+        ]
+        yield from payday.sender.send(listing, bonuses)
+    if refused:
+        reasons = " ".join(f"{submission}: {reason}" for submission, reason in refused.items())
+        cause = f"The submissions of {people(len(refused))} were not approved. {reasons}"
+        raise UserError(cause, remedy="They are still owed. Run the command again to see why.")
+
+
+def _approve(api: Api, submission: str) -> str | None:
+    """Returns why not, if Prolific would not. One refusal must not hold up the others' pay."""
+    try:
+        return None if api.approve(submission) else "Its status did not change."
+    except ProlificError as error:
+        if not error.refused or error.status == 401:
+            raise
+        return error.cause

@@ -1,0 +1,41 @@
+"""Listings: a study as a command has put it on a recruiter's site."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ForeignKey, select
+from sqlalchemy.orm import Mapped, mapped_column
+
+from protostudy.formats.modes import Mode
+from study.recruiters.base import Recruiter
+from study.storage.tables import Base, db
+
+
+class Listing(Base):
+    __tablename__ = "listings"
+
+    study: Mapped[str] = mapped_column(ForeignKey("studies.name"), primary_key=True)
+    recruiter: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    """From 1. Only the latest recruits, and the earlier ones are still paid."""
+    reference: Mapped[str]
+    """The recruiter's id for it."""
+    terms: Mapped[dict[str, Any]]
+    """What the server needs of it, such as its codes. See `Recruiter.as_listed`."""
+    reward: Mapped[str]
+    """What approving a submission pays."""
+    most_places: Mapped[int | None]
+    """The places to which the researcher has limited it for now."""
+    halted: Mapped[bool] = mapped_column(default=False)
+    """Whether Protostudy paused or stopped it. Only then may it start it again unasked."""
+
+
+def listings_of(study: str, recruiter: str) -> Sequence[Listing]:
+    found = select(Listing).filter_by(study=study, recruiter=recruiter).order_by(Listing.number)
+    return db.session.scalars(found, execution_options={"populate_existing": True}).all()
+
+
+def as_listed(recruiter: Recruiter, study: str, mode: Mode = "live") -> Recruiter:
+    """The recruiter's settings under its latest listing. A listing has the live link."""
+    listings = listings_of(study, recruiter.name) if mode == "live" and recruiter.title else ()
+    return recruiter.as_listed(listings[-1].terms) if listings else recruiter

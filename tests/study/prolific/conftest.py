@@ -1,0 +1,27 @@
+from threading import Thread
+
+import pytest
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from study.prolific import bonuses, connection
+from tests.study.prolific import stand_in
+
+
+class Quiet(WSGIRequestHandler):
+    def log(self, *_):
+        pass
+
+
+@pytest.fixture
+def prolific(app, monkeypatch):
+    """The stand-in, at which the commands and the server are pointed."""
+    state = stand_in.Prolific()
+    server = make_server("127.0.0.1", 0, stand_in.create_app(state), True, request_handler=Quiet)
+    Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    monkeypatch.setenv("PROLIFIC_API_URL", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("PROLIFIC_TOKEN", stand_in.TOKEN)
+    monkeypatch.setattr(connection, "FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(bonuses, "POLL_SECONDS", [0])
+    yield state
+    server.shutdown()
+    server.server_close()

@@ -1,0 +1,343 @@
+"""A stand-in for Prolific on loopback, written from its OpenAPI specification.
+
+It pages, throttles, fails, drops a reply after acting, pays bonuses late, and pays them again when
+it is asked again. Its money is in cents.
+"""
+
+import re
+import socket
+import time
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache
+from math import sqrt
+from threading import RLock
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import rsa
+from flask import Blueprint, Flask, abort, g, request
+
+TOKEN = "the-stand-ins-token"
+PAGE = 25
+HOLDS_A_PLACE = ("ACTIVE", "AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED")
+REQUIRED = {
+    *("name", "description", "external_study_url", "prolific_id_option", "reward"),
+    *("total_available_places", "estimated_completion_time", "completion_codes"),
+}
+TRANSITIONS = {
+    "PUBLISH": (["UNPUBLISHED"], "ACTIVE"),
+    "PAUSE": (["ACTIVE"], "PAUSED"),
+    "START": (["PAUSED", "AWAITING REVIEW"], "ACTIVE"),
+    "STOP": (["ACTIVE", "PAUSED"], "COMPLETED"),
+}
+
+
+@cache
+def signing_key(name):
+    return rsa.generate_private_key(65537, 2048)
+
+
+def with_fee(cents):
+    return round(cents * 4 / 3)
+
+
+@dataclass
+class Prolific:
+    """Its state, and what participants and researchers do on its site."""
+
+    currency: str = "USD"
+    funds: int = 100_000
+    projects: list = field(default_factory=lambda: ["project1"])
+    studies: dict = field(default_factory=dict)
+    submissions: dict = field(default_factory=dict)
+    quotes: dict = field(default_factory=dict)
+    late: list = field(default_factory=list)
+    """Bonuses that are accepted, and have yet to be paid."""
+    faults: list = field(default_factory=list)
+    """A pattern for "METHOD path", with a status, "drop" or "late 500". Each strikes once."""
+    calls: list = field(default_factory=list)
+    next_host: str | None = None
+
+    @property
+    def study(self):
+        return [*self.studies.values()][-1]
+
+    def of(self, study):
+        return [each for each in self.submissions.values() if each["study_id"] == study["id"]]
+
+    def has_a_place(self):
+        statuses = [each["status"] for each in self.of(self.study)]
+        cap = self.study["submissions_config"]["max_concurrent_submissions"]
+        return (
+            self.study["status"] == "ACTIVE"
+            and sum(map(HOLDS_A_PLACE.__contains__, statuses))
+            < self.study["total_available_places"]
+            and (cap == -1 or statuses.count("ACTIVE") < cap)
+        )
+
+    def take(self):
+        """Someone new takes a place. Returns their submission, and their link's parameters."""
+        assert self.has_a_place()
+        number = len(self.submissions)
+        submission = self.submissions[f"{number:024x}"] = {
+            "id": f"{number:024x}",
+            "participant_id": f"a{number:023x}",
+            "study_id": self.study["id"],
+            "status": "ACTIVE",
+            "study_code": None,
+            "completed_at": None,
+            "paid": 0,
+            "bonus_payments": [],
+        }
+        link = self.study["external_study_url"]
+        filling = {"PROLIFIC_PID": "participant_id", "STUDY_ID": "study_id", "SESSION_ID": "id"}
+        for placeholder, key in filling.items():
+            link = link.replace(f"{{{{%{placeholder}%}}}}", submission[key])
+        query = dict(parse_qsl(urlsplit(link).query))
+        if self.study.get("is_external_study_url_secure"):
+            query["prolific_token"] = self.sign(query)
+        return submission, query
+
+    def sign(self, query, key="current", workspace="workspace1", **claims):
+        usual = {
+            "iss": "https://www.prolific.com",
+            "iat": int(time.time()),
+            "exp": int(time.time()) + 120,
+            "aud": self.study["external_study_url"],
+            "sub": query["SESSION_ID"],
+            "prolific": query | {"workspace_id": workspace},
+        }
+        return jwt.encode(usual | claims, signing_key(key), "RS256", {"kid": "key1"})
+
+    def submit(self, submission, code):
+        submission.update(status="AWAITING REVIEW", study_code=code)
+        submission["completed_at"] = "2026-12-01T10:00:00.123000Z"
+        study = self.studies[submission["study_id"]]
+        for entry in study["completion_codes"]:
+            for action in entry["actions"] if entry["code"] == code else ():
+                if action["action"] == "FIXED_SCREEN_OUT_PAYMENT":
+                    submission.update(status="SCREENED OUT", paid=action["fixed_screen_out_reward"])
+        done = sum(each["status"] in HOLDS_A_PLACE[1:] for each in self.of(study))
+        if study["status"] == "ACTIVE" and done >= study["total_available_places"]:
+            study["status"] = "AWAITING REVIEW"
+
+    def approve(self, submission):
+        submission.update(status="APPROVED", paid=self.studies[submission["study_id"]]["reward"])
+
+    def accept_bonuses(self, lines):
+        self.late += self.read_bonuses(lines)
+
+    def read_bonuses(self, lines):
+        ids = {each["participant_id"]: id_ for id_, each in self.submissions.items()}
+        pairs = (line.split(",") for line in lines.split())
+        return [(ids.get(who, who), int(100 * Decimal(amount))) for who, amount in pairs]
+
+    def pay_late_bonuses(self):
+        while self.late:
+            submission, cents = self.late.pop(0)
+            self.submissions[submission]["bonus_payments"].append(cents)
+
+    def account(self):
+        """By participant, all that they have been paid or will be."""
+        paid = {
+            each["participant_id"]: each["paid"]
+            + sum(each["bonus_payments"])
+            + sum(cents for submission, cents in self.late if submission == each["id"])
+            for each in self.submissions.values()
+        }
+        return {who: cents for who, cents in paid.items() if cents}
+
+    @property
+    def balance(self):
+        return self.funds - with_fee(sum(self.account().values()))
+
+
+def create_app(prolific):
+    app, lock = Flask(__name__), RLock()
+    app.register_blueprint(api)
+    serve = app.wsgi_app
+
+    def one_at_a_time(environ, respond):
+        with lock:
+            return serve(environ, respond)
+
+    app.wsgi_app = one_at_a_time
+
+    @app.before_request
+    def strike_before():
+        g.prolific, g.fault, call = prolific, None, f"{request.method} {request.path}"
+        prolific.calls.append(call)
+        if request.blueprint and request.headers.get("Authorization") != f"Token {TOKEN}":
+            abort(401, f"{request.headers.get('Authorization')} is not known.")
+        if fault := next((f for f in prolific.faults if re.search(f[0], call)), None):
+            prolific.faults.remove(fault)
+            g.fault = fault[1]
+        if g.fault in (400, 429):
+            abort(g.fault, "Not now.")
+        if isinstance(g.fault, int):
+            return "<html>Bad gateway</html>", g.fault, {"Location": "/elsewhere"}
+        return None
+
+    @app.after_request
+    def strike_after(response):
+        if g.fault == "drop":
+            request.environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
+        if g.fault == "late 500":
+            response.status_code = 500
+        return response
+
+    for status in (400, 401, 404, 429):
+        app.register_error_handler(
+            status, lambda e: ({"error": {"status": e.code, "detail": [e.description]}}, e.code)
+        )
+
+    @app.get("/.well-known/study/jwks.json")
+    def keys():
+        key = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key("current").public_key(), as_dict=True)
+        return {"keys": [key | {"kid": "key1", "alg": "RS256", "use": "sig"}]}
+
+    return app
+
+
+api = Blueprint("api", __name__, url_prefix="/api/v1")
+
+
+def paged(rows):
+    page, size = int(request.args.get("page", 1)), min(int(request.args.get("page_size", 20)), PAGE)
+    if page > 1 and len(rows) <= (page - 1) * size:
+        abort(404)
+    root = g.prolific.next_host or request.host_url.rstrip("/")
+    following = f"{root}{request.path}?{urlencode(request.args.to_dict() | {'page': page + 1})}"
+    # Each page begins with the last row of the one before, as when the list moves meanwhile.
+    return {
+        "results": rows[max(0, (page - 1) * size - 1) : page * size],
+        "_links": {"next": {"href": following if len(rows) > page * size else None}},
+    }
+
+
+def found(table, key):
+    return table[key] if key in table else abort(404)
+
+
+def validated(study):
+    minutes, codes = study["estimated_completion_time"], study["completion_codes"]
+    if (
+        REQUIRED - study.keys()
+        or study["maximum_allowed_time"] < 2 + 2 * minutes + 2 * sqrt(minutes)
+        or len({entry["code"] for entry in codes}) < len(codes)
+        or study["project"] not in g.prolific.projects
+    ):
+        abort(400, "The study is not valid.")
+    return study
+
+
+@api.get("/workspaces/")
+def workspaces():
+    return paged([{"id": "workspace1", "title": "Lab"}])
+
+
+@api.get("/workspaces/workspace1/projects/")
+def projects():
+    return paged([{"id": name, "title": name.title()} for name in g.prolific.projects])
+
+
+@api.get("/workspaces/workspace1/balance/")
+def balance():
+    return {"currency_code": g.prolific.currency, "available_balance": g.prolific.balance}
+
+
+@api.get("/projects/<name>/")
+def project(name):
+    return {"id": name, "workspace": "workspace1"} if name in g.prolific.projects else abort(404)
+
+
+@api.get("/projects/<name>/studies/")
+def studies(name):
+    listed = [each for each in g.prolific.studies.values() if each["project"] == name]
+    return paged([{key: each[key] for key in ("id", "name", "internal_name")} for each in listed])
+
+
+@api.post("/study-cost-calculator/")
+def calculator():
+    return {"total_cost": with_fee(request.json["reward"] * request.json["total_available_places"])}
+
+
+@api.post("/studies/")
+def create_study():
+    own = {
+        "id": f"5{len(g.prolific.calls):023x}",
+        "status": "UNPUBLISHED",
+        "submissions_config": {"max_concurrent_submissions": -1},
+    }
+    g.prolific.studies[own["id"]] = study = validated(request.json | own)
+    return study, 201
+
+
+@api.get("/studies/<name>/")
+def get_study(name):
+    return found(g.prolific.studies, name)
+
+
+@api.patch("/studies/<name>/")
+def update_study(name):
+    study, changes = get_study(name), request.json
+    more = changes.get("total_available_places", 0) - study["total_available_places"]
+    if study["status"] != "UNPUBLISHED":
+        allowed = {"internal_name", "total_available_places", "submissions_config"}
+        if changes.keys() - allowed or ("total_available_places" in changes and more < 0):
+            abort(400, "This is fixed once the study is published.")
+        if more > 0 and study["status"] == "COMPLETED":
+            study["status"] = "ACTIVE"
+    study.update(validated(study | changes))
+    return study
+
+
+@api.post("/studies/<name>/transition/")
+def move_study(name):
+    study, (before, after) = get_study(name), TRANSITIONS[request.json["action"]]
+    if study["status"] not in before:
+        abort(400, f"The study is {study['status']}.")
+    study["status"] = after
+    return study
+
+
+@api.get("/submissions/")
+def submissions():
+    keys = ("id", "participant_id", "status", "study_code", "completed_at")
+    return paged(
+        [{key: s[key] for key in keys} for s in g.prolific.of(get_study(request.args["study"]))]
+    )
+
+
+@api.get("/submissions/<name>/")
+def get_submission(name):
+    submission = found(g.prolific.submissions, name)
+    return {key: submission[key] for key in ("id", "status", "study_id", "bonus_payments")}
+
+
+@api.post("/submissions/<name>/transition/")
+def move_submission(name):
+    submission = found(g.prolific.submissions, name)
+    assert request.json == {"action": "APPROVE"}
+    if submission["status"] not in ("AWAITING REVIEW", "APPROVED"):
+        abort(400, f"The submission is {submission['status']}.")
+    g.prolific.approve(submission)
+    return {"id": name, "status": submission["status"]}
+
+
+@api.post("/submissions/bonus-payments/")
+def quote_bonuses():
+    lines = g.prolific.read_bonuses(request.json["csv_bonuses"])
+    own = {each["id"] for each in g.prolific.of(get_study(request.json["study_id"]))}
+    if not own.issuperset(submission for submission, _ in lines):
+        abort(400, "An id is from outside the study.")
+    name, amount = f"quote{len(g.prolific.quotes)}", sum(cents for _, cents in lines)
+    g.prolific.quotes[name] = request.json["csv_bonuses"]
+    return {"id": name, "amount": amount, "total_amount": with_fee(amount)}, 201
+
+
+@api.post("/bulk-bonus-payments/<name>/pay/")
+def pay_bonuses(name):
+    g.prolific.accept_bonuses(found(g.prolific.quotes, name))
+    return '"Accepted"', 202

@@ -1,0 +1,62 @@
+"""What a researcher and Prolific's participants do, in these tests."""
+
+from study.payments.earnings import load_earners
+from study.storage.connection import open_database
+from tests.recruiting import shown_code
+from tests.studies import QUIZ, Person, make_study
+from tests.support import command
+
+BASE = "https://study.example.org"
+# Whoever always takes the first option is right on two of the four items, and earns 2.30.
+PAY = {"screen_out": "0.25 USD", "bonus_per_correct": "0.15 USD"}
+
+
+def write_study(prolific=None, **settings):
+    usual = {
+        "pay": PAY,
+        "quiz": QUIZ,
+        "per_condition": 2,
+        "recruiters": {"prolific": prolific or {}},
+    }
+    return make_study(opened=False, **usual | settings)
+
+
+def run(step, *options, **how):
+    return command("prolific", step, "spam", *options, **how)
+
+
+def create(*options, **how):
+    return run("create", "--base-url", BASE, *options, **how)
+
+
+def launch(*options, **settings):
+    write_study(**settings)
+    create()
+    return run("publish", "--yes", *options)
+
+
+class Worker(Person):
+    """Someone who takes a place on the stand-in, and follows its link."""
+
+    def __init__(self, client, prolific):
+        self.prolific, (self.submission, self.link) = prolific, prolific.take()
+        self.id = self.submission["participant_id"]
+        super().__init__(client, **self.link)
+
+    def submit(self):
+        self.prolific.submit(self.submission, shown_code(self.page.text))
+        return self
+
+    def complete(self, **values):
+        return self.consent().finish(**values).submit()
+
+    def leave(self, status="RETURNED"):
+        self.submission["status"] = status
+        return self
+
+
+def ledger():
+    """By participant, the cents that are recorded as paid."""
+    with open_database():
+        paid = {e.worker: sum(due.cents for due in e.paid.values()) for e in load_earners("spam")}
+    return {worker: cents for worker, cents in paid.items() if cents}

@@ -1,0 +1,286 @@
+import re
+import shutil
+import sys
+from contextlib import suppress
+from copy import deepcopy
+from datetime import timedelta
+from itertools import count
+from random import Random
+
+import pytest
+from sqlalchemy import Engine, event, select
+
+from study.commands import prolific as commands
+from study.payments.batches import batches_in
+from study.prolific import bonuses
+from study.storage.connection import open_database
+from study.storage.tables import Participant, db
+from tests.disasters import killed
+from tests.recruiting import read_rows, write_prolific_export
+from tests.study.prolific.steps import PAY, Worker, launch, ledger, run, write_study
+from tests.support import THOROUGH, command
+
+
+def pay(*options, **how):
+    return run("pay", "--yes", *options, **how)
+
+
+def sends(prolific):
+    return sum(call.endswith("/pay/") for call in prolific.calls)
+
+
+@pytest.fixture
+def worker(prolific, client):
+    launch()
+    return Worker(client, prolific).complete()
+
+
+@pytest.mark.usefixtures("database")
+def test_it_shows_the_batch_asks_and_pays_once(prolific, worker):
+    printed = run("pay", typed="n\n", fails=True)
+    assert "reward: 2.00 USD to 1 person\n  bonus: 0.30 USD to 1 person" in printed
+    assert "Pay 2.30 USD, and Prolific's fees?" in printed
+    assert prolific.account() == ledger() == {}
+    assert "0.30 USD in bonuses to 1 person, which is 0.40 USD" in run("pay", typed="y\n")
+    assert "Nothing to send" in run("pay")
+    assert prolific.account() == ledger() == {worker.id: 230}
+
+
+def test_cases_in_doubt_are_left_alone_until_someone_decides(prolific, client):
+    launch(per_condition=4)
+    no_code, hopeful, auto, partly = (Worker(client, prolific).consent() for _ in range(4))
+    prolific.submit(no_code.finish().submission, "NOCODE")
+    hopeful.finish(q1="2").submit()
+    prolific.approve(auto.finish(q1="2").submit().submission)
+    partly.finish().submit().submission.update(status="PARTIALLY APPROVED", paid=50)
+    late = Worker(client, prolific).consent().leave("TIMED-OUT").finish()
+    slow = Worker(client, prolific).consent().finish()
+    printed = pay()
+    assert "To review: 5" in printed
+    assert printed.count("approved automatically 2026-12-22 10:00 UTC") == 2
+    assert ledger() == {auto.id: 200}
+
+    assert "Did you mean 'wrong_code'" in pay("--accept", "wrong-code", fails=True)
+    hopeful.leave()
+    accepted = ["--accept", "never_submitted", "--accept", no_code.submission["id"]]
+    printed = pay(*accepted, "--accept", slow.submission["id"], "--received", "partial=0.50 USD")
+    assert "To review: 1" in printed
+    paid = dict.fromkeys([no_code.id, late.id, partly.id], 230) | {auto.id: 200, hopeful.id: 25}
+    assert "Nothing to send" in pay()
+    assert prolific.account() == ledger() == paid
+
+
+def test_a_screen_out_that_prolific_pays_is_recorded_and_made_up(prolific, client):
+    launch(prolific={"screen_out_slots": 10})
+    early = Worker(client, prolific).complete(q1="2")
+    write_study({"screen_out_slots": 10}, pay=PAY | {"screen_out": "0.40 USD"})
+    command("open", "spam")
+    later = Worker(client, prolific).complete(q1="2")
+    assert "difference: 0.15 USD to 1 person" in pay()
+    assert prolific.account() == ledger() == {early.id: 25, later.id: 40}
+
+
+@pytest.mark.parametrize(("reward", "paid"), [("3.00 USD", 330), ("1.50 USD", 230)])
+def test_approval_pays_prolific_s_reward_and_a_bonus_any_rest(prolific, client, reward, paid):
+    launch()
+    write_study(reward=reward)
+    command("open", "spam")
+    worker = Worker(client, prolific).complete()
+    pay()
+    assert prolific.account() == ledger() == {worker.id: paid}
+
+
+@pytest.mark.parametrize("fault", ["drop", "late 500", 502, 429])
+def test_a_bonus_call_with_no_clear_answer_is_never_repeated(prolific, worker, fault, tmp_path):
+    prolific.faults = [("/pay/", fault)]
+    batch = re.search(r"Batch (\w+) may have been paid", pay(fails=True))[1]
+    assert f"protostudy paid spam {batch}" in pay()
+    assert "Nothing to pay" in command("payments", "spam", "--out", tmp_path / "pay")
+    assert sends(prolific) == 1
+    if not prolific.late:
+        command("paid", "spam", batch, "--undo")
+    prolific.pay_late_bonuses()
+    pay()
+    assert prolific.account() == ledger() == {worker.id: 230}
+
+
+def test_an_earlier_bonus_of_the_same_sum_confirms_nothing(prolific, worker):
+    worker.submission["bonus_payments"] = [30, 100]
+    assert "Has had a bonus that the ledger lacks" in pay()
+    prolific.faults = [("/pay/", 502)]
+    pay("--accept", "other_bonus", fails=True)
+    assert "may have been sent" in pay()
+    assert ledger() == {worker.id: 200}
+
+
+def test_a_refusal_or_a_lack_of_funds_leaves_the_sum_owed(prolific, worker, client):
+    other = Worker(client, prolific).complete()
+    prolific.faults, prolific.funds = [(f"{worker.submission['id']}/transition", 400)], 300
+    assert "Add funds" in pay(fails=True)
+    prolific.faults, prolific.funds = [("/pay/", 400)], 1000
+    assert "Not now" in pay(fails=True)
+    assert ledger() == {worker.id: 200, other.id: 200}
+    pay()
+    assert prolific.account() == ledger() == {worker.id: 230, other.id: 230}
+
+
+def test_a_list_that_prolific_reads_in_another_unit_is_not_paid(prolific, worker, monkeypatch):
+    monkeypatch.setattr(prolific, "read_bonuses", lambda _: [(worker.submission["id"], 3000)])
+    assert "read bonuses of 0.30 USD as 30.00 USD" in pay(fails=True)
+    assert sends(prolific) == 0
+
+
+@pytest.mark.usefixtures("database")
+def test_of_two_runs_at_once_only_one_sends_the_bonus(prolific, worker, monkeypatch):
+    def another_run_gets_there_first(*_):
+        monkeypatch.setattr(commands, "_confirm", lambda *_: None)
+        pay()
+
+    monkeypatch.setattr(commands, "_confirm", another_run_gets_there_first)
+    assert "Another command has paid" in pay(fails=True)
+    assert prolific.account() == ledger() == {worker.id: 230}
+
+
+def test_a_bonus_that_was_written_to_a_file_is_not_sent_as_well(prolific, worker, tmp_path):
+    command("payments", "spam", "--out", tmp_path / "pay")
+    prolific.accept_bonuses((tmp_path / "pay/prolific-bonus.txt").read_text())
+    assert "was written to files, so its bonuses are not sent" in pay()
+    prolific.pay_late_bonuses()
+    assert "paid by the recruiter already: 0.30 USD" in pay()
+    assert prolific.account() == ledger() == {worker.id: 230}
+
+
+def test_with_the_ledger_and_its_copy_lost_prolific_s_record_is_believed(
+    prolific, worker, instance
+):
+    command("backup", "--out", instance / "backup")
+    pay()
+    prolific.pay_late_bonuses()
+    restore(instance)
+    shutil.rmtree(instance / "ledgers")
+    assert "paid by the recruiter already: 2.30 USD" in pay()
+    assert prolific.account() == ledger() == {worker.id: 230}
+
+
+def restore(instance):
+    for file in instance.glob("protostudy.db*"):
+        file.unlink()
+    shutil.copy(instance / "backup", instance / "protostudy.db")
+
+
+def pay_until_killed(at, *options):
+    """A step is a call to Prolific, a commit, or the renaming of the ledger's copy."""
+
+    def paying():
+        event.listen(Engine, "commit", lambda _: sys.audit("commit"))
+        with suppress(AssertionError):
+            pay(*options)
+
+    return killed(paying, at=at, steps=("socket.connect", "commit", "os.rename"))
+
+
+def settle_up(prolific, *options):
+    """Wait for late bonuses, say which open batches never came, and pay."""
+    prolific.faults.clear()
+    prolific.pay_late_bonuses()
+    pay(*options)
+    with open_database():
+        open_batches = [*batches_in("spam", "unconfirmed"), *batches_in("spam", "written")]
+    for batch in open_batches:
+        command("paid", "spam", batch.id, "--undo")
+    pay(*options)
+
+
+@pytest.fixture
+def crowd(prolific, client, app, monkeypatch):
+    """Three people, who are owed different things. Returns their cents."""
+    monkeypatch.setattr(bonuses, "MOST_IN_A_BATCH", 2)
+    launch()
+    first, failed = Worker(client, prolific).complete(), Worker(client, prolific).complete(q1="2")
+    write_study(reward="3.00 USD")
+    command("open", "spam")
+    raised = Worker(client, prolific).complete()
+    with app.app_context():
+        for participant in db.session.scalars(select(Participant).filter_by(state="finished")):
+            participant.started_at = participant.finished_at - timedelta(minutes=12)
+        db.session.commit()
+        db.engine.dispose()
+    return {first.id: 230, failed.leave().id: 25, raised.id: 330}
+
+
+def test_killed_at_any_step_nobody_is_paid_twice_or_forgotten(prolific, crowd, instance):
+    command("backup", "--out", instance / "backup")
+    start = deepcopy(vars(prolific))
+    for step in count(1):
+        if not pay_until_killed(step):
+            break
+        pay()  # At once, when no bonus has shown up yet.
+        assert all(cents <= crowd[who] for who, cents in prolific.account().items()), step
+        settle_up(prolific)
+        assert prolific.account() == ledger() == crowd, step
+        restore(instance)
+        shutil.rmtree(instance / "ledgers")
+        vars(prolific).update(deepcopy(start))
+    assert step > 25
+
+
+@pytest.mark.parametrize("seed", range(40 if THOROUGH else 4))
+def test_any_order_of_paying_and_crashing_ends_in_the_same_account(
+    prolific, crowd, instance, tmp_path, seed
+):
+    rng, out, targets = Random(seed), tmp_path / "pay", iter(range(12, 18))
+
+    def options():
+        return ["--top-up"] * (rng.random() < 0.6)
+
+    def by_api():
+        call = rng.choice(["/pay/", "/pay/", "bonus-payments/$", "transition", "GET"])
+        prolific.faults = [(call, rng.choice(["drop", "late 500", 400, 429, 502]))]
+        pay_until_killed(rng.randrange(1, 60), *options())
+
+    def by_file():
+        keys = ("participant_id", "id", "status", "study_code")
+        rows = [[each[key] for key in keys] for each in prolific.submissions.values()]
+        export = write_prolific_export(tmp_path / "export.csv", rows)
+        printed = command("payments", "spam", "--out", out, "--submissions", export, *options())
+        listed = read_rows(out / "payments.csv")
+        # A researcher who heeds the warning pastes nothing that was written out before.
+        if not listed or any(row["written_before"] for row in listed) or rng.random() < 0.3:
+            return
+        for row in listed:
+            if row["worker"] in lines_of("prolific-approve.txt"):
+                prolific.approve(prolific.submissions[row["submission"]])
+        prolific.accept_bonuses(lines_of("prolific-bonus.txt"))
+        pasted.append(re.search(r"Once it is paid: protostudy paid spam (\w+)", printed)[1])
+
+    def lines_of(name):
+        return (out / name).read_text() if (out / name).exists() else ""
+
+    def record_pasted():
+        while pasted:
+            command("paid", "spam", pasted.pop())
+
+    def three_weeks_pass():
+        for submission in prolific.submissions.values():
+            if submission["status"] == "AWAITING REVIEW":
+                prolific.approve(submission)
+
+    def raise_the_target():
+        write_study(reward="3.00 USD", pay=PAY | {"target_hourly": f"{next(targets, 18)} USD"})
+
+    def back_up():
+        (instance / "backup").unlink(missing_ok=True)
+        command("backup", "--out", instance / "backup")
+
+    pasted = []
+    back_up()
+    steps = [by_api] * 4 + [by_file, raise_the_target] * 2 + [record_pasted, back_up]
+    steps += [three_weeks_pass, prolific.pay_late_bonuses, lambda: restore(instance)]
+    for step in rng.choices(steps, k=16):
+        step()
+    record_pasted()
+    write_study(reward="3.00 USD", pay=PAY | {"target_hourly": "20 USD"})
+    settle_up(prolific, "--top-up")
+    # Twelve minutes at 20 an hour are 4.00.
+    expected = {who: 400 if cents > 25 else cents for who, cents in crowd.items()}
+    assert prolific.account() == ledger() == expected

@@ -1,0 +1,154 @@
+"""What a study can cost, and for how long a place is held."""
+
+from datetime import timedelta
+from random import Random
+
+import pytest
+from sqlalchemy import select
+
+from study.definition.settings import read_settings
+from study.participation.ceiling import promises
+from study.payments.earnings import load_earners
+from study.storage.tables import Participant, db
+from tests.researcher import Researcher, set_password
+from tests.studies import QUIZ, SIMULATION, Person, key, make_study
+from tests.support import at_once, command
+
+PROLIFIC = {"link": {}, "prolific": {"completion_code": "CDONE"}}
+
+
+def time_passes(app, minutes):
+    with app.app_context():
+        for participant in db.session.scalars(select(Participant)).all():
+            participant.started_at -= timedelta(minutes=minutes)
+            participant.lapses_at -= timedelta(minutes=minutes)
+        db.session.commit()
+
+
+def owed(app):
+    with app.app_context():
+        return sum(due.cents for earner in load_earners("spam") for due in earner.owed.values())
+
+
+def test_check_and_open_show_the_ceiling_with_the_fee_of_the_recruiter_in_use():
+    make_study(per_condition=50, opened=False)
+    for step in ("check", "open"):
+        printed = command(step, "spam")
+        assert "can cost at most 340.00 USD" in printed
+        assert "100 places cost up to 200.00 USD of that, with no fee" in printed
+    bonus = {"bonus_per_correct": "0.25 USD"}
+    make_study(per_condition=50, recruiters=PROLIFIC | {"mturk": {}}, pay=bonus)
+    assert "399.90 USD of that, with Prolific's fee of 33.3%" in command("check", "spam")
+    make_study(per_condition=50, recruiters={"mturk": {}}, limits={"cost": "100 USD"})
+    assert "100.00 USD leaves room for 35 of 100 free places" in command("check", "spam")
+    make_study(opened=False, limits={"cost": "100 EUR"})
+    assert "limits.cost: The currency is not the reward's" in command("check", "spam", fails=True)
+
+
+@pytest.mark.usefixtures("database")
+def test_those_who_only_consented_lose_their_place_for_good(app, client):
+    make_study(per_condition=1)
+    idle = [Person(client).consent(), Person(client).consent().send()]
+    time_passes(app, 31)
+    for _ in idle:
+        Person(client).consent().finish()
+    assert ["is full" in person.send().text for person in idle] == [True, True]
+    command("close", "spam")
+    assert all("not taking participants" in person.reload().text for person in idle)
+    assert owed(app) == 400
+
+
+def test_they_go_on_if_there_is_still_a_place(app, client):
+    make_study(per_condition=1, tasks=[SIMULATION])
+    idle = Person(client).consent()
+    time_passes(app, 6)
+    assert idle.reload().send().under_way
+    assert "is full" in Person(client).text
+
+
+@pytest.mark.usefixtures("database")
+def test_those_who_worked_can_finish_and_count_against_the_ceiling(app, client):
+    make_study(per_condition=1, limits={"cost": "6.00 USD"})
+    slow = [Person(client).consent().until("Question 2") for _ in range(2)]
+    time_passes(app, 31)
+    Person(client).consent().finish()
+    assert "is full" in Person(client).text
+    set_password()
+    page = Researcher(client).log_in().get("/admin/s/spam").text
+    assert "The ceiling of 6.00 USD leaves room for 0 of 1 free places" in page
+    assert "2.00 USD is earned, and 4.00 USD is kept" in page
+    command("close", "spam")
+    assert all("Your code" in person.finish().text for person in slow)
+    assert owed(app) == 600
+
+
+def test_answering_renews_a_place(app, client):
+    make_study(per_condition=1, tasks=[SIMULATION])
+    slow = Person(client).consent()
+    while slow.send().under_way:
+        time_passes(app, 29)
+        assert "is full" in Person(client).text
+
+
+@pytest.mark.usefixtures("database")
+def test_the_pilot_link_fills_and_closes(client):
+    make_study(opened=False, limits={"pilot_places": 2})
+    pilot = {"key": key("pilot")}
+    Person(client, **pilot).consent().finish()
+    working = Person(client, **pilot).consent()
+    assert "is full" in Person(client, **pilot).text
+    make_study(opened=False, limits={"pilot_places": 3})
+    assert "I agree" in Person(client, **pilot).text
+    command("close", "spam")
+    assert "not taking participants" in Person(client, **pilot).text
+    assert "Your code" in working.finish().text
+    assert Person(client, key=key("preview")).consent().under_way
+
+
+@pytest.mark.usefixtures("database")
+def test_one_person_who_keeps_agreeing_keeps_nobody_out(app, client):
+    make_study(per_condition=2, recruiters=PROLIFIC, limits={"no_id_per_minute": 3})
+    tries = [Person(client).consent() for _ in range(4)]
+    assert [person.page.status_code for person in tries] == [200, 200, 200, 429]
+    assert "wait a minute, then agree again" in tries[3].text
+    time_passes(app, 1)
+    assert tries[3].consent().under_way
+    assert "is full" in Person(client).text
+    assert all(Person(client, PROLIFIC_PID=number).consent().under_way for number in range(4))
+    assert "is full" in Person(client, PROLIFIC_PID=4).text
+
+
+@pytest.mark.usefixtures("database")
+def test_the_ceiling_holds_when_all_arrive_and_return_at_once(app, client):
+    make_study(per_condition=50, limits={"cost": "20.00 USD"})
+    early = [Person(client, id=f"early{number}").consent() for number in range(8)]
+    time_passes(app, 6)
+    people = [*early, *(Person(client, id=number) for number in range(16))]
+
+    def take_part(number, start):
+        start.wait()
+        return people[number].send(consent="agree").finish()
+
+    assert sum("Your code" in person.text for person in at_once(take_part, 24)) == 10
+    assert owed(app) == 2000
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_people_do_the_cost_stays_under_the_ceiling(app, client, seed):
+    pay = {"screen_out": "0.50 USD", "bonus_per_correct": "0.10 USD"}
+    folder = make_study(per_condition=3, quiz=QUIZ, pay=pay, limits={"cost": "20 USD"})
+    rng, people, workers = Random(seed), [], set()
+    for number in range(70):
+        person = Person(client, id=number, **({"key": key("pilot")} if number % 9 == 0 else {}))
+        people += [person.consent()] if "I agree" in person.text else []
+        if (person := rng.choice(people)).reload().under_way:
+            person.send(q1=rng.choice("112"))
+            workers |= {person} if "Question" in person.heading else set()
+        if rng.random() < 0.2:
+            time_passes(app, rng.choice([6, 31]))
+    for person in people:
+        person.reload().finish()
+    assert all("Your code" in person.text for person in workers)
+    with app.app_context():
+        assert promises("spam", read_settings(folder)).earned.cents == owed(app)
+    assert 1500 < owed(app) <= 2000
