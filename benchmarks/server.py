@@ -32,7 +32,9 @@ STORED = (0, 1_000, 10_000, 100_000)
 def protostudy(folder: Path, threads: int | None = None) -> Iterator[Server]:
     os.environ["PROTOSTUDY_INSTANCE"] = str(folder)
     os.environ.pop("DATABASE_URL", None)
-    make_study(per_condition=1_000_000, items={"count": TRIALS})
+    make_study(
+        per_condition=1_000_000, items={"count": TRIALS}, limits={"no_id_per_minute": 1_000_000}
+    )
     server = Server(folder / "log", threads=threads).start()
     try:
         yield server

@@ -24,7 +24,7 @@ REASONS = {
     "unknown_status": "This status does not say whether they were paid.",
     "unknown_sum": "The recruiter has paid a sum of its own. State it with --received.",
     "still_active": "Is owed something, and may yet submit.",
-    "never_submitted": "Finished, but never submitted, or is in another or a later file.",
+    "never_submitted": "Finished, but never submitted, or is not among these submissions.",
     "unpaid_screen_out": "Is owed the screen-out payment, and has no submission to pay it on.",
     "unconfirmed": "May have been sent a bonus that has not shown up, so gets no other meanwhile.",
     "written_out": "Is owed a bonus that was written to a file, and may have been paid from it.",

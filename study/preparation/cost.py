@@ -1,5 +1,6 @@
 """What the researcher is told about the ceiling on a study's cost."""
 
+from protostudy.helpers.text import counted
 from study.definition.snapshot import Snapshot
 from study.participation.ceiling import promises
 from study.participation.places import occupancy
@@ -13,9 +14,9 @@ def describe_ceiling(snapshot: Snapshot) -> str:
     fee = f"{recruiter.describe()}'s fee of {float(100 * rate):g}%" if rate else "no fee"
     filling = settings.with_fee(settings.most_pay * settings.places, recruiter.name).rounded()
     text = (
-        f"The study can cost at most {settings.ceiling}, its ceiling (limits.cost). Its "
-        f"{settings.places:,} places cost up to {filling} of that, with {fee}; the rest is for "
-        "pilots and replacements."
+        f"The study can cost at most {settings.ceiling} (limits.cost), with its pilots and "
+        f"replacements. Its {counted(settings.places, 'place')} alone would cost up to {filling}, "
+        f"with {fee}."
     )
     if promised.earned.amount or promised.reserved.amount:
         text += (

@@ -150,8 +150,7 @@ class Terms(Record):
 
 
 class Prolific(Recruiter):
-    """Prolific. Its `early` exits are completion codes. The keys after `completion_code` are for
-    `prolific create`."""
+    """Prolific. Its `early` exits are codes. All keys but the codes are for `prolific create`."""
 
     rank = 2
     title = "Prolific"

@@ -35,10 +35,10 @@ def test_check_and_open_show_the_ceiling_with_the_fee_of_the_recruiter_in_use():
     for step in ("check", "open"):
         printed = command(step, "spam")
         assert "can cost at most 340.00 USD" in printed
-        assert "100 places cost up to 200.00 USD of that, with no fee" in printed
+        assert "100 places alone would cost up to 200.00 USD, with no fee" in printed
     bonus = {"bonus_per_correct": "0.25 USD"}
     make_study(per_condition=50, recruiters=PROLIFIC | {"mturk": {}}, pay=bonus)
-    assert "399.90 USD of that, with Prolific's fee of 33.3%" in command("check", "spam")
+    assert "399.90 USD, with Prolific's fee of 33.3%" in command("check", "spam")
     make_study(per_condition=50, recruiters={"mturk": {}}, limits={"cost": "100 USD"})
     assert "100.00 USD leaves room for 35 of 100 free places" in command("check", "spam")
     make_study(opened=False, limits={"cost": "100 EUR"})
