@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import sys
 from contextlib import contextmanager
@@ -48,3 +49,10 @@ def contents(folder):
     """Every file under `folder`, hidden ones too, by its relative name."""
     files = filter(os.path.isfile, folder.rglob("*"))
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def restore(instance):
+    """Put the file `backup` in the database's place. Nothing may be connected to it."""
+    for file in instance.glob("protostudy.db*"):
+        file.unlink()
+    shutil.copy(instance / "backup", instance / "protostudy.db")

@@ -23,6 +23,7 @@ from study.definition.settings import read_settings
 from study.definition.snapshot import take_snapshot
 from study.export import load_export
 from study.participation.ceiling import promises
+from study.payments.accounts import open_ledger
 from study.payments.earnings import load_earners
 from study.preparation.check import check_study
 from study.preparation.freeze import freeze_study
@@ -78,6 +79,7 @@ def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
     assert person.heading == "Question 3 of 6"
     assert "cc=CDONE" in person.finish().text
     with open_database():
+        assert open_ledger("spam") == []
         owed = {earner.worker for earner in load_earners("spam") if earner.owed}
         earned = sum(due.cents for e in load_earners("spam") for due in e.earned.values())
         settings = read_settings(StudyFolder.existing("spam"))

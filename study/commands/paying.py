@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from protostudy.errors import UserError
-from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, warn
 from protostudy.helpers.table_options import (
     ColumnFlag,
@@ -104,6 +103,7 @@ def forget(
     ] = False,
 ) -> None:
     """Erase recruiters' ids for good, once the study is closed and everyone is paid."""
+    from study.payments.accounts import open_ledger
     from study.payments.forgetting import forget_ids, purge_ids, studies_that_bar
     from study.payments.ledger_copy import catch_up
     from study.payments.overview import people
@@ -112,12 +112,10 @@ def forget(
     from study.storage.tables import Study, db
 
     with database():
+        # A study that was only previewed has ids too, but no ledger.
         refuse_renamed(name)
-        if db.session.get(Study, name) is None:
-            StudyFolder.existing(name)
-        else:
-            for warning in catch_up(name):
-                warn(warning)
+        for warning in catch_up(name) if db.session.get(Study, name) else open_ledger(name):
+            warn(warning)
         erased = forget_ids(name, even_if_unpaid=even_if_unpaid)
         console.print(
             f"Erased the ids of {people(erased)}. The answers and the ledger stay.\n"

@@ -78,6 +78,9 @@ def publish(
             f"This offers {counted(offer.places, 'place')} at {offer.reward}, for {offer.cost} "
             f"with Prolific's fees and VAT. The workspace has {offer.balance} available."
         )
+        if offer.unexplained:
+            lacking = counted(offer.unexplained, "completed submission")
+            warn(f"This also replaces {lacking} on Prolific whose answers the database lacks.")
         if not places:
             console.print("`prolific sync` adds places to replace people, within the ceiling.")
         _confirm("Publish?", yes)
@@ -148,6 +151,7 @@ def pay(
         )
         for warning in (
             *behind,
+            *settlement.warnings,
             *overview.unconfirmed_batches(accounts),
             *overview.written_batches(accounts, settlement),
             *overview.low_wages(accounts),

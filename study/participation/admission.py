@@ -125,13 +125,20 @@ def check_return(study: Study, participant: Participant) -> None:
     own = load_snapshot(participant.snapshot)
     opened = load_snapshot(study.snapshot) if study.snapshot else own
     current = opened if participant.mode == "live" else own
-    if participant.position < PAGES_OF_WORK:
+    if participant.position >= PAGES_OF_WORK:
+        if participant.released != "returned":
+            return
+    elif not _is_still_reading(participant, own):
         if current.version != own.version:
             raise TurnedAwayError("closed")
         check_admission(study, current, participant.mode, participant.recruiter, None)
-    elif participant.released != "returned":
-        return
     # Their pay is on their own terms, which may be dearer than today's.
     cost = own.settings.with_fee(own.settings.most_pay, participant.recruiter)
     if cost.amount > promises(study.name, current.settings).left.amount:
         raise TurnedAwayError("full")
+
+
+def _is_still_reading(participant: Participant, snapshot: Snapshot) -> bool:
+    """Their brief hold is over, but a recruiter sent them and is still waiting for them."""
+    sent = not (RECRUITERS[participant.recruiter].plain or participant.released)
+    return sent and now() < participant.seen_at + hold(snapshot, PAGES_OF_WORK)

@@ -11,6 +11,7 @@ from study.payments.earnings import lines_by_person
 from study.payments.ledger_copy import write_copy
 from study.payments.settlement import Payment
 from study.storage.ledger import Batch, BatchLine, BatchState
+from study.storage.participants import pseudonyms
 from study.storage.studies import lock_study
 from study.storage.tables import db
 
@@ -44,7 +45,11 @@ def lines_of(payments: Sequence[Payment]) -> list[BatchLine]:
 
 def batch_of(study: str, lines: list[BatchLine]) -> Batch:
     """The batch of exactly these sums, so that recording it later cannot take in a latecomer."""
-    content = sorted((*line.key, line.amount, line.submission or "") for line in lines)
+    # By pseudonym, since a restored database gives a lost participant's number to someone else.
+    names = pseudonyms(study)
+    content = sorted(
+        (names[x.participant_id], x.kind, x.instalment, x.amount, x.submission or "") for x in lines
+    )
     # Not a running number, where a slip of the finger would record another batch as paid.
     batch_id = hashlib.sha256(repr((study, content)).encode()).hexdigest()[:8]
     if (batch := db.session.get(Batch, batch_id)) is None:

@@ -85,10 +85,10 @@ class Earner:
             return earned - sum((paid.get(kind, self.nothing) for kind in kinds), self.nothing)
 
         basic: PaymentKind = "reward" if self.work == "finished" else "screen_out"
+        if "reward" in paid:
+            basic = "difference"
         sums: Sums = {
-            "difference" if "reward" in paid else basic: short(
-                "reward", "screen_out", "difference"
-            ),
+            basic: short("reward", "screen_out", "difference"),
             "bonus": short("bonus"),
             "top_up": short("top_up"),
         }

@@ -17,8 +17,6 @@ from study.storage.tables import Identity, Participant, Study, db
 
 def forget_ids(name: str, *, even_if_unpaid: bool = False) -> int:
     """Erase the ids of the study's participants in every mode, and return how many there were."""
-    if db.session.get(Study, name) is None:
-        return 0
     # A recruiter's file has a personal code beside an id, so the code would link the two as well.
     # Whoever is owed something keeps theirs to claim it with.
     going = set(db.session.scalars(select(Participant.id).filter_by(study=name).where(under_way())))

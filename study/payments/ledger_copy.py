@@ -15,8 +15,9 @@ from protostudy.helpers.schema import Record, load_json
 from protostudy.helpers.writing import writing
 from study.payments.earnings import total
 from study.storage.ledger import Batch, BatchLine, BatchState
+from study.storage.participants import pseudonyms
 from study.storage.studies import lock_study
-from study.storage.tables import Participant, db
+from study.storage.tables import db
 
 
 class CopiedLine(Record):
@@ -48,9 +49,9 @@ def copy_path(study: str) -> Path:
 def write_copy(study: str) -> None:
     """Bring the copy up to date. What it alone knows stays in it."""
     lock_study(study)
-    copied, pseudonyms = _read(study), _pseudonyms(study)
+    copied, names = _read(study), pseudonyms(study)
     changed = {
-        batch.id: _copied(batch, pseudonyms, copied.get(batch.id))
+        batch.id: _copied(batch, names, copied.get(batch.id))
         for batch in _batches(study).values()
         if batch.id not in copied or batch.revision > copied[batch.id].revision
     }
@@ -65,7 +66,7 @@ def catch_up(study: str) -> list[str]:
     """Enter in the ledger what only the copy has. Returns warnings, if it was behind."""
     lock_study(study)
     copied, batches = _read(study), _batches(study)
-    ids = {pseudonym: number for number, pseudonym in _pseudonyms(study).items()}
+    ids = {pseudonym: number for number, pseudonym in pseudonyms(study).items()}
     behind = [
         name
         for name, copy in copied.items()
@@ -104,17 +105,12 @@ def _batches(study: str) -> dict[str, Batch]:
     return {batch.id: batch for batch in found}
 
 
-def _pseudonyms(study: str) -> dict[int, str]:
-    people = select(Participant.id, Participant.pseudonym).filter_by(study=study)
-    return dict(db.session.execute(people).all())
-
-
-def _copied(batch: Batch, pseudonyms: dict[int, str], before: CopiedBatch | None) -> CopiedBatch:
-    known = set(pseudonyms.values())
+def _copied(batch: Batch, names: dict[int, str], before: CopiedBatch | None) -> CopiedBatch:
+    known = set(names.values())
     lines = [line for line in (before.lines if before else ()) if line.participant not in known]
     lines += [
         CopiedLine(
-            participant=pseudonyms[line.participant_id],
+            participant=names[line.participant_id],
             **{key: getattr(line, key) for key in CopiedLine.model_fields if key != "participant"},
         )
         for line in batch.lines

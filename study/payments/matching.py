@@ -76,6 +76,8 @@ class Matcher:
 
     def _doubt_about_finisher(self, row: Submission, earner: Earner) -> str | None:
         own_code = earner.code in _personal_codes(row)
+        if row.state in _NOT_PAYABLE and earner.paid.get("reward", earner.nothing).amount:
+            return "never_approved"
         # Whoever recorded it as paid, or approved it, has judged the rest.
         if earner.paid_submission.upper() == row.id.upper():
             return None

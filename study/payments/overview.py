@@ -49,9 +49,10 @@ def describe_doubts(settlement: Settlement) -> Iterator[str]:
                 f" To pay them, add --accept {case}." if any(d.acceptable for d in doubts) else ""
             )
             yield f"  {len(doubts)} × {reason}{remedy}"
-            for row in (doubt.row for doubt in doubts if doubt.row):
-                deadline = row.deadline and f", approved automatically {row.deadline}"
-                yield f"    {row.worker}, submission {row.id}: {row.status}{deadline}"
+            for row, detail in ((doubt.row, doubt.detail) for doubt in doubts if doubt.row):
+                deadline = row.deadline and f"approved automatically {row.deadline}"
+                facts = ", ".join(filter(None, (row.status, deadline, detail)))
+                yield f"    {row.worker}, submission {row.id}: {facts}"
 
 
 def unconfirmed_batches(accounts: Accounts) -> Iterator[str]:

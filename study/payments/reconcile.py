@@ -28,7 +28,7 @@ def unreconciled(study: str, earners: Sequence[Earner], decisions: Decisions) ->
     for via, mode in sorted({(earner.recruiter, earner.mode) for earner in earners}):
         group = [earner for earner in earners if (earner.recruiter, earner.mode) == (via, mode)]
         sums = RecruiterSums(study, group if via in PAYOUTS else [], decisions)
-        settlement.warnings.extend(sums.warnings)
+        settlement.warnings.extend(sums.warnings(group))
         for earner in group:
             payment = partial(Payment, earner, via, earner.worker, earner.submission)
             if "reward" in earner.owed and via in PAYOUTS:
@@ -52,12 +52,16 @@ def reconcile(
     rows = sorted(submissions.rows, key=lambda row: (_ORDER.get(row.state, 2), row.worker, row.id))
     matches = [(row, matcher.earner_of(row)) for row in rows]
     sums = RecruiterSums(study, [e for row, e in matches if e and not row.pays], decisions)
-    settlement = Settlement(warnings=sums.warnings)
+    ours = [earner for earner in earners if earner.recruiter == via]
+    settlement = Settlement(warnings=sums.warnings(ours))
+    if any(not earner.worker for earner in ours):
+        settlement.warnings.append("Some ids were erased, so their submissions match nobody.")
     seen: set[int] = set()
     settled: set[int] = set()
     for row, earner in matches:
-        for_ledger = earner and earner.id not in seen and (earner.owed or row.state in PAID_STATES)
-        if not (for_ledger or row.state in _CLAIMS_PAY):
+        if row.state not in _CLAIMS_PAY and not (
+            earner and earner.id not in seen and _matters(row, earner)
+        ):
             continue
         reason = matcher.doubt(row, earner)
         if earner:
@@ -71,11 +75,17 @@ def reconcile(
             _settle(settlement, via, row, earner, sums.on(row, earner))
     settlement.doubts.extend(
         Doubt("never_submitted" if earner.work == "finished" else "unpaid_screen_out", None, earner)
-        for earner in earners
-        if earner.recruiter == via and earner.owed and earner.id not in seen
+        for earner in ours
+        if earner.owed and earner.id not in seen
     )
     settlement.payments.sort(key=lambda payment: (payment.worker, payment.submission))
     return settlement
+
+
+def _matters(row: Submission, earner: Earner) -> bool:
+    """Whether a submission that claims no pay can still bear on the ledger."""
+    recorded = earner.paid_submission.upper() == row.id.upper() and row.state != "working"
+    return bool(earner.owed) or recorded or row.state in PAID_STATES
 
 
 def _settle(
@@ -84,7 +94,7 @@ def _settle(
     if pays:
         made: list[PaymentKind] = [] if row.state == "waiting" else ["reward"]
         settlement.add(Payment(earner, via, row.worker, row.id, earner.owed_once(pays), made), row)
-    elif earner.owed:
+    else:
         settlement.doubts.append(Doubt("unknown_sum", row, earner))
 
 

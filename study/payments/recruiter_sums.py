@@ -16,20 +16,24 @@ class RecruiterSums:
 
     def __init__(self, study: str, earners: Sequence[Earner], decisions: Decisions) -> None:
         self.received = decisions.received
-        self.approval: Money | None = None
-        self.warnings: list[str] = []
-        if not earners or "approved" in self.received:
-            return
-        first = min(earners, key=lambda earner: earner.id)
-        listings = listings_of(study, first.recruiter) if first.mode == "live" else ()
-        self.approval = Money.parse(listings[0].reward) if len(listings) == 1 else first.reward
-        if len(listings) != 1 and any(e.reward != first.reward and e.owed for e in earners):
-            self.warnings.append(
-                f"The reward changed during the study. An approval on "
-                f"{RECRUITERS[first.recruiter].describe()} is taken to pay the first, "
-                f"{first.reward}, and whoever was promised more gets the difference. If it pays "
-                'another sum, add --received "approved=SUM".'
-            )
+        self.first = min(earners, key=lambda earner: earner.id, default=None)
+        live = self.first and self.first.mode == "live"
+        listings = listings_of(study, earners[0].recruiter) if live else ()
+        self.listed = Money.parse(listings[0].reward) if len(listings) == 1 else None
+
+    def warnings(self, everyone: Sequence[Earner]) -> list[str]:
+        """Where what an approval pays is a guess, and could be wrong."""
+        if not (first := self.first) or self.listed or "approved" in self.received:
+            return []
+        peers = [earner for earner in everyone if earner.mode == first.mode]
+        if all(e.reward == first.reward for e in peers) or not any(e.owed for e in peers):
+            return []
+        return [
+            "The reward changed during the study. An approval on "
+            f"{RECRUITERS[first.recruiter].describe()} is taken to pay that of the first person "
+            f"here, {first.reward}, and whoever was promised more gets the difference. If it pays "
+            'another sum, add --received "approved=SUM".'
+        ]
 
     def on(self, row: Submission, earner: Earner) -> Money | None:
         """What it has paid on a submission, or pays on its approval. None if that is unknown."""
@@ -48,8 +52,8 @@ class RecruiterSums:
         return self.on_approval(earner) if state == "approved" else None
 
     def on_approval(self, earner: Earner) -> Money:
-        known = self.stated("approved", earner) or self.approval
-        return known if known and known.currency == earner.reward.currency else earner.reward
+        known = self.stated("approved", earner) or self.listed or (self.first or earner).reward
+        return known if known.currency == earner.reward.currency else earner.reward
 
     def stated(self, what: str, earner: Earner) -> Money | None:
         stated, currency = self.received.get(what), earner.reward.currency

@@ -23,6 +23,8 @@ REASONS = {
     "rejected": "Finished, but was rejected.",
     "unknown_status": "This status does not say whether they were paid.",
     "unknown_sum": "The recruiter has paid a sum of its own. State it with --received.",
+    "never_approved": "The ledger has their reward as paid, but it was never approved. Unless you "
+    "paid it another way, take that batch back with `paid --undo`.",
     "still_active": "Is owed something, and may yet submit.",
     "never_submitted": "Finished, but never submitted, or is not among these submissions.",
     "unpaid_screen_out": "Is owed the screen-out payment, and has no submission to pay it on.",
@@ -139,6 +141,7 @@ class Doubt:
     reason: str
     row: Submission | None
     earner: Earner | None
+    detail: str = ""
 
     @property
     def acceptable(self) -> bool:

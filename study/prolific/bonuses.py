@@ -7,15 +7,17 @@ showing up, or a person's word makes it `paid`. Their absence proves nothing.
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from study.payments import batches
-from study.payments.earnings import lines_by_person, total
+from study.payments.earnings import PaymentKind, Sums, lines_by_person, total
 from study.payments.overview import people
-from study.payments.settlement import Payment
+from study.payments.settlement import Doubt, Payment
 from study.prolific.api import Api, BonusQuote
 from study.prolific.connection import ProlificError
+from study.recruiters.payout import Submission
 from study.recruiters.prolific import Terms
 from study.storage.ledger import Batch
 from study.storage.listings import Listing
@@ -32,20 +34,24 @@ class BonusSender:
         self.had: dict[int, Money] = {}
         """By participant, the bonuses that have reached them or are on their way."""
 
-    def vet(self, payment: Payment) -> tuple[Payment, str | None]:
+    def vet(self, payment: Payment, row: Submission) -> tuple[Payment, Doubt | None]:
         """The payment in the light of Prolific's record, and any reason to hold its bonuses."""
         if not payment.bonuses:
             return payment, None
         earner = payment.earner
-        had = sum(self.api.bonuses(payment.submission, earner.reward.currency), earner.nothing)
+        had = sum(self.api.bonuses(row.id, earner.reward.currency), earner.nothing)
         unrecorded = had - earner.paid_as_bonuses
         self.had[earner.id] = had if unrecorded.amount > 0 else earner.paid_as_bonuses
-        if unrecorded == payment.bonus:
-            return replace(payment, by_recruiter=[*payment.by_recruiter, *payment.bonuses]), None
+        if arrived := _adding_up_to(unrecorded, payment.bonuses):
+            payment = replace(payment, by_recruiter=[*payment.by_recruiter, *arrived])
         recorded = {line.key for line in earner.lines}
-        if any(x.kind != "reward" and x.key not in recorded for x in self.written[earner.id]):
-            return payment, "written_out"
-        return payment, "other_bonus" if unrecorded.amount > 0 else None
+        written = {line.kind for line in self.written[earner.id] if line.key not in recorded}
+        if payment.bonuses and written - {"reward", *arrived}:
+            return payment, Doubt("written_out", row, earner)
+        if unrecorded.amount > 0 and not arrived:
+            detail = f"has had {unrecorded}, and would get {payment.bonus} on top"
+            return payment, Doubt("other_bonus", row, earner, detail)
+        return payment, None
 
     def send(self, listing: Listing, payments: Sequence[Payment]) -> Iterator[str]:
         for start in range(0, len(payments), MOST_IN_A_BATCH):
@@ -103,6 +109,11 @@ class BonusSender:
             f"{error.cause} Batch {batch.id} may have been paid, and is not sent again.",
             remedy="Run this command again in some minutes: it looks whether the bonuses arrived.",
         )
+
+
+def _adding_up_to(whole: Money, sums: Sums) -> tuple[PaymentKind, ...]:
+    choices = (kinds for size in range(len(sums), 0, -1) for kinds in combinations(sums, size))
+    return next((k for k in choices if sum(sums[kind].amount for kind in k) == whole.amount), ())
 
 
 def confirm_arrivals(api: Api, study: str) -> Iterator[str]:

@@ -1,22 +1,25 @@
 """Making a study's draft on Prolific, and keeping its codes for the server."""
 
+import hashlib
 import secrets
 from html import escape
 from math import ceil, sqrt
 from typing import Any
+
+from sqlalchemy import select
 
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from protostudy.helpers.text import fill
 from study.definition.snapshot import Snapshot
 from study.participation.places import LAPSE_FACTOR
-from study.prolific.api import Api, Named, RemoteStudy
+from study.prolific.api import Api, Code, Named, RemoteStudy
 from study.prolific.connection import ProlificError
 from study.recruiters.base import EarlyExits
 from study.recruiters.prolific import Prolific, Terms
 from study.storage.listings import Listing, listings_of
 from study.storage.studies import insert_if_absent
-from study.storage.tables import Study, db
+from study.storage.tables import Participant, Study, db
 
 # Prolific shows the reason to the participant, and it tells us later which code is which.
 _RETURNS = {
@@ -33,6 +36,14 @@ def prolific_settings(snapshot: Snapshot) -> Prolific:
         cause = f"The study {snapshot.study!r} does not accept Prolific."
         raise UserError(cause, remedy="Add the line [recruiters.prolific] to its study.toml.")
     return found
+
+
+def source_of(snapshot: Snapshot) -> str:
+    """A hash of the settings that go into a draft, but for its places."""
+    drafted = {"title", "reward", "minutes", "bar_participants_of"}
+    settings, prolific = snapshot.settings, prolific_settings(snapshot)
+    parts = (settings.model_dump_json(include=drafted), prolific.model_dump_json())
+    return hashlib.sha256(repr((*parts, str(settings.pay.screen_out))).encode()).hexdigest()
 
 
 def create_draft(
@@ -53,11 +64,14 @@ def create_draft(
     if listings:
         settings = _with_codes_of(listings[-1], settings)
     draft = _draft(snapshot, settings, base, project.id, number)
+    if not (listings or new or api.find_study(project.id, draft["internal_name"])):
+        _refuse_if_run_by_hand(name)
     # One that is found by its name was made by a run that was cut short, or before a restore.
     if (remote := remote or api.create(draft)).is_draft:
         remote = api.update(remote.id, **draft)
     insert_if_absent(Study, name=name)
     listing = db.session.merge(Listing(study=name, recruiter=Prolific.name, number=number))
+    listing.source = source_of(snapshot)
     keep(listing, remote, project.workspace, currency)
     return listing, remote
 
@@ -68,14 +82,7 @@ def keep(listing: Listing, remote: RemoteStudy, workspace: str, currency: str) -
     if not (completion_code := next(done, None)):
         cause = f"Prolific's study {remote.id} has no completion code."
         raise UserError(cause, remedy="Give it one there.")
-    early = {
-        ending: code.code
-        for code in remote.completion_codes
-        for action in code.actions
-        for ending, (_, reason) in _RETURNS.items()
-        if action.get("return_reason") == reason
-        or (ending == "failed_quiz" and action == remote.screen_out)
-    }
+    early = {ending: code.code for code in remote.completion_codes if (ending := _ending(code))}
     listing.terms = Terms(
         completion_code=completion_code,
         early=EarlyExits(**early),
@@ -87,6 +94,13 @@ def keep(listing: Listing, remote: RemoteStudy, workspace: str, currency: str) -
     ).model_dump(mode="json")
     listing.reference, listing.reward = remote.id, str(Money.of_cents(remote.reward, currency))
     db.session.commit()
+
+
+def _ending(code: Code) -> str | None:
+    if code.code_type == "FIXED_SCREENOUT":
+        return "failed_quiz"
+    reasons = {action.get("return_reason") for action in code.actions}
+    return next((ending for ending, (_, reason) in _RETURNS.items() if reason in reasons), None)
 
 
 def _project(api: Api, settings: Prolific) -> Named:
@@ -127,6 +141,16 @@ def _refuse_another(name: str, published: RemoteStudy, new: bool) -> None:
     if published.status not in ("COMPLETED", "AWAITING REVIEW"):
         cause = f"Prolific's study {published.id} is {published.status}."
         raise UserError(cause, remedy=f"Stop it first, with `protostudy close {name}`.")
+
+
+def _refuse_if_run_by_hand(name: str) -> None:
+    came = select(Participant.id).filter_by(study=name, mode="live", recruiter=Prolific.name)
+    if db.session.scalar(came.limit(1)):
+        raise UserError(
+            "People have come from a Prolific study that this command did not make.",
+            remedy="Go on with it by links and files. Or stop it on Prolific's site and add "
+            "--new: from then on, everyone gets the new study's codes.",
+        )
 
 
 def _with_codes_of(listing: Listing, settings: Prolific) -> Prolific:

@@ -50,8 +50,8 @@ def plan_payday(api: Api, accounts: Accounts, decisions: Decisions) -> Payday:
         if payment.earner.reward.currency != Money.parse(listing_of[row.id].reward).currency:
             settlement.doubts.append(Doubt("currency", row, payment.earner))
             continue
-        payment, reason = sender.vet(payment)
-        if reason and not decisions.accepts(doubt := Doubt(reason, row, payment.earner)):
+        payment, doubt = sender.vet(payment, row)
+        if doubt and not decisions.accepts(doubt):
             settlement.doubts.append(doubt)
             payment = payment.without_bonuses()
         settlement.add(payment, row)

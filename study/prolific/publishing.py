@@ -6,11 +6,11 @@ from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money
 from study.definition.snapshot import Snapshot
-from study.preparation.cost import ceiling_shortfall
 from study.preparation.launch import open_study
 from study.prolific.api import Api, RemoteStudy
-from study.prolific.drafting import prolific_settings
-from study.prolific.recruiting import demand, free_places, latest_listing, recruit
+from study.prolific.demand import demand
+from study.prolific.drafting import source_of
+from study.prolific.recruiting import free_places, latest_listing, recruit
 from study.recruiters.prolific import Terms
 from study.storage.studies import current_snapshot
 from study.storage.tables import db
@@ -22,6 +22,7 @@ class Offer:
 
     snapshot: Snapshot
     most_places: int | None
+    unexplained: int
     places: int
     reward: Money
     cost: Money
@@ -30,22 +31,26 @@ class Offer:
 
 def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer:
     snapshot = current_snapshot(folder)
-    prolific_settings(snapshot)
+    source = source_of(snapshot)
     listing, remote = latest_listing(api, folder.name)
     reward, promised = Money.parse(listing.reward), snapshot.settings.reward
-    if reward.currency != promised.currency or (remote.is_draft and reward != promised):
+    if remote.is_draft and (listing.source, reward) != (source, promised):
         raise UserError(
-            f"Prolific's study pays {reward}, and study.toml promises {promised}.",
-            remedy="Make them agree, and run `protostudy prolific create` again.",
+            "The draft on Prolific no longer has what study.toml says.",
+            remedy="Run `protostudy prolific create` again, which brings it up to date.",
         )
+    if most_places and most_places < remote.total_available_places and not remote.is_draft:
+        cause = f"Prolific's study has {remote.total_available_places} places, and cannot lose any."
+        raise UserError(cause, place="--places", remedy="Give a larger number, or none.")
     rows = api.submissions(remote.id)
     free_places(folder.name, rows)
-    needed = demand(snapshot, rows)
-    wanted = needed.wanted(most_places)
+    needed = demand(snapshot, listing, rows)
+    wanted = needed.wanted(most_places, needed.unexplained)
     if wanted <= needed.taken:
         cause = f"Prolific has given out {needed.taken} places already."
-        if not needed.room:
-            cause = ceiling_shortfall(snapshot) or "Every place is filled, or held by someone."
+        if not needed.affordable:
+            ceiling = f"The ceiling of {snapshot.settings.ceiling} has no room."
+            cause = ceiling if needed.free else "Every place is filled, or held by someone."
         raise UserError(cause, remedy="There is nothing to publish.")
     balance = api.balance(Terms.model_validate(listing.terms).workspace)
     cost = api.cost(reward, wanted - needed.taken)
@@ -56,7 +61,9 @@ def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer
     if wanted > funded and (due := api.cost(reward, wanted - funded)).amount > balance.amount:
         cause = f"The places cost {due} with fees, and the workspace has {balance} available."
         raise UserError(cause, remedy="Add funds on Prolific's site, or start with fewer --places.")
-    return Offer(snapshot, most_places, wanted - needed.taken, reward, cost, balance)
+    return Offer(
+        snapshot, most_places, needed.unexplained, wanted - needed.taken, reward, cost, balance
+    )
 
 
 def publish(api: Api, folder: StudyFolder, offer: Offer) -> RemoteStudy:
@@ -66,8 +73,8 @@ def publish(api: Api, folder: StudyFolder, offer: Offer) -> RemoteStudy:
         raise UserError("The study changed while you were asked.", remedy=remedy)
     snapshot = open_study(folder)
     listing, remote = latest_listing(api, folder.name)
-    listing.most_places = offer.most_places
+    listing.most_places, listing.unexplained = offer.most_places, offer.unexplained
     db.session.commit()
-    needed = demand(snapshot, api.submissions(remote.id))
-    wanted = needed.wanted(offer.most_places)
+    needed = demand(snapshot, listing, api.submissions(remote.id))
+    wanted = needed.wanted(offer.most_places, offer.unexplained)
     return recruit(api, listing, remote, needed) if wanted > needed.taken else remote

@@ -1,8 +1,9 @@
 """Keeping Prolific's places in step with the study's, so that nobody is sent to a full study."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from sqlalchemy import select
 
@@ -10,35 +11,16 @@ from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from protostudy.helpers.text import counted
 from study.definition.snapshot import Snapshot
-from study.participation.ceiling import promises
-from study.participation.places import occupancy, release, under_way
-from study.preparation.cost import ceiling_shortfall
+from study.participation.places import occupancy, release
 from study.prolific.api import Api, RemoteStudy, RemoteSubmission, open_api
-from study.prolific.connection import has_token
+from study.prolific.connection import ProlificError, has_token
+from study.prolific.demand import TAKE_A_PLACE, Demand, demand
 from study.prolific.drafting import keep
 from study.recruiters.prolific import Prolific, Terms
 from study.storage.listings import Listing, listings_of
 from study.storage.renaming import refuse_renamed
 from study.storage.studies import load_snapshot
 from study.storage.tables import Identity, Participant, Release, Study, db
-
-_TAKE_A_PLACE = ("working", "waiting", "approved", "partial", "unknown")
-_UNCAPPED = -1
-
-
-@dataclass(frozen=True)
-class Demand:
-    """Prolific's places, against what the study can take."""
-
-    taken: int
-    working: int
-    """Those of `taken` whose people have yet to submit."""
-    room: int
-    """How many more people the study would admit."""
-
-    def wanted(self, most_places: int | None) -> int:
-        """The total that Prolific should have."""
-        return min(self.taken + self.room, most_places or self.taken + self.room)
 
 
 @dataclass(frozen=True)
@@ -53,29 +35,13 @@ def latest_listing(api: Api, name: str) -> tuple[Listing, RemoteStudy]:
     if not (listings := listings_of(name, Prolific.name)):
         raise UserError(
             f"This database has no Prolific study for {name!r}.",
-            remedy=f"Make or find it with `protostudy prolific create {name} --base-url URL`.",
+            remedy=f"Make or find it with `protostudy prolific create {name} --base-url URL`. "
+            "A study that you made on Prolific's site is paid with `protostudy payments`.",
         )
     listing, remote = listings[-1], api.study(listings[-1].reference)
     workspace = Terms.model_validate(listing.terms).workspace
     keep(listing, remote, workspace, Money.parse(listing.reward).currency)
     return listing, remote
-
-
-def demand(snapshot: Snapshot, rows: Sequence[RemoteSubmission]) -> Demand:
-    name = snapshot.study
-    free = occupancy(name, "live", snapshot.version).free(snapshot.arms.values())
-    affordable = promises(name, snapshot.settings).affordable(free, Prolific.name)
-    placed = (
-        select(Identity.worker)
-        .join(Participant)
-        .where(Identity.study == name, Identity.mode == "live", Identity.recruiter == Prolific.name)
-        .where(under_way() | (Participant.state != "active"))
-    )
-    working = {row.participant_id.lower() for row in rows if row.state == "working"}
-    # These have a place on Prolific, and will need one here.
-    coming = working - set(db.session.scalars(placed))
-    taken = sum(row.state in _TAKE_A_PLACE for row in rows)
-    return Demand(taken, len(working), max(0, affordable - len(coming)))
 
 
 def free_places(name: str, rows: Sequence[RemoteSubmission]) -> int:
@@ -100,35 +66,36 @@ def free_places(name: str, rows: Sequence[RemoteSubmission]) -> int:
 
 def recruit(api: Api, listing: Listing, remote: RemoteStudy, needed: Demand) -> RemoteStudy:
     """Have Prolific offer as many places as the study has room for."""
-    total, wanted = remote.total_available_places, needed.wanted(listing.most_places)
-    if remote.status == "COMPLETED":
-        total += 1  # Only a higher total starts a stopped study again.
-    total = wanted if remote.is_draft else max(total, wanted)
+    _leave_as(listing, remote.status)  # So that a run that fails halfway is carried on.
+    wanted = needed.wanted(listing.most_places, listing.unexplained)
     # Places cannot be taken back, so those too many are blocked by a cap on people at work.
-    cap = needed.working + wanted - needed.taken if total > wanted else _UNCAPPED
-    config = remote.submissions_config
-    if cap != ((config and config.max_concurrent_submissions) or _UNCAPPED):
+    cap, config = needed.working + wanted - needed.taken, remote.submissions_config
+    if cap != (config and config.max_concurrent_submissions):
         api.update(remote.id, submissions_config={"max_concurrent_submissions": cap})
-    if total != remote.total_available_places:
+    # Only a higher total starts a stopped study again.
+    least = 0 if remote.is_draft else remote.total_available_places + (remote.status == "COMPLETED")
+    if (total := max(wanted, least)) != remote.total_available_places:
         remote = api.update(remote.id, total_available_places=total)
     if remote.is_draft:
         remote = api.transition(remote.id, "PUBLISH", "UNPUBLISHED")
     elif remote.status != "ACTIVE":
         remote = api.transition(remote.id, "START", "PAUSED", "AWAITING REVIEW")
-    _set_halted(listing, False)
+    _leave_as(listing, None)
     return remote
 
 
 def halt(api: Api, listing: Listing, remote: RemoteStudy, *, for_good: bool) -> RemoteStudy:
     """Only closing stops a study, since Prolific's help pages call that final."""
+    if remote.status == "PUBLISHING":
+        raise ProlificError("Prolific is still publishing the study.")
     if remote.status == "SCHEDULED":
         return api.transition(remote.id, "CANCEL_PUBLISH", "SCHEDULED")
-    # Prolific pauses a filled study itself when someone returns it, which is not a person's doing.
-    if remote.status in ("ACTIVE", "AWAITING REVIEW"):
-        _set_halted(listing, True)
     if for_good:
         return api.transition(remote.id, "STOP", "ACTIVE", "PAUSED")
-    return api.transition(remote.id, "PAUSE", "ACTIVE") if remote.status == "ACTIVE" else remote
+    if remote.status != "ACTIVE":
+        return remote
+    _leave_as(listing, "PAUSED")
+    return api.transition(remote.id, "PAUSE", "ACTIVE")
 
 
 def sync(api: Api, name: str) -> Progress:
@@ -147,22 +114,42 @@ def sync(api: Api, name: str) -> Progress:
         return Progress(lines, study.state == "closed")
     snapshot = load_snapshot(study.snapshot)
     filled = occupancy(name, "live", snapshot.version).filled(snapshot.arms.values())
-    needed, full = demand(snapshot, rows), filled == snapshot.settings.places
+    needed = demand(snapshot, listing, rows)
     lines += [f"{filled} of {snapshot.settings.places} places hold a usable completion."]
-    lines += filter(None, [ceiling_shortfall(snapshot)])
-    trial_over = bool(listing.most_places) and needed.wanted(listing.most_places) <= needed.taken
-    publish = f"`protostudy prolific publish {name}`"
-    if not needed.room:
+    lines += _hindrances(snapshot, listing, needed)
+    if ended_by_itself := _has_filled(remote, rows):
+        _leave_as(listing, "PAUSED")  # As Prolific does to a filled study when someone returns it.
+    if needed.wanted(listing.most_places, listing.unexplained) <= needed.taken:
         # A return would otherwise summon someone before we knew that their place here is free.
         remote = halt(api, listing, remote, for_good=False)
-    elif trial_over:
-        lines += [f"The first {listing.most_places} places are taken. For the rest, run {publish}."]
-    elif not listing.halted and _was_halted_by_hand(remote, rows):
-        lines += [f"It was paused or stopped on Prolific's site. To go on, run {publish}."]
-    else:
+    elif ended_by_itself or remote.status in ("ACTIVE", "PUBLISHING", listing.left_as):
         remote = recruit(api, listing, remote, needed)
+    else:
+        lines += [f"It was paused or stopped on Prolific's site. To go on, run {_publish(name)}."]
     db.session.commit()
-    return Progress([*lines, _describe(remote, rows)], (full or trial_over) and not needed.working)
+    over = filled == snapshot.settings.places or needed.taken >= (listing.most_places or inf)
+    return Progress([*lines, _describe(remote, rows)], over and not needed.working)
+
+
+def _hindrances(snapshot: Snapshot, listing: Listing, needed: Demand) -> Iterator[str]:
+    if needed.affordable < needed.free:
+        yield (
+            f"The ceiling of {snapshot.settings.ceiling} leaves room for {needed.affordable} of "
+            f"{needed.free} free places, counting every submission that Prolific may yet approve."
+        )
+    if (lacking := needed.unexplained - listing.unexplained) > 0:
+        yield (
+            f"This database lacks the answers to {counted(lacking, 'submission')} with the "
+            "completion code: the code was shared, or a backup was restored. To replace them, run "
+            f"{_publish(snapshot.study)}."
+        )
+    if listing.most_places and needed.free and needed.taken >= listing.most_places:
+        limit = f"--places {listing.most_places}"
+        yield f"The limit of {limit} is reached. For the rest, run {_publish(snapshot.study)}."
+
+
+def _publish(name: str) -> str:
+    return f"`protostudy prolific publish {name}`"
 
 
 def follow_halt(name: str, *, for_good: bool) -> str | None:
@@ -180,16 +167,15 @@ def follow_halt(name: str, *, for_good: bool) -> str | None:
     return f"On Prolific it is {remote.status}."
 
 
-def _was_halted_by_hand(remote: RemoteStudy, rows: Sequence[RemoteSubmission]) -> bool:
-    """A study also ends by itself, when as many have submitted as it has places."""
-    submitted = sum(row.state in _TAKE_A_PLACE or bool(row.completed_at) for row in rows)
-    if remote.status in ("AWAITING REVIEW", "COMPLETED"):
-        return submitted < remote.total_available_places
-    return remote.status in ("PAUSED", "SCHEDULED")
+def _has_filled(remote: RemoteStudy, rows: Sequence[RemoteSubmission]) -> bool:
+    """Whether it ended because as many submitted as it has places, and not by being stopped."""
+    submitted = sum(row.state in TAKE_A_PLACE or bool(row.completed_at) for row in rows)
+    ended = remote.status in ("AWAITING REVIEW", "COMPLETED")
+    return ended and submitted >= remote.total_available_places
 
 
-def _set_halted(listing: Listing, halted: bool) -> None:
-    listing.halted = halted
+def _leave_as(listing: Listing, status: str | None) -> None:
+    listing.left_as = status
     db.session.commit()
 
 

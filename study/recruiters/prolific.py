@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import cache
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 from urllib.parse import urlencode, urlsplit
@@ -225,7 +226,7 @@ class Prolific(Recruiter):
         parameters = dict(query.items())
         try:
             claims = _read_signature(parameters.pop(_SIGNATURE, ""))
-        except jwt.PyJWKClientConnectionError as error:
+        except (jwt.PyJWKClientConnectionError, JSONDecodeError) as error:
             logging.getLogger("study").error("Prolific's keys could not be fetched: %s", error)
             raise BadLinkError("unsigned") from None
         except jwt.PyJWTError:

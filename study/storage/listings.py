@@ -26,8 +26,12 @@ class Listing(Base):
     """What approving a submission pays."""
     most_places: Mapped[int | None]
     """The places to which the researcher has limited it for now."""
-    halted: Mapped[bool] = mapped_column(default=False)
-    """Whether Protostudy paused or stopped it. Only then may it start it again unasked."""
+    left_as: Mapped[str | None]
+    """The status in which Protostudy left it halted. From another, only a person starts it."""
+    unexplained: Mapped[int] = mapped_column(default=0)
+    """How many completions that the database lacks the researcher has agreed to replace."""
+    source: Mapped[str] = mapped_column(default="")
+    """A hash of the settings from which it was drafted."""
 
 
 def listings_of(study: str, recruiter: str) -> Sequence[Listing]:

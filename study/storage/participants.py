@@ -17,3 +17,8 @@ def lock_participant(participant: Participant) -> None:
 def answers_of(participant: Participant) -> Sequence[Answer]:
     answers = select(Answer).filter_by(participant_id=participant.id).order_by(Answer.position)
     return db.session.scalars(answers).all()
+
+
+def pseudonyms(study: str) -> dict[int, str]:
+    people = select(Participant.id, Participant.pseudonym).filter_by(study=study)
+    return dict(db.session.execute(people).all())

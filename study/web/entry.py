@@ -165,7 +165,6 @@ def _resume(visitor: Visitor, participant: Participant) -> ResponseReturnValue:
             return visitor.turn_away("repeat")
         # They returned the task and accepted it again, and only the new one can be submitted.
         identity.submission, identity.return_to = arrival.submission, arrival.return_to
-        participant.released = None
         db.session.commit()
     return redirect(page_url(participant), 303)
 

@@ -21,6 +21,7 @@ def time_passes(app, minutes):
     with app.app_context():
         for participant in db.session.scalars(select(Participant)).all():
             participant.started_at -= timedelta(minutes=minutes)
+            participant.seen_at -= timedelta(minutes=minutes)
             participant.lapses_at -= timedelta(minutes=minutes)
         db.session.commit()
 
@@ -80,6 +81,16 @@ def test_those_who_worked_can_finish_and_count_against_the_ceiling(app, client):
     command("close", "spam")
     assert all("Your code" in person.finish().text for person in slow)
     assert owed(app) == 600
+
+
+def test_a_slow_reader_whom_a_recruiter_sent_outlasts_a_pause(app, client):
+    make_study(recruiters=PROLIFIC)
+    reader, absent = (Person(client, PROLIFIC_PID=worker).consent() for worker in "ab")
+    time_passes(app, 6)
+    command("pause", "spam")
+    assert "Thank you" in reader.finish().text
+    time_passes(app, 25)
+    assert "not taking participants" in absent.send().text
 
 
 def test_answering_renews_a_place(app, client):

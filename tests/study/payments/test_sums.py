@@ -1,6 +1,5 @@
 """That no sum is wrong, missing or listed twice without a word."""
 
-import shutil
 from datetime import timedelta
 from decimal import Decimal
 
@@ -10,6 +9,7 @@ from sqlalchemy import update
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from study.storage.tables import Participant, db
+from tests.disasters import restore
 from tests.recruiting import read_rows, write_prolific_export
 from tests.researcher import Researcher, set_password
 from tests.studies import SIMULATION, Person
@@ -47,6 +47,17 @@ def test_a_sum_that_was_ever_written_out_is_flagged(client, payments, export):
         run("paid", "spam", first.batch, "--undo")
 
 
+def test_after_a_restore_a_newcomer_does_not_inherit_a_paid_batch(app, client, payments, instance):
+    open_study()
+    command("backup", "--out", instance / "backup")
+    for _ in range(2):
+        Person(client).consent().finish()
+        assert "3.50 USD to 1 person" in run("paid", "spam", payments().batch)
+        with app.app_context():
+            db.engine.dispose()
+        restore(instance)
+
+
 def test_a_restored_backup_says_that_its_ledger_was_behind(app, client, payments, instance):
     open_study()
     prolific(client, "early").finish()
@@ -55,9 +66,7 @@ def test_a_restored_backup_says_that_its_ledger_was_behind(app, client, payments
     run("paid", "spam", batch := payments().batch)
     with app.app_context():
         db.engine.dispose()
-    for file in instance.glob("protostudy.db*"):
-        file.unlink()
-    shutil.copy(instance / "backup", instance / "protostudy.db")
+    restore(instance)
     prolific(client, "newcomer").finish()
 
     restored = payments()
@@ -125,6 +134,14 @@ def test_an_outsize_top_up_needs_confirming(app, client, payments, tmp_path):
     assert payments("--top-up", "--allow-large").to_pay == {"a": "121.67"}
 
 
+def test_so_do_top_ups_that_pass_the_ceiling(app, client, payments):
+    open_study(limits={"cost": "3.00 USD"}, **ONE_ARM)
+    prolific(client, "a").finish()
+    everyone_took(app, 15)
+    with pytest.raises(UserError, match=r"cost 0\.67 USD in all.* has 0\.33 USD left"):
+        payments("--top-up")
+
+
 def test_a_raised_reward_is_an_approval_and_a_difference(client, payments, export):
     open_study(reward="1.00 USD", pay={})
     prolific(client, "early").finish()
@@ -135,9 +152,10 @@ def test_a_raised_reward_is_an_approval_and_a_difference(client, payments, expor
         result = payments(*options)
         assert result.files["prolific-approve.txt"] == "early\nlate\n"
         assert result.files["prolific-bonus.txt"] == "late,1.00\n"
-        assert "is taken to pay the first, 1.00 USD" in result.printed
+        assert "that of the first person here, 1.00 USD" in result.printed
     adjusted = payments(*file, "--received", "approved=2 USD")
     assert "prolific-bonus.txt" not in adjusted.files
+    assert "The reward changed" in payments(*export(late="AWAITING REVIEW")).printed
     run("paid", "spam", result.batch)
     assert "3.00 USD, of which 3.00 USD is recorded" in payments(*file).printed
 
@@ -268,3 +286,4 @@ def test_another_database_is_named_as_the_cause(client, tmp_path, monkeypatch):
     printed = command("payments", "spam", "--out", tmp_path / "pay", fails=True)
     assert "protostudi.db: In this database, the study 'spam' was never opened" in printed
     assert "check DATABASE_URL" in printed
+    assert "check DATABASE_URL" in command("forget", "spam", fails=True)

@@ -15,7 +15,7 @@ from study.payments.batches import batches_in
 from study.prolific import bonuses
 from study.storage.connection import open_database
 from study.storage.tables import Participant, db
-from tests.disasters import killed
+from tests.disasters import killed, restore
 from tests.recruiting import read_rows, write_prolific_export
 from tests.study.prolific.steps import PAY, Worker, launch, ledger, run, write_study
 from tests.support import THOROUGH, command
@@ -106,11 +106,35 @@ def test_a_bonus_call_with_no_clear_answer_is_never_repeated(prolific, worker, f
 
 def test_an_earlier_bonus_of_the_same_sum_confirms_nothing(prolific, worker):
     worker.submission["bonus_payments"] = [30, 100]
-    assert "Has had a bonus that the ledger lacks" in pay()
+    assert "has had 1.30 USD, and would get 0.30 USD on top" in pay()
     prolific.faults = [("/pay/", 502)]
     pay("--accept", "other_bonus", fails=True)
     assert "may have been sent" in pay()
     assert ledger() == {worker.id: 200}
+
+
+def test_a_bonus_that_came_after_all_is_not_sent_again_with_a_top_up(prolific, crowd):
+    prolific.faults = [("/pay/", "drop")]
+    command("paid", "spam", re.search(r"Batch (\w+) may", pay(fails=True))[1], "--undo")
+    prolific.pay_late_bonuses()
+    write_study(pay=PAY | {"target_hourly": "20 USD"})
+    pay("--top-up")
+    assert sorted(prolific.account().values()) == sorted(ledger().values()) == [25, 400, 400]
+
+
+def test_a_reward_that_was_recorded_but_never_approved_comes_to_light(prolific, worker, tmp_path):
+    worker.leave("TIMED-OUT")
+    batch = command("payments", "spam", "--out", tmp_path / "pay").split("paid spam ")[1][:8]
+    prolific.accept_bonuses((tmp_path / "pay/prolific-bonus.txt").read_text())
+    prolific.pay_late_bonuses()
+    command("paid", "spam", batch)
+    assert "but it was never approved" in pay()
+    command("paid", "spam", batch, "--undo")
+    pay("--accept", "never_submitted")
+    assert "To review" not in pay()
+    assert prolific.account() == ledger() == {worker.id: 230}
+    command("close", "spam"), command("forget", "spam")
+    assert "Some ids were erased" in pay()
 
 
 def test_a_refusal_or_a_lack_of_funds_leaves_the_sum_owed(prolific, worker, client):
@@ -160,12 +184,6 @@ def test_with_the_ledger_and_its_copy_lost_prolific_s_record_is_believed(
     shutil.rmtree(instance / "ledgers")
     assert "paid by the recruiter already: 2.30 USD" in pay()
     assert prolific.account() == ledger() == {worker.id: 230}
-
-
-def restore(instance):
-    for file in instance.glob("protostudy.db*"):
-        file.unlink()
-    shutil.copy(instance / "backup", instance / "protostudy.db")
 
 
 def pay_until_killed(at, *options):

@@ -7,6 +7,7 @@ import pytest
 from study.export import load_export
 from study.storage.listings import Listing
 from study.storage.tables import db
+from tests.disasters import restore
 from tests.recruiting import shown_code, way_back
 from tests.researcher import Researcher, set_password
 from tests.studies import Person, key
@@ -26,7 +27,7 @@ def test_a_study_of_sixty_is_created_filled_closed_and_paid(prolific, client):
     fates, earned, met = iter([*fates, *["completes"] * 9]), {}, Counter()
     while "60 of 60 places" not in (said := run("sync")):
         prolific.faults += [("GET .*/submissions/$", 429), ("PATCH", "drop"), ("transition", 502)]
-        if "The first 6 places are taken" in said:
+        if "The limit of --places 6 is reached" in said:
             assert prolific.study["total_available_places"] == 6
             run("publish", "--yes")
         crowd = []
@@ -119,8 +120,10 @@ def test_creating_again_makes_no_second_study(prolific, app):
     prolific.faults = [("POST .*/studies/$", "drop")]
     create()
     codes = prolific.study["completion_codes"]
+    write_study({"devices": ["desktop"]})
+    assert "no longer has what study.toml says" in run("publish", "--yes", fails=True)
     write_study(reward="2.50 USD")
-    assert "study.toml promises 2.50 USD" in run("publish", "--yes", fails=True)
+    assert "no longer has what study.toml says" in run("publish", "--yes", fails=True)
     create()
     assert (prolific.study["reward"], prolific.study["completion_codes"]) == (250, codes)
     run("publish", "--yes")
@@ -191,6 +194,8 @@ def test_publishing_shows_the_sum_and_asks(prolific, client):
     run("publish", "--places", 2, typed="y\n")
     assert (prolific.study["status"], prolific.study["total_available_places"]) == ("ACTIVE", 2)
     assert Worker(client, prolific).consent().under_way
+    run("publish", "--yes")
+    assert "has 4 places, and cannot lose any" in run("publish", "--places", 3, fails=True)
 
 
 def test_pausing_and_closing_reach_prolific(prolific, client, monkeypatch):
@@ -256,6 +261,69 @@ def test_the_excluded_are_replaced_only_up_to_the_ceiling(prolific, client):
         said = run("sync")
     assert len(prolific.submissions) == 3
     assert "The ceiling of 8.00 USD leaves room for 0 of 2 free places" in said
+
+
+@pytest.mark.parametrize("cause", ["they never return it", "the reward is lowered"])
+def test_the_ceiling_counts_what_prolific_will_pay(prolific, client, cause):
+    settings = {"pay": {}, "limits": {"cost": "11.00 USD"}}
+    launch(**settings)
+    if cause == "the reward is lowered":
+        write_study(reward="1.00 USD", per_condition=4, **settings)
+        command("open", "spam")
+    while run("sync") and prolific.has_a_place():
+        Worker(client, prolific).complete(q1="1" if cause == "the reward is lowered" else "2")
+    assert len(prolific.submissions) == 4
+
+
+def test_a_restored_database_does_not_buy_the_study_again(prolific, client, app, instance):
+    launch(per_condition=1)
+    command("backup", "--out", instance / "backup")
+    Worker(client, prolific).complete(), Worker(client, prolific).complete()
+    with app.app_context():
+        db.engine.dispose()
+    restore(instance)
+    assert "lacks the answers to 2 submissions" in run("sync")
+    assert not prolific.has_a_place()
+    assert "also replaces 2 completed submissions" in run("publish", "--yes")
+    assert "lacks" not in run("sync")
+    assert prolific.has_a_place()
+
+
+def test_a_stop_on_the_site_holds_also_after_our_pause(prolific, client):
+    launch(per_condition=1)
+    workers = [Worker(client, prolific).consent() for _ in range(2)]
+    assert "it is PAUSED" in run("sync")
+    prolific.study["status"] = "COMPLETED"
+    workers[0].leave()
+    assert "paused or stopped on Prolific's site" in run("sync")
+
+
+def test_a_sync_that_failed_halfway_is_carried_on_and_returns_summon_nobody(prolific, client):
+    launch(per_condition=1)
+    failed = [Worker(client, prolific).complete(q1="2") for _ in range(2)]
+    prolific.faults = [("transition", 503)] * 6
+    run("sync", fails=True)
+    assert "it is ACTIVE, with 4 places" in run("sync")
+    for worker in failed:
+        Worker(client, prolific).consent()
+        worker.leave()
+    assert not prolific.has_a_place()
+
+
+def test_bare_consents_on_the_plain_link_do_not_pause_prolific(prolific, client):
+    launch(recruiters={"prolific": {}, "link": {}})
+    for _ in range(4):
+        Person(client).consent()
+    assert "it is ACTIVE" in run("sync")
+
+
+def test_a_study_that_runs_by_hand_is_not_given_other_codes(prolific, client):
+    write_study({"completion_code": "CDONE"})
+    command("open", "spam")
+    Person(client, PROLIFIC_PID="a").consent()
+    assert "is paid with `protostudy payments`" in run("pay", fails=True)
+    assert "a Prolific study that this command did not make" in create(fails=True)
+    create("--new")
 
 
 def test_watching_outlasts_an_outage_and_ends_when_the_study_is_full(prolific, client, monkeypatch):

@@ -42,7 +42,9 @@ def upgrade() -> None:
         sa.Column("terms", sa.JSON(), nullable=False),
         sa.Column("reward", sa.String(), nullable=False),
         sa.Column("most_places", sa.Integer(), nullable=True),
-        sa.Column("halted", sa.Boolean(), nullable=False),
+        sa.Column("left_as", sa.String(), nullable=True),
+        sa.Column("unexplained", sa.Integer(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_listings_study")),
         sa.PrimaryKeyConstraint("study", "recruiter", "number", name=op.f("pk_listings")),
     )
@@ -58,4 +60,4 @@ def upgrade() -> None:
         "batch_lines", sa.Column("instalment", sa.Integer(), nullable=False, server_default="1")
     )
     op.add_column("batch_lines", sa.Column("bonuses_before", sa.String(), nullable=True))
-    op.execute("UPDATE batches SET state = 'paid' WHERE paid_at IS NOT NULL")
+    op.execute("UPDATE batches SET state = 'paid', revision = 2 WHERE paid_at IS NOT NULL")

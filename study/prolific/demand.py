@@ -1,0 +1,86 @@
+"""How many more people the study can take from Prolific."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sqlalchemy import select
+
+from protostudy.errors import UserError
+from protostudy.helpers.money import Money
+from study.definition.snapshot import Snapshot
+from study.participation.ceiling import may_finish, promises
+from study.participation.places import occupancy, under_way
+from study.prolific.api import RemoteSubmission
+from study.recruiters import PLAIN
+from study.recruiters.prolific import Prolific, Terms
+from study.storage.listings import Listing
+from study.storage.studies import load_snapshot
+from study.storage.tables import Identity, Participant, db
+
+TAKE_A_PLACE = ("working", "waiting", "approved", "partial", "unknown")
+
+
+@dataclass(frozen=True)
+class Demand:
+    taken: int
+    """Prolific's places that are in use."""
+    working: int
+    """Those of `taken` whose people have yet to submit."""
+    free: int
+    """The study's places that nobody holds, or is about to."""
+    affordable: int
+    """Those of `free` that fit under the ceiling."""
+    unexplained: int
+    """Submissions with the completion code, of people who have not finished here."""
+
+    def wanted(self, most_places: int | None, replacing: int) -> int:
+        """The total that Prolific should have, when `replacing` so many of the unexplained."""
+        unreplaced = max(0, self.unexplained - replacing)
+        total = self.taken + max(0, min(self.affordable, self.free - unreplaced))
+        return min(total, most_places or total)
+
+
+def demand(snapshot: Snapshot, listing: Listing, rows: Sequence[RemoteSubmission]) -> Demand:
+    name, settings, pays = snapshot.study, snapshot.settings, Money.parse(listing.reward)
+    if pays.currency != settings.reward.currency:
+        cause = f"Prolific's study pays {pays}, and the study promises {settings.reward}."
+        raise UserError(cause, remedy=f"Write its sums in {pays.currency}, and open it again.")
+    code = Terms.model_validate(listing.terms).completion_code
+    people = (
+        select(Identity.worker, Participant.snapshot, Participant.finished_at, Participant.state)
+        .add_columns(under_way().label("under_way"), may_finish().label("may_finish"))
+        .join(Participant)
+        .where(Identity.study == name, Identity.mode == "live", Identity.recruiter == Prolific.name)
+    )
+    known = {person.worker: person for person in db.session.execute(people)}
+    taking = [row for row in rows if row.state in TAKE_A_PLACE]
+    coming = unexplained = 0
+    # Prolific approves whatever is left waiting, at its own reward, whatever the study promised.
+    beyond = pays * 0
+    for row in taking:
+        person = known.get(row.participant_id.lower())
+        if row.state == "working" and not (
+            person and (person.under_way or person.state != "active")
+        ):
+            coming += 1  # They have a place on Prolific, and will need one here.
+        elif person and (person.finished_at or person.may_finish):
+            beyond += _excess(pays, load_snapshot(person.snapshot).settings.reward)
+        else:
+            beyond += pays
+        unexplained += row.study_code == code and not (person and person.finished_at)
+    places = occupancy(name, "live", snapshot.version, PLAIN).free(snapshot.arms.values())
+    left = promises(name, settings).left.amount - settings.with_fee(beyond, Prolific.name).amount
+    each = settings.with_fee(settings.most_pay + _excess(pays, settings.reward), Prolific.name)
+    affordable = min(places, int(left // each.amount)) if each.amount else places
+    return Demand(
+        taken=len(taking),
+        working=sum(row.state == "working" for row in rows),
+        free=max(0, places - coming),
+        affordable=max(0, affordable - coming),
+        unexplained=unexplained,
+    )
+
+
+def _excess(pays: Money, promised: Money) -> Money:
+    return Money(max(Decimal(0), pays.amount - promised.amount), pays.currency)
