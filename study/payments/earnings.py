@@ -82,7 +82,8 @@ class Earner:
     def _owed(self, paid: Sums) -> Sums:
         def short(*kinds: PaymentKind) -> Money:
             earned = sum((self.earned.get(kind, self.nothing) for kind in kinds), self.nothing)
-            return earned - sum((paid.get(kind, self.nothing) for kind in kinds), self.nothing)
+            sent = sum((paid.get(kind, self.nothing) for kind in kinds), self.nothing)
+            return (earned - sent).rounded()
 
         basic: PaymentKind = "reward" if self.work == "finished" else "screen_out"
         if "reward" in paid:
