@@ -102,8 +102,13 @@ class Study(Base):
 class Participant(Base):
     __tablename__ = "participants"
     __table_args__ = (
-        Index("ix_participants_places", "study", "mode", "version", "state", "lapses_at"),
-        Index("ix_participants_state", "study", "state"),
+        Index("ix_participants_cohort", "study", "mode", "version", "state"),
+        # It has all that admission asks of those who are active, so their long rows are not read.
+        Index(
+            "ix_participants_places",
+            *("study", "state", "mode", "version", "lapses_at"),
+            *("position", "released", "recruiter", "arm", "snapshot", "started_at"),
+        ),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)

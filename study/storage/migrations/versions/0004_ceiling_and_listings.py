@@ -9,7 +9,11 @@ down_revision = "3"
 
 def upgrade() -> None:
     op.add_column("participants", sa.Column("released", sa.String(), nullable=True))
-    op.create_index("ix_participants_state", "participants", ["study", "state"])
+    op.drop_index("ix_participants_places", "participants")
+    op.create_index("ix_participants_cohort", "participants", ["study", "mode", "version", "state"])
+    asked = ["study", "state", "mode", "version", "lapses_at"]
+    covered = ["position", "released", "recruiter", "arm", "snapshot", "started_at"]
+    op.create_index("ix_participants_places", "participants", asked + covered)
     op.create_table(
         "pay_tallies",
         sa.Column("study", sa.String(), nullable=False),
