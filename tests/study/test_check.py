@@ -299,7 +299,7 @@ def test_each_example_value_and_placeholder_of_a_starter_is_caught():
     write_starter(folder, "own")
     text = folder.study_file.read_text()
     start = text.index("[recruiters.link]")
-    uncommented = re.sub(r"^# (\[rec|\w+ = )", r"\1", text[start:], flags=re.MULTILINE)
+    uncommented = re.sub(r"^# (\[|\w+ = )", r"\1", text[start:], flags=re.MULTILINE)
     folder.study_file.write_text(text[:start] + uncommented)
     _, warnings = check(folder)
     assert sum("placeholder" in warning for warning in warnings) == 3
