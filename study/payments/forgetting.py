@@ -65,7 +65,8 @@ def _refuse_too_early(study: Study, even_if_unpaid: bool) -> None:
     if count:
         raise UserError(
             f"The study {name!r} has {people(count)} under way.",
-            remedy=f"Wait until they finish, or until {last_lapse:%Y-%m-%d %H:%M} UTC at most.",
+            remedy=f"Wait until they finish. Unless they go on, they lapse by "
+            f"{last_lapse:%Y-%m-%d %H:%M} UTC.",
         )
     unpaid = [earner for earner in load_earners(name) if earner.owed]
     if unpaid and not even_if_unpaid:

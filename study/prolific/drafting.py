@@ -64,8 +64,8 @@ def create_draft(
     if listings:
         settings = _with_codes_of(listings[-1], settings)
     draft = _draft(snapshot, settings, base, project.id, number)
-    if not (listings or new or api.find_study(project.id, draft["internal_name"])):
-        _refuse_if_run_by_hand(name)
+    if number == 1 and not (remote or new or api.find_study(project.id, draft["internal_name"])):
+        _refuse_if_running_elsewhere(name)
     # One that is found by its name was made by a run that was cut short, or before a restore.
     if (remote := remote or api.create(draft)).is_draft:
         remote = api.update(remote.id, **draft)
@@ -143,11 +143,12 @@ def _refuse_another(name: str, published: RemoteStudy, new: bool) -> None:
         raise UserError(cause, remedy=f"Stop it first, with `protostudy close {name}`.")
 
 
-def _refuse_if_run_by_hand(name: str) -> None:
+def _refuse_if_running_elsewhere(name: str) -> None:
     came = select(Participant.id).filter_by(study=name, mode="live", recruiter=Prolific.name)
     if db.session.scalar(came.limit(1)):
         raise UserError(
-            "People have come from a Prolific study that this command did not make.",
+            "People have come from a Prolific study that this command did not make, or that this "
+            "token cannot see.",
             remedy="Go on with it by links and files. Or stop it on Prolific's site and add "
             "--new: from then on, everyone gets the new study's codes.",
         )
@@ -199,14 +200,15 @@ def _filters(snapshot: Snapshot, prolific: Prolific, number: int) -> list[dict[s
         if study != snapshot.study or listing.number < number
     ]
     filters = [each.model_dump(mode="json", exclude_none=True) for each in prolific.filters]
-    if earlier:
-        blocklist = "previous_studies_blocklist"
-        own = [
-            v for f in prolific.filters if f.filter_id == blocklist for v in f.selected_values or ()
-        ]
-        filters = [each for each in filters if each["filter_id"] != blocklist]
-        filters += [{"filter_id": blocklist, "selected_values": [*dict.fromkeys(own + earlier)]}]
-    return filters
+    if not earlier:
+        return filters
+    blocklist: dict[str, Any] = {"filter_id": "previous_studies_blocklist"}
+    blocklist = next((f for f in filters if f["filter_id"] == blocklist["filter_id"]), blocklist)
+    blocked = dict.fromkeys([*blocklist.get("selected_values", ()), *earlier])
+    return [
+        *(f for f in filters if f is not blocklist),
+        blocklist | {"selected_values": [*blocked]},
+    ]
 
 
 def _codes(snapshot: Snapshot, prolific: Prolific) -> list[dict[str, Any]]:

@@ -35,10 +35,8 @@ def pay(draft: Draft) -> Iterator[UserError]:
             yield draft.problem(f"pay.fee_percent.{name}", cause, remedy)
     if draft.doubts("reward", "minutes"):
         return
-    for place, due in {
-        "reward": settings.reward,
-        **{f"pay.{k}": v for k, v in settings.pay},
-    }.items():
+    sums = {"reward": settings.reward} | {f"pay.{key}": value for key, value in settings.pay}
+    for place, due in sums.items():
         if isinstance(due, Money) and due != due.rounded():
             cause = f"{due} cannot be paid, since {due.currency} has {due.decimals} decimals."
             yield draft.problem(place, cause, f"Write {due.rounded_up()}.")

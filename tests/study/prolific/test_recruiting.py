@@ -10,7 +10,7 @@ from study.storage.tables import db
 from tests.disasters import restore
 from tests.recruiting import shown_code, way_back
 from tests.researcher import Researcher, set_password
-from tests.studies import Person, key
+from tests.studies import Person, key, make_study
 from tests.study.prolific import stand_in
 from tests.study.prolific.steps import BASE, Worker, create, launch, ledger, run, write_study
 from tests.support import command
@@ -144,6 +144,32 @@ def test_a_draft_that_was_deleted_on_the_site_is_made_again(prolific):
     prolific.studies.clear()
     assert create().count(prolific.study["id"]) == 1
     run("publish", "--yes")
+
+
+def test_a_study_that_is_closed_while_prolific_publishes_it_is_stopped_by_sync(prolific):
+    launch()
+    prolific.study["status"] = "PUBLISHING"
+    assert "Prolific may still be recruiting" in command("close", "spam", fails=True)
+    prolific.study["status"] = "ACTIVE"
+    run("sync")
+    assert prolific.study["status"] == "COMPLETED"
+
+
+def test_a_running_study_that_the_token_cannot_see_is_not_replaced(prolific, client):
+    launch()
+    Worker(client, prolific).complete()
+    prolific.studies.clear()
+    assert "that this token cannot see" in create(fails=True)
+
+
+def test_those_of_a_barred_study_are_blocked_beside_the_researcher_s_own_list(prolific):
+    make_study("earlier", recruiters={"prolific": {}})
+    command("prolific", "create", "earlier", "--base-url", BASE)
+    earlier = prolific.study["id"]
+    own = {"filter_id": "previous_studies_blocklist", "selected_values": ["by-hand"]}
+    write_study({"filters": [own]}, bar_participants_of=["earlier"])
+    create()
+    assert prolific.study["filters"] == [own | {"selected_values": ["by-hand", earlier]}]
 
 
 def test_a_second_prolific_study_has_new_terms_and_both_are_paid(prolific, client):

@@ -55,10 +55,11 @@ def test_no_other_link_gets_in(link, prolific, client):
             assert (page.status_code, "could not confirm" in page.text) == (400, True)
 
 
+@pytest.mark.parametrize("status_of_a_web_page", [503, 200])
 def test_a_link_can_be_opened_again_if_the_keys_could_not_be_fetched(
-    link, prolific, client, caplog
+    link, prolific, client, caplog, status_of_a_web_page
 ):
-    prolific.faults = [("jwks", 503)]
+    prolific.faults = [("jwks", status_of_a_web_page)]
     assert "open the study again" in Person(client, **link).text
     assert "keys could not be fetched" in caplog.text
     assert Person(client, **link).consent().under_way
