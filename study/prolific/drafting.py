@@ -202,13 +202,11 @@ def _filters(snapshot: Snapshot, prolific: Prolific, number: int) -> list[dict[s
     filters = [each.model_dump(mode="json", exclude_none=True) for each in prolific.filters]
     if not earlier:
         return filters
-    blocklist: dict[str, Any] = {"filter_id": "previous_studies_blocklist"}
-    blocklist = next((f for f in filters if f["filter_id"] == blocklist["filter_id"]), blocklist)
-    blocked = dict.fromkeys([*blocklist.get("selected_values", ()), *earlier])
-    return [
-        *(f for f in filters if f is not blocklist),
-        blocklist | {"selected_values": [*blocked]},
-    ]
+    blocklist = "previous_studies_blocklist"
+    own_lists = [each for each in prolific.filters if each.filter_id == blocklist]
+    own = [study for each in own_lists for study in each.selected_values or ()]
+    others = [each for each in filters if each["filter_id"] != blocklist]
+    return [*others, {"filter_id": blocklist, "selected_values": [*dict.fromkeys(own + earlier)]}]
 
 
 def _codes(snapshot: Snapshot, prolific: Prolific) -> list[dict[str, Any]]:

@@ -170,6 +170,11 @@ def test_those_of_a_barred_study_are_blocked_beside_the_researcher_s_own_list(pr
     write_study({"filters": [own]}, bar_participants_of=["earlier"])
     create()
     assert prolific.study["filters"] == [own | {"selected_values": ["by-hand", earlier]}]
+    write_study(
+        {"filters": [own, own | {"selected_values": ["more"]}]}, bar_participants_of=["earlier"]
+    )
+    create()
+    assert prolific.study["filters"] == [own | {"selected_values": ["by-hand", "more", earlier]}]
 
 
 def test_a_second_prolific_study_has_new_terms_and_both_are_paid(prolific, client):
