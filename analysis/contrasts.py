@@ -31,7 +31,7 @@ def outcome_result(
     second = holm([compare(measured, contrast, alpha) for contrast in rest])
     return OutcomeResult(
         scale=scale,
-        conditions={name: _estimate(measured.get(name), scale, alpha) for name in conditions},
+        conditions={name: estimate(measured.get(name), scale, alpha) for name in conditions},
         contrasts=first or second,
         other_contrasts=second if first else (),
     )
@@ -87,7 +87,7 @@ def _adjusted(tests: Sequence[_HasP | None]) -> list[_HasP | None]:
     ]
 
 
-def _estimate(measured: Measured | None, scale: Scale, alpha: float) -> Estimate:
+def estimate(measured: Measured | None, scale: Scale, alpha: float) -> Estimate:
     if measured is None:
         return Estimate()
     values = measured.scores.values

@@ -37,6 +37,8 @@ class TaskOutline:
     arms: tuple[str, ...]
     design: Task | None = None
     """Unknown for a table from elsewhere."""
+    phases: tuple[str, ...] = ()
+    """Where several are scored, their names. Conditions are compared in the last."""
 
     @property
     def variant(self) -> TaskKind:
@@ -87,8 +89,10 @@ def from_export(export: Export, folder: Path) -> Dataset:
             conditions=tuple(task.conditions),
             arms=tuple(arm.name for arm in arms(design) if arm.task.name == task.name),
             design=task,
+            phases=scored if len(scored) > 1 else (),
         )
         for task in design.tasks
+        for scored in [tuple(phase.name for phase in task.phases if phase.ask)]
     )
     answers, warnings = _tidy(answers)
     mode = export.manifest.mode
@@ -122,7 +126,11 @@ def from_table(
     for name, rows in answers.groupby("task", sort=False):
         _refuse_many(rows, "condition", MAX_CONDITIONS, file)
         conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
-        tasks.append(TaskOutline(str(name), rows["kind"].iloc[0], conditions, arm_names))
+        # A table's phases are pooled, unless that would count an answer to one item twice.
+        repeats = rows.duplicated(["participant", "item", "condition"]).any()
+        phases = tuple(rows["phase"].unique()) if repeats else ()
+        kind = rows["kind"].iloc[0]
+        tasks.append(TaskOutline(str(name), kind, conditions, arm_names, phases=phases))
         doubts += stray_predictions(rows, tasks[-1].variant)
     respelt = [
         doubt
@@ -153,8 +161,10 @@ def _check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> 
         "response": [*responses, UNSURE, ""],
         "mode": [export.manifest.mode],
     }
+    amounts = answers["task"].isin([task.name for task in tasks if task.variant.numeric])
     for column, values in known.items():
-        if len(strays := answers[~answers[column].isin(values)]):
+        rows = answers[~amounts] if column == "response" else answers
+        if len(strays := rows[~rows[column].isin(values)]):
             raise UserError(
                 f"The rest of the export has no {column} {strays[column].iloc[0]!r}.",
                 file=file,
@@ -199,6 +209,6 @@ def _tidy(answers: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     answers = answers.assign(seconds=answers["seconds"].mask(instant))[~missing]
     warnings = [f"{doubt} ({count:,} of them)." for doubt, count in doubts.items() if count]
     return (
-        answers.sort_values(["task", "condition", "participant", "item"]),
+        answers.sort_values(["task", "condition", "participant", "item", "phase"]),
         (*warnings, *caveats(answers)),
     )

@@ -9,18 +9,19 @@ from protostudy.formats.bundle import UNSURE
 from protostudy.tasks.base import TaskKind
 
 
-def chance(answers: pd.DataFrame, kind: TaskKind) -> tuple[float, float]:
-    """What guessing scores overall, and when answered. Two of the scale's five points are right."""
+def chance(answers: pd.DataFrame, kind: TaskKind, points: int = 5) -> tuple[float, float]:
+    """What guessing scores overall, and when answered. A scale's middle point is never right."""
     options = answers["options"].fillna(max(2, len(kind.responses(_labels(answers, kind)))))
-    on_the_scale = (options == 2) & answers["rating"].between(1, 5)
-    return float((1 / options).mask(on_the_scale, 0.4).mean()), float((1 / options).mean())
+    on_the_scale = (options == 2) & answers["rating"].between(1, points)
+    overall = (1 / options).mask(on_the_scale, points // 2 / points)
+    return float(overall.mean()), float((1 / options).mean())
 
 
 def stray_predictions(answers: pd.DataFrame, kind: TaskKind) -> list[str]:
     """A warning if the model predicts what no participant seems to have been offered."""
     predictions = answers["model_prediction"][answers["options"].isna()]
     strays = predictions[~predictions.isin(["", *_labels(answers, kind)])]
-    if strays.empty or len(kind.responses(())):
+    if strays.empty or kind.numeric or len(kind.responses(())):
         return []
     return [
         f"The prediction {strays.iloc[0]!r} on line {strays.index[0]} is never a truth or a "

@@ -14,11 +14,20 @@ from protostudy.formats.modes import Mode
 from protostudy.helpers.spelling import one_form
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.tables import MISSING, Columns, blank_missing, read_numbers, read_table
+from protostudy.helpers.text import plain_number
 from protostudy.tasks import TASK_KINDS
 
 REQUIRED = ("participant", "item", "condition", "response", "truth")
 _NUMBERS = ("rating", "confidence", "options", "position", "seconds")
-_TEXTS = ("model_prediction", "stratum", "first_response", "example_labels", "clock", "mode")
+_TEXTS = (
+    "model_prediction",
+    "stratum",
+    "first_response",
+    "example_labels",
+    "clock",
+    "mode",
+    "phase",
+)
 _DEFAULTS = {"task": "main", "kind": "decision", "excluded": "0"}
 OPTIONAL = (*_DEFAULTS, *_TEXTS, *_NUMBERS)
 _LABELLED = ("truth", "response", "first_response", "model_prediction")
@@ -64,6 +73,10 @@ def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
     for column, least in {"seconds": 0, "options": 2}.items():
         cause = f"The number in column {column!r} is below {least}."
         _refuse(table[table[column] < least], file, cause, "Correct it, or empty the cell.")
+    amounts = table["kind"].isin([name for name, kind in TASK_KINDS.items() if kind.numeric])
+    for column in _LABELLED if amounts.any() else ():
+        numbers = read_numbers(table[amounts], column, file).dropna()
+        table.loc[numbers.index, column] = numbers.map(plain_number)
     for written in set(table["example_labels"].unique()) - {""}:
         try:
             example_labels(written)
@@ -79,7 +92,7 @@ def example_labels(written: str) -> list[str]:
 
 def check_consistency(answers: pd.DataFrame, file: Path) -> list[str]:
     """Refuse rows that contradict each other, and return a warning for those that might."""
-    trial = ["task", "participant", "item", "condition"]
+    trial = ["task", "phase", "participant", "item", "condition"]
     if len(repeats := answers[answers.duplicated(trial)]):
         repeat = repeats.iloc[0]
         earlier = answers.index[(answers[trial] == repeat[trial]).all(axis=1)][0]
@@ -114,6 +127,8 @@ def check_labels(answers: pd.DataFrame, file: Path) -> None:
     cause = f"{UNSURE!r} stands for 'no idea', so it cannot be a truth."
     _refuse(answers[answers["truth"] == UNSURE], file, cause, "Rename that label.")
     for _, rows in answers.groupby("task", sort=False):
+        if TASK_KINDS[rows["kind"].iloc[0]].numeric:
+            continue
         truths = set(rows["truth"].unique())
         predicted = set(rows["model_prediction"].unique()) - {""}
         if len(truths) == 2 or not truths & predicted:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from protostudy.design.rules import Unit
+from protostudy.design.tasks import Assignment
 from protostudy.formats.export import Preregistration
 from protostudy.formats.modes import Mode
 from protostudy.helpers.schema import Record
@@ -14,7 +15,7 @@ from protostudy.tasks.base import TaskKind
 # The last digits of a sum depend on the machine's linear algebra library.
 Number = Annotated[float, AfterValidator(lambda value: float(f"{round(value, 14) + 0:.10g}"))]
 Interval = tuple[Number, Number]
-Scale = Literal["share", "log", "points"]
+Scale = Literal["share", "log", "points", "amount"]
 
 
 class Estimate(Record):
@@ -101,7 +102,11 @@ class ItemResult(Record):
 
 class TaskDetails(Record):
     kind: str
-    design: Literal["between", "within"]
+    design: Assignment
+    phase: str | None = None
+    """Of several scored phases, the one that the outcomes are of."""
+    phases: dict[str, dict[str, Estimate]] = {}
+    """The main outcome in each of several scored phases, by condition."""
     participants: int = 0
     responses: int = 0
     strata: dict[str, int] = {}
@@ -111,7 +116,7 @@ class TaskDetails(Record):
     chance_answered: Number | None = None
     copying_labels: dict[str, Number] = {}
     model_alone: dict[str, Number] = {}
-    """The model's accuracy on the answers of each condition."""
+    """The model's accuracy, or error, on the answers of each condition."""
     against_model: tuple[Comparison, ...] = ()
     against_first: tuple[Comparison, ...] = ()
     """Where people answer twice, the answer after the advice against the one before."""

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.contrasts import compare, holm, outcome_result
+from analysis.contrasts import compare, estimate, holm, outcome_result
 from analysis.dataset import Dataset, TaskOutline
 from analysis.layout import Layout, Scores
 from analysis.measured import Measured
 from analysis.outcomes import OUTCOMES, score
+from analysis.outcomes.base import Answers
 from analysis.references import chance, copying_score
 from analysis.resampling import bootstrap_means, interval
 from analysis.results import (
@@ -52,6 +53,9 @@ class TaskAnalysis:
         if not everyone:
             self._answers = self._answers[~self._answers["excluded"]]
             self._ratings = self._ratings[~self._ratings["excluded"].astype(bool)]
+        self._in_all_phases = self._answers
+        if task.phases:
+            self._answers = self._answers[self._answers["phase"] == task.phases[-1]]
         self._scores = score(self._answers, task.variant)
         self._strata = merge_thin_strata(self._answers)
 
@@ -78,13 +82,15 @@ class TaskAnalysis:
         copying = {
             name: copying_score(answers[answers["condition"] == name], task.variant)
             for name in task.conditions
-            if self._shows_labels(name)
+            if self._shows_labels(name) and not task.variant.numeric
         }
         sizes = answers["item"].groupby(self._strata).nunique()
-        guessing, guessing_answered = chance(answers, task.variant)
+        guessing, guessing_answered = self._chance()
         return TaskDetails(
             kind=task.kind,
             design=design,
+            phase=task.phases[-1] if task.phases else None,
+            phases={name: self._in_phase(name) for name in task.phases},
             participants=answers["participant"].nunique(),
             responses=len(answers),
             strata={str(name): size for name, size in sizes.items()},
@@ -101,6 +107,23 @@ class TaskAnalysis:
             items=tuple(self._items()),
         )
 
+    def _chance(self) -> tuple[float, float] | tuple[None, None]:
+        design, kind = self._task.design, self._task.variant
+        answer = design and self._export and design.answer_format(self._export.sample.bundle)
+        if kind.numeric:
+            return None, None
+        return chance(self._answers, kind, (answer and answer.points) or 5)
+
+    def _in_phase(self, phase: str) -> dict[str, Estimate]:
+        rows = self._in_all_phases[self._in_all_phases["phase"] == phase]
+        scores = Answers(rows, self._task.variant).scores("response").to_frame(self._main)
+        measured = self._measure(rows.assign(stratum=merge_thin_strata(rows)), scores, True)
+        scale, found = OUTCOMES[self._main].scale, measured.get(self._main, {})
+        return {
+            name: estimate(found.get(name), scale, self._plan.alpha)
+            for name in self._task.conditions
+        }
+
     def _shows_labels(self, condition: str) -> bool:
         """A table from elsewhere is taken to list the labels that were shown."""
         if not (self._export and (design := self._task.design)):
@@ -113,6 +136,8 @@ class TaskAnalysis:
         answers, scores, ratings = self._answers, self._scores, self._ratings
         if self._task.variant.model_role == "adviser" and answers["model_prediction"].all():
             model = (answers["model_prediction"] == answers["truth"]).astype(float)
+            if self._task.variant.numeric:
+                model = Answers(answers, self._task.variant).scores("model_prediction")
             scores = scores.assign(**{MODEL_ALONE: model})
         ratings = ratings.sort_values(["condition", "participant"]).assign(item="", stratum="")
         rated = score(ratings, self._task.variant, "ratings")

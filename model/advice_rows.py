@@ -8,12 +8,12 @@ from typing import Any, get_args
 import pandas as pd
 
 from model.pictures import PictureStore
-from model.stimuli import Problems, table_stimuli
+from model.stimuli import Problems, family, table_stimuli
 from protostudy.advice import METHOD_KINDS
-from protostudy.errors import UserErrors, suggest
+from protostudy.errors import suggest
 from protostudy.formats.bundle import Item, Method
 from protostudy.helpers.cli import warn
-from protostudy.helpers.schema import Record, validate
+from protostudy.helpers.schema import Record
 from protostudy.helpers.tables import read_numbers
 
 DEFAULT_KIND = Method().kind
@@ -27,7 +27,10 @@ def read_kinds(table: pd.DataFrame, path: Path, problems: Problems) -> "pd.Serie
     """Each row's kind of advice."""
     kinds = table["kind"].str.casefold().replace("", DEFAULT_KIND)
     unknown = kinds[~kinds.isin(METHOD_KINDS)].drop_duplicates()
-    all_examples = (table["text"] + table["image"]).all() and not kinds.isin(row_types()).any()
+    all_examples = (
+        table[["text", "image", *family(table, "feature").values()]].sum(axis=1).all()
+        and not kinds.isin(row_types()).any()
+    )
     if len(unknown) and all_examples:
         # A table of examples may use this name for a column of its own.
         warn(f"{path}: {unknown.iloc[0]!r} is no kind of advice, so column 'kind' is ignored.")
@@ -54,7 +57,7 @@ class RowReader:
     ) -> None:
         """`cells` has each item's text as its table has it."""
         self._path, self._items, self._cells = path, items, cells
-        self._store, self._problems = store, problems
+        self._store, self._problems = store.at_full_size(), problems
 
     def method(self, table: pd.DataFrame, kind: str) -> Method:
         """`table` has the rows of one method, for known items."""
@@ -63,11 +66,8 @@ class RowReader:
         for line, values in self._values(table, kind).items():
             item = str(table.at[line, "item"])
             try:
-                row = validate(values, row_types()[kind], self._path)
-                found[item][line] = advice.from_table(row, self._cells.get(item, ""))
-            except UserErrors as errors:
-                for error in errors.problems:
-                    self._problems.at(line, f"Column {error.place!r}: {error.cause}", "")
+                if row := self._problems.validated(line, values, row_types()[kind]):
+                    found[item][line] = advice.from_table(row, self._cells.get(item, ""))
             except ValueError as error:
                 self._problems.at(line, str(error), "")
         for item, rows in found.items():
@@ -92,7 +92,9 @@ class RowReader:
             elif column == "image":
                 given = table[table["image"] != ""]
                 stimuli = table_stimuli(given, self._path, self._store, self._problems)
-                cells[column] = pd.Series([each.image or "" for each in stimuli], given.index)
+                cells[column] = pd.Series([each.image for each in stimuli], given.index, object)
+                unread = given.index[[each.image is None for each in stimuli]]
+                cells = cells.drop(unread)
         required = [column for column, declared in fields.items() if declared.is_required()]
         for column in required:
             lines = cells.index[cells[column].isna()]

@@ -5,17 +5,23 @@ seconds to load, and torch may be absent.
 """
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from model.corpus import Corpus
+from model.pictures import PictureStore
 from model.readers import read_corpus
 from model.settings import ModelFile
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import write_bundle
 from protostudy.helpers.cli import console
 from protostudy.helpers.schema import load_toml
 
 
 def build_bundle(folder: StudyFolder) -> None:
+    if folder.stimuli.is_dir() and not folder.model_file.exists():
+        _import_stimuli(folder)
+        return
     settings = load_toml(folder.model_file, ModelFile)
     data = _data_path(folder, settings.data.path)
     if settings.groups:
@@ -24,6 +30,17 @@ def build_bundle(folder: StudyFolder) -> None:
         build_groups(folder, data, settings.groups, settings.data)
     else:
         _build_from_texts(folder, data, settings)
+
+
+def _import_stimuli(folder: StudyFolder) -> None:
+    from model.importer import import_bundle
+
+    tables = folder.stimuli / "items.csv", folder.stimuli / "explanations.csv"
+    with TemporaryDirectory() as scratch:
+        store = PictureStore(Path(scratch))
+        bundle = import_bundle(*tables, store, positive=None, seed=0, wanted=())
+        write_bundle(folder, bundle, store.files)
+    console.print(f"Imported {len(bundle.items):,} items from {folder.stimuli}.")
 
 
 def _build_from_texts(folder: StudyFolder, data: Path | None, settings: ModelFile) -> None:

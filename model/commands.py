@@ -21,7 +21,7 @@ from protostudy.helpers.table_options import (
 
 
 def build(name: StudyName) -> None:
-    """Go from the data in model.toml to the bundle, redoing only what changed."""
+    """Go from the data in model.toml, or a gallery design's stimuli/, to the bundle."""
     from model.build import build_bundle
 
     build_bundle(StudyFolder.existing(name))
@@ -30,12 +30,12 @@ def build(name: StudyName) -> None:
 def import_(
     name: StudyName,
     items: Annotated[
-        Path, typer.Option(help="A table of id, text or image, truth, prediction and perhaps tags.")
+        Path, typer.Option(help="A table of id, truth, prediction, and text, image or features.")
     ],
     explanations: Annotated[
-        Path,
+        Path | None,
         typer.Option(help="A table of item and method, with each example or row of other advice."),
-    ],
+    ] = None,
     positive: Annotated[
         str | None, typer.Option(metavar="LABEL", help='Of two labels, the one that "yes" means.')
     ] = None,
@@ -67,9 +67,10 @@ def import_(
             items, explanations, store, positive, seed, of_items, of_explanations
         )
         write_bundle(folder, bundle, store.files)
+    methods = f"the methods {', '.join(bundle.methods)}" if bundle.methods else "no method"
     console.print(
         f"Wrote {folder.bundle}: {len(bundle.items):,} items with {len(bundle.labels):,} labels, "
-        f"{len(bundle.examples):,} examples, and the methods {', '.join(bundle.methods)}."
+        f"{len(bundle.examples):,} examples, and {methods}."
     )
     if len(bundle.labels) == 2:
         label = bundle.positive_first()[0]

@@ -1,7 +1,7 @@
 """A bundle from any model's items and any explainer's advice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from random import Random
@@ -9,12 +9,11 @@ from random import Random
 import pandas as pd
 
 from model.advice_rows import DEFAULT_KIND, RowReader, read_kinds, row_types
-from model.corpus import split_tags
+from model.item_table import ITEMS, are_amounts, check_spelling, read_items
 from model.pictures import PictureStore
-from model.stimuli import CREDITS, Problems, identity, read_rows, table_stimuli
+from model.stimuli import CREDITS, Problems, family, identity, read_rows, table_stimuli
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import (
-    UNSURE,
     Bundle,
     Example,
     Item,
@@ -33,37 +32,40 @@ from protostudy.helpers.tables import Columns, blank_missing, read_numbers
 OWN, RANDOM = "own", "random"
 """The methods that the `own` starter shows."""
 
-_ITEMS = Columns(
-    "items", ["id", "truth", "prediction"], ["text", "image", "tags"], as_written=["text"]
-)
 _EXAMPLE_COLUMNS = ("text", "image", "label", "rank", "score", "note")
+_Parts = dict[tuple[str, str], Method]
+"""By method and candidate, which is empty for advice about the item itself."""
 
 
 def tables() -> tuple[Columns, Columns, Columns]:
     """The items, the explanations, and the credits beside either."""
-    return _ITEMS, _explanations(), CREDITS
+    return ITEMS, _explanations(), CREDITS
 
 
 def import_bundle(
     items_file: Path,
-    explanations_file: Path,
+    explanations_file: Path | None,
     store: PictureStore,
     positive: str | None,
     seed: int,
     items_options: TableOptions = AS_USUAL,
     explanations_options: TableOptions = AS_USUAL,
+    wanted: Collection[str] = (OWN, RANDOM),
 ) -> Bundle:
-    items, cells = _read_items(items_file, items_options, store)
+    """`wanted` has the starter's methods that the study may show."""
+    items, cells = read_items(items_file, items_options, store)
     positive = positive and as_known(positive, (item.truth for item in items))
     labels = _labels(items, positive, items_file)
-    examples, methods = _read_explanations(
-        explanations_file, explanations_options, items, cells, labels, store
+    examples, methods = (
+        _read_explanations(explanations_file, explanations_options, items, cells, labels, store)
+        if explanations_file
+        else ({}, {})
     )
-    if OWN not in methods:
+    if OWN in wanted and OWN not in methods:
         warn(f"No method is named {OWN!r}. In study.toml, show the table's methods instead.")
     given = repr((items, examples, methods)).encode()
     with_examples = [name for name, method in methods.items() if method.items]
-    draws = bool(with_examples) and RANDOM not in methods
+    draws = bool(with_examples) and RANDOM in wanted and RANDOM not in methods
     if draws:
         like = OWN if OWN in with_examples else min(with_examples)
         methods[RANDOM] = random_method(items, examples, methods[like], Random(seed))
@@ -99,44 +101,10 @@ def random_method(
     return Method(items=drawn)
 
 
-def _read_items(
-    path: Path, options: TableOptions, store: PictureStore
-) -> tuple[tuple[Item, ...], dict[str, str]]:
-    """The items, and each one's cell of text: advice that marks it counts from the cell's start."""
-    table, problems = read_rows(path, _ITEMS, options)
-    one_form(table, ["truth", "prediction"])
-    blank_missing(table, ["tags"], path, options)
-    predicted = table["prediction"] != ""
-    blank_missing(table, ["prediction"], path, options, labels=table["truth"].unique())
-    for line in table.index[predicted & (table["prediction"] == "")]:
-        problems.at(line, "The prediction is missing.", "Fill it in, or delete the row.")
-    first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
-    for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
-        cause = f"The id {key!r} is also on line {first_lines[key]}."
-        problems.at(line, cause, "Give each item its own id.")
-    for column in ("truth", "prediction"):
-        for line in table.index[table[column] == UNSURE][:1]:
-            problems.at(line, f"The label {UNSURE!r} stands for 'no idea'.", "Rename it.")
-    _check_spelling(table["prediction"], table["truth"], problems)
-    stimuli = table_stimuli(table, path, store, problems)
-    problems.raise_any()
-    warn_of_lookalikes(table["truth"], path)
-    items = tuple(
-        Item(
-            **dict(stimulus) | {"tags": split_tags(row["tags"])},
-            id=row["id"],
-            truth=row["truth"],
-            prediction=row["prediction"],
-        )
-        for stimulus, row in zip(stimuli, table.to_dict("records"), strict=True)
-    )
-    cells = table.get("text as written", table["text"])
-    return items, dict(zip(table["id"], cells, strict=True))
-
-
 def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[str, ...]:
     truths = {item.truth for item in items}
-    labels = truths | {item.prediction for item in items if item.prediction}
+    predictions = {label for item in items for label in item.answers[1:]}
+    labels = truths.union(predictions, *(item.options for item in items))
     if len(labels) < 2:
         cause = f"Every truth and prediction is {min(labels)!r}, so there is nothing to decide."
         raise UserError(cause, file=path, remedy="Add items of another class.")
@@ -146,7 +114,8 @@ def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[st
     if positive is not None and positive not in labels:
         cause = f"--positive names {positive!r}, which is no label."
         raise UserError(cause, file=path, remedy=suggest(positive, sorted(labels)))
-    if unseen := sorted(labels - truths):
+    classes = not (are_amounts(truths, predictions) or any(item.options for item in items))
+    if classes and (unseen := sorted(labels - truths)):
         warn(f"{path}: {len(unseen)} predicted label(s) are no item's truth: {unseen[:5]}.")
     # Numbers in their own order, so that 2 comes before 10.
     return tuple(sorted(labels, key=lambda text: (len(text) * text.isdecimal(), text)))
@@ -163,25 +132,54 @@ def _read_explanations(
     by_id = {item.id: item for item in items}
     table, problems = _read_advice_table(path, options, list(by_id), labels)
     shown = table[table["kind"] == DEFAULT_KIND]
-    _check_spelling(shown["label"], labels, problems)
+    if not are_amounts([item.truth for item in items], labels):
+        check_spelling(shown["label"], labels, problems)
+    _check_candidates(table, by_id, labels, problems)
     stimuli = table_stimuli(shown, path, store, problems)
     reader = RowReader(path, by_id, cells, store, problems)
     in_rows = table[table["kind"].isin(row_types()) & table["item"].isin(by_id)]
-    methods = {
-        str(name): reader.method(rows, str(kind))
-        for (name, kind), rows in in_rows.groupby(["method", "kind"])
+    parts: _Parts = {
+        (str(name), str(candidate)): reader.method(rows, str(kind))
+        for (name, candidate, kind), rows in in_rows.groupby(["method", "candidate", "kind"])
     }
     problems.raise_any()
     warn_of_lookalikes(table["method"], path)
     examples, of_examples = _examples(shown, stimuli, list(by_id), path)
-    methods = dict(sorted((methods | of_examples).items()))
+    methods = _whole_methods(parts | of_examples)
+    # An edited copy is shown with its original's advice.
+    advised = [item for item in items if not item.original]
     for name, method in methods.items():
-        if left := [item.id for item in items if not method.explains(item)]:
+        if left := [i.id for i in advised if not any(p.explains(i) for p in method.parts())]:
             warn(
                 f"Method {name!r} has no {method.kind} for {len(left):,} of the items, such as "
                 f"{left[0]!r}. A study that shows it leaves them out."
             )
     return examples, methods
+
+
+def _whole_methods(parts: _Parts) -> dict[str, Method]:
+    candidates: dict[str, dict[str, Method]] = defaultdict(dict)
+    for (name, candidate), part in sorted(parts.items(), key=lambda found: found[0]):
+        candidates[name][candidate] = part
+    return {
+        name: own.get("") or Method(kind=next(iter(own.values())).kind, candidates=own)
+        for name, own in candidates.items()
+    }
+
+
+def _check_candidates(
+    table: pd.DataFrame, items: Mapping[str, Item], labels: Sequence[str], problems: Problems
+) -> None:
+    named = table[(table["candidate"] != "") & table["item"].isin(items)]
+    for line, row in named.drop_duplicates(["item", "candidate"]).iterrows():
+        if row["candidate"] not in (known := items[row["item"]].options or labels):
+            cause = f"The candidate {row['candidate']!r:.60} is no label of item {row['item']!r}."
+            remedy = f"{suggest(row['candidate'], known)} Or list it in the item's `options`."
+            problems.at(line, cause, remedy)
+    unnamed = table[(table["candidate"] == "") & table["method"].isin(named["method"])]
+    for line, method in unnamed["method"].drop_duplicates().items():
+        cause = f"The method {method!r} has rows with a candidate, and this one has none."
+        problems.at(line, cause, "Fill it in, or give such rows a method of their own.")
 
 
 def _columns_by_kind() -> dict[str, tuple[str, ...]]:
@@ -191,7 +189,9 @@ def _columns_by_kind() -> dict[str, tuple[str, ...]]:
 
 def _explanations() -> Columns:
     optional = dict.fromkeys(column for own in _columns_by_kind().values() for column in own)
-    return Columns("explanations", ["item", "method"], ["kind", *optional])
+    return Columns(
+        "explanations", ["item", "method"], ["kind", "candidate", *optional], families=["feature"]
+    )
 
 
 def _read_advice_table(
@@ -199,16 +199,18 @@ def _read_advice_table(
 ) -> tuple[pd.DataFrame, Problems]:
     columns = _explanations()
     table, problems = read_rows(path, columns, options, unless="kind")
-    for column, known in {"item": ids, "label": labels, "method": ()}.items():
+    for column, known in {"item": ids, "label": labels, "candidate": labels, "method": ()}.items():
         one_form(table, [column], known)
-    blank_missing(table, ["label"], path, options, labels=labels)
-    blank_missing(table, [c for c in columns.optional if c not in ("text", "label")], path, options)
+    blank_missing(table, ["label", "candidate"], path, options, labels=labels)
+    others = [column for column in columns.optional if column not in ("text", "label", "candidate")]
+    blank_missing(table, others, path, options)
     written, folded = table.copy(), table["method"].map(loosely)
     table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
     table["kind"] = read_kinds(table, path, problems)
     repeats = pd.Series(False, table.index)
     for kind, own in _columns_by_kind().items():
-        repeats |= (table["kind"] == kind) & written.duplicated(["item", "method", *own])
+        same = ["item", "method", "candidate", *own, *family(table, "feature").values()]
+        repeats |= (table["kind"] == kind) & written.duplicated(same)
     if repeats.any():
         warn(
             f"{path}: Repeated rows are left out: {repeats.sum():,}, from line {repeats.idxmax()}."
@@ -222,13 +224,13 @@ def _read_advice_table(
 
 def _examples(
     table: pd.DataFrame, stimuli: Sequence[Stimulus], ids: Sequence[str], path: Path
-) -> tuple[dict[str, Example], dict[str, Method]]:
+) -> tuple[dict[str, Example], _Parts]:
     table = table.assign(stimulus=pd.Series(stimuli, table.index, object))
     for column in ("rank", "score"):
         table[column] = read_numbers(table, column, path)
     table = table.sort_values(["method", "rank", "score"], ascending=[True, True, False])
     examples: dict[str, Example] = {}
-    picks: dict[str, dict[str, list[Pick]]] = defaultdict(lambda: defaultdict(list))
+    picks: dict[tuple[str, str], dict[str, list[Pick]]] = defaultdict(lambda: defaultdict(list))
     for row in table.to_dict("records"):
         example = Example(**dict(row["stimulus"]), label=row["label"] or None)
         # The key is part of a study's version, so importing again in any release gives the same.
@@ -236,7 +238,7 @@ def _examples(
         key = sha256(compact_json(form).encode()).hexdigest()[:16]
         examples[key] = example
         score = None if pd.isna(row["score"]) else row["score"]
-        picks[row["method"]][row["item"]] += [
+        picks[row["method"], row["candidate"]][row["item"]] += [
             Pick(example=key, score=score, note=row["note"] or None)
         ]
     methods = {
@@ -244,12 +246,3 @@ def _examples(
         for method, explained in picks.items()
     }
     return dict(sorted(examples.items())), methods
-
-
-def _check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Problems) -> None:
-    """Refuse `Cat` beside `cat`, or `1.0` beside `1`, which would pass for a class of its own."""
-    known = {loosely(label): label for label in labels}
-    for line, cell in cells[~cells.isin(labels)].drop_duplicates().items():
-        if cell and (label := known.get(loosely(cell))):
-            cause = f"The {cells.name} {cell!r} looks like the label {label!r}."
-            problems.at(line, cause, "Write each label one way, in every row.")

@@ -45,6 +45,12 @@ class PictureStore:
         self._folder, self.side = folder, side
         self._recipe = repr((_REVISION, side, library_versions("pillow"))).encode()
 
+    def at_full_size(self) -> "PictureStore":
+        """The same store, for figures that must stay legible."""
+        larger = PictureStore(self._folder, MAX_SIDE, self.credits)
+        larger.files = self.files
+        return larger
+
     def add_file(self, path: Path) -> str:
         try:
             with path.open("rb") as source:

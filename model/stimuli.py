@@ -1,7 +1,8 @@
-"""Texts and pictures, with their credits, from a folder or a table's rows."""
+"""Texts, pictures and records, with their credits, from a folder or a table's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 from unicodedata import normalize
 
 import pandas as pd
@@ -10,8 +11,9 @@ from model.corpus import wording
 from model.pictures import PictureStore
 from model.progress import tracked
 from protostudy.errors import UserError, UserErrors
-from protostudy.formats.bundle import Credit, Stimulus
+from protostudy.formats.bundle import MOST_FIELDS, Credit, Stimulus
 from protostudy.helpers.cli import warn
+from protostudy.helpers.schema import Record, validate
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.tables import SUFFIXES, Columns, blank_missing, read_table
 
@@ -28,6 +30,7 @@ CREDITS = Columns(
 )
 
 _MAX_LISTED = 20
+R = TypeVar("R", bound=Record)
 
 
 class Problems:
@@ -43,6 +46,18 @@ class Problems:
     def at(self, line: object, cause: str, remedy: str) -> None:
         self.add(UserError(cause, file=self._file, place=f"line {line}", remedy=remedy))
 
+    def validated(self, line: object, values: Mapping[str, Any], kind: type[R]) -> R | None:
+        """A row's values as a `kind`, unless they are at fault."""
+        try:
+            return validate(values, kind, self._file)
+        except UserErrors as errors:
+            for error in errors.problems:
+                column = (
+                    f"Column {error.place!r}: " if error.place in values.keys() - {"record"} else ""
+                )
+                self.at(line, column + error.cause, "")
+            return None
+
     def raise_any(self) -> None:
         listed = self._found[:_MAX_LISTED]
         if more := len(self._found) - len(listed):
@@ -54,7 +69,7 @@ class Problems:
 
 def identity(stimulus: Stimulus) -> str:
     """Equal for two stimuli that a participant would take for one."""
-    return f"{stimulus.image or ''} {wording(normalize('NFC', stimulus.text or ''))}"
+    return f"{stimulus.image or ''} {wording(normalize('NFC', stimulus.written))}"
 
 
 def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> list[Stimulus]:
@@ -75,13 +90,20 @@ def read_rows(
 ) -> tuple[pd.DataFrame, Problems]:
     """A table of stimuli with every optional column, and a problem for each empty required cell.
 
-    It needs a column of texts or pictures, `unless` it has this one.
+    It needs a column of texts, pictures or features, `unless` it has this one.
     """
     table = read_table(path, columns, options)
-    if not {"text", "image", unless} & set(table):
+    fields = family(table, "feature")
+    if not ({"text", "image", unless} & set(table) or fields):
         cause = "There is no column named 'text' or 'image'."
-        remedy = f"Add one, or map one with {options.how_to_map('text', 'NAME')}."
+        remedy = (
+            f"Add one, or map one with {options.how_to_map('text', 'NAME')}. "
+            "For a record, name its columns 'feature:NAME'."
+        )
         raise UserError(cause, file=path, remedy=remedy)
+    if len(fields) > MOST_FIELDS:
+        cause = f"A record can have {MOST_FIELDS} fields, and there are {len(fields):,}."
+        raise UserError(cause, file=path, remedy="Keep those that participants need.")
     if table.empty:
         raise UserError("The table has no rows.", file=path, remedy="Add some below the header.")
     problems = Problems(path)
@@ -91,18 +113,24 @@ def read_rows(
     table = table.assign(**{column: "" for column in columns.optional if column not in table})
     blank_missing(table, ["image"], path, options)
     # Where every row needs a text, even NA is one.
-    blank_missing(table, ["text"] if table["image"].any() else [], path, options)
+    blank_missing(table, ["text"] if table["image"].any() or fields else [], path, options)
     return table, problems
+
+
+def family(table: pd.DataFrame, name: str) -> dict[str, str]:
+    """Each column `name:MEMBER`, by its member, in the table's order."""
+    return {c.partition(":")[2]: c for c in table.columns if c.startswith(f"{name}:")}
 
 
 def table_stimuli(
     table: pd.DataFrame, path: Path, store: PictureStore, problems: Problems
 ) -> list[Stimulus]:
-    """A stimulus for each row's `text` or `image`. Rows at fault are added to `problems`."""
+    """A stimulus for each row's text, image and features. Faults are added to `problems`."""
     files = [cell.replace("\\", "/") for cell in table["image"]]
     names: dict[str, str] = {}
-    for line, text, file in zip(table.index, table["text"], files, strict=True):
-        if not text and not file:
+    records = _records(table, problems)
+    for line, text, file, record in zip(table.index, table["text"], files, records, strict=True):
+        if not (text or file or record):
             problems.at(
                 line, "The row has no text and no image.", "Fill one in, or delete the row."
             )
@@ -113,9 +141,20 @@ def table_stimuli(
                 problems.at(line, f"Image {file!r}: {error.cause}", error.remedy)
     credits = _credits(path.parent, list(names), store.credits) if names else {}
     return [
-        Stimulus(text=text or None, image=names.get(file), credit=credits.get(file))
-        for text, file in zip(table["text"], files, strict=True)
+        Stimulus(text=text or None, image=names.get(file), record=own, credit=credits.get(file))
+        for text, file, own in zip(table["text"], files, records, strict=True)
     ]
+
+
+def _records(table: pd.DataFrame, problems: Problems) -> list[dict[str, str]]:
+    """A row with no feature filled in has none."""
+    fields, records = family(table, "feature"), []
+    for line, cells in zip(table.index, table[list(fields.values())].to_numpy(), strict=True):
+        record = dict(zip(fields, cells, strict=True)) if any(cells) else {}
+        checked = problems.validated(line, {"record": record}, Stimulus) if record else None
+        # One that is refused is not also reported as empty.
+        records.append(checked.record if checked else {"": ""} if record else {})
+    return records
 
 
 def _inside(folder: Path, written: str) -> Path:

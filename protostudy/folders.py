@@ -70,6 +70,11 @@ class StudyFolder:
         return self.path / "pages"
 
     @property
+    def stimuli(self) -> Path:
+        """A gallery design's tables."""
+        return self.path / "stimuli"
+
+    @property
     def run(self) -> Path:
         return self.path / "run"
 

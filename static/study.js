@@ -1,4 +1,5 @@
-// Every page works without this script. It adds the clock, three counts and the automatic return.
+// Every page works without this script. It adds the clock, three counts, the end of a wait, and
+// the automatic return.
 
 function timeAnswers(form) {
   const counts = { tab_leaves: 0, pastes: 0, automated: Number(navigator.webdriver === true) };
@@ -6,11 +7,28 @@ function timeAnswers(form) {
   // `load` waits for the pictures.
   addEventListener("load", () => (shownAt = performance.now()));
   addEventListener("paste", () => counts.pastes++);
-  document.addEventListener("visibilitychange", () => (counts.tab_leaves += document.hidden));
+  // Following one of the page's own links is not leaving it.
+  let followedAt = -Infinity;
+  addEventListener("click", ({ target }) => target.closest("a") && (followedAt = performance.now()));
+  document.addEventListener("visibilitychange", () => {
+    counts.tab_leaves += document.hidden && performance.now() - followedAt > 2000;
+  });
   form.addEventListener("formdata", ({ formData }) => {
     for (const [name, count] of Object.entries(counts)) formData.set(name, count);
     if (shownAt !== null) formData.set("seconds", ((performance.now() - shownAt) / 1000).toFixed(3));
   });
+}
+
+// The server decides whether the wait is over. This only asks it at the right moment.
+function awaitAdvice(form) {
+  const [button, bar] = ["[name=reveal]", ".held progress"].map((part) => form.querySelector(part));
+  const [start, length] = [performance.now(), form.dataset.wait * 1000];
+  [button.hidden, bar.hidden] = [true, false];
+  setInterval(() => (bar.value = (performance.now() - start) / length), 100);
+  setTimeout(() => {
+    button.hidden = false;
+    form.requestSubmit(button);
+  }, length);
 }
 
 function returnSoon(control) {
@@ -28,4 +46,5 @@ function returnSoon(control) {
 }
 
 document.querySelectorAll("form[data-timed]").forEach(timeAnswers);
+document.querySelectorAll("form[data-wait]").forEach(awaitAdvice);
 document.querySelectorAll("#return").forEach(returnSoon);

@@ -9,9 +9,9 @@ import pandas as pd
 
 from analysis.results import Scale
 from protostudy.answers.base import AnswerFormat
-from protostudy.design import Condition, Task
+from protostudy.design import Task
 from protostudy.design.sample import Sample
-from protostudy.formats.bundle import UNSURE
+from protostudy.formats.bundle import UNSURE, Item
 from protostudy.helpers.variants import Variant
 from protostudy.tasks.base import TaskKind
 
@@ -46,6 +46,13 @@ class Answers:
     def correct(self, column: str) -> Mask:
         return self.each(self.kind.is_correct, column, "truth", "model_prediction")
 
+    def scores(self, column: str) -> "pd.Series[float]":
+        """The main outcome, if this column were the response. NaN where it is empty."""
+        given = self.rows[self.rows[column] != ""]
+        cells = (given[name].tolist() for name in (column, "truth", "model_prediction"))
+        found = pd.Series(list(map(cache(self.kind.score), *cells)), given.index, dtype=float)
+        return found.reindex(self.rows.index)
+
     def each(self, rule: Callable[..., bool], *columns: str) -> Mask:
         """`rule` of each row's cells in these columns. It is asked once for each distinct set."""
         cells = (self.rows[column].tolist() for column in columns)
@@ -57,7 +64,7 @@ class Trials:
     """One condition's trials as designed, before anyone has answered."""
 
     task: Task
-    condition: Condition
+    condition: str
     sample: Sample
 
     @property
@@ -67,11 +74,19 @@ class Trials:
     def exports(self, column: str) -> bool:
         return column in self.answer.columns(self.task.variant.responses(self.sample.labels))
 
+    def ask_twice(self) -> bool:
+        return self.task.reveal(self.condition) == "after_answer" and self.task.last_test.advice
+
     def have_model_right(self) -> bool:
-        return any(item.prediction == item.truth for item in self.sample.scored())
+        return any(item.prediction == item.truth for item in self._items)
 
     def have_model_wrong(self) -> bool:
-        return any(item.prediction not in (None, item.truth) for item in self.sample.scored())
+        return any(item.prediction not in (None, item.truth) for item in self._items)
+
+    @property
+    def _items(self) -> list[Item]:
+        model = self.task.conditions[self.condition].model
+        return [item.judged_by(model) for item in self.sample.scored()]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ class Confidence(OutcomeFamily):
     outcomes = (
         Outcome(
             "rating",
-            "the five-point answer",
-            "From 1, definitely not, to 5.",
+            "the answer on the scale",
+            "The answer’s place on the scale, from 1.",
             lambda a: a.rows["rating"],
             "points",
             asked=lambda trials: trials.exports("rating"),

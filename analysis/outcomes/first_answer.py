@@ -8,10 +8,6 @@ def _asked_twice(answers: Answers) -> Mask:
     return answers.rows["first_response"] != ""
 
 
-def _ask_twice(trials: Trials) -> bool:
-    return trials.task.answer_first and trials.condition.gives_advice
-
-
 def _before_advice(name: str) -> Outcome:
     return Outcome(
         f"{name}_first",
@@ -19,7 +15,7 @@ def _before_advice(name: str) -> Outcome:
         "Scores the answer given first.",
         lambda a: share(a.correct("first_response"), _asked_twice(a)),
         suits=lambda kind: kind.main_outcome == name,
-        asked=_ask_twice,
+        asked=Trials.ask_twice,
     )
 
 
@@ -32,7 +28,7 @@ class FirstAnswer(OutcomeFamily):
             "change of answer",
             "The answer after the advice differs from the first.",
             lambda a: share(a.rows["first_response"] != a.rows["response"], _asked_twice(a)),
-            asked=_ask_twice,
+            asked=Trials.ask_twice,
         ),
     )
     charts = tuple(

@@ -5,7 +5,7 @@ from protostudy.tasks.base import TaskKind
 
 
 def _advised(kind: TaskKind) -> bool:
-    return kind.model_role == "adviser"
+    return kind.model_role == "adviser" and not kind.numeric
 
 
 def _agrees(answers: Answers) -> Mask:

@@ -158,6 +158,14 @@ def _accuracy(written: str, design: Design) -> tuple[str, float]:
 def refuse_idle_or_endless(
     scenario: Scenario, people: list[int], counts: list[int], folder: StudyFolder
 ) -> None:
+    for number, task in enumerate(scenario.design.tasks, start=1):
+        if task.variant.numeric:
+            raise UserError(
+                "Power is simulated for right and wrong answers, and an estimate is neither.",
+                file=folder.study_file,
+                place=f"tasks[{number}]",
+                remedy="Size this study from the spread of errors in a pilot's report.",
+            )
     if not any(map(scenario.assumed, scenario.design.tasks)):
         raise UserError(
             "No contrast is assumed to have a difference, so there is nothing to find.",

@@ -138,13 +138,14 @@ class Scenario:
 
     def cost(self, filled: Sequence[Arm], items: int) -> Money:
         """The reward grows in step with the items, which keeps the hourly wage."""
-        design, offered = self.design, self.design.pay.bonus_per_correct
-        bonus = offered.amount if offered else 0
-        reward = design.reward * (Decimal(items) / design.items.per_participant)
+        design, usual = self.design, self.design.items.per_participant
+        reward = design.reward * (Decimal(items) / usual)
         total = reward.amount * sum(arm.wanted for arm in filled)
         for arm in filled:
-            rate = sum(self.accuracies[name] for name in arm.conditions) / len(arm.conditions)
-            total += bonus * arm.wanted * items * Decimal(str(rate))
+            trials = Decimal(arm.wanted * items * arm.task.trials(usual)) / usual
+            for name in arm.conditions:
+                right = trials * Decimal(str(self.accuracies[name])) / len(arm.conditions)
+                total += design.bonus_rate(name).amount * right
         return Money(total, reward.currency) * (1 + self.fee_rate)
 
     def assumed(self, task: Task) -> list[tuple[str, str]]:
@@ -161,7 +162,8 @@ class Scenario:
         # In the limit every item meets every condition, and shows its exact rate there. Two
         # participants who each answer with those rates stand in for all the others.
         pool = {name: (size, size) for name, (size, _) in resized(self.strata, items).items()}
-        tasks = [task.model_copy(update={"design": "between"}) for task in self.design.tasks]
+        plain = {"design": "between", "order": "blocked", "phases": ()}
+        tasks = [task.model_copy(update=plain) for task in self.design.tasks]
         pairs = [Arm(name, task, (name,), 2) for task in tasks for name in task.conditions]
         population = self.population.averaged_over_people()
         return Ceiling(items=items, tasks=self._power(pairs, pool, population, exact=True))

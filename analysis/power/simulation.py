@@ -14,7 +14,7 @@ from analysis.inference.base import Pair
 from analysis.layout import Floats, Layout, Scores
 from analysis.strata import merge_thin_strata
 from protostudy.design.answerer import INTERACTION_SD, ITEM_SD, PARTICIPANT_SD, Answerer
-from protostudy.design.plans import Arm, plan_blocks
+from protostudy.design.plans import Arm, plan_parts
 from protostudy.design.sample import Sample, Stratum
 from protostudy.formats.bundle import Bundle, Provenance
 
@@ -79,7 +79,7 @@ def right_answers(log_odds: Floats, rng: np.random.Generator) -> Floats:
 def trial_table(
     arms: Sequence[Arm], strata: Mapping[str, tuple[int, int]], rng: Random
 ) -> pd.DataFrame:
-    """A filled study's trials, planned as the server plans them.
+    """A filled study's trials that its report compares, planned as the server plans them.
 
     `strata` gives how many items each stratum has, and how many of them a participant gets.
     """
@@ -94,10 +94,12 @@ def trial_table(
     people = [arm for arm in arms for _ in range(arm.wanted)]
     trials = pd.DataFrame(
         [
-            (participant, block.condition, item, stratum_of[item])
+            (participant, condition, item, stratum_of[item])
             for participant, arm in enumerate(people)
-            for block in plan_blocks(arm, sample, rng)
-            for item in block.items
+            for part in plan_parts(arm, sample, rng)
+            for run in part
+            if run.phase == arm.task.last_test
+            for condition, item in run.trials
         ],
         columns=["participant", "condition", "item", "stratum"],
     )

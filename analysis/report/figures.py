@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.inference import TESTS
+from analysis.outcomes import OUTCOMES
 from analysis.report import wording
 from analysis.results import Comparison, Estimate, Inference, OutcomeResult, Scale, TaskDetails
 from analysis.style import COLOURS, FAINT, INK, MUTED, new_figure, series, short
@@ -17,11 +18,11 @@ _CROWDED = 100
 
 def by_condition(outcome: str, result: OutcomeResult, details: TaskDetails) -> Figure:
     """The main outcome, beside what guessing, copying or the model alone would score."""
-    figure, axes = _rows(list(result.conditions))
+    (figure, axes), scale = _rows(list(result.conditions)), result.scale
     for row, estimate in enumerate(result.conditions.values()):
-        _point(axes, row, estimate, "share", color=COLOURS[0], marker="o")
+        _point(axes, row, estimate, scale, color=COLOURS[0], marker="o")
         if estimate.mean is not None:
-            _label(axes, row, wording.typical(estimate, "share"))
+            _label(axes, row, wording.typical(estimate, scale))
     if details.chance is not None:
         axes.axvline(100 * details.chance, color=MUTED, linestyle=":", linewidth=1, label="Chance")
     marks = [
@@ -36,15 +37,17 @@ def by_condition(outcome: str, result: OutcomeResult, details: TaskDetails) -> F
     for rates, label, colour, marker in marks:
         rows = [row for row, name in enumerate(result.conditions) if name in rates]
         if rows:
-            scores = [100 * rate for rate in rates.values()]
+            scores = [wording.shown_level(rate, scale) for rate in rates.values()]
             size = 10 if marker == "|" else 5
             axes.plot(scores, rows, marker, color=colour, ms=size, label=label, clip_on=False)
-    axes.set(xlim=(0, 100), xlabel=f"{wording.heading(outcome)} (%)")
+    top, unit = (100, " (%)") if scale == "share" else (None, "")
+    axes.set(xlim=(0, top), xlabel=wording.heading(outcome) + unit)
     return _with_legend(figure, axes)
 
 
 def contrasts(outcome: str, rows: Sequence[Comparison], inference: Inference) -> Figure:
     figure, axes = _rows([wording.pair(contrast) for contrast in rows], width=24)
+    scale = OUTCOMES[outcome].scale
     for number, (name, kind) in enumerate(TESTS.items()):
         look = series(number) | {"linestyle": ""}
         axes.plot([], [], label=kind.legend(inference), **look)  # type: ignore[arg-type]
@@ -52,9 +55,9 @@ def contrasts(outcome: str, rows: Sequence[Comparison], inference: Inference) ->
         for row, contrast in enumerate(rows):
             test = contrast.by(name)
             estimate = Estimate(mean=contrast.difference if test.ci else None, ci=test.ci)
-            _point(axes, row + offset, estimate, "share", **look)
+            _point(axes, row + offset, estimate, scale, **look)
     axes.axvline(0, color=MUTED, linewidth=0.8)
-    axes.set_xlabel(f"Difference in {outcome} (points)")
+    axes.set_xlabel(f"Difference in {OUTCOMES[outcome].label}" + " (points)" * (scale == "share"))
     return _with_legend(figure, axes)
 
 
@@ -94,8 +97,8 @@ def side_by_side(results: Mapping[str, OutcomeResult], axis: str) -> Figure:
                 estimate = Estimate(mean=estimate.median, ci=estimate.quartiles)
             _point(axes, row + offset, estimate, result.scale, **look)
     low, high = axes.get_xlim()
-    limits = {"share": (0, 100), "log": (0, high), "points": (min(1, low), max(5, high))}
-    axes.set(xlim=limits[first.scale], xlabel=axis)
+    limits = {"share": (0, 100), "points": (min(1, low), max(5, high))}
+    axes.set(xlim=limits.get(first.scale, (0, high)), xlabel=axis)
     return _with_legend(figure, axes) if len(results) > 1 else figure
 
 
@@ -123,13 +126,14 @@ def answer_shares(shares: Mapping[tuple[str, str], tuple[float, float]]) -> Figu
 
 def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Figure:
     """A dot for each item, so that a few items cannot hide behind a mean."""
-    figure, axes = _rows(conditions, step=0.36)
+    (figure, axes), scale = _rows(conditions, step=0.36), OUTCOMES[outcome].scale
     kinds: dict[str, list[tuple[float, int]]] = {"Model right": [], "Model wrong": [], "Item": []}
     for item in details.items:
         kind = "Model right" if item.model_prediction == item.truth else "Model wrong"
-        known = item.model_prediction and details.variant.model_role
+        known = item.model_prediction and details.variant.model_role and scale == "share"
         kinds[kind if known else "Item"] += [
-            (100 * score, conditions.index(name)) for name, score in item.conditions.items()
+            (wording.shown_level(score, scale), conditions.index(name))
+            for name, score in item.conditions.items()
         ]
     kinds = {label: points for label, points in kinds.items() if points}
     rng, crowded = np.random.default_rng(0), len(details.items) > _CROWDED
@@ -137,13 +141,14 @@ def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Fi
         # Each kind has a band of the row to itself, so that none is drawn over another.
         scores, rows = np.transpose(points)
         rows += 0.8 * (number + rng.uniform(0.15, 0.85, len(rows))) / len(kinds) - 0.4
-        scores += crowded * rng.uniform(-2, 2, len(rows))
+        scores += (crowded and scale == "share") * rng.uniform(-2, 2, len(rows))
         look: dict[str, Any] = series(number) | {"linestyle": "", "markeredgewidth": 0}
         look |= {"markersize": 1.5 if crowded else 3, "rasterized": crowded}
         axes.plot(scores, rows, label=label, alpha=0.7, **look)
     for row in range(1, len(conditions)):
         axes.axhline(row - 0.5, color=MUTED, linewidth=0.4)
-    axes.set(xlim=(-3, 103), xlabel=f"{wording.heading(outcome)} on each item (%)")
+    limits, unit = ((-3, 103), " (%)") if scale == "share" else ((0, None), "")
+    axes.set(xlim=limits, xlabel=f"{wording.heading(outcome)} on each item{unit}")
     return _with_legend(figure, axes, scale=2.5 if crowded else 1.3)
 
 

@@ -21,15 +21,16 @@ class Finding:
 def overview(task: str, results: Results) -> str:
     details = results.details[task]
     main = details.variant.main_outcome
-    if details.chance is None:
+    if not details.responses:
         return "There are no usable answers yet."
     levels = {name: _levels(result) for name, result in results.tasks[task].items()}
     timed = "seconds" in details.variant.further_findings and levels.get("seconds")
+    start = wording.heading(main)
+    if details.phase:
+        start = f"In the last scored phase, “{details.phase}”, {OUTCOMES[main].label}"
     return (
-        f"{wording.heading(main)} was {levels[main]}, over "
-        f"{counted(details.responses, 'answer')} from "
-        f"{counted(details.participants, 'participant')}. "
-        f"Guessing would score {details.chance:.0%}{_other_references(details)}."
+        f"{start} was {levels[main]}, over {counted(details.responses, 'answer')} from "
+        f"{counted(details.participants, 'participant')}.{_references(details)}"
     ) + (f" The median answer took {timed}." if timed else "")
 
 
@@ -86,6 +87,14 @@ def _conclusion(contrast: Comparison, inference: Inference) -> tuple[bool | None
 
 def _equivalent(test: Test, inference: Inference) -> bool:
     return test.equivalence is not None and (test.equivalence.p_adjusted or 0) < inference.alpha
+
+
+def _references(details: TaskDetails) -> str:
+    if details.chance is not None:
+        return f" Guessing would score {details.chance:.0%}{_other_references(details)}."
+    errors = sorted(details.model_alone.values())
+    span = dict.fromkeys(wording.number(error, "amount") for error in errors[:1] + errors[-1:])
+    return f" The model alone was off by {' to '.join(span)}." if errors else ""
 
 
 def _other_references(details: TaskDetails) -> str:
@@ -148,4 +157,4 @@ def _finding(
 
 def _size(difference: float, scale: Scale) -> str:
     size = wording.number(wording.shown_difference(difference, scale), scale, signed=True)
-    return f"a ratio of {size}" if scale == "log" else f"{size} points"
+    return {"log": f"a ratio of {size}", "amount": size}.get(scale, f"{size} points")

@@ -7,7 +7,12 @@ from analysis.dataset import Dataset, TaskOutline
 from analysis.inference import TESTS, caveats
 from analysis.results import Results, TaskDetails
 from protostudy import __version__
-from protostudy.design.description import describe_exclusion, describe_outcome, describe_strata
+from protostudy.design.description import (
+    describe_exclusion,
+    describe_outcome,
+    describe_scale,
+    describe_strata,
+)
 from protostudy.formats.bundle import UNSURE
 from protostudy.formats.export import Export
 from protostudy.helpers.text import counted, listed
@@ -78,6 +83,8 @@ def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
     if design.quiz:
         tries = f"{design.quiz_tries} {'try' if design.quiz_tries == 1 else 'tries'}"
         yield f"A quiz of {counted(len(design.quiz), 'question')} had to be passed within {tries}."
+    if design.scales:
+        yield f"Participants answered {listed(list(map(describe_scale, design.scales)))}."
     if design.checks:
         yield f"The study had {counted(len(design.checks), 'attention check')}."
     if rules := describe_exclusion(design):
@@ -96,6 +103,10 @@ def _pay(export: Export) -> str:
         offers = list(
             dict.fromkeys(zip(finished["reward"], finished["bonus_per_correct"], strict=True))
         )
+    if any(condition.bonus_per_correct for condition in design.conditions.values()):
+        rates = [f"{design.bonus_rate(name)} under {name}" for name in design.conditions]
+        rewards = ", and later ".join(dict.fromkeys(reward for reward, _ in offers))
+        return f"the reward was {rewards} plus, for a correct answer, {listed(rates)}"
     each = [reward + f" plus {bonus} a correct answer" * bool(bonus) for reward, bonus in offers]
     return f"the reward was {', and later '.join(each)}"
 
@@ -121,11 +132,7 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     each_condition = [
         f"{n} ({shown.get(n, '')}n = {e.participants})" for n, e in conditions.items()
     ]
-    how = f"Conditions varied {details.design} subjects"
-    if design:
-        how += (
-            ", in a balanced Latin square" if details.design == "within" else ", assigned at random"
-        )
+    how = f"Conditions varied {described.assignment if described else f'{details.design} subjects'}"
     yield f"{how if len(conditions) > 1 else 'There was one condition'}: {listed(each_condition)}."
     if described:
         if described.extras:
@@ -134,6 +141,8 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         yield from (f"As a {name}, {meaning}" for name, meaning in described.columns.items())
     unsure = UNSURE in set(answers["response"])
     outcome = described.outcome if described else describe_outcome(task.variant, unsure=unsure)
+    if details.phase and not described:
+        outcome += f", in the phase “{details.phase}”"
     yield f"The main outcome was {outcome}."
     if timed := (answers["clock"] == "server").mean():
         yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."

@@ -101,6 +101,7 @@ class TaskSection:
             inference,
             references,
         )
+        yield summary_tables.phases_table(f"{self.prefix}-phases", self.main, details, inference)
         planned = [(name, c) for name, result in self.outcomes.items() for c in result.planned]
         yield self._contrasts("planned", "Planned contrasts", planned)
         yield equivalence_table(f"{self.prefix}-equivalence", planned, self._inference)
@@ -151,7 +152,8 @@ class TaskSection:
 
     def _team_contrasts(self) -> list[Comparison]:
         design = self.task.design
-        conditions = design.conditions if design and not self.task.variant.always_shows else {}
+        advised = design and design.last_test.advice and not self.task.variant.always_shows
+        conditions = design.conditions if design and advised else {}
         alone = {name for name, condition in conditions.items() if not condition.gives_advice}
         main = self.outcomes[self.main]
         against_people = [

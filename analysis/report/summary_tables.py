@@ -11,7 +11,7 @@ from analysis.results import Estimate, Flow, Inference, OutcomeResult, Scale, Ta
 from protostudy.design import Question
 from protostudy.tasks.base import TaskKind
 
-_UNITS = {"share": ", %", "log": ", median s", "points": ""}
+_UNITS = {"share": ", %", "log": ", median s", "points": "", "amount": ""}
 
 
 def flow_table(flow: Flow) -> Table:
@@ -79,7 +79,8 @@ def conditions_table(
     references: Mapping[str, Mapping[str, float]],
 ) -> Table:
     """`references` are rates to read the first outcome against, and go directly below it."""
-    first = next(iter(outcomes.values())).conditions
+    main = next(iter(outcomes.values()))
+    first = main.conditions
     rows: list[list[str | Cell]] = [
         [
             wording.heading(outcome) + _UNITS[result.scale],
@@ -88,7 +89,7 @@ def conditions_table(
         for outcome, result in outcomes.items()
     ]
     rows[1:1] = [
-        [f"{label}, %", *(_rate(rates.get(condition)) for condition in first)]
+        [label + _UNITS[main.scale], *(_rate(rates.get(name), main.scale) for name in first)]
         for label, rates in references.items()
         if rates
     ]
@@ -98,6 +99,20 @@ def conditions_table(
     if "seconds" in outcomes:
         caption += " Times are medians with quartiles."
     return Table(name, title, caption, ["Outcome", *first], rows)
+
+
+def phases_table(name: str, outcome: str, details: TaskDetails, inference: Inference) -> Table:
+    scale = OUTCOMES[outcome].scale
+    return Table(
+        name,
+        f"{wording.heading(outcome)} by phase{_UNITS[scale]}",
+        f"Means with {wording.intervals(inference)}. The other tables are of the last phase.",
+        ["Phase", *next(iter(details.phases.values()), ())],
+        [
+            [phase, *(_estimate(estimate, scale) for estimate in conditions.values())]
+            for phase, conditions in details.phases.items()
+        ],
+    )
 
 
 def reweighted_table(name: str, details: TaskDetails, inference: Inference) -> Table:
@@ -117,15 +132,16 @@ def reweighted_table(name: str, details: TaskDetails, inference: Inference) -> T
 
 
 def items_table(name: str, outcome: str, conditions: Sequence[str], details: TaskDetails) -> Table:
+    scale = OUTCOMES[outcome].scale
     return Table(
         name,
         f"{wording.heading(outcome)} by item",
-        "In % of each item’s usable answers.",
+        f"{'In %' if scale == 'share' else 'The mean'} of each item’s usable answers.",
         ["Item", "Stratum", "Truth", "Model", *conditions, "Answers"],
         [
             [
                 *(item.item, item.stratum, item.truth, item.model_prediction),
-                *(_rate(item.conditions.get(condition)) for condition in conditions),
+                *(_rate(item.conditions.get(condition), scale) for condition in conditions),
                 _count(item.responses),
             ]
             for item in details.items
@@ -164,8 +180,8 @@ def _count(count: int) -> Cell:
     return Cell(f"{count:,}", count)
 
 
-def _rate(rate: float | None) -> Cell:
-    return Cell() if rate is None else Cell(wording.number(100 * rate, "share"), 100 * rate)
+def _rate(rate: float | None, scale: Scale = "share") -> Cell:
+    return Cell() if rate is None else _estimate(Estimate(mean=rate), scale)
 
 
 def _estimate(estimate: Estimate, scale: Scale) -> Cell:

@@ -1,7 +1,7 @@
 """How numbers and names are written, in the findings, the tables and the figures alike."""
 
 import re
-from math import exp
+from math import exp, floor, log10
 
 from analysis.outcomes import OUTCOMES
 from analysis.resampling import BOOTSTRAP_NAMES
@@ -35,12 +35,14 @@ def shown_level(value: float, scale: Scale) -> float:
 
 
 def shown_difference(value: float, scale: Scale) -> float:
-    """In percentage points, in points of a scale, or as a ratio of times."""
+    """In percentage points, in the outcome's own unit, or as a ratio of times."""
     return exp(min(value, 99)) if scale == "log" else shown_level(value, scale)
 
 
 def number(shown: float, scale: Scale, *, signed: bool = False) -> str:
     digits = 1 if scale == "share" or abs(shown) >= 10 else 2
+    if scale == "amount" and 0 < abs(shown) < 0.1:
+        digits = min(9, 1 - floor(log10(abs(shown))))
     sign = "+" if signed and scale != "log" else ""
     return f"{shown:{sign}z.{digits}f}".replace("-", "−")
 
@@ -50,7 +52,7 @@ def typical(estimate: Estimate, scale: Scale) -> str:
     value = estimate.median if scale == "log" else estimate.mean
     if value is None:
         return "no answers"
-    unit = {"share": "%", "log": " s", "points": ""}[scale]
+    unit = {"share": "%", "log": " s"}.get(scale, "")
     return number(shown_level(value, scale), scale) + unit
 
 

@@ -52,7 +52,8 @@ class Model:
         vocabulary = self.words.get_feature_names_out()
         top = [n for n in (-abs(scores)).argsort(kind="stable")[:7] if scores[n]]
         marked = {vocabulary[n]: scores[n] for n in top if n in top[:4] or abs(scores[n]) > FAINT}
-        nearest = (-(self.vectors @ vector.T).toarray()[:, 0]).argsort(kind="stable")[:2]
+        by_likeness = (-(self.vectors @ vector.T).toarray()[:, 0]).argsort(kind="stable")
+        nearest = list({self.texts[n]: n for n in by_likeness[:20]}.values())[:2]
 
         spans: list[Row] = [
             {"item": name, "method": "words", "kind": "highlights"}

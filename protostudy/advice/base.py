@@ -24,6 +24,10 @@ class Advice(TrialPart, ABC):
     """The keys that it adds to a condition."""
     row: ClassVar[type[Record] | None] = None
     """One row of a method of this kind. Its fields are the columns that `import` reads."""
+    most_rows: ClassVar[int] = 0
+    """For one item, or one of its candidates."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The fields that every item must have, if it is built in."""
 
     source: str
     """The name by which the condition shows it."""
@@ -36,12 +40,20 @@ class Advice(TrialPart, ABC):
         """All that the browser may see of it, about the item or one of `trial.candidates`."""
 
     @abstractmethod
+    def heading(self, words: Any) -> str:
+        """Unless `[words.headings]` has another."""
+
+    @abstractmethod
     def describe(self) -> str:
         """What is shown, as a noun phrase, for the methods, preregistration and ethics document."""
 
     def export(self, item: Item) -> Mapping[str, Sequence[str]]:
         """Lists to add to the trial's row of `responses.csv`, by column."""
         return {}
+
+    def markdown(self, item: Item, candidate: str | None = None) -> list[str]:
+        """What it shows as Markdown. Clicks on its links are counted."""
+        return []
 
     @classmethod
     def from_table(cls, row: Any, cell: str) -> Any:
@@ -54,7 +66,9 @@ class Advice(TrialPart, ABC):
     @classmethod
     def check_rows(cls, rows: Sequence[Any], item: Item) -> Iterator[tuple[int, str]]:
         """For each of an item's stored rows that cannot be shown: its index, cause and remedy."""
-        yield from ()
+        if len(rows) > cls.most_rows:
+            cause = f"The item has {len(rows):,} rows of {cls.name}."
+            yield cls.most_rows, f"{cause} Keep the {cls.most_rows} that matter most."
 
     @property
     def shows_labels(self) -> bool:
@@ -65,7 +79,8 @@ class Advice(TrialPart, ABC):
     def method(self) -> Method:
         return self.bundle.methods[self.source]
 
-    def rows(self, item: Item) -> list[Any]:
+    def rows(self, item: Item, candidate: str | None = None) -> list[Any]:
         """The method's rows for `item`, each a `row`."""
-        stored = self.method.rows.get(item.id, ())
+        part = self.method.candidates.get(candidate or "", self.method)
+        stored = part.rows.get(item.id, ())
         return [self.row.model_validate(row) for row in stored] if self.row else []

@@ -1,4 +1,4 @@
-"""Other texts or pictures, which a method chose for the item or for each group."""
+"""Other stimuli, which a method chose for the item, or for each group or candidate."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,7 @@ class ExamplesKeys(Settings):
 class ShownExample:
     text: str | None
     image: str | None
+    record: dict[str, str]
     label: str | None
     note: str | None
 
@@ -33,16 +34,22 @@ class Examples(Advice):
     settings: ExamplesKeys
 
     def show(self, trial: Trial, candidate: str | None = None) -> list[ShownExample] | None:
-        picks = self.method.items.get(trial.item.id, ())
-        if candidate:
+        part = self.method.candidates.get(candidate or "", self.method)
+        picks = part.items.get(trial.item.id, ())
+        if candidate and candidate in self.method.groups:
             draws = self.method.groups[candidate]
             picks = draws[trial.draw % len(draws)]
         return [
-            ShownExample(example.text, example.image, label and trial.label(label), pick.note)
+            ShownExample(
+                shown.text, shown.image, shown.record, label and trial.label(label), pick.note
+            )
             for pick in picks
-            for example in [self.bundle.examples[pick.example]]
-            for label in [example.label if self.shows_labels else None]
+            for shown in [self.bundle.examples[pick.example]]
+            for label in [shown.label if self.shows_labels else None]
         ] or None
+
+    def heading(self, words: ExamplesWords) -> str:
+        return words.examples
 
     def describe(self) -> str:
         if self.bundle.group_sets:
@@ -58,5 +65,5 @@ class Examples(Advice):
 
     @property
     def shows_labels(self) -> bool:
-        # A group's label is the answer.
-        return self.settings.labels and not self.bundle.group_sets
+        # Groups and candidates are unnamed.
+        return self.settings.labels and not (self.bundle.group_sets or self.method.candidates)

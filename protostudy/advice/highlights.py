@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt
 
 from protostudy.advice.base import Advice
 from protostudy.formats.bundle import Item
-from protostudy.helpers.schema import Record
+from protostudy.helpers.schema import Record, Settings
 from protostudy.trial import Trial, TrialWords
 
 _STRENGTHS = 3
@@ -17,10 +17,16 @@ _COUNTING = "Count characters from 0, and leave `end` out of the span."
 
 
 class HighlightsWords(TrialWords):
+    highlights: str = "Highlighted words"
     highlight_for: str = "For the model’s answer"
     highlight_against: str = "Against the model’s answer"
     highlight_strengths: tuple[str, str, str] = ("weak", "medium", "strong")
     highlight_key: str = "A thicker line means more weight."
+
+
+class HighlightsKeys(Settings):
+    signs: bool = True
+    """Show on which side each highlight is. If false, only its strength shows."""
 
 
 class Span(Record):
@@ -33,7 +39,7 @@ class Span(Record):
 class Piece:
     text: str
     side: str | None = None
-    """`for` or `against`, if it is marked."""
+    """`for`, `against` or `unsigned`, if it is marked."""
     strength: int = 0
     """From 1, against the item's largest score. The score itself stays on the server."""
 
@@ -41,22 +47,31 @@ class Piece:
 class Highlights(Advice):
     words = HighlightsWords
     row = Span
+    most_rows = 500
     marks_text = True
+    keys = HighlightsKeys
+
+    settings: HighlightsKeys
 
     def show(self, trial: Trial, candidate: str | None = None) -> list[Piece]:
-        text, spans = trial.item.text or "", [span for span in self.rows(trial.item) if span.score]
+        text = trial.item.text or ""
+        spans = [span for span in self.rows(trial.item, candidate) if span.score]
         largest = max((abs(span.score) for span in spans), default=0)
         pieces, shown = [], 0
         for span in sorted(spans, key=lambda span: span.start):
-            side = "for" if span.score > 0 else "against"
+            side = ("for" if span.score > 0 else "against") if self.settings.signs else "unsigned"
             strength = max(1, ceil(abs(span.score) / largest * _STRENGTHS))
             marked = Piece(text[span.start : span.end], side, strength)
             pieces += [Piece(text[shown : span.start]), marked]
             shown = span.end
         return [*pieces, Piece(text[shown:])]
 
+    def heading(self, words: HighlightsWords) -> str:
+        return words.highlights
+
     def describe(self) -> str:
-        return f"highlights in the text from method “{self.source}”"
+        unsigned = "" if self.settings.signs else "unsigned "
+        return f"{unsigned}highlights in the text from method “{self.source}”"
 
     @classmethod
     def from_table(cls, row: Span, cell: str) -> Span:
@@ -75,6 +90,7 @@ class Highlights(Advice):
 
     @classmethod
     def check_rows(cls, rows: Sequence[Span], item: Item) -> Iterator[tuple[int, str]]:
+        yield from super().check_rows(rows, item)
         for index, span in enumerate(rows):
             if fault := _fault(span, item.text or ""):
                 yield index, fault

@@ -12,9 +12,13 @@ class Prediction(Advice):
     words = PredictionWords
     built_in = True
     names_prediction = True
+    needs = ("prediction",)
 
     def show(self, trial: Trial, candidate: str | None = None) -> str:
         return trial.label(str(trial.item.prediction))
+
+    def heading(self, words: PredictionWords) -> str:
+        return words.prediction
 
     def describe(self) -> str:
         return "the model’s prediction"

@@ -9,6 +9,7 @@ import numpy as np
 
 from protostudy.formats.bundle import UNSURE
 from protostudy.helpers.schema import Settings
+from protostudy.helpers.text import fill
 from protostudy.trial import Trial, TrialPart, TrialWords
 from protostudy.trial.fields import Choices, Field, Option
 
@@ -19,6 +20,8 @@ class AnswerFormat(Settings, TrialPart, ABC):
     """A way to answer. Its fields are the keys of a task's `answer`."""
 
     words: ClassVar[type[TrialWords] | None] = None
+    numeric: ClassVar[bool] = False
+    """It takes a number, and not one of several responses."""
 
     kind: str
 
@@ -38,19 +41,28 @@ class AnswerFormat(Settings, TrialPart, ABC):
     def offers_unsure(self) -> bool:
         return False
 
+    @property
+    def points(self) -> int | None:
+        """How many it has, if it is a scale between two responses."""
+        return None
+
+    @property
+    def measured_in(self) -> str:
+        return ""
+
     def unused_words(self, yes: str | None) -> set[str]:
         """The keys of `[words]` that it never shows, given `Choices.yes`."""
         return set() if self.offers_unsure else {"no_idea"}
 
     def refusal(self, responses: Sequence[str]) -> str | None:
-        """Why it cannot offer these responses, if it cannot."""
+        """Why it cannot take these responses, if it cannot."""
         return None
 
-    def attention_check(self, field: Field, asked: int) -> tuple[Field, str]:
-        """`field` as a check that stores `passed`, and the answer to ask for."""
+    def attention_check(self, field: Field, asked: int, trial: Trial) -> Field:
+        """`field` as a check that names an answer, counting round, and stores `passed`."""
         wanted = field.options[asked % len(field.options)]
         options = [Option(o.text, {"passed": o is wanted}, o is wanted) for o in field.options]
-        return replace(field, options=options), wanted.text
+        return replace(field, question=fill(trial.words.check, option=wanted.text), options=options)
 
     def simulate(self, field: Field, target: str, right: bool, rng: np.random.Generator) -> str:
         """What a simulated participant sends for `field`, when they are to be right or wrong."""

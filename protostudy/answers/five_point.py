@@ -27,6 +27,10 @@ class FivePoint(AnswerFormat):
     def offers_unsure(self) -> bool:
         return True
 
+    @property
+    def points(self) -> int:
+        return 5
+
     def unused_words(self, yes: str | None) -> set[str]:
         return {"definitely", "probably", "no_idea"} if yes else {"scale"}
 

@@ -1,14 +1,18 @@
 """The types of `study.toml`, less the tables that only the server reads."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from protostudy.design.questions import Check, Question, QuizQuestion
+from protostudy.design.conditions import Condition
+from protostudy.design.items import Items
+from protostudy.design.phases import Phase, new_items
+from protostudy.design.questions import Check, Question, QuizQuestion, Scale, TrialQuestion
 from protostudy.design.rules import AnalysisPlan, Contrast, Exclusion, Flag, Pay
-from protostudy.design.tasks import Condition, Items, Task
+from protostudy.design.tasks import Task
 from protostudy.errors import suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money, WrittenMoney
@@ -24,9 +28,12 @@ __all__ = [
     "Flag",
     "Items",
     "Pay",
+    "Phase",
     "Question",
     "QuizQuestion",
+    "Scale",
     "Task",
+    "TrialQuestion",
     "read_design",
 ]
 
@@ -53,14 +60,22 @@ class Design(Settings):
     the scale names both labels."""
     quiz_tries: int = Field(2, ge=1, le=10)
     """Tries at the quiz before a participant is screened out."""
-    items: Items = Items()
     tasks: tuple[Task, ...] = Field(min_length=1)
+    items: Items = Field(Items(), validate_default=True)
     quiz: tuple[QuizQuestion, ...] = ()
     checks: tuple[Check, ...] = ()
     questions: tuple[Question, ...] = ()
+    scales: tuple[Scale, ...] = ()
     pay: Pay = Pay()
     exclusion: Exclusion = Exclusion()
     analysis: AnalysisPlan = AnalysisPlan()
+
+    @field_validator("items", mode="before")
+    @classmethod
+    def _counted_by_phases(cls, items: Any, info: ValidationInfo) -> Any:
+        counts = [_scored_in_phases(task) for task in info.data.get("tasks", ()) if task.phases]
+        written = items.model_dump(exclude_unset=True) if isinstance(items, Items) else items
+        return {"count": counts[0]} | written if counts and isinstance(written, dict) else items
 
     @model_validator(mode="after")
     def _tables_agree(self) -> Self:
@@ -74,6 +89,7 @@ class Design(Settings):
             "task": [task.name for task in self.tasks],
             "condition": [name for task in self.tasks for name in task.conditions],
             "question": [question.name for question in self.questions],
+            "scale": [scale.name for scale in self.scales],
         }
         problems = [
             f"Two {what}s are named {name!r}. Rename one."
@@ -95,28 +111,88 @@ class Design(Settings):
             for key, value in self.pay
             if isinstance(value, Money) and value.currency != self.reward.currency
         ]
+        for number, task in enumerate(self.tasks, start=1):
+            problems += [f"tasks[{number}]{problem}" for problem in self._against(task)]
         return problems
+
+    def _against(self, task: Task) -> Iterator[str]:
+        """Each starts with the rest of its place."""
+        if task.phases and (own := _scored_in_phases(task)) != self.items.per_participant:
+            yield (
+                f".phases: They ask about {own} items, and the study draws "
+                f"{self.items.per_participant}. Remove `items.count`, or make the two agree."
+            )
+        for scale in self.scales:
+            if scale.when == "condition" and task.order == "interleaved":
+                yield (
+                    f".order: Interleaved conditions have no end at which to ask {scale.name!r}. "
+                    'Give that scale `when = "after"`.'
+                )
+        for name, condition in task.conditions.items():
+            if (bonus := condition.bonus_per_correct) and bonus.currency != self.reward.currency:
+                yield (
+                    f".conditions.{name}.bonus_per_correct: The currency is not the reward's. "
+                    f"Use {self.reward.currency}."
+                )
+        if task.variant.numeric and any(self.bonus_rate(name).amount for name in task.conditions):
+            yield ": An estimate is never counted as correct. Remove `bonus_per_correct`."
+
+    @property
+    def conditions(self) -> dict[str, Condition]:
+        return {name: own for task in self.tasks for name, own in task.conditions.items()}
 
     @property
     def methods(self) -> set[str]:
         """The bundle's methods that some condition shows."""
-        return {m for task in self.tasks for c in task.conditions.values() for m in c.methods}
+        return {method for task in self.tasks for method in task.methods}
+
+    @property
+    def most_trials(self) -> int:
+        return max(task.trials(self.items.per_participant) for task in self.tasks)
 
     def task_of(self, condition: str) -> Task:
         return next(task for task in self.tasks if condition in task.conditions)
 
-    def bonus(self, correct: int) -> Money:
-        return (self.pay.bonus_per_correct or self.reward * 0) * correct
+    def scale(self, name: str) -> Scale:
+        return next(scale for scale in self.scales if scale.name == name)
+
+    def asks_first_confidence(self, condition: str) -> bool:
+        """In format 1, `answer_first` does not, and a running study's pages must not change."""
+        task = self.task_of(condition)
+        twice = task.confidence and task.reveal(condition) == "after_answer"
+        return twice and (self.format > 1 or task.conditions[condition].reveal is not None)
+
+    def bonus_rate(self, condition: str) -> Money:
+        own = self.conditions[condition].bonus_per_correct
+        return own or self.pay.bonus_per_correct or self.reward * 0
+
+    def bonus(self, correct: Mapping[str, int]) -> Money:
+        """For so many right answers under each condition."""
+        amount = sum((self.bonus_rate(name).amount * n for name, n in correct.items()), Decimal(0))
+        return Money(amount, self.reward.currency).rounded()
+
+    @property
+    def most_bonus(self) -> Money:
+        """No participant can earn more."""
+        bonuses = [
+            self.bonus({name: task.trials(self.items.per_participant)})
+            for task in self.tasks
+            for name in task.conditions
+        ]
+        return max(bonuses, key=lambda bonus: bonus.amount)
 
     @property
     def most_pay(self) -> Money:
-        """The most that one participant can earn."""
-        finishing = self.reward + self.bonus(self.items.per_participant)
+        finishing = self.reward + self.most_bonus
         return max(finishing, self.pay.screen_out or finishing, key=lambda pay: pay.amount)
 
     @property
     def target_hourly(self) -> Money:
         return self.pay.target_hourly or Money(Decimal(10), self.reward.currency)
+
+
+def _scored_in_phases(task: Task) -> int:
+    return sum(new_items(task.phases, scored=True).values())
 
 
 def read_design(folder: StudyFolder) -> Design:

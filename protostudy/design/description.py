@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from protostudy.design import Design, Task
+from protostudy.design import Design, Phase, Scale, Task
 from protostudy.design.flags import describe_flags
 from protostudy.design.sample import BINARY_STRATA, Sample
 from protostudy.helpers.text import counted, listed
@@ -26,28 +26,37 @@ class TaskDescription:
     """What each condition shows."""
     extras: list[str]
     """Each completes "The task has …"."""
+    assignment: str
+    """Completes "Conditions vary …"."""
 
 
 def describe_task(task: Task, sample: Sample) -> TaskDescription:
-    bundle, always = sample.bundle, list(filter(None, [task.variant.always_shows]))
-    answer = task.answer_format(bundle)
+    answer = task.answer_format(sample.bundle)
     return TaskDescription(
         action=task.variant.action,
         answers=answer.describe(),
         columns=answer.columns(task.variant.responses(sample.labels)),
-        outcome=describe_outcome(task.variant, unsure=answer.offers_unsure),
-        conditions={
-            name: listed([*always, *(each.describe() for each in condition.advice(bundle))])
-            or "no advice"
-            for name, condition in task.conditions.items()
-        },
+        outcome=describe_outcome(task.variant, unsure=answer.offers_unsure)
+        + f", in the phase “{task.last_test.name}”" * (sum(p.ask for p in task.phases) > 1),
+        conditions={name: _condition(task, name, sample) for name in task.conditions},
         extras=list(_extras(task, sample)),
+        assignment=_assignment(task),
     )
 
 
 def describe_outcome(kind: TaskKind, *, unsure: bool) -> str:
+    if kind.numeric:
+        return f"{kind.main_outcome}, the mean absolute difference between an answer and the truth"
     no_idea = ", with “no idea” counted as wrong" if unsure else ""
     return f"{kind.main_outcome}, the share of answers that {kind.scoring}{no_idea}"
+
+
+def describe_scale(scale: Scale) -> str:
+    """Completes "Participants answer …"."""
+    when = "after each condition" if scale.when == "condition" else f"{scale.when} the task"
+    reversal = f", {len(set(scale.reversed))} reversed" if scale.reversed else ""
+    statements = counted(len(scale.statements), "statement")
+    return f"the scale “{scale.name}” {when} ({statements}{reversal}; {len(scale.options)} points)"
 
 
 def describe_strata(sample: Sample) -> str:
@@ -75,19 +84,66 @@ def describe_exclusion(design: Design) -> list[str]:
     ]
 
 
+def _condition(task: Task, name: str, sample: Sample) -> str:
+    own = task.conditions[name]
+    advice = [each.describe() for each in own.advice(sample.bundle)]
+    panels = [*filter(None, [task.variant.always_shows]), *advice]
+    timing = {
+        "after_answer": "after a first answer",
+        "on_demand": "on demand",
+        "after_wait": f"after a wait of {own.wait_seconds} s",
+    }.get(own.reveal or "")
+    held = "that advice" if len(panels) == len(advice) else "all but the first"
+    notes = [
+        timing and f"with {held} shown {timing}",
+        own.model and f"using model “{own.model}”",
+        own.bonus_per_correct and f"with {own.bonus_per_correct} for each correct answer",
+    ]
+    shown = listed(panels) or "no advice"
+    if task.variant.has_candidates:
+        shown += " for each candidate"
+    return ", ".join([shown, *map(str, filter(None, notes))])
+
+
+def _assignment(task: Task) -> str:
+    how = "between subjects, assigned at random"
+    if task.design != "between":
+        order = ", with their trials interleaved at random" * (task.order == "interleaved")
+        how = f"within subjects, in a balanced Latin square{order}"
+    if task.design == "mixed":
+        between = [factor for factor in task.factors if factor not in task.within]
+        how = f"in {listed(between)} between subjects, and in {listed(task.within)} {how}"
+    return how
+
+
+def _phase(phase: Phase) -> str:
+    items = counted(phase.count, "new item") if phase.count else f"the items of “{phase.items_of}”"
+    answer = "" if phase.ask else ", shown with their right answers"
+    advice = f", {'with the condition’s' if phase.advice else 'without'} advice"
+    return f"“{phase.name}” ({items}{answer}{advice}{', and feedback on each' * phase.feedback})"
+
+
 def _extras(task: Task, sample: Sample) -> Iterator[str]:
+    if factors := task.factors:
+        each = [f"{factor} ({', '.join(levels)})" for factor, levels in factors.items()]
+        yield f"the factor{'s' * (len(each) > 1)} {' × '.join(each)}"
+    if task.phases:
+        yield f"the phase{'s' * (len(task.phases) > 1)} {', then '.join(map(_phase, task.phases))}"
     if task.practice:
         # Practice keeps to the first set of groups, which may have too few items to spare.
         spare = [item.truth for item in sample.bundle.items if item.id in sample.spare]
         sets = sample.bundle.group_sets.values()
         short = any(sum(truth in groups for truth in spare) < task.practice for groups in sets)
         yield f"{'up to ' * short}{counted(task.practice, 'unscored practice trial')} with feedback"
-    advised = [name for name, condition in task.conditions.items() if condition.gives_advice]
+    advised = [name for name, c in task.conditions.items() if c.gives_advice and not c.reveal]
     if task.answer_first and advised:
         but = f" other than {task.variant.always_shows}" if task.variant.always_shows else ""
         where = "" if len(advised) == len(task.conditions) else f" (under {listed(advised)})"
-        yield f"a first answer to each scored item before any advice{but}{where}"
+        items = "each item that has advice," if task.phases else "each scored item"
+        yield f"a first answer to {items} before any advice{but}{where}"
     if task.confidence:
         yield "a five-point rating of confidence for each item"
+    for question in task.questions:
+        yield f"the question “{question.question}” for each item"
     if task.rate_conditions:
         yield "a five-point rating with an optional comment after each condition"

@@ -1,10 +1,13 @@
 """Trial plans: a study's arms, and which items a participant meets under which condition."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from math import ceil
 from random import Random
 
-from protostudy.design import Design, Task
+from protostudy.design import Design, Phase, Task
+from protostudy.design.phases import new_items, source_of
 from protostudy.design.sample import Sample
 
 
@@ -20,10 +23,18 @@ class Arm:
 
 @dataclass(frozen=True)
 class Block:
-    """A run of trials under one condition, in the order shown."""
+    """A participant's scored items under one condition, in a random order."""
 
     condition: str
     items: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Run:
+    """The trials of one phase, each a condition and an item, in the order shown."""
+
+    phase: Phase
+    trials: tuple[tuple[str, str], ...]
 
 
 def latin_square(size: int) -> list[list[int]]:
@@ -36,17 +47,29 @@ def latin_square(size: int) -> list[list[int]]:
 def arms(design: Design) -> list[Arm]:
     found = []
     for task in design.tasks:
-        names = list(task.conditions)
         if task.design == "between":
-            found += [Arm(name, task, (name,), design.per_condition) for name in names]
+            found += [Arm(name, task, (name,), design.per_condition) for name in task.conditions]
             continue
-        rows = latin_square(len(names))
+        rows = latin_square(task.blocks)
         wanted = ceil(design.per_condition / len(rows))
+        orders = [tuple(names[at] for at in row) for names in task.met_together for row in rows]
         found += [
-            Arm(f"{task.name}/{number}", task, tuple(names[index] for index in row), wanted)
-            for number, row in enumerate(rows, start=1)
+            Arm(f"{task.name}/{number}", task, order, wanted)
+            for number, order in enumerate(orders, start=1)
         ]
     return found
+
+
+def plan_parts(arm: Arm, sample: Sample, rng: Random) -> list[list[Run]]:
+    """All of one participant's trials. A part has each phase once, for one condition or for all."""
+    task = arm.task
+    lessons = iter(sample.spare[task.practice :])
+    parts = [_runs(block, task, sample, lessons, rng) for block in plan_blocks(arm, sample, rng)]
+    if task.order == "blocked":
+        return parts
+    pooled = [[trial for run in runs for trial in run.trials] for runs in zip(*parts, strict=True)]
+    shuffled = (tuple(rng.sample(trials, len(trials))) for trials in pooled)
+    return [list(map(Run, task.procedure, shuffled))]
 
 
 def plan_blocks(arm: Arm, sample: Sample, rng: Random) -> list[Block]:
@@ -67,3 +90,39 @@ def plan_blocks(arm: Arm, sample: Sample, rng: Random) -> list[Block]:
         Block(condition, tuple(item for hand in rng.sample(hands, len(hands)) for item in hand))
         for condition, hands in zip(arm.conditions, blocks, strict=True)
     ]
+
+
+def _runs(
+    block: Block, task: Task, sample: Sample, lessons: Iterator[str], rng: Random
+) -> list[Run]:
+    if not task.phases:
+        return [Run(task.last_test, tuple((block.condition, item) for item in block.items))]
+    items = _share(block.items, new_items(task.phases, scored=True), sample, rng)
+    for name, count in new_items(task.phases, scored=False).items():
+        items[name] = list(islice(lessons, count // task.blocks))
+    return [
+        Run(phase, tuple((block.condition, item) for item in rng.sample(own, len(own))))
+        for phase in task.phases
+        for own in [items[source_of(phase, task.phases).name]]
+    ]
+
+
+def _share(
+    items: Sequence[str], counts: Mapping[str, int], sample: Sample, rng: Random
+) -> dict[str, list[str]]:
+    """Share items out in proportion to `counts`, stratum by stratum, and anew for each person.
+
+    So phases get alike strata, and differ in their items by chance alone.
+    """
+    strata = [set(stratum.items) for stratum in sample.strata.values()]
+    in_order = [item for own in rng.sample(strata, len(strata)) for item in items if item in own]
+    sizes = {name: ceil(len(items) * n / sum(counts.values())) for name, n in counts.items()}
+    turns = sorted(
+        ((turn + 0.5) / size, rng.random(), name)
+        for name, size in sizes.items()
+        for turn in range(size)
+    )
+    shares: dict[str, list[str]] = {name: [] for name in counts}
+    for item, (*_, name) in zip(in_order, turns, strict=False):
+        shares[name].append(item)
+    return shares

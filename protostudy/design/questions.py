@@ -1,12 +1,13 @@
-"""What participants are asked besides the task: the quiz, attention checks and questionnaires."""
+"""What participants are asked besides the task: the quiz, checks, questions and scales."""
 
+from collections.abc import Mapping
+from statistics import fmean
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from protostudy.design.tasks import Name
 from protostudy.errors import suggest
-from protostudy.helpers.schema import Settings
+from protostudy.helpers.schema import Name, Settings
 
 
 class QuizQuestion(Settings):
@@ -45,13 +46,11 @@ class Check(Settings):
         return self
 
 
-class Question(Settings):
-    """One question of the questionnaire before or after the task."""
+class TrialQuestion(Settings):
+    """A further question, asked with every final answer."""
 
     name: Name
     """Names the question in the export."""
-    when: Literal["before", "after"] = "after"
-    """Before or after the task."""
     kind: Literal["choice", "scale", "number", "text"]
     """A `scale` is a row of options that is exported as 1, 2, 3 and so on."""
     question: str
@@ -74,3 +73,51 @@ class Question(Settings):
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`. Swap them.")
         return self
+
+    @property
+    def column(self) -> str:
+        """What a trial's answer is stored and exported as."""
+        return f"question:{self.name}"
+
+
+class Question(TrialQuestion):
+    """One question of the questionnaire before or after the task."""
+
+    when: Literal["before", "after"] = "after"
+    """Before or after the task."""
+
+
+class Scale(Settings):
+    """Statements that share their options, on a page of their own. The score is their mean."""
+
+    name: Name
+    """Names the scale in the export."""
+    when: Literal["before", "after", "condition"] = "after"
+    """Before the task, after it, or after each condition."""
+    question: str = ""
+    """Stands above the statements."""
+    options: tuple[str, ...] = Field(min_length=2, max_length=11)
+    """2 to 11 answers, which score 1, 2, 3 and so on."""
+    statements: tuple[str, ...] = Field(min_length=1, max_length=40)
+    """Up to 40, in the order shown."""
+    reversed: tuple[int, ...] = ()
+    """The numbers, from 1, of the statements that score the other way round."""
+
+    @model_validator(mode="after")
+    def _reverses_its_own(self) -> Self:
+        last = len(self.statements)
+        if strays := [number for number in self.reversed if not 1 <= number <= last]:
+            raise ValueError(f"`reversed` has {strays[0]}. Number the statements from 1 to {last}.")
+        return self
+
+    @property
+    def keys(self) -> list[str]:
+        """What each statement's answer is stored and exported as."""
+        return [f"{self.name}[{number}]" for number in range(1, len(self.statements) + 1)]
+
+    def points(self, statement: int, option: int) -> int:
+        """Both count from 1. Reversing twice gives the option back."""
+        return len(self.options) + 1 - option if statement in self.reversed else option
+
+    def score(self, answers: Mapping[str, int]) -> float:
+        return fmean(self.points(n, answers[key]) for n, key in enumerate(self.keys, start=1))

@@ -1,6 +1,8 @@
 """A study's sample: its items by stratum, and how they are dealt to a participant's blocks."""
 
 from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
 
 from protostudy.design import Task
 from protostudy.design.balance import Trait, Traits, tally
@@ -25,7 +27,7 @@ class Sample(Record):
     """Of two labels, the one that "yes" means. None where the scale names both."""
     strata: dict[str, Stratum]
     spare: tuple[str, ...] = ()
-    """Unscored items, for practice and attention checks."""
+    """Unscored items, for practice, learning and attention checks, in that order."""
     deals: dict[str, tuple[int, ...]] = {}
     """By task, the block that gets each of its `hands`, where taking turns would be uneven."""
 
@@ -33,16 +35,27 @@ class Sample(Record):
     def labels(self) -> tuple[str, ...]:
         return self.bundle.positive_first(self.positive)
 
-    @property
-    def has_predictions(self) -> bool:
-        return all(item.prediction is not None for item in self.scored())
-
     def scored(self) -> list[Item]:
-        return [item for item in self.bundle.items if item.id not in self.spare]
+        ids = {item for stratum in self.strata.values() for item in stratum.items}
+        return [item for item in self.bundle.items if item.id in ids]
 
     def traits(self) -> dict[str, Traits]:
         items = {item.id: item for item in self.bundle.items}
-        return {name: traits(items[s.items[0]], self.bundle) for name, s in self.strata.items()}
+        return {
+            name: traits(name, [items[key] for key in stratum.items], self.bundle)
+            for name, stratum in self.strata.items()
+        }
+
+    def model_wrong(self, model: str | None = None) -> float | None:
+        """The share of a participant's items that a model gets wrong, if it judges them all."""
+        items = {item.id: item.judged_by(model) for item in self.scored()}
+        if any(item.prediction is None for item in items.values()):
+            return None
+        wrong = sum(
+            stratum.count * fmean(items[i].prediction != items[i].truth for i in stratum.items)
+            for stratum in self.strata.values()
+        )
+        return wrong / sum(stratum.count for stratum in self.strata.values())
 
     def hands(self, task: Task) -> list[tuple[str, int]]:
         """What is dealt to one block, as a stratum and a size: an item, or a set's items."""
@@ -67,17 +80,13 @@ class Sample(Record):
         return [tally(block, traits) for block in self.blocks(task)]
 
 
-def stratum(truth: str, prediction: str | None, positive: str | None) -> str:
-    """TP, FN, TN or FP where one of two labels is positive; else class × model right or wrong."""
-    if prediction is None:
-        return truth
-    if positive is None:
-        return f"{truth} {'right' if prediction == truth else 'wrong'}"
-    return ("T" if prediction == truth else "F") + ("P" if prediction == positive else "N")
-
-
-def traits(item: Item, bundle: Bundle) -> Traits:
+def traits(stratum: str, items: Sequence[Item], bundle: Bundle) -> Traits:
+    """What a stratum's items share. One that mixes classes counts as a class of its own."""
     if bundle.group_sets:
         # Groups that are clusters of one class are named like `tulips/2`.
-        return Traits(item.truth.rpartition("/")[0])
-    return Traits(item.truth, None if item.prediction is None else item.prediction == item.truth)
+        return Traits(items[0].truth.rpartition("/")[0])
+    truths = {item.truth for item in items}
+    right = {None if item.prediction is None else item.prediction == item.truth for item in items}
+    return Traits(
+        truths.pop() if len(truths) == 1 else stratum, right.pop() if len(right) == 1 else None
+    )

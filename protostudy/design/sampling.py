@@ -1,20 +1,19 @@
 """Drawing a study's items from a bundle's pool."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
-from protostudy.design import Design, Items
+from protostudy.design import Design
 from protostudy.design.balance import spread, spread_by_block
 from protostudy.design.dealing import better_deal
 from protostudy.design.fit import mismatches
-from protostudy.design.sample import BINARY_STRATA, Sample, Stratum, stratum, traits
+from protostudy.design.pool import Pool, pool_of
+from protostudy.design.sample import BINARY_STRATA, Sample, Stratum, traits
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.formats.bundle import Bundle, Item, Method
 from protostudy.formats.pinned import PROVENANCE, pinned
 
-_Pool = dict[str, list[str]]
-"""Item ids by stratum."""
 EarlierDraws = Sequence[tuple[Design, Sample]]
 
 
@@ -28,11 +27,9 @@ def draw_sample(
     if problems := list(mismatches(design, bundle, file)):
         raise UserErrors(problems)
     for drawn_for, sample in earlier:
-        if _terms(drawn_for) == _terms(design) and _still_in(bundle, sample):
+        if _terms(drawn_for) == _terms(design) and _still_in(design, bundle, sample):
             return sample
-    methods = {name: bundle.methods[name] for name in sorted(design.methods)}
-    positive = design.positive or bundle.positive
-    pool = _by_stratum(bundle, positive, _eligible(design, bundle, methods, file))
+    pool = pool_of(design, bundle, file)
     rng = Random(design.seed)
     for ids in pool.values():
         rng.shuffle(ids)
@@ -44,8 +41,8 @@ def draw_sample(
     drawn = {item for found in strata.values() for item in found.items}
     spare = _spare_items(design, bundle, pool, drawn, file)
     sample = Sample(
-        bundle=_subset(bundle, methods, drawn | set(spare)),
-        positive=positive,
+        bundle=_subset(design, bundle, drawn | set(spare)),
+        positive=design.positive or bundle.positive,
         strata=strata,
         spare=spare,
     )
@@ -55,15 +52,14 @@ def draw_sample(
 
 def _terms(design: Design) -> object:
     """All of a design that a draw depends on."""
-    tasks = [(task.name, task.blocks, task.practice) for task in design.tasks]
+    tasks = [(t.name, t.blocks, t.unscored_items, t.variant.shows_original) for t in design.tasks]
     checks = [check.kind for check in design.checks].count("instruction")
     return design.seed, design.items, design.positive, design.methods, tasks, checks
 
 
-def _still_in(bundle: Bundle, sample: Sample) -> bool:
+def _still_in(design: Design, bundle: Bundle, sample: Sample) -> bool:
     """Whether the bundle has the sample's items and their advice, unchanged."""
-    methods = {name: bundle.methods[name] for name in sample.bundle.methods}
-    now = _subset(bundle, methods, {item.id for item in sample.bundle.items})
+    now = _subset(design, bundle, {*sample.spare, *(item.id for item in sample.scored())})
     one, other = (
         pinned(part, "sample.bundle", defaults=False, without=[PROVENANCE])
         for part in (now, sample.bundle)
@@ -71,56 +67,8 @@ def _still_in(bundle: Bundle, sample: Sample) -> bool:
     return one == other
 
 
-def _eligible(design: Design, bundle: Bundle, methods: dict[str, Method], file: str) -> list[Item]:
-    """The items that every condition can show and that pass the design's filters."""
-    wanted = design.items
-    explained = [
-        item for item in bundle.items if all(method.explains(item) for method in methods.values())
-    ]
-    if unknown := sorted(set(wanted.ids) - {item.id for item in explained}):
-        raise UserError(
-            f"The bundle has no item {unknown[0]!r} with advice for every condition.",
-            file=file,
-            place="items.ids",
-            remedy=suggest(unknown[0], [item.id for item in explained]),
-        )
-    tags = {tag for stimulus in bundle.stimuli() for tag in stimulus.tags}
-    if unknown := sorted(set(wanted.tags) - tags):
-        cause = f"Nothing in the bundle has the tag {unknown[0]!r}."
-        raise UserError(
-            cause, file=file, place="items.tags", remedy=suggest(unknown[0], sorted(tags))
-        )
-    return [item for item in explained if item.id in wanted.ids or _passes(item, wanted)]
-
-
-def _passes(item: Item, wanted: Items) -> bool:
-    if wanted.tags and not set(item.tags) <= set(wanted.tags):
-        return False
-    if item.text is None:
-        return True
-    words = len(item.text.split())
-    return wanted.min_words <= words <= (wanted.max_words or words)
-
-
-def _by_stratum(bundle: Bundle, positive: str | None, items: list[Item]) -> _Pool:
-    """In a grouping study, each set of groups is a stratum."""
-    set_of = {group: name for name, groups in bundle.group_sets.items() for group in groups}
-    if set_of:
-        names: Sequence[str] = list(bundle.group_sets)
-    elif len(bundle.labels) == 2:
-        names, positive = BINARY_STRATA, bundle.positive_first(positive)[0]
-    else:
-        names = ()
-    pool: _Pool = defaultdict(list, {name: [] for name in names})
-    for item in items:
-        pool[set_of.get(item.truth) or stratum(item.truth, item.prediction, positive)].append(
-            item.id
-        )
-    return dict(pool) if names else dict(sorted(pool.items()))
-
-
 def _strata(
-    design: Design, bundle: Bundle, pool: _Pool, rng: Random, file: str
+    design: Design, bundle: Bundle, pool: Pool, rng: Random, file: str
 ) -> dict[str, Stratum]:
     wanted = design.items
     if wanted.ids:
@@ -153,7 +101,7 @@ def _strata(
 
 
 def _even_counts(
-    design: Design, bundle: Bundle, pool: _Pool, rng: Random, file: str
+    design: Design, bundle: Bundle, pool: Pool, rng: Random, file: str
 ) -> dict[str, int]:
     """Share `count` as evenly as it goes. Only the four binary strata must be equally full."""
     count, drawn = design.items.count, design.items.pool or design.items.count
@@ -161,7 +109,7 @@ def _even_counts(
         shares = Counter((["TP", "FP", "TN", "FN"] * count)[:count])
         return {name: shares[name] for name in pool if shares[name]}
     items = {item.id: item for item in bundle.items}
-    of = {name: traits(items[ids[0]], bundle) for name, ids in pool.items() if ids}
+    of = {name: traits(name, [items[i] for i in ids], bundle) for name, ids in pool.items() if ids}
     # With a `pool`, each of a participant's places needs several items behind it.
     room = {name: ((len(pool[name]) + 1) * count - 1) // drawn for name in of}
     shares = spread(count, room, of, rng)
@@ -183,41 +131,62 @@ def _even_counts(
 
 
 def _spare_items(
-    design: Design, bundle: Bundle, pool: _Pool, drawn: set[str], file: str
+    design: Design, bundle: Bundle, pool: Pool, drawn: set[str], file: str
 ) -> tuple[str, ...]:
-    practice = max(task.practice for task in design.tasks)
-    wanted = practice + sum(check.kind == "instruction" for check in design.checks)
+    needed = max(task.unscored_items for task in design.tasks)
+    wanted = needed + sum(check.kind == "instruction" for check in design.checks)
     left = [[item for item in ids if item not in drawn] for ids in pool.values()]
     spare = [ids[turn] for turn in range(wanted) for ids in left if turn < len(ids)]
-    if len(spare) < practice:
+    if len(spare) < needed:
+        learning = any(task.unscored_items > task.practice for task in design.tasks)
+        what = "Learning and practice need" if learning else "Practice needs"
         raise UserError(
-            f"Practice needs {practice} items besides the scored ones, and {len(spare)} are left.",
+            f"{what} {needed} items besides the scored ones, and {len(spare)} are left.",
             file=file,
             place="tasks",
-            remedy="Lower `practice` or `items.count`, or add items.",
+            remedy=f"Lower `practice` or {'a phase’s `count`' if learning else '`items.count`'}, "
+            "or add items.",
         )
     # Any set of groups may come first, so each keeps spare items of its own.
     return tuple(spare if bundle.group_sets else spare[:wanted])
 
 
-def _subset(bundle: Bundle, methods: dict[str, Method], items: set[str]) -> Bundle:
-    truths = {item.truth for item in bundle.items if item.id in items}
+def _subset(design: Design, bundle: Bundle, ids: set[str]) -> Bundle:
+    """What the design shows of these items, so that nothing else can start a new version."""
+    edits = any(task.variant.shows_original for task in design.tasks)
+    originals = {item.original for item in bundle.items if edits and item.id in ids}
+    items = [item for item in bundle.items if item.id in ids or item.id in originals]
+    truths, shown = {item.truth for item in items}, {item.id for item in items}
     sets = {name: groups for name, groups in bundle.group_sets.items() if truths & set(groups)}
-    kept = {
-        name: Method(
+    conditions = design.conditions.values()
+    models = {condition.model for condition in conditions}
+    needs = {key for c in conditions for _, kind in c.panels if kind for key in kind.needs}
+
+    def of_item(item: Item) -> Item:
+        used = {
+            "confidence": item.confidence if "confidence" in needs else None,
+            "models": {name: output for name, output in item.models.items() if name in models},
+            "original": item.original if edits and item.id in ids else None,
+        }
+        return item.model_copy(update=used)
+
+    def of_method(method: Method) -> Method:
+        candidates = {label: of_method(part) for label, part in method.candidates.items()}
+        return Method(
             kind=method.kind,
-            rows={i: rows for i, rows in method.rows.items() if i in items},
-            items={i: p for i, p in method.items.items() if i in items},
+            rows={i: rows for i, rows in method.rows.items() if i in shown},
+            items={i: p for i, p in method.items.items() if i in shown},
             groups={g: d for g, d in method.groups.items() if any(g in s for s in sets.values())},
+            candidates={label: p for label, p in candidates.items() if p.items or p.rows},
         )
-        for name, method in methods.items()
-    }
-    examples = {pick.example for method in kept.values() for pick in method.picks()}
+
+    methods = {name: of_method(bundle.methods[name]) for name in sorted(design.methods)}
+    examples = {pick.example for method in methods.values() for pick in method.picks()}
     return bundle.model_copy(
         update={
-            "items": tuple(item for item in bundle.items if item.id in items),
+            "items": tuple(map(of_item, items)),
             "examples": {key: bundle.examples[key] for key in sorted(examples)},
-            "methods": kept,
+            "methods": methods,
             "group_sets": sets,
         }
     )

@@ -1,97 +1,24 @@
-"""What participants are asked to judge: the items, the tasks and their conditions."""
+"""A task: what participants are asked, under which conditions, and in which procedure."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from protostudy.advice import ADVICE_KINDS, BUILT_IN, METHOD_KINDS
-from protostudy.advice.base import Advice
 from protostudy.answers import WrittenAnswer
 from protostudy.answers.base import AnswerFormat
+from protostudy.design.conditions import Condition, Reveal
+from protostudy.design.factors import Cells, factor_problems, levels, met_together
+from protostudy.design.phases import WHOLE_TASK, Phase, new_items, phase_problems, source_of
+from protostudy.design.questions import TrialQuestion
 from protostudy.formats.bundle import Bundle
-from protostudy.helpers.schema import Settings
-from protostudy.helpers.variants import extended_by, one_of
+from protostudy.helpers.schema import Name, Settings
+from protostudy.helpers.variants import one_of
 from protostudy.tasks import TASK_KINDS
 from protostudy.tasks.base import TaskKind
 
-Name = Annotated[str, Field(pattern=r"^\w([\w +.-]{0,46}[\w+])?$")]
-
-
-class Items(Settings):
-    """Which of the bundle's items the study uses. Its tasks share them."""
-
-    count: int = Field(20, ge=1, le=500)
-    """Scored items for each participant, spread evenly over the strata."""
-    strata: dict[str, PositiveInt] = {}
-    """Instead of `count`, a count for each stratum, such as `{ TP = 8, FP = 2 }`."""
-    ids: tuple[str, ...] = ()
-    """Instead of a random draw, exactly these items."""
-    pool: int | None = Field(None, ge=1, le=20_000)
-    """Draw this many items for the study, and give each participant a sample of them."""
-    tags: tuple[str, ...] = ()
-    """Use only items whose tags are all in this list. Items with no tags pass."""
-    min_words: int = Field(0, ge=0)
-    """Use only texts with at least this many words."""
-    max_words: PositiveInt | None = None
-    """Use only texts with at most this many words."""
-
-    @model_validator(mode="after")
-    def _one_way_to_choose(self) -> Self:
-        if self.ids and (self.strata or self.pool):
-            raise ValueError("`ids` fixes the items. Remove `strata` and `pool`, or `ids`.")
-        if len(set(self.ids)) < len(self.ids):
-            raise ValueError("`ids` names an item twice. Remove the repeat.")
-        if self.pool and self.pool < self.per_participant:
-            raise ValueError(f"`pool` is too small. Make it at least {self.per_participant}.")
-        return self
-
-    @property
-    def per_participant(self) -> int:
-        return len(self.ids) or sum(self.strata.values()) or self.count
-
-
-@extended_by(kind.keys for kind in ADVICE_KINDS.values())
-class Condition(Settings):
-    """What is shown beside each item. Participants never see the condition's name."""
-
-    show: tuple[str, ...] = ()
-    """The panels of advice, in order: built-in ones such as `prediction`, and the bundle's
-    methods."""
-    examples: str | None = None
-    """A short way to show one method."""
-    prediction: bool = False
-    """A short way to show the model's prediction, before any `examples`."""
-    instructions: str = ""
-    """Markdown that is shown before this condition's trials, and only there."""
-
-    @model_validator(mode="after")
-    def _one_list_of_panels(self) -> Self:
-        if self.show and (self.examples or self.prediction):
-            raise ValueError("`show` lists every panel. Move `examples` and `prediction` into it.")
-        if len(set(self.show)) < len(self.show):
-            raise ValueError("`show` names a panel twice. Remove the repeat.")
-        return self
-
-    @property
-    def panels(self) -> list[tuple[str, type[Advice] | None]]:
-        """Each panel's name and, if it is built in, its kind. The rest are the bundle's methods."""
-        names = self.show or ["prediction"] * self.prediction
-        panels = [(name, BUILT_IN.get(name)) for name in names]
-        return [*panels, (self.examples, None)] if self.examples else panels
-
-    @property
-    def methods(self) -> list[str]:
-        return [name for name, kind in self.panels if kind is None]
-
-    @property
-    def gives_advice(self) -> bool:
-        return bool(self.panels)
-
-    def advice(self, bundle: Bundle) -> list[Advice]:
-        return [
-            (kind or METHOD_KINDS[bundle.methods[name].kind])(name, bundle, self)
-            for name, kind in self.panels
-        ]
+Assignment = Literal["between", "within", "mixed"]
 
 
 class Task(Settings):
@@ -101,8 +28,13 @@ class Task(Settings):
     """Names the task in the export and the report."""
     kind: Annotated[str, one_of(TASK_KINDS)] = "decision"
     """What participants are asked to do."""
-    design: Literal["between", "within"] = "between"
-    """One condition for each participant, or all of them in a balanced Latin square."""
+    design: Assignment = "between"
+    """One condition for each participant, all of them in a balanced Latin square, or those that
+    differ in the `within` factors."""
+    within: tuple[str, ...] = ()
+    """In a mixed design, the factors that vary within a participant."""
+    order: Literal["blocked", "interleaved"] = "blocked"
+    """Whether a participant's conditions come one after another, or shuffled trial by trial."""
     question: str = Field(min_length=1)
     """Asked on every trial."""
     answer: WrittenAnswer | None = None
@@ -115,26 +47,106 @@ class Task(Settings):
     confidence: bool = False
     """Ask for a confidence rating, from 1 to 5, with each answer."""
     answer_first: bool = False
-    """Ask once without the advice, then again with it."""
+    """Ask once without the advice, then again with it: a short way to give each condition
+    `reveal = "after_answer"`."""
     break_every: PositiveInt | None = None
     """Offer a break after every so many trials."""
     rate_conditions: bool = False
     """End each condition with a rating, from 1 to 5, and a comment."""
+    phases: tuple[Phase, ...] = Field((), max_length=12)
+    questions: tuple[TrialQuestion, ...] = ()
 
     @model_validator(mode="after")
-    def _suits_its_kind(self) -> Self:
-        if problems := list(self.variant.check(self)):
-            raise ValueError(" ".join(problems))
+    def _makes_sense(self) -> Self:
+        problems = [
+            *self.variant.check(self),
+            *factor_problems(self._cells, self.design, self.within),
+        ]
+        # Who meets which conditions is known only once the factors are right.
+        problems = problems or [*phase_problems(self.phases, self.blocks), *self._mixtures()]
+        if problems:
+            raise ValueError(" ".join(dict.fromkeys(problems)))
         return self
+
+    def _mixtures(self) -> Iterator[str]:
+        for name, times in Counter(question.name for question in self.questions).items():
+            if times > 1:
+                yield f"Two questions are named {name!r}. Rename one."
+        if self.answer and self.answer.numeric != self.variant.numeric:
+            yield "A number answers an estimation task, and no other. Change `answer` or `kind`."
+        advised = any(condition.gives_advice for condition in self.conditions.values())
+        if advised and not any(phase.advice for phase in self.procedure):
+            yield "No phase shows the conditions' advice. Remove one `advice = false`."
+        timed = any(self.reveal(name) != "at_once" for name in self.conditions)
+        if timed and not any(phase.ask and phase.advice for phase in self.procedure):
+            yield "No phase asks with advice, so none is ever held back. Remove its timing."
+        if self.order == "blocked":
+            return
+        if self.design == "between":
+            yield 'One condition cannot be interleaved. Remove `order`, or use `design = "within"`.'
+        if self.rate_conditions:
+            yield "Interleaved conditions have no end to be rated at. Remove `rate_conditions`."
+        for together in self.met_together:
+            if len({self.conditions[name].instructions for name in together}) > 1:
+                yield (
+                    "Interleaved conditions have no start at which to give their own "
+                    "instructions. Move those into the task's `instructions`."
+                )
 
     @property
     def variant(self) -> TaskKind:
         return TASK_KINDS[self.kind]
 
     @property
+    def methods(self) -> set[str]:
+        return {method for condition in self.conditions.values() for method in condition.methods}
+
+    @property
+    def factors(self) -> dict[str, list[str]]:
+        """Each one's levels."""
+        return levels(self._cells)
+
+    @property
+    def met_together(self) -> list[tuple[str, ...]]:
+        """Each set of conditions that one participant can be given."""
+        if self.design == "mixed":
+            return met_together(self._cells, self.within)
+        names = tuple(self.conditions)
+        return [names] if self.design == "within" else [(name,) for name in names]
+
+    @property
     def blocks(self) -> int:
         """How many conditions one participant meets."""
-        return len(self.conditions) if self.design == "within" else 1
+        return len(self.met_together[0])
+
+    @property
+    def procedure(self) -> tuple[Phase, ...]:
+        return self.phases or (WHOLE_TASK,)
+
+    @property
+    def last_test(self) -> Phase:
+        """The phase on whose answers the report compares the conditions."""
+        return next((phase for phase in reversed(self.phases) if phase.ask), WHOLE_TASK)
+
+    @property
+    def unscored_items(self) -> int:
+        """How many are only practised on, or only learnt from."""
+        return self.practice + sum(new_items(self.phases, scored=False).values())
+
+    def trials(self, items: int) -> int:
+        """A participant's scored answers, where the study gives each so many items."""
+        asked = [source_of(phase, self.phases) for phase in self.phases if phase.ask]
+        return sum(phase.count or 0 for phase in asked) or items
+
+    def reveal(self, condition: str) -> Reveal:
+        own = self.conditions[condition]
+        return own.reveal or (
+            "after_answer" if self.answer_first and own.gives_advice else "at_once"
+        )
 
     def answer_format(self, bundle: Bundle) -> AnswerFormat:
         return self.answer or self.variant.usual_answer(bundle)
+
+    @property
+    def _cells(self) -> Cells:
+        return {name: condition.factors for name, condition in self.conditions.items()}

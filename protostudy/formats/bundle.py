@@ -7,9 +7,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from protostudy import __version__
+from protostudy.errors import suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.schema import Record, load_json
 from protostudy.helpers.writing import replacing
@@ -17,8 +18,13 @@ from protostudy.helpers.writing import replacing
 UNSURE = "unsure"
 """The response that stands for "no idea", and so the one word that cannot be a label."""
 
+MOST_FIELDS, LONGEST_FIELD = 60, 200
+"""A record's fields, and the characters in one's name or value."""
+MOST_OPTIONS = 50
+
 _IMAGE_NAME = r"^[0-9a-f]{16,64}\.(jpg|png)$"
 ImageName = Annotated[str, Field(pattern=_IMAGE_NAME)]
+Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 class Credit(Record):
@@ -28,26 +34,91 @@ class Credit(Record):
 
 
 class Stimulus(Record):
-    """A text or a picture. A picture is named by its content's hash, which gives nothing away."""
+    """A text, a picture or a record, or several of them.
+
+    A picture is named by its content's hash, which gives nothing away.
+    """
 
     text: str | None = None
     image: ImageName | None = None
+    record: dict[str, str] = {}
+    """Each field's value, in the order shown."""
     credit: Credit | None = None
     tags: tuple[str, ...] = ()
 
+    @field_validator("record")
+    @classmethod
+    def _fits_a_page(cls, record: dict[str, str]) -> dict[str, str]:
+        if len(record) > MOST_FIELDS:
+            raise ValueError(f"The record has {len(record)} fields. Keep {MOST_FIELDS} at most.")
+        for name, value in record.items():
+            if max(len(name), len(value)) > LONGEST_FIELD:
+                raise ValueError(
+                    f"The field {name!r:.40} has more than {LONGEST_FIELD} characters. "
+                    "Shorten it, or make it the `text`."
+                )
+        return record
+
     @property
     def content(self) -> str:
-        return self.image or self.text or ""
+        """Its picture's name, or else all that it says."""
+        return self.image or self.written
+
+    @property
+    def written(self) -> str:
+        fields = (f"{name}: {value}" for name, value in self.record.items())
+        return "; ".join(filter(None, [self.text, *fields]))
 
 
 class Example(Stimulus):
     label: str | None = None
 
 
+class ModelOutput(Record):
+    prediction: str
+    confidence: Probability | None = None
+
+
 class Item(Stimulus):
     id: str
     truth: str
     prediction: str | None = None
+    confidence: Probability | None = None
+    """The model's probability for its prediction."""
+    models: dict[str, ModelOutput] = {}
+    """What further models say, by their names."""
+    options: tuple[str, ...] = ()
+    """The labels to choose from, in order, if they are not all of the bundle's."""
+    original: str | None = None
+    """The id of the item that this one edits."""
+    meta: dict[str, str] = {}
+    """Never shown. It is exported, and can make strata."""
+
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        if not self.options:
+            return self
+        if not 2 <= len(self.options) <= MOST_OPTIONS:
+            raise ValueError(f"An item needs 2 to {MOST_OPTIONS} options. Separate them with |.")
+        if len(set(self.options)) < len(self.options):
+            raise ValueError("The item has one option twice. Remove the repeat.")
+        if missing := [label for label in self.answers if label not in self.options]:
+            remedy = suggest(missing[0], self.options)
+            raise ValueError(f"{missing[0]!r} is not among the item's options. {remedy}")
+        return self
+
+    @property
+    def answers(self) -> list[str]:
+        """Its truth, and every model's prediction."""
+        predictions = [self.prediction, *(output.prediction for output in self.models.values())]
+        return [self.truth, *(label for label in predictions if label is not None)]
+
+    def judged_by(self, model: str | None) -> "Item":
+        """The item with the prediction and confidence of one of its further `models`."""
+        if model is None:
+            return self
+        output = self.models.get(model) or {"prediction": None, "confidence": None}
+        return self.model_copy(update=dict(output))
 
 
 class Pick(Record):
@@ -73,13 +144,22 @@ class Method(Record):
     """The kind of advice that shows it."""
     rows: dict[str, tuple[dict[str, JsonValue], ...]] = {}
     """For each item, rows with that kind's columns. One named `image` names a picture."""
+    candidates: dict[str, "Method"] = {}
+    """By label, the same kind of advice about that label as a candidate for each item."""
 
     def explains(self, item: Item) -> bool:
         return item.id in self.items or item.id in self.rows or item.truth in self.groups
 
+    def candidates_of(self, item: Item) -> list[str]:
+        return [label for label, part in self.candidates.items() if part.explains(item)]
+
+    def parts(self) -> list["Method"]:
+        return [self, *self.candidates.values()]
+
     def picks(self) -> Iterator[Pick]:
-        for picks in self.items.values():
-            yield from picks
+        for part in self.parts():
+            for picks in part.items.values():
+                yield from picks
         for draws in self.groups.values():
             for picks in draws:
                 yield from picks
@@ -109,10 +189,17 @@ class Bundle(Record):
     def _references_resolve(self) -> Self:
         if UNSURE in self.labels:
             raise ValueError(f"{UNSURE!r} stands for 'no idea'. Rename that label.")
-        if len({item.id for item in self.items}) < len(self.items):
+        ids = {item.id for item in self.items}
+        if len(ids) < len(self.items):
             raise ValueError("Two items have one id. Build the bundle again.")
-        labels = {label for item in self.items for label in (item.truth, item.prediction)}
-        labels |= {self.positive}.union(*self.group_sets.values())
+        if lost := {item.original for item in self.items} - {None, *ids}:
+            raise ValueError(f"The original {lost.pop()!r} is no item. Build the bundle again.")
+        labels = {self.positive}.union(
+            *(item.answers for item in self.items),
+            *(item.options for item in self.items),
+            *(method.candidates for method in self.methods.values()),
+            *self.group_sets.values(),
+        )
         examples = {pick.example for method in self.methods.values() for pick in method.picks()}
         if unknown := (labels - {None, *self.labels}) | (examples - self.examples.keys()):
             raise ValueError(f"{unknown.pop()!r} is used but not defined. Build the bundle again.")
@@ -129,7 +216,8 @@ class Bundle(Record):
         yield from self.examples.values()
 
     def image_names(self) -> set[str]:
-        rows = (row for m in self.methods.values() for rows in m.rows.values() for row in rows)
+        parts = (part for method in self.methods.values() for part in method.parts())
+        rows = (row for part in parts for rows in part.rows.values() for row in rows)
         names = [*(stimulus.image for stimulus in self.stimuli()), *(r.get("image") for r in rows)]
         return {str(name) for name in names if name}
 
@@ -139,7 +227,7 @@ def library_versions(*libraries: str) -> dict[str, str]:
 
 
 def read_bundle(folder: StudyFolder) -> Bundle:
-    command = "build" if folder.model_file.exists() else "import"
+    command = "build" if folder.model_file.exists() or folder.stimuli.is_dir() else "import"
     remedy = f"Make the bundle with `protostudy {command} {folder.name}`."
     return load_json(folder.bundle / "bundle.json", Bundle, if_missing=remedy)
 

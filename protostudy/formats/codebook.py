@@ -1,8 +1,9 @@
 """The export's tables: every column, in order, and what it holds."""
 
 from protostudy.design import Design
-from protostudy.design.description import describe_strata, describe_task
+from protostudy.design.description import describe_scale, describe_strata, describe_task
 from protostudy.design.sample import Sample
+from protostudy.helpers.text import listed
 
 CODEBOOK: dict[str, dict[str, str]] = {
     "participants": {
@@ -24,30 +25,38 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "excluded": "1 if their answers are left out of the analysis, or they did not finish.",
         "exclusion_reason": "Why. A researcher's own decision starts with 'researcher'.",
         "reward": "What they were offered for finishing.",
-        "bonus_per_correct": "What they were offered for each right answer.",
+        "bonus_per_correct": "What they were offered for each right answer, unless it varied.",
+        "bonus": "What their right answers earned, once they had finished.",
     },
     "responses": {
         "participant": "The participant's pseudonym.",
         "item": "The item's id in stimuli.json.",
         "condition": "The condition under which the item was shown.",
-        "response": "What was chosen, or unsure. For answer-first trials, after the advice.",
-        "truth": "The item's true label or group.",
-        "model_prediction": "The model's label, whether or not it was shown.",
+        "response": "The option or number, or unsure. For answer-first trials, after the advice.",
+        "truth": "The item's true label, number or group.",
+        "model_prediction": "The answer of the condition's model, whether or not it was shown.",
         "task": "The task's name.",
         "kind": "The kind of task.",
         "stratum": "The stratum from which the item was drawn.",
-        "rating": "The answer's place on the five-point scale, where a task has one.",
+        "rating": "The answer's place on the scale, where a task has one.",
         "first_response": "For answer-first trials, the answer before the advice.",
         "confidence": "From 1, not at all confident, to 5.",
         "options": "How many responses there were to choose from, not counting unsure.",
         "position": "The trial's place among the participant's scored trials, from 1.",
-        "seconds": "The time on the page that took the response.",
+        "seconds": "The time on the page that took the response, with any wait on it.",
         "clock": "browser: from when the pictures had loaded. server: since the previous answer.",
         "example_labels": "The labels of the examples shown, in order, as a JSON list.",
         "excluded": "1 if the participant's answers are left out of the analysis.",
         "mode": "live, pilot, preview or simulated.",
         "target": "The right response.",
-        "correct": "1 if the response is right. Unsure is not.",
+        "correct": "1 if the response is right. Unsure is not. Empty for an estimate.",
+        "phase": "The phase in which the item was asked, where the task has phases.",
+        "first_rating": "For answer-first trials, the first answer's place on the scale.",
+        "first_confidence": "For answer-first trials, the confidence in the first answer.",
+        "first_seconds": "For answer-first trials, the time on the page before the advice.",
+        "opened": "Where advice was on demand, 1 if it was asked for, and else 0.",
+        "clicks": "How often a link in the advice was opened. Empty if no script could count.",
+        "model_confidence": "The model's probability for its answer, if some condition shows it.",
     },
     "checks": {
         "participant": "The participant's pseudonym.",
@@ -57,11 +66,18 @@ CODEBOOK: dict[str, dict[str, str]] = {
     },
     "questionnaires": {
         "participant": "The participant's pseudonym.",
-        "question": "The question's name. A condition ends with rating and comment.",
+        "question": "The question's name. A condition ends with rating and comment. A scale's "
+        "statements are NAME[1] and so on, as answered and not reversed.",
         "when": "before, after, or condition.",
-        "condition": "For a rating or comment, the condition that it is about.",
+        "condition": "For a question after a condition, that condition.",
         "kind": "choice, scale, number or text.",
         "answer": "The option, its number on a scale, the number or the text.",
+    },
+    "scales": {
+        "participant": "The participant's pseudonym.",
+        "condition": "The condition just ended, or the participant's only one. Else empty.",
+        "scale": "The scale's name.",
+        "score": "The mean over its statements, after reversal, from 1.",
     },
     "rulings": {
         "participant": "The participant's pseudonym.",
@@ -85,10 +101,22 @@ REQUIRED_COLUMNS = {table: names.split() for table, names in _IN_FORMAT_1.items(
 
 
 def codebook(design: Design, sample: Sample) -> dict[str, dict[str, str]]:
-    """`CODEBOOK`, with the labels that this study's strata and answers stand for."""
-    responses = dict(CODEBOOK["responses"])
+    """`CODEBOOK`, with this study's own columns, and the labels that its values stand for."""
+    responses, scales = dict(CODEBOOK["responses"]), dict(CODEBOOK["scales"])
     responses["stratum"] = f"{responses['stratum']} {describe_strata(sample)}".strip()
     for task in design.tasks:
         for column, meaning in describe_task(task, sample).columns.items():
             responses[column] += f" In {task.name}, {meaning}"
-    return CODEBOOK | {"responses": responses}
+        for factor, levels in task.factors.items():
+            meaning = responses.get(f"factor:{factor}", "The condition's level of this factor.")
+            responses[f"factor:{factor}"] = f"{meaning} In {task.name}: {', '.join(levels)}."
+        for asked in task.questions:
+            meaning = responses.get(asked.column, "The answer to a further question.")
+            points = [f"{n} is “{text}”" for n, text in enumerate(asked.options, start=1)]
+            key = f" {listed(points)}." if asked.kind == "scale" else ""
+            responses[asked.column] = f"{meaning} In {task.name}: “{asked.question}”{key}"
+    for name in (name for item in sample.scored() for name in item.meta):
+        responses[f"meta:{name}"] = "This column of the imported items, which was never shown."
+    if design.scales:
+        scales["scale"] += f" There is {listed(list(map(describe_scale, design.scales)))}."
+    return CODEBOOK | {"responses": responses, "scales": scales}

@@ -76,22 +76,28 @@ class Export:
     rulings: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=[*CODEBOOK["rulings"]])
     )
+    scales: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=[*CODEBOOK["scales"]])
+    )
+    page_pictures: dict[str, bytes] = field(default_factory=dict)
+    """Those that Markdown shows, by their paths under `pages/`."""
 
 
 def write_export(export: Export, folder: Path, other_versions: Iterable[Export] = ()) -> None:
     """Replace any earlier export in `folder`, with all its versions. Other files stay."""
-    with updating(folder, MANIFEST, lambda: _earlier_files(folder, export.pages)) as new:
+    with updating(folder, MANIFEST, lambda: _earlier_files(folder, export)) as new:
         _write_version(export, new)
         for other in other_versions:
             _write_version(other, new / "versions" / other.manifest.version)
 
 
-def _earlier_files(folder: Path, pages: Iterable[str]) -> Iterator[Path]:
+def _earlier_files(folder: Path, export: Export) -> Iterator[Path]:
     versions = [folder, *(v for v in folder.glob("versions/*/") if _VERSION.fullmatch(v.name))]
     stimuli = [version / "stimuli.json" for version in versions]
     shown = b"".join(file.read_bytes() for file in stimuli if file.exists())
     names = [MANIFEST, "design.json", "codebook.csv", *(f"{table}.csv" for table in CODEBOOK)]
-    names += [f"pages/{page}.md" for page in pages]
+    names += [f"pages/{page}.md" for page in export.pages]
+    names += [f"pages/{path}" for path in export.page_pictures]
     for version in versions:
         yield from (version / name for name in names)
         yield from (i for i in version.glob("images/*") if f'"{i.name}"'.encode() in shown)
@@ -107,6 +113,7 @@ def _write_version(export: Export, folder: Path) -> None:
     }
     files = {name: record.model_dump_json(indent=1).encode() for name, record in records.items()}
     files |= {f"pages/{name}.md": text.encode() for name, text in export.pages.items()}
+    files |= {f"pages/{path}": content for path, content in export.page_pictures.items()}
     files |= {f"images/{name}": content for name, content in export.images.items()}
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -158,6 +165,11 @@ def read_export(path: Path, version: str | None = None) -> Export:
         sample=load_json(path / "stimuli.json", Sample, if_missing=remedy),
         pages={page.stem: page.read_text("utf-8") for page in sorted(path.glob("pages/*.md"))},
         images={image.name: image.read_bytes() for image in sorted(path.glob("images/*"))},
+        page_pictures={
+            file.relative_to(path / "pages").as_posix(): file.read_bytes()
+            for file in sorted(path.glob("pages/**/*"))
+            if file.is_file() and file.suffix != ".md"
+        },
         **tables,
     )
     if manifest.format == 1 and not manifest.rows:

@@ -4,13 +4,16 @@ import json
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.helpers.files import read_text
+
+Name = Annotated[str, Field(pattern=r"^\w([\w +.-]{0,46}[\w+])?$")]
+"""What a researcher calls a part of a study."""
 
 
 class Record(BaseModel):

@@ -1,7 +1,9 @@
-"""Filling in and joining text."""
+"""Filling in, joining and reading text."""
 
+import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
@@ -22,3 +24,16 @@ def counted(count: int, noun: str) -> str:
 def some_of(names: Sequence[str], most: int = 5) -> str:
     quoted = ", ".join(map(repr, names[:most]))
     return f"{quoted} and {len(names) - most} more" if len(names) > most else quoted
+
+
+def finite_number(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def plain_number(number: float, digits: int = 12) -> str:
+    """So many significant digits, with no exponent and no trailing zero."""
+    return f"{Decimal(f'{number:z.{digits}g}'):f}"

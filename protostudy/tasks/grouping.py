@@ -42,10 +42,7 @@ class Grouping(TaskKind):
 
     def check(self, task: "Task") -> Iterator[str]:
         yield from self.refuse_prediction(task, "which would name a group")
-        for name, condition in task.conditions.items():
-            if not condition.gives_advice:
-                yield f"Condition {name!r} has no groups to show. Set its `examples`."
-        if task.answer_first:
-            yield "Nobody can pick a group before seeing it. Remove `answer_first`."
-        if task.answer:
-            yield "Each group has its own button. Remove `answer`."
+        yield from self.refuse_hidden_advice(task, "group")
+        if task.phases or task.order == "interleaved":
+            key = "phases" if task.phases else "order"
+            yield f"A set of groups is met in one run of trials. Remove `{key}`."

@@ -20,4 +20,5 @@ class Simulation(TaskKind):
         return str(prediction)
 
     def check(self, task: "Task") -> Iterator[str]:
-        return self.refuse_prediction(task, "which is the answer to a simulation task")
+        if any(phase.ask and phase.advice for phase in task.procedure) or task.practice:
+            yield from self.refuse_prediction(task, "which is the answer to a simulation task")

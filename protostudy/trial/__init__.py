@@ -1,6 +1,7 @@
 """What task kinds, advice and answer formats have in common: the trial that they make up."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic
@@ -24,9 +25,12 @@ class TrialWords(Settings):
 
     labels: dict[str, str] = {}
     """What to show for each of the bundle's labels."""
+    headings: dict[str, str] = {}
+    """The heading of a panel, by its name in `show`, in place of the usual one for its kind."""
 
     item: str = "The item to judge"
     no_idea: str = "I have no idea"
+    check: Essential = "This is an attention check. Please choose “{{ option }}”."
 
 
 W = TypeVar("W", bound=TrialWords, default=Any)
@@ -37,6 +41,7 @@ class Trial(Generic[W]):
     """All that is known of one trial, hidden or not. Variants get this, and templates never do."""
 
     item: Item
+    """With the prediction and confidence of the condition's model."""
     bundle: Bundle
     words: W
     positive: str | None = None
@@ -45,9 +50,15 @@ class Trial(Generic[W]):
     """Where each label to choose from has advice of its own: those labels, in the order shown."""
     draw: int = 0
     """Which of a method's draws is shown, counting round."""
+    original: Item | None = None
+    """The item that this one edits."""
+    unit: str = ""
+    """Of the answer, where it is a number."""
+    pictures: Mapping[str, str] = field(default_factory=dict)
+    """The stored name of each picture that Markdown can show."""
 
     def label(self, label: str) -> str:
-        return self.words.labels.get(label, label)
+        return self.words.labels.get(label, f"{label} {self.unit}" if self.unit else label)
 
 
 class TrialPart(Variant):

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+LARGEST_NUMBER = 1e12
+"""No answer is further from zero."""
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -35,6 +38,12 @@ class Field:
     required: bool = True
     min: float | None = None
     max: float | None = None
+    step: float | None = None
+    """A number must be a multiple of this, counted from `min`."""
+    unit: str = ""
+    slider: bool = False
+    expects: float | None = None
+    """In an attention check, the number that passes. Only whether it was given is stored."""
     longest: int = 2000
     template: str | None = None
     """Draws the field in place of the usual inputs for its kind."""
@@ -43,6 +52,8 @@ class Field:
         """What a stored answer says of this field. A number or a text is its own option."""
         if self.options:
             return next((o for o in self.options if o.meaning.items() <= content.items()), None)
-        if self.key in content:
-            return Option(str(content[self.key]), {self.key: content[self.key]})
-        return None
+        if self.key not in content:
+            return None
+        given = content[self.key]
+        passes = None if self.expects is None else bool(given)
+        return Option(f"{given} {self.unit}".strip(), {self.key: given}, passes)

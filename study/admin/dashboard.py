@@ -7,6 +7,7 @@ from flask import Blueprint, g, request
 from protostudy.design import Flag
 from study.admin import figures, people
 from study.admin.cohorts import all_studies, chosen_cohort, cohorts, find_participant
+from study.admin.outcomes import score_conditions
 from study.admin.render import page_number, render
 from study.participation.exclusion import exclusion_rules
 from study.participation.status import STATUSES
@@ -62,7 +63,7 @@ def comments(name: str) -> str:
 def outcomes(name: str) -> str:
     cohort = chosen_cohort(name)
     hidden = g.study.state in ("open", "paused") and "reveal" not in request.args
-    return render("outcomes", scores=None if hidden else figures.outcomes(cohort))
+    return render("outcomes", scores=None if hidden else score_conditions(cohort))
 
 
 @blueprint.get("/s/<name>/participants/<pseudonym>")

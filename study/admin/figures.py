@@ -134,8 +134,9 @@ def funnel(cohort: Cohort) -> list[Stage]:
 def _stage_names(snapshot: Snapshot) -> list[str]:
     settings = snapshot.settings
     has = {"instructions", "debrief", *(question.when for question in settings.questions)}
+    has |= {scale.when for scale in settings.scales}
     has |= {"quiz"} if settings.quiz else set()
-    trials = [_stage_of(snapshot, "trial", done) for done in range(settings.items.per_participant)]
+    trials = [_stage_of(snapshot, "trial", done) for done in range(settings.most_trials)]
     opening, closing = (
         [_STAGES[page] for page in pages if page in has]
         for pages in (("instructions", "quiz", "before"), ("after", "debrief"))
@@ -144,6 +145,8 @@ def _stage_names(snapshot: Snapshot) -> list[str]:
         task.practice
         or task.instructions
         or task.blocks > 1
+        or task.procedure[0].instructions
+        or not task.procedure[0].ask
         or any(condition.instructions for condition in task.conditions.values())
         for task in settings.tasks
     )
@@ -154,49 +157,10 @@ def _stage_names(snapshot: Snapshot) -> list[str]:
 def _stage_of(snapshot: Snapshot, page: str, trials_done: int) -> str:
     if page in _STAGES:
         return _STAGES[page]
-    if page in ("briefing", "practice", "feedback") and not trials_done:
+    if page in ("briefing", "phase", "lesson", "practice", "feedback") and not trials_done:
         return "Briefing or practice"
-    total = snapshot.settings.items.per_participant
+    total = snapshot.settings.most_trials
     length = -(-total // _STRETCHES)
     first = min(trials_done, total - 1) // length * length + 1
     last = min(first + length - 1, total)
     return f"Trials {first}–{last}" if last > first else f"Trial {first}"
-
-
-@dataclass
-class Score:
-    correct: int = 0
-    answers: int = 0
-
-
-def outcomes(cohort: Cohort) -> dict[str, Score]:
-    """Right answers by condition, among usable completions."""
-    snapshot = cohort.snapshot
-    scores = {name: Score() for task in snapshot.settings.tasks for name in task.conditions}
-    mixed = [name for name, arm in snapshot.arms.items() if len(arm.conditions) > 1]
-    usable = (cohort.members, status(cohort.rules) == "usable")
-    for arm, correct, answers in db.session.execute(
-        select(Participant.arm, func.sum(Participant.correct), func.sum(Participant.trials))
-        .where(*usable, Participant.arm.not_in(mixed))
-        .group_by(Participant.arm)
-    ):
-        scores[snapshot.arms[str(arm)].conditions[0]] = Score(correct, answers)
-    if not mixed:
-        return scores
-    # Within subjects a participant's own count mixes conditions, so each answer has to be read.
-    steps = sql.plan_steps()
-    given = (
-        select(steps.text("condition"), steps.text("item"), Answer.content["response"].as_string())
-        .select_from(Participant)
-        .join(Answer)
-        .where(*usable, Participant.arm.in_(mixed))
-        .where(steps.position == Answer.position, steps.text("page") == "trial")
-        .subquery()
-    )
-    for size, condition, item_id, response in db.session.execute(
-        select(func.count(), *given.c).group_by(*given.c)
-    ):
-        item, kind = snapshot.items[item_id], snapshot.settings.task_of(condition).variant
-        scores[condition].answers += size
-        scores[condition].correct += size * kind.is_correct(response, item.truth, item.prediction)
-    return scores

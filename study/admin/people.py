@@ -90,6 +90,7 @@ def list_comments(cohort: Cohort, page: int) -> Paged[Comment]:
     settings = cohort.snapshot.settings
     keys = {question.name for question in settings.questions if question.kind == "text"}
     keys |= {"comment" for task in settings.tasks if task.rate_conditions}
+    keys |= {q.column for task in settings.tasks for q in task.questions if q.kind == "text"}
     if not keys:
         return Paged([], page, False)
     steps = sql.plan_steps()
@@ -98,7 +99,7 @@ def list_comments(cohort: Cohort, page: int) -> Paged[Comment]:
         select(Participant, Answer)
         .join(Answer)
         .where(cohort.members, or_(*map(sql.answer_has, sorted(keys))))
-        .where(kind.in_(["before", "rating", "after"]))
+        .where(kind.in_(["before", "trial", "rating", "after"]))
         .order_by(Participant.id.desc(), Answer.position)
     )
     rows = db.session.execute(_page_of(written, page)).all()
@@ -126,7 +127,7 @@ def _replies(
     snapshot: Snapshot, step: Step, content: Mapping[str, Any], *, only_text: bool = False
 ) -> Iterator[tuple[str, str]]:
     """Each question on the page with the answer to it, in the participant's words."""
-    for field in build_page(snapshot, step).fields:
+    for field in build_page(snapshot, step.revealed()).fields:
         if (field.kind == "text" or not only_text) and (chosen := field.chosen(content)):
             # Of a quiz or a check, only whether it was passed is stored.
             verdict = "passed" if chosen.passes else "failed"

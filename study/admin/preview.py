@@ -6,6 +6,7 @@ from flask import Blueprint, abort, request, url_for
 from sqlalchemy import select
 
 from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import Item
 from protostudy.helpers.text import fill
 from study.admin.cohorts import find_study
 from study.admin.render import PAGE_SIZE, Paged, page_number, render
@@ -34,7 +35,7 @@ def preview(name: str) -> str:
 @blueprint.get("/items")
 def items(name: str) -> str:
     snapshot, page = _snapshot(name), page_number()
-    rest = snapshot.sample.bundle.items[(page - 1) * PAGE_SIZE :]
+    rest = _judged(snapshot)[(page - 1) * PAGE_SIZE :]
     found = Paged(list(rest[:PAGE_SIZE]), page, len(rest) > PAGE_SIZE)
     return _render("items", snapshot, found=found)
 
@@ -42,7 +43,8 @@ def items(name: str) -> str:
 @blueprint.get("/item")
 def item(name: str) -> str:
     snapshot = _snapshot(name)
-    shown = snapshot.items.get(request.args.get("id", ""))
+    judged = {item.id: item for item in _judged(snapshot)}
+    shown = judged.get(request.args.get("id", ""))
     if shown is None:
         abort(404, "The study has no such item.")
     pages = [
@@ -52,10 +54,16 @@ def item(name: str) -> str:
         for condition in task.conditions
         for step in [Step(page="trial", condition=condition, item=shown.id, groups=groups)]
     ]
-    ids = list(snapshot.items)
+    ids = list(judged)
     place = ids.index(shown.id)
     around = {"previous": ids[place - 1], "next": ids[(place + 1) % len(ids)]}
     return _render("item", snapshot, item=shown, pages=pages, around=around)
+
+
+def _judged(snapshot: Snapshot) -> list[Item]:
+    """An original is only shown beside its edited copy."""
+    ids = {*snapshot.strata, *snapshot.sample.spare}
+    return [item for item in snapshot.sample.bundle.items if item.id in ids]
 
 
 def _snapshot(name: str) -> Snapshot:

@@ -24,7 +24,12 @@ def init(
     folder = StudyFolder.named(name)
     write_starter(folder, template, data)
     then = f"build {name}"
-    if not folder.model_file.exists():
+    if folder.stimuli.is_dir():
+        from model.build import build_bundle
+
+        build_bundle(folder)
+        then = f"check {name}"
+    elif not folder.model_file.exists():
         then = f"import {name} --items FILE --explanations FILE"
     console.print(f"Wrote {folder.path}\nNext: protostudy {then}")
 
@@ -79,7 +84,8 @@ def simulate(
         list[str] | None,
         typer.Option(
             metavar="COND=P",
-            help=f"A condition's share of right answers. Others get {USUAL_ACCURACY}.",
+            help=f"A condition's share of right answers. Others, and any answer before the "
+            f"advice, get {USUAL_ACCURACY}.",
         ),
     ] = None,
     careless: Annotated[
@@ -93,18 +99,38 @@ def simulate(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="First erase the study's earlier simulated answers.")
     ] = False,
+    effect: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FACTOR:LEVEL=D",
+            help="Adds to the accuracy at a factor's level. For an interaction, join two levels "
+            "with a comma.",
+        ),
+    ] = None,
+    gain: Annotated[
+        float, typer.Option(min=-1, max=1, help="Adds to the accuracy wherever there is advice.")
+    ] = 0,
+    shift: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SCALE:COND=D",
+            help="Adds points to a scale under a condition, or under FACTOR:LEVEL.",
+        ),
+    ] = None,
 ) -> None:
     """Send simulated participants through the real pages."""
     from study.app import create_app
     from study.participation.places import occupancy
     from study.simulation.crowd import Crowd
+    from study.simulation.planting import plant
     from study.simulation.run import erase_simulated, send_crowd
     from study.storage.studies import current_snapshot
 
-    folder, planted = StudyFolder.existing(name), dict(map(_planted, accuracy or ()))
+    folder = StudyFolder.existing(name)
     address = server_address(url, "--url").removesuffix(f"/s/{name}") if url else None
     with database(app := create_app()):
         snapshot = current_snapshot(folder)
+        planted = plant(snapshot.settings, accuracy or (), effect or (), gain, shift or ())
         crowd = Crowd(snapshot, planted, careless, seed)
         if fresh:
             erase_simulated(name)
@@ -128,14 +154,3 @@ def freeze(name: StudyName) -> None:
     console.print(f"Frozen on {frozen.frozen_at:%Y-%m-%d} as {frozen.digest}\nThe draft is {draft}")
     if frozen.answers_before:
         warn(f"{frozen.answers_before} live participants had already started. The report says so.")
-
-
-def _planted(option: str) -> tuple[str, float]:
-    from study.pages.forms import finite_number
-
-    condition, _, written = option.rpartition("=")
-    share = finite_number(written)
-    if not condition or share is None or not 0 <= share <= 1:
-        cause = f"{option!r} is not a condition with a share from 0 to 1."
-        raise UserError(cause, place="--accuracy", remedy="Write it like ME=0.75.")
-    return condition, share

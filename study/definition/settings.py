@@ -1,5 +1,6 @@
 """The whole of `study.toml`: the design, and the tables that only the server reads."""
 
+from collections.abc import Iterator
 from math import ceil
 
 from pydantic import Field
@@ -64,6 +65,17 @@ class StudyFile(Design):
         people = ceil(_WITH_REPLACEMENTS * self.places) + self.limits.pilot_places
         usual = self.with_fee(self.most_pay * people, self.expected_recruiter)
         return self.limits.cost or usual.rounded_up()
+
+    def instructions(self) -> Iterator[tuple[str, str, list[str]]]:
+        """Each Markdown text in this file, between its place and the conditions that show it."""
+        yield "words.pause_text", self.words.pause_text, list(self.conditions)
+        for number, task in enumerate(self.tasks, start=1):
+            place, names = f"tasks[{number}]", list(task.conditions)
+            yield f"{place}.instructions", task.instructions, names
+            for at, phase in enumerate(task.phases, start=1):
+                yield f"{place}.phases[{at}].instructions", phase.instructions, names
+            for name, condition in task.conditions.items():
+                yield f"{place}.conditions.{name}.instructions", condition.instructions, [name]
 
     def design(self) -> Design:
         """The part that may be published: it has no completion code or credit token."""

@@ -6,9 +6,6 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from markdown_it import MarkdownIt
-from markupsafe import Markup
-
 from protostudy.design.plans import Arm, arms
 from protostudy.design.sample import Sample
 from protostudy.design.sampling import draw_sample
@@ -17,9 +14,12 @@ from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Item, read_bundle
 from protostudy.formats.pinned import PROVENANCE, pinned
 from protostudy.helpers.files import read_text
+from protostudy.helpers.markdown import Prose, link_addresses, render
 from protostudy.helpers.schema import Record
 from protostudy.helpers.text import fill
+from study.definition.page_pictures import advice_in_markdown, page_pictures
 from study.definition.settings import StudyFile, read_settings
+from study.definition.variables import sharing_instructions, variables
 
 PAGES = ("consent", "instructions", "debrief")
 
@@ -37,8 +37,6 @@ _OPERATIONAL = {
     "bar_participants_of",
 }
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-
 
 class Snapshot(Record):
     format: int = 2
@@ -46,6 +44,8 @@ class Snapshot(Record):
     settings: StudyFile
     sample: Sample
     pages: dict[str, str]
+    pictures: dict[str, str] = {}
+    """The stored name of each picture that Markdown shows, by its path in `pages/`."""
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -63,12 +63,15 @@ class Snapshot(Record):
     def experiment(self) -> str:
         """The hash of all that makes one study's answers comparable."""
         operational = {f"settings.{key}" for key in _OPERATIONAL}
-        content = {
+        content: dict[str, object] = {
             "study": self.study,
             "settings": pinned(self.settings, "settings", defaults=False, without=operational),
             "sample": pinned(self.sample, "sample", defaults=False, without=[PROVENANCE]),
             "pages": self.pages,
         }
+        twice = list(filter(self.settings.asks_first_confidence, self.settings.conditions))
+        later = {"pictures": self.pictures, "first confidence": twice}
+        content |= {key: value for key, value in later.items() if value}
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]
 
     @cached_property
@@ -102,33 +105,31 @@ class Snapshot(Record):
         return any(stimulus.credit for stimulus in self.sample.bundle.stimuli())
 
     @cached_property
+    def has_links(self) -> bool:
+        """Whether any advice has one, whose clicks are counted."""
+        return any(link_addresses(text) for *_, text in advice_in_markdown(*self.draw))
+
+    @cached_property
     def variables(self) -> dict[str, object]:
-        """What pages and instructions may refer to as `{{ name }}`."""
-        count = self.settings.items.per_participant
-        variables = {
-            "minutes": f"{self.settings.minutes:g}",
-            "reward": self.settings.reward,
-            "items": count,
+        """Those of the pages that every condition has."""
+        return variables(*self.draw, self.settings.conditions)
+
+    @cached_property
+    def _variables_under(self) -> dict[str | None, dict[str, object]]:
+        return {
+            name: variables(*self.draw, sharing_instructions(self.settings, name))
+            for name in self.settings.conditions
         }
-        if not self.sample.has_predictions:
-            return variables
-        wrong = sum(
-            stratum.count / len(stratum.items)
-            for stratum in self.sample.strata.values()
-            for item in map(self.items.__getitem__, stratum.items)
-            if item.prediction != item.truth
-        )
-        return variables | {"model_wrong": f"{wrong / count:.0%}"}
 
-    def prose(self, *markdown: str) -> Markup:
-        return _render(fill("\n\n".join(markdown), **self.variables))
+    def prose(self, *markdown: str, condition: str | None = None) -> Prose:
+        values = self._variables_under.get(condition, self.variables)
+        return render(fill("\n\n".join(markdown), **values), self.pictures)
 
-
-@lru_cache(maxsize=256)
-def _render(markdown: str) -> Markup:
-    # A new tab keeps the study open, also when it runs in a recruiter's frame.
-    html = _MARKDOWN.render(markdown)
-    return Markup(html.replace("<a href=", '<a target="_blank" rel="noreferrer" href='))
+    def image_files(self, folder: StudyFolder) -> dict[str, Path]:
+        """Where each picture that it shows was read from, by its stored name."""
+        names = sorted(self.sample.bundle.image_names())
+        of_pages = {name: folder.pages / path for path, name in self.pictures.items()}
+        return {name: folder.bundle / "images" / name for name in names} | of_pages
 
 
 def read_page(folder: StudyFolder, name: str) -> str:
@@ -144,7 +145,7 @@ def take_snapshot(folder: StudyFolder, earlier: Sequence[Snapshot] = ()) -> Snap
 
     It is read again only when a file has changed.
     """
-    files = [folder.study_file, folder.bundle / "bundle.json", *sorted(folder.pages.glob("*.md"))]
+    files = [folder.study_file, folder.bundle / "bundle.json", *sorted(folder.pages.rglob("*"))]
     return _read(folder, tuple(earlier), tuple(map(_stamp, files)))
 
 
@@ -158,9 +159,12 @@ def _stamp(path: Path) -> tuple[int, ...]:
 @lru_cache(maxsize=16)
 def _read(folder: StudyFolder, earlier: tuple[Snapshot, ...], _stamps: object) -> Snapshot:
     settings, draws = read_settings(folder), [each.draw for each in earlier]
+    if earlier and "format" not in settings.model_fields_set:
+        # A file that names no format keeps the one that it had when the study began.
+        settings = settings.model_copy(update={"format": earlier[0].settings.format})
+    sample = draw_sample(settings, read_bundle(folder), str(folder.study_file), draws)
+    pages = {name: read_page(folder, name) for name in PAGES}
+    pictures, _ = page_pictures(folder, settings, sample, pages)
     return Snapshot(
-        study=folder.name,
-        settings=settings,
-        sample=draw_sample(settings, read_bundle(folder), str(folder.study_file), draws),
-        pages={name: read_page(folder, name) for name in PAGES},
+        study=folder.name, settings=settings, sample=sample, pages=pages, pictures=pictures
     )

@@ -24,6 +24,7 @@ class Words(TrialWords):
         "elsewhere. Your worker ID is kept apart from your answers, to pay you and to prevent "
         "repeats. We store no IP address and set no cookie."
     )
+    links_notice: str = "We also count how often you open a link that comes with a question."
     agree: str = "I agree to take part"
     decline: str = "I do not agree"
     accept_first: str = "This is a preview. Accept the task to begin."
@@ -44,14 +45,19 @@ class Words(TrialWords):
     number_needed: str = "Please enter a number."
     number_too_low: str = "Please enter {{ limit }} or more."
     number_too_high: str = "Please enter {{ limit }} or less."
+    number_off_step: str = "Please answer in steps of {{ step }}, such as {{ example }}."
     text_too_long: str = "Please shorten this to {{ limit }} characters."
 
     progress: str = "Question {{ number }} of {{ total }}"
     practice: str = "Practice {{ number }} of {{ total }}"
+    lesson: str = "Example {{ number }} of {{ total }}"
+    lesson_answer: str = "The right answer:"
+    lesson_model: str = "The model’s answer:"
+    reveal: str = "Show the model’s advice"
+    wait: str = "The model’s advice will appear in a moment. You can answer then."
     first_answer: str = "Your first answer was “{{ answer }}”. You may keep it or change it."
     confidence: str = "How confident are you?"
     confidence_scale: Five = ("Not at all", "Slightly", "Moderately", "Very", "Completely")
-    check: Essential = "This is an attention check. Please choose “{{ option }}”."
     statement: Essential = "Do you agree with this statement? “{{ statement }}”"
     agreement: tuple[str, str, str, str] = (
         "Strongly disagree",
@@ -61,6 +67,7 @@ class Words(TrialWords):
     )
     feedback_right: str = "That’s right. The answer is “{{ answer }}”."
     feedback_wrong: str = "Not quite. The answer is “{{ answer }}”."
+    feedback_number: str = "You answered {{ given }}. The answer is {{ answer }}."
     pause: str = "Take a break if you like"
     pause_text: str = "This page is not timed. Continue when you are ready."
     rating: str = "How helpful was what you were shown in this part?"

@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from markupsafe import Markup
-
-from protostudy.design import Question
+from protostudy.design import TrialQuestion
+from protostudy.helpers.markdown import Prose
 from protostudy.helpers.text import fill
 from protostudy.trial.fields import Field, Option
 from study.definition.snapshot import Snapshot
@@ -27,10 +26,15 @@ Content = Mapping[str, Any]
 class Page:
     heading: str
     notice: str = ""
-    prose: Markup | None = None
+    prose: Prose | None = None
     trial: TrialView | None = None
     fields: Sequence[Field] = ()
-    instructions: Markup | None = None
+    grid: bool = False
+    """The fields share their options, and `lead` stands above them."""
+    lead: str = ""
+    answer: tuple[str, str] | None = None
+    """Where nothing is asked: what the answer is called, and the answer."""
+    instructions: Prose | None = None
     """Folded away at the foot of the page."""
     button: str | None = None
     progress: float | None = None
@@ -38,7 +42,7 @@ class Page:
 
 def build_page(snapshot: Snapshot, step: Step, previous: Content | None = None) -> Page:
     """`previous` is the answer to the page before, which some pages refer to."""
-    return _BUILDERS[step.page](snapshot, step, previous or {})
+    return (_scale if step.scale else _BUILDERS[step.page])(snapshot, step, previous or {})
 
 
 def _instructions(snapshot: Snapshot, step: Step, _: Content) -> Page:
@@ -68,58 +72,91 @@ def _quiz(snapshot: Snapshot, step: Step, _: Content) -> Page:
 
 def _questionnaire(snapshot: Snapshot, step: Step, _: Content) -> Page:
     questions = [question for question in snapshot.settings.questions if question.when == step.page]
-    fields = [_question(f"q{number}", q) for number, q in enumerate(questions, start=1)]
+    fields = [_question(number, q, q.name) for number, q in enumerate(questions, start=1)]
     return Page(snapshot.settings.words.questions, fields=fields)
 
 
-def _question(name: str, asked: Question) -> Field:
-    options = [Option(text, {asked.name: text}) for text in asked.options]
+def _question(number: int, asked: TrialQuestion, key: str) -> Field:
+    options = [Option(text, {key: text}) for text in asked.options]
     return Field(
-        name,
+        f"q{number}",
         asked.kind,
         asked.question,
-        _numbered(asked.name, asked.options) if asked.kind == "scale" else options,
-        key=asked.name,
+        _numbered(key, asked.options) if asked.kind == "scale" else options,
+        key=key,
         required=asked.required,
         min=asked.min,
         max=asked.max,
     )
 
 
+def _scale(snapshot: Snapshot, step: Step, _: Content) -> Page:
+    scale = snapshot.settings.scale(str(step.scale))
+    fields = [
+        Field(f"q{number}", "scale", statement, _numbered(key, scale.options))
+        for number, (key, statement) in enumerate(zip(scale.keys, scale.statements, strict=True), 1)
+    ]
+    return Page(snapshot.settings.words.questions, fields=fields, grid=True, lead=scale.question)
+
+
 def _briefing(snapshot: Snapshot, step: Step, _: Content) -> Page:
     words = snapshot.settings.words
     heading = _counted(words.part, step) if step.total > 1 else words.your_task
-    return Page(heading, prose=snapshot.prose(*_own_instructions(snapshot, step)))
+    own = _own_instructions(snapshot, step)
+    return Page(heading, prose=snapshot.prose(*own, condition=step.condition))
+
+
+def _phase(snapshot: Snapshot, step: Step, _: Content) -> Page:
+    prose = snapshot.prose(_own_instructions(snapshot, step)[-1], condition=step.condition)
+    return Page(snapshot.settings.words.your_task, prose=prose)
+
+
+def _lesson(snapshot: Snapshot, step: Step, _: Content) -> Page:
+    words, (task, trial) = snapshot.settings.words, trial_at(snapshot, step)
+    whose = words.lesson_model if task.variant.model_role == "target" else words.lesson_answer
+    return replace(
+        _trial(snapshot, step, {}),
+        heading=_counted(words.lesson, step),
+        fields=(),
+        answer=(whose, target_text(task, trial)),
+    )
 
 
 def _trial(snapshot: Snapshot, step: Step, previous: Content) -> Page:
     words, (task, trial) = snapshot.settings.words, trial_at(snapshot, step)
-    fields = [answer := answer_field(task, trial)]
-    if task.confidence and step.page != "first":
+    fields, final = [answer := answer_field(task, trial)], step.page != "first"
+    if task.confidence if final else snapshot.settings.asks_first_confidence(str(step.condition)):
         scale = _numbered("confidence", words.confidence_scale)
         fields += [Field("confidence", "scale", words.confidence, scale)]
+    for number, asked in enumerate(task.questions if final else (), start=1):
+        fields += [_question(number, asked, asked.column)]
     first = answer.chosen(previous) if step.page == "trial" else None
     return replace(
-        _among_trials(snapshot, step, fields),
+        _among_trials(snapshot, step, () if step.reveal == "after_wait" else fields),
         trial=view_trial(snapshot, step),
         notice=fill(words.first_answer, answer=first.text) if first else "",
     )
 
 
 def _feedback(snapshot: Snapshot, step: Step, previous: Content) -> Page:
-    words = snapshot.settings.words
-    right = "response" in previous and is_correct(snapshot, step, previous["response"])
-    verdict = words.feedback_right if right else words.feedback_wrong
-    notice = fill(verdict, answer=target_text(*trial_at(snapshot, step)))
-    return replace(_trial(snapshot, step, {}), notice=notice, fields=())
+    words, (task, trial) = snapshot.settings.words, trial_at(snapshot, step)
+    given = str(previous.get("response", ""))
+    verdict = words.feedback_right if is_correct(snapshot, step, given) else words.feedback_wrong
+    notice = fill(
+        words.feedback_number if task.variant.numeric else verdict,
+        answer=target_text(task, trial),
+        given=trial.label(given),
+    )
+    unopened = step.reveal == "on_demand" and not previous.get("opened")
+    as_answered = step.replace(reveal="never") if unopened else step.revealed()
+    return replace(_trial(snapshot, as_answered, {}), notice=notice, fields=())
 
 
 def _check(snapshot: Snapshot, step: Step, _: Content) -> Page:
     page, (task, trial) = _trial(snapshot, step, {}), trial_at(snapshot, step)
     usual, *others = page.fields
-    check, asked = task.answer_format(trial.bundle).attention_check(usual, step.asked)
-    question = fill(snapshot.settings.words.check, option=asked)
-    return replace(page, fields=[replace(check, question=question), *others])
+    check = task.answer_format(trial.bundle).attention_check(usual, step.asked, trial)
+    return replace(page, fields=[check, *others])
 
 
 def _statement(snapshot: Snapshot, step: Step, _: Content) -> Page:
@@ -150,20 +187,23 @@ def _debrief(snapshot: Snapshot, step: Step, _: Content) -> Page:
 
 def _among_trials(snapshot: Snapshot, step: Step, fields: Sequence[Field]) -> Page:
     words = snapshot.settings.words
-    practising = step.page in ("practice", "feedback")
     return Page(
-        _counted(words.practice if practising else words.progress, step),
+        _counted(words.practice if step.practises else words.progress, step),
         fields=fields,
         instructions=snapshot.prose(
-            snapshot.pages["instructions"], *_own_instructions(snapshot, step)
+            snapshot.pages["instructions"],
+            *_own_instructions(snapshot, step),
+            condition=step.condition,
         ),
-        progress=0 if practising or not step.total else (step.number - 1) / step.total,
+        progress=0 if step.practises or not step.total else (step.number - 1) / step.total,
     )
 
 
-def _own_instructions(snapshot: Snapshot, step: Step) -> tuple[str, str]:
+def _own_instructions(snapshot: Snapshot, step: Step) -> list[str]:
+    """The task's, the condition's and, within a phase, the phase's."""
     task = snapshot.settings.task_of(str(step.condition))
-    return task.instructions, task.conditions[str(step.condition)].instructions
+    of_phase = (phase.instructions for phase in task.phases if phase.name == step.phase)
+    return [task.instructions, task.conditions[str(step.condition)].instructions, *of_phase]
 
 
 def _counted(text: str, step: Step) -> str:
@@ -184,6 +224,8 @@ _BUILDERS: dict[PageKind, Callable[[Snapshot, Step, Content], Page]] = {
     "quiz": _quiz,
     "before": _questionnaire,
     "briefing": _briefing,
+    "phase": _phase,
+    "lesson": _lesson,
     "practice": _trial,
     "feedback": _feedback,
     "first": _trial,

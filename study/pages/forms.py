@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from protostudy.helpers.text import fill
-from protostudy.trial.fields import Field
+from protostudy.helpers.text import fill, finite_number, plain_number
+from protostudy.trial.fields import LARGEST_NUMBER, Field
 from study.definition.words import Words
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
@@ -38,7 +38,8 @@ def _read(field: Field, sent: str, words: Words) -> Mapping[str, Any]:
     if options:
         return options[sent].meaning
     if field.kind == "number":
-        return {field.key: _number(field, sent, words)}
+        number = _number(field, sent, words)
+        return {field.key: number if field.expects is None else number == field.expects}
     if len(sent) > field.longest:
         raise ValueError(fill(words.text_too_long, limit=field.longest))
     return {field.key: sent}
@@ -48,16 +49,15 @@ def _number(field: Field, sent: str, words: Words) -> float:
     number = finite_number(sent)
     if number is None:
         raise ValueError(words.number_needed)
-    if field.min is not None and number < field.min:
-        raise ValueError(fill(words.number_too_low, limit=f"{field.min:g}"))
-    if field.max is not None and number > field.max:
-        raise ValueError(fill(words.number_too_high, limit=f"{field.max:g}"))
+    least = -LARGEST_NUMBER if field.min is None else field.min
+    most = LARGEST_NUMBER if field.max is None else field.max
+    if number < least:
+        raise ValueError(fill(words.number_too_low, limit=plain_number(least)))
+    if number > most:
+        raise ValueError(fill(words.number_too_high, limit=plain_number(most)))
+    if field.step:
+        off = math.remainder(number - (field.min or 0), field.step)
+        if abs(off) > field.step / 1e6:
+            step, example = plain_number(field.step), plain_number(number - off)
+            raise ValueError(fill(words.number_off_step, step=step, example=example))
     return int(number) if number.is_integer() else number
-
-
-def finite_number(sent: str) -> float | None:
-    try:
-        number = float(sent)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

@@ -1,10 +1,11 @@
 """Putting a trial together: the stimulus, the panels of advice and the answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from protostudy.advice.base import Advice
 from protostudy.design import Task
+from protostudy.helpers.markdown import link_addresses
 from protostudy.trial import Trial
 from protostudy.trial.fields import Field
 from study.definition.snapshot import Snapshot
@@ -18,8 +19,11 @@ TRIAL_STYLES = [file for part in TRIAL_PARTS for file in part.assets() if file.e
 @dataclass(frozen=True)
 class Panel:
     template: str | None
+    heading: str
     shown: object
     marks_text: bool
+    sides: tuple[str, str] | None = None
+    """What positive and negative scores mean, unless for and against the model's answer."""
 
 
 @dataclass(frozen=True)
@@ -30,22 +34,37 @@ class TrialView:
     template: str
     text: str | None
     image: str | None
+    record: Mapping[str, str]
     shown: object
     """What the task kind adds."""
     marked: Panel | None
-    """Takes the place of `text`."""
+    """Takes the place of the text that the advice is about."""
     panels: Sequence[Panel]
     candidates: Sequence[tuple[str, Sequence[Panel]]]
     """Each one's name on the page, and the advice about it."""
     assets: Sequence[str]
     credited: bool
+    held: bool
+    """Advice is still to come on this page."""
+    wait: float | None
+    """The seconds until it comes by itself."""
 
 
 def trial_at(snapshot: Snapshot, step: Step) -> tuple[Task, Trial]:
-    sample, settings = snapshot.sample, snapshot.settings
-    item = snapshot.items[str(step.item)]
-    trial = Trial(item, sample.bundle, settings.words, sample.positive, step.groups, step.draw)
-    return settings.task_of(str(step.condition)), trial
+    sample, task = snapshot.sample, snapshot.settings.task_of(str(step.condition))
+    model = task.conditions[str(step.condition)].model
+    item = snapshot.items[str(step.item)].judged_by(model)
+    return task, Trial(
+        item,
+        sample.bundle,
+        snapshot.settings.words,
+        sample.positive,
+        step.groups,
+        step.draw,
+        original=snapshot.items[item.original].judged_by(model) if item.original else None,
+        unit=task.answer_format(sample.bundle).measured_in,
+        pictures=snapshot.pictures,
+    )
 
 
 def is_correct(snapshot: Snapshot, step: Step, response: str) -> bool:
@@ -56,7 +75,7 @@ def is_correct(snapshot: Snapshot, step: Step, response: str) -> bool:
 def target_text(task: Task, trial: Trial) -> str:
     """The right response, as participants would read it."""
     target = task.variant.target(trial.item.truth, trial.item.prediction)
-    return task.variant.choices(trial).texts[target]
+    return task.variant.choices(trial).texts.get(target) or trial.label(target)
 
 
 def answer_field(task: Task, trial: Trial) -> Field:
@@ -65,33 +84,59 @@ def answer_field(task: Task, trial: Trial) -> Field:
     return replace(field, template=answer.template())
 
 
-def view_trial(snapshot: Snapshot, step: Step) -> TrialView:
+def advice_at(snapshot: Snapshot, step: Step) -> tuple[list[Advice], Trial]:
+    """The advice that a page shows, and the trial as that advice is to see it."""
     task, trial = trial_at(snapshot, step)
-    kind, condition = task.variant, task.conditions[str(step.condition)]
-    advice = [] if step.page == "first" else condition.advice(trial.bundle)
+    shown = step.page != "first" and step.reveal == "at_once"
+    advice = task.conditions[str(step.condition)].advice(trial.bundle) if shown else []
+    if task.variant.shows_original and trial.original:
+        return advice, replace(trial, item=trial.original)
+    return advice, trial
+
+
+def has_links(snapshot: Snapshot, step: Step) -> bool:
+    if not (step.item and snapshot.has_links):
+        return False
+    advice, trial = advice_at(snapshot, step)
+    about = trial.candidates or [None]
+    texts = (text for each in advice for one in about for text in each.markdown(trial.item, one))
+    return any(map(link_addresses, texts))
+
+
+def view_trial(snapshot: Snapshot, step: Step) -> TrialView:
+    (task, trial), (advice, advised) = trial_at(snapshot, step), advice_at(snapshot, step)
+    kind, sides = task.variant, task.variant.sides(trial.words)
     names = kind.choices(trial).texts if trial.candidates else {}
-    panels = [] if trial.candidates else show_panels(advice, trial)
+    panels = [] if trial.candidates else show_panels(advice, advised, sides)
     marked = next((panel for panel in panels if panel.marks_text), None)
     parts = (kind, *advice, task.answer_format(trial.bundle))
+    waits = step.reveal == "after_wait"
     return TrialView(
         kind=task.kind,
         template=kind.template() or "study/trial.html",
         text=trial.item.text,
         image=trial.item.image,
+        record=trial.item.record,
         shown=kind.show(trial),
         marked=marked,
         panels=[panel for panel in panels if panel is not marked],
-        candidates=[(names[each], show_panels(advice, trial, each)) for each in trial.candidates],
+        candidates=[(names[c], show_panels(advice, advised, sides, c)) for c in trial.candidates],
         assets=list(dict.fromkeys(file for part in parts for file in part.assets())),
         credited=snapshot.credited,
+        held=step.holds_advice,
+        wait=task.conditions[str(step.condition)].wait_seconds if waits else None,
     )
 
 
 def show_panels(
-    advice: Sequence[Advice], trial: Trial, candidate: str | None = None
+    advice: Sequence[Advice],
+    trial: Trial,
+    sides: tuple[str, str] | None = None,
+    candidate: str | None = None,
 ) -> list[Panel]:
     return [
-        Panel(each.template(), shown, each.marks_text)
+        Panel(each.template(), heading, shown, each.marks_text, sides)
         for each in advice
         if (shown := each.show(trial, candidate)) is not None
+        for heading in [trial.words.headings.get(each.source) or each.heading(trial.words)]
     ]

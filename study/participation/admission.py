@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 
 from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
-from study.pages.steps import opening_steps
+from study.pages.sequence import opening_steps
 from study.participation.ceiling import PAGES_OF_WORK, promises
 from study.participation.places import hold, occupancy, under_way
 from study.recruiters import PLAIN, RECRUITERS

@@ -58,7 +58,7 @@ def promises(study: str, settings: StudyFile) -> Promises:
         terms = load_snapshot(tally.snapshot).settings
         pilots += tally.finished if tally.mode == "pilot" else 0
         if terms.reward.currency == earned.currency:
-            pay = terms.reward * tally.finished + terms.bonus(tally.correct)
+            pay = terms.reward * tally.finished + Money(tally.bonus, earned.currency)
             pay += (terms.pay.screen_out or pay * 0) * tally.screened_out
             earned += terms.with_fee(pay, tally.recruiter)
     groups = (Participant.mode, Participant.snapshot, Participant.recruiter)
@@ -84,7 +84,7 @@ def tally_pay(participant: Participant) -> None:
     insert_if_absent(PayTally, **key)
     tally = update(PayTally).filter_by(**key)
     if participant.finished_at:
-        correct = PayTally.correct + participant.correct
-        db.session.execute(tally.values(finished=PayTally.finished + 1, correct=correct))
+        bonus = PayTally.bonus + participant.bonus
+        db.session.execute(tally.values(finished=PayTally.finished + 1, bonus=bonus))
     else:
         db.session.execute(tally.values(screened_out=PayTally.screened_out + 1))

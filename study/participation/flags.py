@@ -1,13 +1,16 @@
 """Counting what the flags rest on, from a participant's answers and then from the database."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import median
 from types import SimpleNamespace
+from typing import Any
 
 from sqlalchemy import ColumnElement
 
 from protostudy.design import Exclusion, Flag
 from protostudy.design.flags import FEWEST_IDENTICAL, Conduct, flag_tests
+from protostudy.formats.bundle import Item
+from study.storage.studies import load_snapshot
 from study.storage.tables import Answer, Participant
 
 _STORED = SimpleNamespace(
@@ -29,16 +32,11 @@ def observe(participant: Participant, answers: Sequence[Answer]) -> Conduct:
     pages = [(participant.plan[answer.position], answer) for answer in answers]
     checks = [answer for step, answer in pages if step["page"] in ("check", "statement")]
     trials = [(step, answer) for step, answer in pages if step["page"] == "trial"]
-    # Candidates differ from trial to trial, so what counts there is the place on the page.
-    buttons = {
-        step["groups"].index(answer.content["response"])
-        if "groups" in step
-        else answer.content.get("rating", answer.content["response"])
-        for step, answer in trials
-    }
+    items = load_snapshot(participant.snapshot).items
+    buttons = {_button(step, answer, items[step["item"]]) for step, answer in trials}
     # A second look after advice can rightly be quick, so both looks count as one trial.
-    looks = {step["item"]: answer.seconds for step, answer in pages if step["page"] == "first"}
-    seconds = [answer.seconds + looks.get(step["item"], 0) for step, answer in trials]
+    looks = {a.position + 1: a.seconds for step, a in pages if step["page"] == "first"}
+    seconds = [answer.seconds + looks.get(answer.position, 0) for _, answer in trials]
     return Conduct(
         failed_checks=sum(not answer.content["passed"] for answer in checks),
         median_seconds=median(seconds) if seconds else None,
@@ -47,3 +45,10 @@ def observe(participant: Participant, answers: Sequence[Answer]) -> Conduct:
         pastes=sum(answer.pastes for answer in answers),
         automated=any(answer.automated for answer in answers),
     )
+
+
+def _button(step: Mapping[str, Any], answer: Answer, item: Item) -> object:
+    """Where the options differ from trial to trial, what counts is the place on the page."""
+    given = answer.content.get("rating", answer.content["response"])
+    offered = step.get("groups", item.options)
+    return offered.index(given) if given in offered else given

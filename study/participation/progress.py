@@ -1,6 +1,7 @@
 """Moving a participant on: storing an answer, and all that follows from it."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from random import Random
@@ -10,8 +11,10 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from protostudy.formats.modes import Mode
+from protostudy.helpers.money import Money
 from study.definition.snapshot import Snapshot
-from study.pages.steps import Step, arm_steps
+from study.pages.sequence import arm_steps
+from study.pages.steps import Step
 from study.pages.trials import is_correct
 from study.participation.admission import check_return
 from study.participation.ceiling import tally_pay
@@ -39,6 +42,7 @@ class ParticipantRow(NamedTuple):
     position: int
     trials: int
     correct: int
+    interim: dict[str, Any] | None
     seen_at: datetime
     lapses_at: datetime
 
@@ -65,6 +69,16 @@ class Signals:
     pastes: int = 0
     automated: bool = False
 
+    def after(self, earlier: "Signals") -> "Signals":
+        """For a page that was loaded again to show its advice."""
+        times = (earlier.browser_seconds, self.browser_seconds)
+        return Signals(
+            None if None in times else sum(filter(None, times)),
+            earlier.tab_leaves + self.tab_leaves,
+            earlier.pastes + self.pastes,
+            earlier.automated or self.automated,
+        )
+
 
 def find_row(pseudonym: str) -> ParticipantRow | None:
     row = db.session.connection().execute(_FIND, {"who": pseudonym}).first()
@@ -78,10 +92,34 @@ def current_step(participant: ParticipantRow) -> Step:
 def previous_answer(participant: ParticipantRow) -> dict[str, Any] | None:
     """The answer that the current page refers to, if it refers to one."""
     position = participant.position - 1
-    if position < 0 or participant.plan[position]["page"] not in ("first", "practice"):
+    before, here = (participant.plan[at]["page"] for at in (position, position + 1))
+    if before != "first" and here != "feedback":
         return None
     answer = db.session.get(Answer, (participant.id, position))
     return answer.content if answer else None
+
+
+def wait_left(participant: ParticipantRow, snapshot: Snapshot) -> float:
+    """The seconds until the current page's advice appears, by the server's clock alone."""
+    step = current_step(participant)
+    if step.reveal != "after_wait" or step.page == "feedback" or participant.mode == "simulated":
+        return 0
+    wait = snapshot.settings.conditions[str(step.condition)].wait_seconds or 0
+    waited = (now() - participant.seen_at).total_seconds()
+    return min(wait, max(0, wait - waited))
+
+
+def ask_for_advice(participant: ParticipantRow, sent: Mapping[str, str], signals: Signals) -> None:
+    """Note that it was asked for, and keep what the page has so far for when it is loaded again."""
+    interim = {"sent": dict(sent), "signals": vars(_so_far(participant, signals))}
+    here = {"id": participant.id, "position": participant.position, "state": "active"}
+    db.session.execute(update(Participant).filter_by(**here).values(interim=interim))
+    db.session.commit()
+
+
+def _so_far(participant: ParticipantRow, signals: Signals) -> Signals:
+    earlier = participant.interim
+    return signals.after(Signals(**earlier["signals"])) if earlier else signals
 
 
 def record(
@@ -96,14 +134,16 @@ def record(
         lock_participant(returning := participant.load())
         check_return(lock_study(participant.study), returning)
     scored = step.page == "trial"
-    correct = scored and is_correct(snapshot, step, content["response"])
+    correct = scored and is_correct(snapshot, step, str(content["response"]))
+    if step.reveal == "on_demand" and step.page != "feedback":
+        content = {**content, "opened": participant.interim is not None}
     answer = {
         "participant_id": participant.id,
         "position": position,
         "content": dict(content),
         "answered_at": moment,
         "server_seconds": max(0.0, (moment - participant.seen_at).total_seconds()),
-        **vars(signals),
+        **vars(_so_far(participant, signals)),
     }
     advance = {
         "who": participant.id,
@@ -113,6 +153,7 @@ def record(
         "lapses_at": moment + hold(snapshot, position + 1),
         "trials": participant.trials + scored,
         "correct": participant.correct + correct,
+        "interim": None,
     }
     connection = db.session.connection()
     try:
@@ -132,7 +173,7 @@ def _reach_end_of_plan(
     participant: Participant, snapshot: Snapshot, step: Step, content: Mapping[str, Any]
 ) -> None:
     if step.page == "debrief":
-        _finish(participant)
+        _finish(participant, snapshot)
     elif step.page != "quiz" or all(content.values()):
         rng = Random(participant.seed)
         arm, draw = choose_arm(participant, snapshot, rng)
@@ -149,7 +190,7 @@ def _extend(participant: Participant, steps: list[Step]) -> None:
     participant.plan = participant.plan + [step.stored() for step in steps]
 
 
-def _finish(participant: Participant) -> None:
+def _finish(participant: Participant, snapshot: Snapshot) -> None:
     answers = answers_of(participant)
     if len(answers) != len(participant.plan):
         raise RuntimeError(f"Participant {participant.id} reached the end with answers missing.")
@@ -158,8 +199,19 @@ def _finish(participant: Participant) -> None:
     participant.finished_at = max(participant.seen_at, participant.started_at + spent)
     participant.state = "finished"
     participant.conduct = asdict(observe(participant, answers))
+    participant.bonus = _bonus(participant, snapshot, answers).amount
     tally_pay(participant)
     settle_place(participant)
+
+
+def _bonus(participant: Participant, snapshot: Snapshot, answers: Sequence[Answer]) -> Money:
+    right = Counter(
+        step["condition"]
+        for step, answer in zip(participant.plan, answers, strict=True)
+        if step["page"] == "trial"
+        and is_correct(snapshot, Step(**step), str(answer.content["response"]))
+    )
+    return snapshot.settings.bonus(right)
 
 
 def withdraw(participant: Participant) -> None:
@@ -167,6 +219,7 @@ def withdraw(participant: Participant) -> None:
     lock_participant(participant)
     db.session.execute(delete(Answer).filter_by(participant_id=participant.id))
     participant.state, participant.conduct, participant.trials = "withdrawn", None, 0
+    participant.interim = None
     if participant.finished_at is None:
         participant.correct = 0
     settle_place(participant)

@@ -140,7 +140,7 @@ def _earner(
     design, work = load_snapshot(participant.snapshot).settings, _work(participant)
     earned: dict[PaymentKind, Money | None] = {}
     if work == "finished":
-        bonus = design.bonus(participant.correct)
+        bonus = Money(participant.bonus, design.reward.currency).rounded()
         earned = {"reward": design.reward, "bonus": bonus, "top_up": top_up}
     elif work == "failed_quiz":
         earned = {"screen_out": design.pay.screen_out}

@@ -124,7 +124,7 @@ def describe_cost(accounts: Accounts) -> Iterator[str]:
         rate, rest = RECRUITERS[via].fee_rate(settings.pay), settings.most_pay * left
         yield (
             f"Estimated cost with {left} more usable completions, at a {float(100 * rate):g}% fee"
-            f"{' and the full bonus' if settings.pay.bonus_per_correct else ''}: "
+            f"{' and the full bonus' if settings.most_bonus.amount else ''}: "
             f"{total([*costs, settings.with_fee(rest, via)])}."
         )
 

@@ -25,7 +25,8 @@ class Wage:
 
     version: str
     condition: str
-    """Within subjects everyone meets every condition, so there it is the task's name."""
+    """Within subjects everyone meets every condition, so there it is the task's name. In a
+    mixed design, it names those that are met together."""
     reward: Money
     participant_ids: tuple[int, ...]
     recruiters: frozenset[str]
@@ -63,7 +64,7 @@ class Wage:
 def hourly_wages(study: str, mode: Mode) -> list[Wage]:
     """Of all who have finished, excluded or not."""
     finishers = (
-        select(Participant.id, Participant.snapshot, Participant.arm, Participant.correct)
+        select(Participant.id, Participant.snapshot, Participant.arm, Participant.bonus)
         .add_columns(Participant.recruiter, Participant.state, Participant.position)
         .add_columns(Participant.started_at, Participant.finished_at)
         .filter_by(study=study, mode=mode)
@@ -74,12 +75,13 @@ def hourly_wages(study: str, mode: Mode) -> list[Wage]:
     groups: dict[tuple[str, str, Money], list[tuple[int, str, Decimal]]] = defaultdict(list)
     for row in db.session.execute(finishers).all():
         snapshot = load_snapshot(row.snapshot)
-        design, task = snapshot.settings, snapshot.arms[row.arm].task
-        condition = task.name if task.design == "within" else row.arm
+        design, arm = snapshot.settings, snapshot.arms[row.arm]
+        met = " + ".join(name for name in arm.task.conditions if name in arm.conditions)
+        condition = arm.task.name if arm.task.design == "within" else met
         idle_from = max(IDLE_SECONDS, 60 * design.minutes)
         if (seconds := _working_time(row, long_pages[row.id], idle_from)) is not None:
             times[snapshot.version, condition].append(seconds)
-        pay = (design.reward + design.bonus(row.correct)).amount
+        pay = design.reward.amount + row.bonus
         groups[snapshot.version, condition, design.reward].append((row.id, row.recruiter, pay))
     wages = []
     for (version, condition, reward), group in groups.items():

@@ -17,7 +17,7 @@ def outcome_names(task: Task, condition: str, sample: Sample | None) -> list[str
     from analysis.outcomes import OUTCOMES
     from analysis.outcomes.base import Trials
 
-    trials = sample and Trials(task, task.conditions[condition], sample)
+    trials = sample and Trials(task, condition, sample)
     suited = [outcome for outcome in OUTCOMES.values() if outcome.suits(task.variant)]
     return [outcome.name for outcome in suited if not trials or outcome.asked(trials)]
 

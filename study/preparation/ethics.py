@@ -3,10 +3,12 @@
 import base64
 import io
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
+from itertools import product
+from pathlib import Path
 from random import Random
 
 from markupsafe import Markup
@@ -14,16 +16,24 @@ from PIL import Image
 
 from protostudy import __version__
 from protostudy.design import Task
-from protostudy.design.description import TaskDescription, describe_exclusion, describe_task
+from protostudy.design.description import (
+    TaskDescription,
+    describe_exclusion,
+    describe_scale,
+    describe_task,
+)
 from protostudy.design.flags import describe_flags
 from protostudy.errors import UserError
 from protostudy.folders import STATIC, StudyFolder
 from protostudy.formats.codebook import codebook
 from protostudy.helpers.text import fill, listed
 from protostudy.trial import Trial
+from protostudy.trial.fields import Field
 from study.definition.snapshot import Snapshot
+from study.definition.variables import variables
 from study.pages.build import Content, Page, build_page
-from study.pages.steps import PageKind, Step, arm_steps, opening_steps
+from study.pages.sequence import arm_steps, opening_steps
+from study.pages.steps import PageKind, Step
 from study.pages.trials import TRIAL_STYLES, Panel, show_panels
 from study.preparation.documents import DOCUMENTS
 from study.recruiters.base import Arrival
@@ -31,14 +41,16 @@ from study.storage.studies import current_snapshot
 from study.storage.tables import now
 
 # An item is shown 288 px wide, and a study can have thousands of pictures.
-_PICTURE_PIXELS = 288
+_STIMULUS_PIXELS, _FIGURE_PIXELS = 288, 720
 _CAPTIONS: dict[PageKind, str] = {
     "instructions": "Instructions",
     "quiz": "Comprehension quiz",
     "before": "Questions before the task",
     "briefing": "The page before this condition’s trials",
+    "phase": "The page before the trials",
+    "lesson": "An item to learn from",
     "practice": "A practice trial",
-    "feedback": "Feedback on a practice trial",
+    "feedback": "Feedback on a trial",
     "first": "A trial, before the advice",
     "trial": "A trial",
     "check": "An attention check",
@@ -70,18 +82,19 @@ def ethics_document(folder: StudyFolder) -> str:
     styles = [
         (STATIC / name).read_text("utf-8") for name in ("study.css", *TRIAL_STYLES, "ethics.css")
     ]
+    picture = _embedder(snapshot, folder)
     return DOCUMENTS.get_template("ethics/document.html").render(
         words=settings.words,
         fill=fill,
         listed=listed,
-        picture=cache(lambda name: _embed(folder, name)),
+        picture=picture,
         snapshot=snapshot,
         settings=settings,
         bundle=snapshot.sample.bundle,
         style=Markup("\n".join(styles)),
         made=f"{now():%Y-%m-%d} by Protostudy {__version__}",
         hourly=settings.reward * (60 / Decimal(str(settings.minutes))),
-        consent=_consent(snapshot),
+        consent=_consent(snapshot, picture),
         opening=_exhibits(
             snapshot, opening_steps(snapshot) + walk, ("instructions", "quiz", "before")
         ),
@@ -90,19 +103,24 @@ def ethics_document(folder: StudyFolder) -> str:
         numbers={key: n for n, key in enumerate(snapshot.sample.bundle.examples, start=1)},
         notes=_notes(snapshot),
         panels=_panels(snapshot),
+        scales=list(map(describe_scale, settings.scales)),
+        told=_answers_told(settings.tasks),
+        wrong=_model_wrong(snapshot),
         codebook=codebook(settings, snapshot.sample),
         exclusion=describe_exclusion(settings),
         flags=describe_flags(settings.exclusion),
     )
 
 
-def _consent(snapshot: Snapshot) -> Markup:
+def _consent(snapshot: Snapshot, picture: Callable[[str], str]) -> Markup:
     """The body of the real consent page."""
     template, words = DOCUMENTS.get_template("study/consent.html"), snapshot.settings.words
     values = {
         "words": words,
         "summary": fill(words.summary, **snapshot.variables),
         "prose": snapshot.prose(snapshot.pages["consent"]),
+        "picture": picture,
+        "has_links": snapshot.has_links,
         "arrival": Arrival(),
     }
     return Markup("".join(template.blocks["content"](template.new_context(values))))
@@ -116,14 +134,15 @@ def _walk(snapshot: Snapshot, condition: str) -> list[Step]:
 
 def _task_pages(snapshot: Snapshot, task: Task) -> TaskPages:
     walks = {name: _walk(snapshot, name) for name in task.conditions}
+    of_trials: list[PageKind] = ["briefing", "phase", "lesson", "first", "trial", "feedback"]
     conditions = {
         name: _exhibits(
-            snapshot, [s for s in walk if s.condition == name], ("briefing", "first", "trial")
+            snapshot, [s for s in walk if s.condition == name and not s.practises], of_trials
         )
         for name, walk in walks.items()
     }
     last = [*walks][-1]
-    steps = [step.replace(condition=last) for step in walks[last]]
+    steps = [s.replace(condition=last) for s in walks[last] if s.practises or s.page != "feedback"]
     return TaskPages(
         task,
         describe_task(task, snapshot.sample),
@@ -134,17 +153,50 @@ def _task_pages(snapshot: Snapshot, task: Task) -> TaskPages:
 
 
 def _exhibits(snapshot: Snapshot, steps: list[Step], kinds: Collection[PageKind]) -> Exhibits:
-    """The first page of each of these kinds, and each statement, since their words differ."""
-    pages: dict[tuple[PageKind, int], Page] = {}
+    """The first page of each of these kinds, in each phase, and every one whose words differ."""
+    pages: dict[tuple[str, int], Page] = {}
     previous: Content = {}
-    for step in steps:
-        key = (step.page, step.check if step.page == "statement" else 0)
-        if step.page in kinds and key not in pages:
-            pages[key] = page = build_page(snapshot, step, previous)
-            # The next page quotes or judges this one's answer.
-            answered = step.page in ("first", "practice") and page.fields[0].options
-            previous = answered[0].meaning if answered else {}
-    return [(_CAPTIONS[kind], page) for (kind, _), page in pages.items()]
+    for before, step in zip(["", *(step.page for step in steps)], steps, strict=False):
+        caption, statement = _caption(step), step.check * (step.page == "statement")
+        if step.page not in kinds or (caption, statement) in pages:
+            continue
+        if step.holds_advice and step.page != "feedback":
+            pages[f"{caption}, before the advice", 0] = build_page(snapshot, step)
+        # A page may quote or judge the answer to the one before it.
+        earlier = previous if step.page == "feedback" or before == "first" else {}
+        pages[caption, statement] = page = build_page(snapshot, step.revealed(), earlier)
+        if step.page in ("first", "practice", "trial"):
+            previous = _some_answer(snapshot, step, page.fields[0])
+    return [(caption, page) for (caption, _), page in pages.items()]
+
+
+def _caption(step: Step) -> str:
+    if step.scale:
+        return f"The scale “{step.scale}”"
+    if step.practises and step.page == "feedback":
+        return "Feedback on a practice trial"
+    in_phase = step.phase and step.page != "check"
+    return f"Phase “{step.phase}”: " * bool(in_phase) + _CAPTIONS[step.page]
+
+
+def _some_answer(snapshot: Snapshot, step: Step, field: Field) -> Content:
+    truth = snapshot.items[str(step.item)].truth
+    return field.options[0].meaning if field.options else {field.key: truth}
+
+
+def _answers_told(tasks: Sequence[Task]) -> list[str]:
+    phases = [p.name for task in tasks for p in task.phases if p.feedback or not p.ask]
+    practice = ["practice"] * any(task.practice for task in tasks)
+    return practice + [f"the phase “{name}”" for name in dict.fromkeys(phases)]
+
+
+def _model_wrong(snapshot: Snapshot) -> dict[object, list[str]]:
+    """The conditions, by the share of the items on which their model is wrong."""
+    found = defaultdict(list)
+    for name in snapshot.settings.conditions:
+        if share := variables(*snapshot.draw, [name]).get("model_wrong"):
+            found[share].append(name)
+    return found
 
 
 def _notes(snapshot: Snapshot) -> dict[str, list[str]]:
@@ -160,20 +212,33 @@ def _notes(snapshot: Snapshot) -> dict[str, list[str]]:
 def _panels(snapshot: Snapshot) -> dict[str, dict[str, list[Panel]]]:
     """By item and method, the advice that is not a list of examples, as participants see it."""
     bundle, words = snapshot.sample.bundle, snapshot.settings.words
-    conditions = [c for task in snapshot.settings.tasks for c in task.conditions.values()]
-    advice = {a.source: a for condition in conditions for a in condition.advice(bundle) if a.row}
-    return {
-        item.id: {name: show_panels([a], Trial(item, bundle, words)) for name, a in advice.items()}
-        for item in bundle.items
-    }
+    found: dict[str, dict[str, list[Panel]]] = defaultdict(dict)
+    for task in snapshot.settings.tasks:
+        sides = task.variant.sides(words)
+        advice = {a.source: a for c in task.conditions.values() for a in c.advice(bundle) if a.row}
+        for item, (name, each) in product(bundle.items, advice.items()):
+            trial = Trial(item, bundle, words, pictures=snapshot.pictures)
+            for label in each.method.candidates_of(item) or [None] * each.method.explains(item):
+                title = f"{name}, for {label}" if label else name
+                found[item.id][title] = show_panels([each], trial, sides, label)
+    return found
 
 
-def _embed(folder: StudyFolder, name: str) -> str:
-    path, smaller = folder.bundle / "images" / name, io.BytesIO()
+def _embedder(snapshot: Snapshot, folder: StudyFolder) -> Callable[[str], str]:
+    """From a picture's name to an address that holds the picture itself."""
+    files = snapshot.image_files(folder)
+    stimuli = {stimulus.image for stimulus in snapshot.sample.bundle.stimuli()}
+    return cache(
+        lambda name: _embed(files[name], _STIMULUS_PIXELS if name in stimuli else _FIGURE_PIXELS)
+    )
+
+
+def _embed(path: Path, pixels: int) -> str:
+    smaller = io.BytesIO()
     try:
         with Image.open(path) as picture:
-            picture.thumbnail((_PICTURE_PIXELS, _PICTURE_PIXELS))
-            picture.save(smaller, kind := str(picture.format))
+            picture.thumbnail((pixels, pixels))
+            picture.save(smaller, kind := str(picture.format).replace("MPO", "JPEG"))
     except OSError:
         cause = "The picture is missing or damaged."
         raise UserError(cause, file=path, remedy="Make the bundle again.") from None

@@ -9,7 +9,12 @@ from typing import Any
 from sqlalchemy import func, select
 
 from protostudy.design import Design
-from protostudy.design.description import describe_exclusion, describe_strata, describe_task
+from protostudy.design.description import (
+    describe_exclusion,
+    describe_scale,
+    describe_strata,
+    describe_task,
+)
 from protostudy.errors import UserError, UserErrors
 from protostudy.folders import StudyFolder
 from protostudy.formats.export import Deviation, Preregistration
@@ -66,6 +71,7 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
             describe_task=describe_task,
             listed=listed,
             tests=tests,
+            scales=list(map(describe_scale, snapshot.settings.scales)),
             strata=describe_strata(snapshot.sample),
             exclusion=describe_exclusion(snapshot.settings),
             **values,
@@ -97,6 +103,7 @@ def _registered(snapshot: Snapshot, design: Design | None = None) -> dict[str, s
     """Everything that a preregistration commits to, by its place. Long parts go by their hash."""
     stimuli = pinned(snapshot.sample, "sample", defaults=True, without=[PROVENANCE])
     hashed = {f"pages/{name}.md": text for name, text in snapshot.pages.items()}
+    hashed |= {f"pages/{path}": name for path, name in snapshot.pictures.items()}
     hashed |= {
         "items and examples": json.dumps(stimuli),
         "words": compact_json(pinned(snapshot.settings.words, "settings.words", defaults=True)),

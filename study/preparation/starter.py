@@ -10,6 +10,19 @@ from protostudy.helpers.text import fill
 from protostudy.helpers.writing import replacing
 
 _STARTERS = Path(__file__).parents[1] / "starters"
+_GALLERY = {
+    "lai2019": "reviews",
+    "bansal2021": "reviews",
+    "zhang2020": "loans",
+    "hase2020": "reviews",
+    "hase2020-edits": "edits",
+    "taesiri2022": "moths",
+    "kim2022": "moths",
+    "bucinca2021": "loans",
+    "poursabzi2021": "flats",
+    "kim2025": "answers",
+}
+"""Designs after published studies, each with its set of stimuli."""
 # A starter has only the files in which it differs from those it builds on.
 _LAYERS = {
     "demo": ("common", "demo"),
@@ -17,7 +30,11 @@ _LAYERS = {
     "prototex": ("common", "prototex"),
     "grouping": ("common", "grouping"),
     "own": ("common", "own"),
+} | {
+    name: ("common", "gallery/common", f"stimuli/{stimuli}", f"gallery/{name}")
+    for name, stimuli in _GALLERY.items()
 }
+GALLERY = tuple(_GALLERY)
 TEMPLATE_NAMES = tuple(_LAYERS)
 _NEED_DATA = {
     "prototex": "the propaganda corpus's folder, or a table of text and labels",

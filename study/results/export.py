@@ -2,9 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 import pandas as pd
 from sqlalchemy import Select, case, func, select
@@ -14,20 +13,19 @@ from protostudy.design.flags import flags
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import library_versions
-from protostudy.formats.codebook import CODEBOOK
+from protostudy.formats.codebook import CODEBOOK, codebook
 from protostudy.formats.export import Export, Manifest, NoAnswersError
 from protostudy.formats.modes import Mode
+from protostudy.helpers.money import Money
 from study.definition.snapshot import Snapshot
-from study.pages.steps import Step
-from study.pages.trials import trial_at
 from study.participation.exclusion import exclusion_reason, exclusion_rules, reason_by_rules
 from study.participation.flags import observe
 from study.participation.status import status
 from study.preparation.freeze import preregistration
-from study.storage.studies import load_images, load_snapshot
+from study.results.rows import Row, answer_rows
+from study.storage.studies import load_image, load_snapshot
 from study.storage.tables import Answer, Participant, Ruling, Study, db
 
-Row = dict[str, Any]
 # The export keeps whether someone is excluded in a column of its own.
 _STATES = {"under_way": "active", "usable": "finished", "excluded": "finished"}
 _DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated")
@@ -59,7 +57,7 @@ def build_export(name: str, mode: Mode | None = None, version: str | None = None
             "exclusion_reason": reason,
         }
         rows["participants"].append(summary)
-        for table, row in _answer_rows(participant, own, snapshot):
+        for table, row in answer_rows(participant, own, snapshot):
             rows[table].append(
                 {key: summary[key] for key in ("participant", "excluded", "mode")} | row
             )
@@ -77,8 +75,12 @@ def build_export(name: str, mode: Mode | None = None, version: str | None = None
         design,
         snapshot.sample,
         pages=snapshot.pages,
-        images=load_images(snapshot),
-        **{table: _table(rows[table], list(columns)) for table, columns in CODEBOOK.items()},
+        images={name: load_image(name) for name in sorted(snapshot.sample.bundle.image_names())},
+        page_pictures={path: load_image(name) for path, name in snapshot.pictures.items()},
+        **{
+            table: _table(rows[table], list(columns))
+            for table, columns in codebook(design, snapshot.sample).items()
+        },
     )
 
 
@@ -141,6 +143,8 @@ def _participant_row(
     conduct, arm = observe(participant, answers), snapshot.arms.get(participant.arm or "")
     offered = load_snapshot(participant.snapshot).settings
     started, finished = participant.started_at, participant.finished_at
+    own = [offered.conditions[name].bonus_per_correct for name in arm.conditions] if arm else [None]
+    rates = {rate or offered.pay.bonus_per_correct for rate in own}
     return {
         "participant": participant.pseudonym,
         "mode": participant.mode,
@@ -157,66 +161,9 @@ def _participant_row(
         "pastes": conduct.pastes,
         "flags": " ".join(flags(conduct, design.exclusion)),
         "reward": offered.reward,
-        "bonus_per_correct": offered.pay.bonus_per_correct,
+        "bonus_per_correct": rates.pop() if len(rates) == 1 else None,
+        "bonus": finished and Money(participant.bonus, offered.reward.currency).rounded(),
     }
-
-
-def _answer_rows(
-    participant: Participant, answers: Sequence[Answer], snapshot: Snapshot
-) -> Iterator[tuple[str, Row]]:
-    kinds = {question.name: question.kind for question in snapshot.settings.questions}
-    first_responses: dict[str | None, str] = {}
-    position = 0
-    for answer in answers:
-        step, content = Step(**participant.plan[answer.position]), answer.content
-        match step.page:
-            case "first":
-                first_responses[step.item] = content["response"]
-            case "trial":
-                position += 1
-                place = {"position": position, "first_response": first_responses.get(step.item)}
-                yield "responses", _response_row(snapshot, step, answer) | place
-            case "quiz":
-                yield (
-                    "checks",
-                    {"kind": "quiz", "number": step.number, "passed": all(content.values())},
-                )
-            case "check" | "statement":
-                kind = snapshot.settings.checks[step.check - 1].kind
-                yield "checks", {"kind": kind, "number": step.check, "passed": content["passed"]}
-            case "before" | "after":
-                for name, value in content.items():
-                    asked = {"question": name, "when": step.page, "kind": kinds[name]}
-                    yield "questionnaires", asked | {"answer": value}
-            case "rating":
-                for name, value in content.items():
-                    kind_of = {"kind": "scale" if name == "rating" else "text", "answer": value}
-                    about = {"question": name, "when": "condition", "condition": step.condition}
-                    yield "questionnaires", about | kind_of
-
-
-def _response_row(snapshot: Snapshot, step: Step, answer: Answer) -> Row:
-    task, trial = trial_at(snapshot, step)
-    kind, item = task.variant, trial.item
-    row: Row = answer.content | {
-        "item": item.id,
-        "condition": step.condition,
-        "truth": item.truth,
-        "model_prediction": item.prediction,
-        "task": task.name,
-        "kind": task.kind,
-        "stratum": snapshot.strata[item.id],
-        "options": len(step.groups or kind.responses(trial.bundle.labels)),
-        "seconds": round(answer.seconds, 3),
-        "clock": "server" if answer.browser_seconds is None else "browser",
-        "example_labels": [],
-        "target": kind.target(item.truth, item.prediction),
-        "correct": kind.is_correct(answer.content["response"], item.truth, item.prediction),
-    }
-    for advice in task.conditions[str(step.condition)].advice(trial.bundle):
-        for column, values in advice.export(item).items():
-            row[column] = [*row.get(column, ()), *values]
-    return row
 
 
 def _table(rows: list[Row], columns: list[str]) -> pd.DataFrame:

@@ -33,7 +33,10 @@ def write_all_versions(
 
 def _without_free_text(export: Export) -> Export:
     asked = export.questionnaires
-    return replace(export, questionnaires=asked[asked["kind"] != "text"])
+    questions = (question for task in export.design.tasks for question in task.questions)
+    written = [question.column for question in questions if question.kind == "text"]
+    responses = export.responses.drop(columns=written)
+    return replace(export, questionnaires=asked[asked["kind"] != "text"], responses=responses)
 
 
 def _refuse_to_mix(manifest: Manifest, out: Path) -> None:

@@ -1,38 +1,38 @@
 """Simulated participants: how well each answers, and what they fill in."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 
+from protostudy.design import Task
 from protostudy.design.answerer import Answerer, chance
-from protostudy.errors import UserError, suggest
 from protostudy.trial.fields import Field
 from study.definition.snapshot import Snapshot
 from study.pages.build import build_page
 from study.pages.steps import Step
-from study.pages.trials import trial_at
+from study.pages.trials import has_links, trial_at
 from study.simulation import USUAL_ACCURACY
+from study.simulation.planting import Planted
 
 _MEDIAN_SECONDS = 12
+_ASKS_FOR_ADVICE, _MEAN_CLICKS = 0.7, 0.3
+# How a scale's answers vary between people, and within one, as shares of its length.
+_ATTITUDE_SD, _STATEMENT_SD = 0.13, 0.13
 
 
 class Crowd:
     """Who answers how well: each condition's mean accuracy is the one asked for."""
 
-    def __init__(
-        self, snapshot: Snapshot, accuracy: Mapping[str, float], careless: float, seed: int
-    ) -> None:
-        conditions = [name for task in snapshot.settings.tasks for name in task.conditions]
-        for name in accuracy.keys() - conditions:
-            cause = f"The study has no condition {name!r}."
-            raise UserError(cause, place="--accuracy", remedy=suggest(name, conditions))
-        self.seed, self.careless, self.answerer = seed, careless, Answerer()
+    def __init__(self, snapshot: Snapshot, planted: Planted, careless: float, seed: int) -> None:
+        self.seed, self.careless, self.shifts = seed, careless, planted.shifts
+        self.answerer = Answerer()
         eases = self.answerer.eases(len(snapshot.strata), np.random.default_rng(seed))
         self.ease = dict(zip(snapshot.strata, eases, strict=True))
+        self.unaided = self.answerer.intercept(USUAL_ACCURACY, eases)
         self.intercept = {
-            name: self.answerer.intercept(accuracy.get(name, USUAL_ACCURACY), eases)
-            for name in conditions
+            name: self.answerer.intercept(share, eases) for name, share in planted.accuracy.items()
         }
 
     def bot(self, number: int) -> "Bot":
@@ -48,18 +48,44 @@ class Bot:
     rng: np.random.Generator
     ability: float
     careless: bool
+    attitudes: dict[str, float] = field(default_factory=dict)
+    """By scale, how far above its middle they tend to answer."""
 
-    def fill_in(self, snapshot: Snapshot, step: Step) -> dict[str, str]:
-        fields = build_page(snapshot, step).fields
-        seconds = self.rng.lognormal(np.log(_MEDIAN_SECONDS), 0.5)
-        values = {field.name: self._value(snapshot, step, field) for field in fields}
-        return values | {"seconds": f"{seconds:.3f}"}
+    def forms(self, snapshot: Snapshot, step: Step, met: Sequence[str]) -> list[dict[str, str]]:
+        """What they send for one step, given the conditions of their arm."""
+        asks = step.reveal == "on_demand" and step.page != "feedback"
+        if asks and self.rng.random() < _ASKS_FOR_ADVICE:
+            asking = {"reveal": "", "seconds": self._seconds()}
+            return [asking, *self.forms(snapshot, step.revealed(), met)]
+        step = step if asks else step.revealed()
+        fields, values = build_page(snapshot, step).fields, {"seconds": self._seconds()}
+        if step.scale:
+            names = [each.name for each in fields]
+            return [values | dict(zip(names, self._scale(snapshot, step, met), strict=True))]
+        values |= {each.name: self._value(snapshot, step, each) for each in fields}
+        if has_links(snapshot, step):
+            values["clicks"] = str(self.rng.poisson(_MEAN_CLICKS))
+        return [values]
+
+    def _seconds(self) -> str:
+        return f"{self.rng.lognormal(np.log(_MEDIAN_SECONDS), 0.5):.3f}"
+
+    def _scale(self, snapshot: Snapshot, step: Step, met: Sequence[str]) -> list[str]:
+        scale = snapshot.settings.scale(str(step.scale))
+        last, about = len(scale.options), [step.condition] if step.condition else met
+        shift = np.mean([self.crowd.shifts.get((scale.name, name), 0) for name in about])
+        own = self.attitudes.setdefault(scale.name, self.rng.normal(0, _ATTITUDE_SD * last))
+        felt = self.rng.normal((1 + last) / 2 + own + shift, _STATEMENT_SD * last, len(scale.keys))
+        points = np.clip(felt.round(), 1, last).astype(int).tolist()
+        return [str(scale.points(number, given)) for number, given in enumerate(points, start=1)]
 
     def _value(self, snapshot: Snapshot, step: Step, field: Field) -> str:
         if field.name == "answer" and step.page in ("practice", "first", "trial"):
             return self._answer(snapshot, step, field)
         if field.kind == "text":
             return "A simulated answer." if field.required or self.rng.random() < 0.1 else ""
+        if field.expects is not None:
+            return _other_than(field) if self.careless else str(field.expects)
         if field.kind == "number":
             return str(next(limit for limit in (field.min, field.max, 1) if limit is not None))
         passes = step.page == "quiz" or not self.careless
@@ -68,7 +94,23 @@ class Bot:
 
     def _answer(self, snapshot: Snapshot, step: Step, field: Field) -> str:
         task, trial = trial_at(snapshot, step)
-        odds = self.crowd.intercept[str(step.condition)] + self.ability
+        unaided = step.page == "first" or _before_any_advice(task, step.phase)
+        odds = self.crowd.unaided if unaided else self.crowd.intercept[str(step.condition)]
+        odds += self.ability
         right = self.rng.random() < chance(odds + self.crowd.ease.get(trial.item.id, 0))
         target = task.variant.target(trial.item.truth, trial.item.prediction)
         return task.answer_format(trial.bundle).simulate(field, target, bool(right), self.rng)
+
+
+def _before_any_advice(task: Task, phase: str) -> bool:
+    """A test after learning with advice can show its effect. A test before it cannot."""
+    early = [each.name for each in takewhile(lambda each: not each.advice, task.phases)]
+    return phase in early and len(early) < len(task.phases)
+
+
+def _other_than(check: Field) -> str:
+    """A number that can be sent, and fails the check."""
+    step, wanted = check.step or 0.001, check.expects or 0
+    return str(
+        wanted - step if check.max is not None and wanted + step > check.max else wanted + step
+    )

@@ -53,8 +53,10 @@ def _take_part(
                 break
             served = load_snapshot(participant.snapshot)
             # The plan is known up to its end, where the server extends it.
+            met = served.arms[participant.arm].conditions if participant.arm else ()
             for stored in participant.plan[participant.position :]:
-                page = _send(client, page, bot.fill_in(served, Step(**stored)))
+                for form in bot.forms(served, Step(**stored), met):
+                    page = _send(client, page, form)
         yield
 
 

@@ -35,8 +35,7 @@ def store_snapshot(snapshot: Snapshot, folder: StudyFolder) -> str:
     if db.session.scalar(stored):
         return snapshot.digest
     insert_if_absent(Study, name=snapshot.study)
-    for name in sorted(snapshot.sample.bundle.image_names()):
-        path = folder.bundle / "images" / name
+    for name, path in snapshot.image_files(folder).items():
         if not path.is_file():
             raise UserError("The picture is missing.", file=path, remedy="Make the bundle again.")
         insert_if_absent(Image, name=name, content=path.read_bytes())
@@ -102,6 +101,5 @@ def _stored(name: str) -> Select[str, str]:
     )
 
 
-def load_images(snapshot: Snapshot) -> dict[str, bytes]:
-    names = sorted(snapshot.sample.bundle.image_names())
-    return {name: db.session.get_one(Image, name).content for name in names}
+def load_image(name: str) -> bytes:
+    return db.session.get_one(Image, name).content

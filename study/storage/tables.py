@@ -1,11 +1,13 @@
 """The tables of participants and their answers."""
 
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any, Literal
 
 from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy import (
     JSON,
+    BigInteger,
     DateTime,
     Dialect,
     ForeignKey,
@@ -46,6 +48,19 @@ class UtcTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+class Amount(TypeDecorator[Decimal]):
+    """Stored in ten-thousandths, since SQLite has no exact decimals."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: Decimal | None, dialect: Dialect) -> int | None:
+        return None if value is None else int(value.scaleb(4))
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> Decimal | None:
+        return None if value is None else Decimal(value).scaleb(-4)
+
+
 class Base(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -57,6 +72,7 @@ class Base(DeclarativeBase):
     )
     type_annotation_map = {
         datetime: UtcTime,
+        Decimal: Amount,
         dict[str, Any]: JSON(none_as_null=True),
         list[dict[str, Any]]: JSON,
         Mode: String,
@@ -127,6 +143,10 @@ class Participant(Base):
     """The number of pages sent, and so the index of the next step."""
     trials: Mapped[int] = mapped_column(default=0)
     correct: Mapped[int] = mapped_column(default=0)
+    bonus: Mapped[Decimal] = mapped_column(default=Decimal(0))
+    """What their right answers earned, in their reward's currency, once they have finished."""
+    interim: Mapped[dict[str, Any] | None]
+    """What the current page sent when its advice was asked for. The next answer clears it."""
     started_at: Mapped[datetime]
     seen_at: Mapped[datetime]
     lapses_at: Mapped[datetime]
@@ -214,7 +234,7 @@ class PayTally(Base):
     snapshot: Mapped[str] = mapped_column(primary_key=True)
     recruiter: Mapped[str] = mapped_column(primary_key=True)
     finished: Mapped[int] = mapped_column(default=0)
-    correct: Mapped[int] = mapped_column(default=0)
+    bonus: Mapped[Decimal] = mapped_column(default=Decimal(0))
     screened_out: Mapped[int] = mapped_column(default=0)
 
 

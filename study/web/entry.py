@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
-from flask import Blueprint, abort, g, redirect, request
+from flask import Blueprint, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from protostudy.errors import UserError
@@ -176,10 +176,15 @@ def _terms(snapshot: Snapshot) -> str:
 
 def _consent_page(visitor: Visitor, *, invalid: bool = False, busy: bool = False) -> str:
     snapshot = visitor.snapshot
+    if snapshot.pictures and visitor.granted.mode != "live":
+        # Pictures are served from the database.
+        store_snapshot(snapshot, StudyFolder.named(snapshot.study))
     return render(
         "consent",
         summary=fill(snapshot.settings.words.summary, **snapshot.variables),
         prose=snapshot.prose(snapshot.pages["consent"]),
+        picture=lambda image: url_for("assets.image", name=snapshot.study, image=image),
+        has_links=snapshot.has_links,
         arrival=visitor.arrival,
         action=this_address(),
         visit=secrets.token_hex(16),

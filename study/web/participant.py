@@ -1,12 +1,16 @@
 """A participant's one address. It always shows the page that the server says is next."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from flask import Blueprint, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from protostudy.helpers.text import finite_number
 from study.pages.build import Page, build_page
-from study.pages.forms import InvalidFormError, finite_number, read_form
+from study.pages.forms import InvalidFormError, read_form
+from study.pages.steps import Step
+from study.pages.trials import has_links
 from study.participation import progress
 from study.participation.admission import TurnedAwayError, check_return
 from study.participation.tokens import read_participant, sign_participant
@@ -36,21 +40,30 @@ def show(name: str, token: str) -> str:
             check_return(db.session.get_one(Study, name), participant.load())
         except TurnedAwayError as refusal:
             return _farewell(participant.load(), refusal.reason)
-    step, previous = progress.current_step(participant), progress.previous_answer(participant)
-    return _render_page(participant, build_page(g.snapshot, step, previous))
+    page = build_page(g.snapshot, _as_shown(participant), progress.previous_answer(participant))
+    return _render_page(participant, page, (participant.interim or {}).get("sent", {}))
 
 
 @blueprint.post("")
 def answer(name: str, token: str) -> ResponseReturnValue:
     participant = _participant(name, token)
     # A form from an earlier page, another tab or a second click is not for this position.
-    if participant.state == "active" and request.form.get("position") == str(participant.position):
-        step, previous = progress.current_step(participant), progress.previous_answer(participant)
-        page = build_page(g.snapshot, step, previous)
+    if participant.state != "active" or request.form.get("position") != str(participant.position):
+        return redirect(_here(), 303)
+    step = _as_shown(participant)
+    page = build_page(g.snapshot, step, progress.previous_answer(participant))
+    if "reveal" in request.form:
+        if progress.current_step(participant).holds_advice and step.page != "feedback":
+            sent = {field.name: request.form.get(field.name, "") for field in page.fields}
+            progress.ask_for_advice(participant, sent, _signals())
+    elif not (page.trial and page.trial.wait):
         try:
             content = read_form(page.fields, request.form, g.snapshot.settings.words)
         except InvalidFormError as invalid:
-            return _render_page(participant, page, invalid.messages), 422
+            return _render_page(participant, page, request.form, invalid.messages), 422
+        if has_links(g.snapshot, step):
+            clicks = _reported("clicks", 10_000)
+            content["clicks"] = None if clicks is None else int(clicks)
         with suppress(TurnedAwayError):  # The next page says why.
             progress.record(participant, g.snapshot, content, _signals())
     return redirect(_here(), 303)
@@ -73,12 +86,23 @@ def _participant(name: str, token: str) -> progress.ParticipantRow:
     return participant
 
 
+def _as_shown(participant: progress.ParticipantRow) -> Step:
+    """The current step, with its advice once that has been asked for, or waited for."""
+    step = progress.current_step(participant)
+    if step.reveal == "on_demand":
+        return step.revealed() if participant.interim else step
+    return step if progress.wait_left(participant, g.snapshot) else step.revealed()
+
+
 def _here() -> str:
     return request.script_root + request.path
 
 
 def _render_page(
-    participant: progress.ParticipantRow, page: Page, errors: dict[str, str] | None = None
+    participant: progress.ParticipantRow,
+    page: Page,
+    sent: Mapping[str, str],
+    errors: dict[str, str] | None = None,
 ) -> str:
     # Addresses are joined by hand because a page may have 600 pictures, and `url_for` is slow.
     study_root = f"{request.script_root}/s/{participant.study}"
@@ -87,7 +111,8 @@ def _render_page(
         page=page,
         position=participant.position,
         errors=errors or {},
-        sent=request.form if errors else {},
+        sent=sent,
+        wait=progress.wait_left(participant, g.snapshot) if page.trial and page.trial.wait else 0,
         action=_here(),
         picture=lambda image: f"{study_root}/images/{image}",
         credits_url=f"{study_root}/credits/{participant.snapshot}",
@@ -95,16 +120,17 @@ def _render_page(
     )
 
 
-def _signals() -> progress.Signals:
-    def reported(name: str, most: float) -> float | None:
-        number = finite_number(request.form.get(name, ""))
-        return number if number is not None and 0 <= number <= most else None
+def _reported(name: str, most: float) -> float | None:
+    number = finite_number(request.form.get(name, ""))
+    return number if number is not None and 0 <= number <= most else None
 
+
+def _signals() -> progress.Signals:
     return progress.Signals(
-        browser_seconds=reported("seconds", _LONGEST_PAGE_SECONDS),
-        tab_leaves=int(reported("tab_leaves", 10_000) or 0),
-        pastes=int(reported("pastes", 10_000) or 0),
-        automated=bool(reported("automated", 1)),
+        browser_seconds=_reported("seconds", _LONGEST_PAGE_SECONDS),
+        tab_leaves=int(_reported("tab_leaves", 10_000) or 0),
+        pastes=int(_reported("pastes", 10_000) or 0),
+        automated=bool(_reported("automated", 1)),
     )
 
 

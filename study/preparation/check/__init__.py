@@ -9,6 +9,7 @@ from protostudy.design.sample import Sample
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.folders import StudyFolder, study_names
 from protostudy.formats.bundle import read_bundle
+from study.definition.page_pictures import page_pictures
 from study.definition.snapshot import PAGES, Snapshot, read_page
 from study.preparation.analysis_plan import uncollected_outcomes
 from study.preparation.check import draw, stimuli, terms, translation, wording
@@ -43,10 +44,10 @@ def check_study(folder: StudyFolder) -> Findings:
         refuse_renamed(folder.name, if_closed=False)
     except UserError as error:
         found.errors.append(error)
-    pages = []
+    pages, texts = [], {}
     for name in PAGES:
         try:
-            read_page(folder, name)
+            texts[name] = read_page(folder, name)
             pages.append(folder.pages / f"{name}.md")
         except UserError as error:
             found.errors.append(error)
@@ -56,13 +57,15 @@ def check_study(folder: StudyFolder) -> Findings:
         *terms.recruiting(draft, folder.name),
         *terms.foreign_currency(draft, closed=True),
         *terms.pay(draft),
+        *terms.waiting(draft),
         *_unknown_barred_studies(draft),
     ]
     sample = _check_bundle(folder, draft, found)
     spoiling = list(uncollected_outcomes(draft.settings, sample, draft.file))
     if sample:
         spoiling += [
-            *wording.unknown_error_rate(draft, pages, sample),
+            *wording.unfilled_variables(draft, pages, sample),
+            *page_pictures(folder, draft.settings, sample, texts)[1],
             *translation.lost_variables(draft, sample, essential=True),
         ]
     snapshot = None if found.errors else current_snapshot(folder)
@@ -89,6 +92,7 @@ def _check_bundle(folder: StudyFolder, draft: Draft, found: Findings) -> Sample 
     found.warnings += [
         *stimuli.own_examples(folder, draft, sample, bundle),
         *stimuli.unknown_labels(draft, bundle),
+        *stimuli.unknown_headings(draft, bundle),
     ]
     # A draw that had to leave a method out says nothing of the conditions that show it.
     if not sample or problems or draft.settings.methods != sample.bundle.methods.keys():

@@ -51,10 +51,12 @@ def _flaws(
 
 
 def _notes(design: Design, sample: Sample, fresh: Sample | None, bundle: Bundle) -> Iterator[str]:
-    if not bundle.group_sets and len(bundle.labels) == 2:
+    classes = not any(task.variant.numeric for task in design.tasks)
+    classes &= not any(item.options for item in bundle.items)
+    if classes and not bundle.group_sets and len(bundle.labels) == 2:
         yield _positive(design, sample)
     if not _follows_the_alphabet(sample, fresh):
-        yield from filter(None, [_left_out(sample, bundle)])
+        yield from filter(None, [classes and _left_out(sample, bundle)])
         if not fresh or fresh.strata != sample.strata:
             yield f"{_KEPT}, although the bundle would now give others. {_DRAW_AGAIN}"
     for task in design.tasks:

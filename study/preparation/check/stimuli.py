@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from protostudy.advice import BUILT_IN
 from protostudy.design import Condition, Design
 from protostudy.design.sample import Sample
 from protostudy.design.sampling import EarlierDraws, draw_sample
@@ -81,12 +82,13 @@ def own_examples(
 
 
 def _shown(item: Item, method: Method, looks: dict[str, str]) -> set[str]:
-    draws = (method.items.get(item.id, ()), *method.groups.get(item.truth, ()))
+    own = (part.items.get(item.id, ()) for part in method.parts())
+    draws = (*own, *method.groups.get(item.truth, ()))
     return {looks[pick.example] for picks in draws for pick in picks}
 
 
 def _look(stimulus: Stimulus) -> str:
-    return " ".join([stimulus.image or "", *(stimulus.text or "").casefold().split()])
+    return " ".join([stimulus.image or "", *stimulus.written.casefold().split()])
 
 
 def unknown_labels(draft: Draft, bundle: Bundle) -> Iterator[UserError]:
@@ -95,3 +97,11 @@ def unknown_labels(draft: Draft, bundle: Bundle) -> Iterator[UserError]:
         if label not in known:
             cause = f"The bundle has no label {label!r}, so this wording is never shown."
             yield draft.problem(f"words.labels.{label}", cause, suggest(label, known))
+
+
+def unknown_headings(draft: Draft, bundle: Bundle) -> Iterator[UserError]:
+    known = [*BUILT_IN, *bundle.methods]
+    for name in draft.settings.words.headings:
+        if name not in known:
+            cause = f"There is no panel {name!r}, so this heading is never shown."
+            yield draft.problem(f"words.headings.{name}", cause, suggest(name, known))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from protostudy.design.phases import source_of
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.money import Money
 from study.preparation.analysis_plan import describe_tests
@@ -57,6 +58,20 @@ def pay(draft: Draft) -> Iterator[UserError]:
                 f"{settings.reward * (60 / minutes)} an hour, under {whose} of {least}.",
                 f"Pay at least {enough}.",
             )
+
+
+def waiting(draft: Draft) -> Iterator[UserError]:
+    """Waits are paid time too."""
+    settings = draft.settings
+    for task in settings.tasks if not draft.problems else ():
+        counts = (source_of(p, task.phases).count or 0 for p in task.phases if p.ask and p.advice)
+        trials = (sum(counts) or settings.items.per_participant) / task.blocks
+        waits = [
+            sum(task.conditions[n].wait_seconds or 0 for n in met) for met in task.met_together
+        ]
+        if (minutes := trials * max(waits) / 60) >= settings.minutes:
+            cause = f"In {task.name}, the waits alone take {minutes:.0f} minutes."
+            yield draft.problem("minutes", cause, "Raise it, and the reward with it.")
 
 
 def foreign_currency(draft: Draft, *, closed: bool) -> Iterator[UserError]:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError
+from protostudy.helpers.markdown import link_addresses
 from protostudy.helpers.text import VARIABLE, listed
 from protostudy.trial import ESSENTIAL, Trial, TrialPart, TrialWords
+from study.definition.page_pictures import advice_in_markdown
 from study.definition.settings import StudyFile
 from study.definition.words import TRIAL_PARTS, Words
 from study.preparation.check.draft import Draft
@@ -42,9 +44,9 @@ def left_in_english(draft: Draft, sample: Sample) -> Iterator[UserError]:
 def words_in_use(settings: StudyFile, sample: Sample) -> list[str]:
     """The keys of `[words]` that this study's participants can meet."""
     of_variants = _keys_of(TRIAL_PARTS)
-    used = Words.model_fields.keys() - of_variants - _of_absent_pages(settings, sample)
-    used.update(_on_trials(settings, sample))
-    return [key for key in Words.model_fields if key in used and key != "labels"]
+    used = (Words.model_fields.keys() - of_variants) | set(_on_trials(settings, sample))
+    used -= {"labels", "headings", *_of_absent_pages(settings, sample)}
+    return [key for key in Words.model_fields if key in used]
 
 
 def _keys_of(parts: Iterable[TrialPart | type[TrialPart]]) -> set[str]:
@@ -52,7 +54,7 @@ def _keys_of(parts: Iterable[TrialPart | type[TrialPart]]) -> set[str]:
 
 
 def _on_trials(settings: StudyFile, sample: Sample) -> Iterator[str]:
-    bundle, item = sample.bundle, sample.bundle.items[0]
+    bundle, item = sample.bundle, sample.scored()[0]
     for task in settings.tasks:
         kind, answer = task.variant, task.answer_format(bundle)
         advice = [each for c in task.conditions.values() for each in c.advice(bundle)]
@@ -63,19 +65,34 @@ def _on_trials(settings: StudyFile, sample: Sample) -> Iterator[str]:
 
 def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
     tasks, rated = settings.tasks, any(task.rate_conditions for task in settings.tasks)
-    kinds = {*(q.kind for q in settings.questions), *(check.kind for check in settings.checks)}
+    questions = [*settings.questions, *(asked for task in tasks for asked in task.questions)]
+    kinds = {*(asked.kind for asked in questions), *(check.kind for check in settings.checks)}
     recruiters = settings.recruiters.accepted().values()
+    reveals = {task.reveal(name) for task in tasks for name in task.conditions}
+    estimates = any(task.variant.numeric for task in tasks)
+    told = [t.variant for t in tasks if t.practice or any(p.feedback for p in t.phases)]
+    taught = [t.variant.model_role for t in tasks if not all(p.ask for p in t.procedure)]
+    texts = (text for *_, text in advice_in_markdown(settings, sample))
     shown = {
         "quiz quiz_tries quiz_wrong failed_quiz": settings.quiz,
-        "questions": settings.questions or rated,
-        "optional": rated or not all(question.required for question in settings.questions),
-        "number_needed number_too_low number_too_high": "number" in kinds,
+        "questions": settings.questions or settings.scales or rated,
+        "optional": rated or not all(asked.required for asked in questions),
+        "number_needed number_too_low number_too_high": "number" in kinds or estimates,
+        "number_off_step": estimates,
         "text_too_long": rated or "text" in kinds,
-        "check": "instruction" in kinds,
+        "check check_number": "instruction" in kinds,
         "statement agreement": "nonsense" in kinds,
-        "part": any(task.blocks > 1 for task in tasks),
-        "practice feedback_right feedback_wrong": any(task.practice for task in tasks),
-        "first_answer": any(task.answer_first for task in tasks),
+        "part": any(task.blocks > 1 and task.order == "blocked" for task in tasks),
+        "practice": any(task.practice for task in tasks),
+        "feedback_right feedback_wrong": any(not kind.numeric for kind in told),
+        "feedback_number": any(kind.numeric for kind in told),
+        "lesson": taught,
+        "lesson_model": "target" in taught,
+        "lesson_answer": set(taught) - {"target"},
+        "first_answer": "after_answer" in reveals,
+        "reveal": "on_demand" in reveals,
+        "wait": "after_wait" in reveals,
+        "links_notice": any(map(link_addresses, texts)),
         "confidence confidence_scale": any(task.confidence for task in tasks),
         "pause pause_text": any(task.break_every for task in tasks),
         "rating rating_scale comment": rated,

@@ -10,11 +10,10 @@ from protostudy.errors import UserError, suggest
 from protostudy.helpers.files import read_text
 from protostudy.helpers.schema import place_of
 from protostudy.helpers.text import VARIABLE
+from study.definition.variables import PAGE_VARIABLES, sharing_instructions, variables
 from study.definition.words import Words
 from study.preparation.check.draft import Draft, Location
 from study.recruiters import RECRUITERS
-
-PAGE_VARIABLES = ("minutes", "reward", "items", "model_wrong")
 
 # Capitals in square brackets, unless they are a Markdown link's text or reference.
 _PLACEHOLDER = re.compile(
@@ -39,15 +38,30 @@ def in_settings(draft: Draft) -> Iterator[UserError]:
             yield draft.problem(place_of(at), cause, "Paste your own from the recruiter's site.")
 
 
-def unknown_error_rate(draft: Draft, pages: Iterable[Path], sample: Sample) -> Iterator[UserError]:
-    if sample.has_predictions:
-        return
-    texts = [(draft.file, place_of(at), text) for at, text in _written(draft)]
-    texts += [(path, place, line) for path in pages for place, line in _lines(path)]
-    for file, place, text in texts:
-        if "model_wrong" in VARIABLE.findall(text):
-            cause = "Nothing fills {{ model_wrong }}, since the items lack a model's prediction."
-            yield UserError(cause, file=file, place=place, remedy="Remove the sentence.")
+def unfilled_variables(draft: Draft, pages: Iterable[Path], sample: Sample) -> Iterator[UserError]:
+    """Those that have no value, or several, under the conditions that share their text."""
+    settings, every = draft.settings, list(draft.settings.conditions)
+    texts = [(path, place, line, every) for path in pages for place, line in _lines(path)]
+    texts += [(draft.file, "words.summary", settings.words.summary, every)]
+    texts += [
+        (
+            draft.file,
+            place,
+            text,
+            [o for name in names for o in sharing_instructions(settings, name)],
+        )
+        for place, text, names in settings.instructions()
+    ]
+    for file, place, text, conditions in texts:
+        for name in (name for name in PAGE_VARIABLES if name in VARIABLE.findall(text)):
+            if name in variables(settings, sample, conditions):
+                continue
+            why, remedy = "the items lack a model's prediction of a label", "Remove the sentence."
+            if any(name in variables(settings, sample, [each]) for each in conditions):
+                why = "it differs between the conditions that show this text"
+                remedy = "Move the sentence into each condition's `instructions`, or write it out."
+            cause = f"Nothing fills {{{{ {name} }}}}, since {why}."
+            yield UserError(cause, file=file, place=place, remedy=remedy)
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:
@@ -56,20 +70,16 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def _written(draft: Draft) -> Iterator[tuple[Location, str]]:
-    shown = {"title", "tasks", "quiz", "checks", "questions", "words", "recruiters"}
+    shown = {"title", "tasks", "quiz", "checks", "questions", "scales", "words", "recruiters"}
     return _texts(draft.settings.model_dump(include=shown, exclude_unset=True), ())
 
 
-def _leftovers(text: str, variables: Collection[str]) -> Iterator[tuple[str, str]]:
+def _leftovers(text: str, known: Collection[str]) -> Iterator[tuple[str, str]]:
     for placeholder in _PLACEHOLDER.findall(text):
         yield f"Participants would see the placeholder {placeholder}.", "Write your own text."
     for braces in _BRACES.finditer(text):
-        if (name := braces[1].strip()) not in variables:
-            remedy = (
-                suggest(name, variables)
-                if variables
-                else "No variable works here, so write it out."
-            )
+        if (name := braces[1].strip()) not in known:
+            remedy = suggest(name, known) if known else "No variable works here, so write it out."
             yield f"Nothing fills the variable {braces[0]}.", remedy
 
 

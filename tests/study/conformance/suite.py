@@ -22,7 +22,7 @@ from study.definition.snapshot import take_snapshot
 from study.definition.words import Words
 from study.export import load_export
 from study.pages.build import build_page
-from study.pages.steps import arm_steps
+from study.pages.sequence import arm_steps
 from study.preparation.documents import DOCUMENTS
 from study.storage.tables import Participant, db
 from tests.browsing import assert_accessible

@@ -1,0 +1,29 @@
+"""How far people's estimates are from the truth."""
+
+from analysis.outcomes.base import Chart, Outcome, OutcomeFamily, Trials
+
+
+class Error(OutcomeFamily):
+    rank = 0
+    outcomes = (
+        Outcome(
+            "error",
+            "absolute error",
+            "How far the answer is from the truth, in the answer’s unit. Lower is better.",
+            lambda a: a.scores("response"),
+            "amount",
+            suits=lambda kind: kind.numeric,
+        ),
+        Outcome(
+            "error_first",
+            "absolute error before advice",
+            "Scores the answer given first.",
+            lambda a: a.scores("first_response"),
+            "amount",
+            suits=lambda kind: kind.numeric,
+            asked=Trials.ask_twice,
+        ),
+    )
+    charts = (
+        Chart("advice", "Before and after the advice", "Absolute error", ("error_first", "error")),
+    )

@@ -1,0 +1,26 @@
+"""The model's probability for its own answer."""
+
+from protostudy.advice.base import Advice
+from protostudy.trial import Trial, TrialWords
+
+
+class ConfidenceWords(TrialWords):
+    model_confidence: str = "The model’s confidence:"
+    percent: str = "{{ number }}%"
+
+
+class Confidence(Advice):
+    words = ConfidenceWords
+    built_in = True
+    needs = ("confidence",)
+
+    def show(self, trial: Trial, candidate: str | None = None) -> int:
+        """In per cent. Rounding never turns a doubt into a certainty."""
+        confidence = trial.item.confidence or 0
+        return min(round(100 * confidence), 100 if confidence == 1 else 99)
+
+    def heading(self, words: ConfidenceWords) -> str:
+        return words.model_confidence
+
+    def describe(self) -> str:
+        return "the model’s confidence"

@@ -1,0 +1,30 @@
+"""A heat map, or any other figure, at its full size."""
+
+from protostudy.advice.base import Advice
+from protostudy.formats.bundle import ImageName
+from protostudy.helpers.schema import Record
+from protostudy.trial import Trial, TrialWords
+
+
+class PictureWords(TrialWords):
+    figure: str = "The model’s explanation"
+
+
+class Figure(Record):
+    image: ImageName
+    note: str | None = None
+
+
+class Picture(Advice):
+    words = PictureWords
+    row = Figure
+    most_rows = 6
+
+    def show(self, trial: Trial, candidate: str | None = None) -> list[Figure] | None:
+        return self.rows(trial.item, candidate) or None
+
+    def heading(self, words: PictureWords) -> str:
+        return words.figure
+
+    def describe(self) -> str:
+        return f"a picture from method “{self.source}”"

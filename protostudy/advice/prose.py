@@ -1,0 +1,52 @@
+"""A rationale, a rule or a list of sources, in Markdown."""
+
+from collections.abc import Iterator, Sequence
+
+from markupsafe import Markup
+
+from protostudy.advice.base import Advice
+from protostudy.formats.bundle import Item
+from protostudy.helpers.markdown import link_addresses, render
+from protostudy.helpers.schema import Record
+from protostudy.trial import Trial, TrialWords
+
+_LONGEST = 10_000
+"""Characters for one item, over all its rows."""
+
+
+class ProseWords(TrialWords):
+    prose: str = "What the model says"
+
+
+class Passage(Record):
+    text: str
+
+
+class Prose(Advice):
+    words = ProseWords
+    row = Passage
+    most_rows = 20
+
+    def show(self, trial: Trial, candidate: str | None = None) -> Markup | None:
+        text = "\n\n".join(self.markdown(trial.item, candidate))
+        return render(text, trial.pictures) if text else None
+
+    def heading(self, words: ProseWords) -> str:
+        return words.prose
+
+    def describe(self) -> str:
+        return f"a text from method “{self.source}”"
+
+    def markdown(self, item: Item, candidate: str | None = None) -> list[str]:
+        return [passage.text for passage in self.rows(item, candidate)]
+
+    @classmethod
+    def check_rows(cls, rows: Sequence[Passage], item: Item) -> Iterator[tuple[int, str]]:
+        yield from super().check_rows(rows, item)
+        if (length := sum(len(passage.text) for passage in rows)) > _LONGEST:
+            yield 0, f"The item's prose has {length:,} characters. Shorten it to {_LONGEST:,}."
+            return
+        for index, passage in enumerate(rows):
+            for link in link_addresses(passage.text):
+                if not link.lower().startswith(("https://", "http://", "mailto:")):
+                    yield index, f"The link {link!r:.60} leads nowhere. Start it with https://."

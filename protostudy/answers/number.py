@@ -1,0 +1,106 @@
+"""A number, typed or set on a slider. Neither starts with a value, which would anchor people."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import PositiveFloat, model_validator
+
+from protostudy.answers.base import AnswerFormat
+from protostudy.helpers.text import fill, finite_number, plain_number
+from protostudy.trial import Essential, Trial, TrialWords
+from protostudy.trial.fields import LARGEST_NUMBER, Choices, Field
+
+
+class NumberWords(TrialWords):
+    check_number: Essential = "This is an attention check. Please answer {{ number }}."
+
+
+class Number(AnswerFormat):
+    """A number, for an `estimation` task."""
+
+    words = NumberWords
+    numeric = True
+
+    kind: Literal["number"]
+    min: float | None = None
+    """The least answer."""
+    max: float | None = None
+    """The greatest answer."""
+    step: PositiveFloat | None = None
+    """Answers are multiples of this, counted from `min`. If unset, any number will do."""
+    slider: bool = False
+    """Also show a slider from `min` to `max`. Without JavaScript, the number is typed."""
+    unit: str = ""
+    """Shown after every number, such as `"kg"`."""
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        if self.slider and (self.min is None or self.max is None):
+            raise ValueError("A slider needs both ends. Set `min` and `max`.")
+        low, high = self._range
+        if low >= high:
+            raise ValueError("`min` is not below `max`. Correct them.")
+        if self.step and self.step > high - low:
+            raise ValueError("`step` is longer than the way from `min` to `max`. Shorten it.")
+        return self
+
+    @property
+    def measured_in(self) -> str:
+        return self.unit
+
+    @property
+    def _range(self) -> tuple[float, float]:
+        return (
+            -LARGEST_NUMBER if self.min is None else self.min,
+            LARGEST_NUMBER if self.max is None else self.max,
+        )
+
+    def unused_words(self, yes: str | None) -> set[str]:
+        return {"no_idea", "check"}
+
+    def refusal(self, responses: Sequence[str]) -> str | None:
+        low, high = self._range
+        for response in responses:
+            if (number := finite_number(response)) is not None and not low <= number <= high:
+                return f"An item's true value is {response}, which is outside `min` and `max`."
+        return None
+
+    def field(self, question: str, choices: Choices, trial: Trial) -> Field:
+        limits = self.model_dump(exclude={"kind"})
+        return Field("answer", "number", question, key="response", **limits)
+
+    def describe(self) -> str:
+        limits = {"from": self.min, "up to" if self.min is None else "to": self.max}
+        span = [f"{word} {plain_number(end)}" for word, end in limits.items() if end is not None]
+        how = "on a slider" if self.slider else "as a number"
+        unit = [f"(in {self.unit})"] * bool(self.unit)
+        return " ".join([how, *span, *unit]) + ", with no preset value"
+
+    def attention_check(self, field: Field, asked: int, trial: Trial[NumberWords]) -> Field:
+        (low, high), share = self._range, (asked % 9 + 1) / 10
+        # A range that is open at one end has no middle to ask for.
+        if self.min is None:
+            low = min(0, high - 100)
+        if self.max is None:
+            high = low + 100
+        wanted = self._nearest(float(f"{low + share * (high - low):.3g}"))
+        question = fill(trial.words.check_number, number=wanted)
+        return replace(field, question=question, key="passed", expects=float(wanted))
+
+    def simulate(self, field: Field, target: str, right: bool, rng: np.random.Generator) -> str:
+        """A wrong answer misses by up to a third of the range, or of the target."""
+        truth, (low, high) = float(target), self._range
+        extent = abs(truth) + 1 if self.min is None or self.max is None else high - low
+        miss = 0 if right else extent * rng.uniform(0.05, 0.33) * rng.choice([-1, 1])
+        return self._nearest(truth + miss if low <= truth + miss <= high else truth - miss)
+
+    def _nearest(self, number: float) -> str:
+        """The answer that can be given."""
+        (low, high), start = self._range, self.min or 0
+        number = min(max(number, low), high)
+        if self.step:
+            number = start + round((number - start) / self.step) * self.step
+            number -= self.step * (float(plain_number(number)) > high)
+        return plain_number(number)

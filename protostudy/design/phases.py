@@ -1,0 +1,68 @@
+"""The phases of a task: learning, tests, and the same items again."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from protostudy.errors import suggest
+from protostudy.helpers.schema import Name, Settings
+
+
+class Phase(Settings):
+    """A run of trials. Without phases, a task is one scored phase with advice."""
+
+    name: Name
+    """Names the phase in the export."""
+    count: int | None = Field(None, ge=1, le=500)
+    """New items for each participant. Within subjects, the conditions share them equally."""
+    items_of: str | None = None
+    """Instead of `count`, the items of this earlier phase again, in a new order."""
+    ask: bool = True
+    """If false, each item is shown with its right answer, and nothing is asked."""
+    advice: bool = True
+    """Show the condition's advice."""
+    feedback: bool = False
+    """Give the right answer after each trial."""
+    instructions: str = ""
+    """Markdown that is shown on a page before the phase."""
+
+    @model_validator(mode="after")
+    def _has_items(self) -> Self:
+        if (self.count is None) == (self.items_of is None):
+            raise ValueError("A phase has new items or earlier ones. Set `count` or `items_of`.")
+        if self.feedback and not self.ask:
+            raise ValueError("Nothing is asked, so there is no feedback. Remove `feedback`.")
+        return self
+
+
+WHOLE_TASK = Phase.model_construct(name="")
+"""The one phase of a task that names none."""
+
+
+def source_of(phase: Phase, phases: Sequence[Phase]) -> Phase:
+    """The phase that first shows this one's items."""
+    earlier = phases[: phases.index(phase)]
+    named = next((other for other in earlier if other.name == phase.items_of), None)
+    return source_of(named, phases) if named else phase
+
+
+def new_items(phases: Sequence[Phase], *, scored: bool) -> dict[str, int]:
+    """How many each phase brings: of those that are asked about in some phase, or in none."""
+    asked = {source_of(phase, phases).name for phase in phases if phase.ask}
+    return {p.name: p.count for p in phases if p.count and (p.name in asked) == scored}
+
+
+def phase_problems(phases: Sequence[Phase], blocks: int) -> Iterator[str]:
+    names = [phase.name for phase in phases]
+    for place, phase in enumerate(phases):
+        if phase.name in names[:place]:
+            yield f"Two phases are named {phase.name!r}. Rename one."
+        if phase.items_of is not None and phase.items_of not in names[:place]:
+            cause = f"Phase {phase.name!r} repeats {phase.items_of!r}, which is no earlier phase."
+            yield f"{cause} {suggest(phase.items_of, names[:place])}"
+        if phase.count and phase.count % blocks:
+            cause = f"{blocks} conditions cannot share the {phase.count} items of {phase.name!r}."
+            yield f"{cause} Make its `count` a multiple of {blocks}."
+    if phases and not any(phase.ask for phase in phases):
+        yield "No phase asks anything. Add one without `ask = false`."

@@ -1,0 +1,77 @@
+"""Predicting the model's output on an edited copy of an item whose output is shown."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import TYPE_CHECKING, cast
+
+from protostudy.formats.bundle import Bundle, Item, Stimulus
+from protostudy.tasks.base import Misfit, TaskKind
+from protostudy.trial import Trial, TrialWords
+
+if TYPE_CHECKING:
+    from protostudy.design import Task
+
+# Chinese, Japanese and Thai have no spaces between words, so they are compared by character.
+_TOKEN = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]+|.", re.DOTALL)
+
+
+class CounterfactualWords(TrialWords):
+    original: str = "The original"
+    original_answer: str = "The model’s answer on the original:"
+    edited: str = "An edited copy"
+    edited_key: str = "What is new is in a box."
+
+
+@dataclass(frozen=True)
+class Edit:
+    original: Stimulus
+    answer: str
+    """The model's, on the original."""
+    text: list[tuple[str, bool]]
+    """The copy's text in pieces, each with whether it is new."""
+    fields: list[str]
+    """Those of the copy's record that are new."""
+
+
+class Counterfactual(TaskKind):
+    words = CounterfactualWords
+    action = "predict the model’s output for an edited copy of"
+    scoring = "equal the model’s prediction for the copy"
+    always_shows = "the model’s answer on the original"
+    main_outcome = "simulability"
+    model_role = "target"
+    needs_prediction = True
+    shows_original = True
+
+    def target(self, truth: str, prediction: str | None) -> str:
+        return str(prediction)
+
+    def stratum(self, item: Item, original: Item | None) -> str:
+        """Otherwise, always repeating the model's answer could beat chance."""
+        return "same" if original and original.prediction == item.prediction else "changed"
+
+    def show(self, trial: Trial) -> Edit:
+        copy, original = trial.item, cast(Item, trial.original)
+        return Edit(
+            Stimulus(text=original.text, image=original.image, record=original.record),
+            trial.label(str(original.prediction)),
+            list(_pieces(original.text or "", copy.text or "")),
+            [name for name, value in copy.record.items() if original.record.get(name) != value],
+        )
+
+    def check(self, task: "Task") -> Iterator[str]:
+        return self.refuse_prediction(task, "which this task shows for the original in any case")
+
+    def misfits(self, task: "Task", bundle: Bundle) -> Iterator[Misfit]:
+        if not any(item.original for item in bundle.items):
+            cause = "A counterfactual task needs edited copies, and no item has an original."
+            yield "kind", cause, "Import items whose `original` is the id of the item they edit."
+
+
+def _pieces(before: str, after: str) -> Iterator[tuple[str, bool]]:
+    old, new = _TOKEN.findall(before), _TOKEN.findall(after)
+    for change, _, _, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if piece := "".join(new[start:end]):
+            yield piece, change != "equal" and not piece.isspace()

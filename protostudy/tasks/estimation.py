@@ -1,0 +1,51 @@
+"""Estimating an amount, with or without the model's own estimate."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from protostudy.answers.number import Number
+from protostudy.formats.bundle import Bundle, Item
+from protostudy.helpers.text import finite_number
+from protostudy.tasks.base import Misfit, TaskKind
+from protostudy.trial import Trial, TrialWords
+from protostudy.trial.fields import Choices
+
+if TYPE_CHECKING:
+    from protostudy.design import Task
+
+
+class EstimationWords(TrialWords):
+    raises_estimate: str = "Raises the estimate"
+    lowers_estimate: str = "Lowers the estimate"
+
+
+class Estimation(TaskKind):
+    words = EstimationWords
+    action = "estimate a number for"
+    main_outcome = "error"
+    numeric = True
+
+    def is_correct(self, response: str, truth: str, prediction: str | None) -> bool:
+        return False
+
+    def score(self, response: str, truth: str, prediction: str | None) -> float:
+        return abs(float(response) - float(truth))
+
+    def stratum(self, item: Item, original: Item | None) -> str:
+        return "all"
+
+    def usual_answer(self, bundle: Bundle) -> Number:
+        return Number(kind="number")
+
+    def choices(self, trial: Trial) -> Choices:
+        return Choices({})
+
+    def sides(self, words: EstimationWords) -> tuple[str, str]:
+        return words.raises_estimate, words.lowers_estimate
+
+    def misfits(self, task: "Task", bundle: Bundle) -> Iterator[Misfit]:
+        for item in bundle.items:
+            if words := [answer for answer in item.answers if finite_number(answer) is None]:
+                cause = f"An estimation task needs numbers, and item {item.id!r} has {words[0]!r}."
+                yield "kind", cause, "Write every truth and prediction like 1234.5, with no unit."
+                return

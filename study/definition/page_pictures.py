@@ -1,0 +1,77 @@
+"""The pictures in `pages/` that a study's Markdown shows."""
+
+import io
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+
+from PIL import Image
+
+from protostudy.design.sample import Sample
+from protostudy.errors import UserError, suggest
+from protostudy.folders import StudyFolder
+from protostudy.helpers.markdown import picture_paths
+from study.definition.settings import StudyFile
+
+MOST_MEGABYTES = 5
+_SUFFIXES = {"PNG": "png", "JPEG": "jpg", "MPO": "jpg", "GIF": "gif"}
+
+
+def page_pictures(
+    folder: StudyFolder, settings: StudyFile, sample: Sample, pages: Mapping[str, str]
+) -> tuple[dict[str, str], list[UserError]]:
+    """The name under which each path is stored and served, and why any other cannot be shown."""
+    names, problems = {}, []
+    wanted = {
+        path: (file, place)
+        for file, place, markdown in _markdown(folder, settings, sample, pages)
+        for path in picture_paths(markdown)
+    }
+    for path, (file, place) in wanted.items():
+        try:
+            names[path] = _stored_name(folder.pages, path)
+        except UserError as error:
+            cause = f"The picture {path!r:.80} {error.cause}"
+            problems.append(UserError(cause, file=file, place=place, remedy=error.remedy))
+    return names, problems
+
+
+def _markdown(
+    folder: StudyFolder, settings: StudyFile, sample: Sample, pages: Mapping[str, str]
+) -> Iterator[tuple[Path, str | None, str]]:
+    """Each text, after its file and its place in that."""
+    for name, text in pages.items():
+        yield folder.pages / f"{name}.md", None, text
+    for place, text, _ in settings.instructions():
+        yield folder.study_file, place, text
+    for source, item, text in advice_in_markdown(settings, sample):
+        yield folder.bundle / "bundle.json", f"method {source!r}, item {item!r}", text
+
+
+def advice_in_markdown(settings: StudyFile, sample: Sample) -> Iterator[tuple[str, str, str]]:
+    """Each text, after its method and its item."""
+    bundle = sample.bundle
+    shown = {a.source: a for c in settings.conditions.values() for a in c.advice(bundle) if a.row}
+    for source, advice in shown.items():
+        for item in bundle.items:
+            for candidate in (None, *advice.method.candidates):
+                yield from ((source, item.id, text) for text in advice.markdown(item, candidate))
+
+
+def _stored_name(root: Path, written: str) -> str:
+    files = {file.relative_to(root).as_posix(): file for file in root.rglob("*") if file.is_file()}
+    if (file := files.get(PurePosixPath(written).as_posix())) is None:
+        others = [path for path in files if not path.endswith(".md")]
+        remedy = (
+            f"Put it there, and give its path from there. {suggest(written, others) * bool(others)}"
+        )
+        raise UserError("is not a file in pages/.", remedy=remedy.strip())
+    if file.stat().st_size > MOST_MEGABYTES * 10**6:
+        raise UserError(f"is larger than {MOST_MEGABYTES} MB.", remedy="Shrink it.")
+    content = file.read_bytes()
+    try:
+        with Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "GIF"]) as picture:
+            picture.load()
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        raise UserError("cannot be read.", remedy="Save it as PNG, JPEG or GIF.") from None
+    return f"{sha256(content).hexdigest()[:24]}.{_SUFFIXES[str(picture.format)]}"

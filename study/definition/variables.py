@@ -1,0 +1,33 @@
+"""What pages and instructions may refer to as `{{ name }}`."""
+
+from collections.abc import Collection
+
+from protostudy.design import Design
+from protostudy.design.sample import Sample
+
+PAGE_VARIABLES = ("minutes", "reward", "items", "bonus", "model_wrong")
+
+
+def variables(design: Design, sample: Sample, conditions: Collection[str]) -> dict[str, object]:
+    """Those that have one value under all of these conditions, for a text that they share."""
+    first, *others = [_under(design, sample, name) for name in conditions]
+    shared = {
+        key: value for key, value in first.items() if all(o.get(key) == value for o in others)
+    }
+    count = max(design.task_of(name).trials(design.items.per_participant) for name in conditions)
+    return {"minutes": f"{design.minutes:g}", "reward": design.reward, "items": count} | shared
+
+
+def sharing_instructions(design: Design, condition: str) -> tuple[str, ...]:
+    """The conditions among which a trial must not be told apart by its instructions."""
+    task = design.task_of(condition)
+    together = (names for names in task.met_together if condition in names)
+    return next(together) if task.order == "interleaved" else (condition,)
+
+
+def _under(design: Design, sample: Sample, condition: str) -> dict[str, object]:
+    found: dict[str, object] = {"bonus": design.bonus_rate(condition)}
+    wrong = sample.model_wrong(design.conditions[condition].model)
+    if wrong is not None and not design.task_of(condition).variant.numeric:
+        found["model_wrong"] = f"{wrong:.0%}"
+    return found
