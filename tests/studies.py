@@ -12,6 +12,7 @@ import sys
 import time
 from contextlib import suppress
 from itertools import product
+from pathlib import Path
 
 import httpx
 import tomli_w
@@ -24,6 +25,7 @@ from protostudy.formats.bundle import (
     Example,
     Item,
     Method,
+    ModelOutput,
     Pick,
     Provenance,
     write_bundle,
@@ -33,6 +35,7 @@ from study.preparation.launch import open_study
 from study.simulation.browser import find_form
 from study.storage.connection import open_database
 
+A_PICTURE = Path(__file__).parents[1] / "docs/images/trial.png"
 DECISION = {
     "name": "recognition",
     "question": "Is this spam?",
@@ -81,6 +84,61 @@ def text_bundle(labels=("ham", "spam"), positive="spam", each=6, text="Message {
         items=items,
         methods={"nearest": Method(items=picks)},
     )
+
+
+def with_rows(bundle, **methods):
+    """Each further method is a kind, and the rows that every item has."""
+    added = {
+        name: Method(kind=kind, rows={item.id: rows for item in bundle.items})
+        for name, (kind, rows) in methods.items()
+    }
+    return bundle.model_copy(update={"methods": bundle.methods | added})
+
+
+def with_items(bundle, change):
+    """`change` takes an item's number and the item, and gives its new fields."""
+    items = (item.model_copy(update=change(n, item)) for n, item in enumerate(bundle.items))
+    return bundle.model_copy(update={"items": tuple(items)})
+
+
+def rich_bundle(text="Message {}", **options):
+    """Texts with records, weights and prose. The model named weak is always wrong."""
+    bundle = text_bundle(text=text, **options)
+
+    def enrich(n, item):
+        wrong = next(label for label in bundle.labels if label != item.truth)
+        return {
+            "record": {text.format("α"): text.format(n), text.format("β"): ""},
+            "confidence": 0.75,
+            "models": {"weak": ModelOutput(prediction=wrong, confidence=0.55)},
+            "meta": {"level": "hard" if n % 3 else "easy"},
+        }
+
+    bars = [{"text": text.format(n), "score": score} for n, score in enumerate((0.2, -0.8, 0))]
+    passage = {"text": f"{text.format('')} [1](https://source.invalid/a)"}
+    return with_rows(
+        with_items(bundle, enrich), shap=("weights", bars), rationale=("prose", [passage])
+    )
+
+
+def number_bundle(text="Message {}"):
+    amounts = ("1234.5", "1357", "1791")
+    return rich_bundle(text, labels=amounts, positive=None, each=2)
+
+
+def candidate_bundle(text="Message {}"):
+    bundle = rich_bundle(text, labels=("wren", "lark", "swift"), positive=None, each=2)
+    methods = {
+        name: Method(kind=method.kind, candidates=dict.fromkeys(bundle.labels, method))
+        for name, method in bundle.methods.items()
+    }
+    return bundle.model_copy(update={"methods": methods})
+
+
+def edited_bundle(text="Message {}"):
+    """Every odd item edits one whose prediction is the same, or another by turns."""
+    bundle = rich_bundle(text)
+    return with_items(bundle, lambda n, _: {"original": f"item{n // 2 % 2 * 6}"} if n % 2 else {})
 
 
 def class_bundle(classes):
@@ -195,6 +253,12 @@ class Person:
         """The page's form, ready to send: first options, but the asked one in a check."""
         form = find_form(self.page.text)
         chosen = dict.fromkeys(re.findall(r'type="radio" name="(\w+)"', self.text), "1")
+        if number := re.search(r'type="number" required[^>]*', self.text):
+            least, asked = (
+                re.search(r' min="(.*?)"', number[0]),
+                re.search(r"answer (\S+)\.<", self.text),
+            )
+            chosen["answer"] = (asked or least or [None, "1"])[1]
         if asked := re.search(r"Please choose “(.*?)”", self.text):
             chosen["answer"] = re.search(rf'value="(\d+)"[^>]*>\s*<span>{asked[1]}<', self.text)[1]
         return form.action, form.hidden | chosen | values

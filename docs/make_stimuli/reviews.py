@@ -53,7 +53,10 @@ class Model:
         top = [n for n in (-abs(scores)).argsort(kind="stable")[:7] if scores[n]]
         marked = {vocabulary[n]: scores[n] for n in top if n in top[:4] or abs(scores[n]) > FAINT}
         by_likeness = (-(self.vectors @ vector.T).toarray()[:, 0]).argsort(kind="stable")
-        nearest = list({self.texts[n]: n for n in by_likeness[:20]}.values())[:2]
+        # Stock sentences repeat, so the second example shares none with the first.
+        first = set(self.texts[by_likeness[0]].split(". "))
+        other = next(n for n in by_likeness if not first & set(self.texts[n].split(". ")))
+        nearest = [by_likeness[0], other]
 
         spans: list[Row] = [
             {"item": name, "method": "words", "kind": "highlights"}

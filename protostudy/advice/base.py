@@ -24,7 +24,7 @@ class Advice(TrialPart, ABC):
     """The keys that it adds to a condition."""
     row: ClassVar[type[Record] | None] = None
     """One row of a method of this kind. Its fields are the columns that `import` reads."""
-    most_rows: ClassVar[int] = 0
+    most_rows: ClassVar[int] = 100
     """For one item, or one of its candidates."""
     needs: ClassVar[tuple[str, ...]] = ()
     """The fields that every item must have, if it is built in."""

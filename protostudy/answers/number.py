@@ -15,6 +15,7 @@ from protostudy.trial.fields import LARGEST_NUMBER, Choices, Field
 
 class NumberWords(TrialWords):
     check_number: Essential = "This is an attention check. Please answer {{ number }}."
+    slider: str = "Type a number, or click on the line."
 
 
 class Number(AnswerFormat):
@@ -58,7 +59,7 @@ class Number(AnswerFormat):
         )
 
     def unused_words(self, yes: str | None) -> set[str]:
-        return {"no_idea", "check"}
+        return {"no_idea", "check"} | (set() if self.slider else {"slider"})
 
     def refusal(self, responses: Sequence[str]) -> str | None:
         low, high = self._range

@@ -46,6 +46,9 @@ class Stimulus(Record):
     credit: Credit | None = None
     tags: tuple[str, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash((self.image, self.text))
+
     @field_validator("record")
     @classmethod
     def _fits_a_page(cls, record: dict[str, str]) -> dict[str, str]:

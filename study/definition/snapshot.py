@@ -69,9 +69,7 @@ class Snapshot(Record):
             "sample": pinned(self.sample, "sample", defaults=False, without=[PROVENANCE]),
             "pages": self.pages,
         }
-        twice = list(filter(self.settings.asks_first_confidence, self.settings.conditions))
-        later = {"pictures": self.pictures, "first confidence": twice}
-        content |= {key: value for key, value in later.items() if value}
+        content |= {"pictures": self.pictures} if self.pictures else {}
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]
 
     @cached_property
@@ -159,12 +157,13 @@ def _stamp(path: Path) -> tuple[int, ...]:
 @lru_cache(maxsize=16)
 def _read(folder: StudyFolder, earlier: tuple[Snapshot, ...], _stamps: object) -> Snapshot:
     settings, draws = read_settings(folder), [each.draw for each in earlier]
-    if earlier and "format" not in settings.model_fields_set:
-        # A file that names no format keeps the one that it had when the study began.
-        settings = settings.model_copy(update={"format": earlier[0].settings.format})
     sample = draw_sample(settings, read_bundle(folder), str(folder.study_file), draws)
     pages = {name: read_page(folder, name) for name in PAGES}
     pictures, _ = page_pictures(folder, settings, sample, pages)
-    return Snapshot(
+    snapshot = Snapshot(
         study=folder.name, settings=settings, sample=sample, pages=pages, pictures=pictures
     )
+    # The format decides what a first answer asks, so a version keeps the one that it began in.
+    begun = next((each for each in earlier if each.experiment == snapshot.experiment), snapshot)
+    kept = settings.model_copy(update={"format": begun.settings.format})
+    return snapshot.model_copy(update={"settings": kept})

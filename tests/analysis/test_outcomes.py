@@ -22,9 +22,9 @@ def family(request):
 
 def every_answer(kind):
     """Each pair of answers to each kind of item, with a `value` as a rating has."""
-    responses = [*kind.responses("ab"), UNSURE]
+    responses = [*kind.responses("12"), *[UNSURE] * (not kind.numeric)]
     columns = ["truth", "model_prediction", "first_response", "response"]
-    rows = pd.DataFrame(product("ab", "ab", responses, responses), columns=columns)
+    rows = pd.DataFrame(product("12", "12", responses, responses), columns=columns)
     facts = {"participant": "p", "item": "i", "condition": "c", "seconds": "2", "rating": "4"}
     return parse_responses(rows.assign(**facts, confidence="3"), Path()).assign(value=5.0)
 
@@ -54,7 +54,7 @@ def test_each_chart_has_outcomes_of_one_scale(family):
 
 
 @pytest.mark.parametrize(
-    "kind", [k for k in TASK_KINDS.values() if k.model_role == "adviser"], ids=lambda k: k.name
+    "kind", list(filter(OUTCOMES["over_reliance"].suits, TASK_KINDS.values())), ids=lambda k: k.name
 )
 def test_always_following_the_model_is_all_over_reliance_and_scores_as_the_model(kind):
     rows = every_answer(kind)

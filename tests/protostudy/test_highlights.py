@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from model.importer import import_bundle
 from model.pictures import PictureStore
-from protostudy.advice.highlights import Highlights
+from protostudy.advice.highlights import Highlights, HighlightsKeys
 from protostudy.errors import UserError
 from protostudy.formats.bundle import Method
 from protostudy.trial import Trial, TrialWords
@@ -29,7 +29,9 @@ def pieces(tmp_path):
         bundle = import_bundle(
             *(tmp_path / name for name in tables), PictureStore(tmp_path), None, 0
         )
-        shown = Highlights("own", bundle).show(Trial(bundle.items[0], bundle, TrialWords()))
+        shown = Highlights("own", bundle, HighlightsKeys()).show(
+            Trial(bundle.items[0], bundle, TrialWords())
+        )
         assert "".join(piece.text for piece in shown) == bundle.items[0].text
         return [(piece.text, piece.side, piece.strength) for piece in shown if piece.side]
 

@@ -8,7 +8,7 @@ import pytest
 from protostudy.design import Design
 from protostudy.design.answerer import Answerer, chance
 from protostudy.design.plans import arms, latin_square, plan_blocks
-from protostudy.design.sample import stratum
+from protostudy.design.pool import pool_of
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from tests.studies import DECISION, GROUPING, group_bundle, text_bundle
@@ -26,9 +26,10 @@ def counts(sample):
 
 
 def test_strata_follow_the_truth_and_the_prediction():
-    pairs = [("y", "y"), ("y", "n"), ("n", "n"), ("n", "y")]
-    assert [stratum(*pair, "y") for pair in pairs] == ["TP", "FN", "TN", "FP"]
-    assert [stratum("a", given, None) for given in "ab"] == ["a right", "a wrong"]
+    pool = pool_of(design(), text_bundle(("y", "n"), "y", each=1), "")
+    assert pool == {"TP": ["item0"], "FN": ["item1"], "TN": ["item3"], "FP": ["item2"]}
+    pool = pool_of(design(), text_bundle(tuple("abc"), None, each=1), "")
+    assert (pool["a right"], pool["a wrong"]) == (["item0"], ["item1", "item2"])
 
 
 @pytest.mark.parametrize("size", range(1, 8))

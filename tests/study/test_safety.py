@@ -172,7 +172,7 @@ def test_every_word_can_be_replaced(client):
     words = {
         name: "§" if isinstance(usual, str) else ["§"] * len(usual)
         for name, usual in Words()
-        if name != "labels"
+        if not isinstance(usual, dict)
     }
     task = DECISION | {"question": "§", "practice": 1, "confidence": True, "answer_first": True}
     folder = make_study(

@@ -106,6 +106,8 @@ def test_a_key_is_left_out_by_its_place_and_not_by_its_name():
 
 def test_no_key_of_format_1_is_lost_or_has_another_default_but_for_wording():
     def tables(schema, node, place):
+        if place.endswith(".candidates"):  # A method's parts are methods again.
+            return
         if "$ref" in node:
             table = schema["$defs"][node["$ref"].rpartition("/")[2]]
             yield from tables(schema, table, place)

@@ -17,7 +17,8 @@ from analysis.analyse import analyse
 from analysis.report.methods import methods
 from analysis.sources import load
 from protostudy.design.description import describe_task
-from protostudy.helpers.text import VARIABLE
+from protostudy.formats.bundle import ModelOutput
+from protostudy.helpers.text import VARIABLE, fill
 from study.definition.snapshot import take_snapshot
 from study.definition.words import Words
 from study.export import load_export
@@ -45,11 +46,15 @@ class Case:
     bundle: Callable = text_bundle
     """Takes `text`, a pattern for its texts."""
     shows_prediction: bool = False
+    shows_confidence: bool = False
+    images: dict | None = None
 
     def study(self, text="Message {}", task=None, **settings):
         usual = {"name": "tried", "question": "Which?", "conditions": {"armtried": self.condition}}
         tasks = [usual | self.task | (task or {})]
-        return make_study(bundle=self.bundle(text=text), tasks=tasks, **settings)
+        return make_study(
+            bundle=self.bundle(text=text), images=self.images, tasks=tasks, **settings
+        )
 
     def labels_as(self, pattern):
         return {label: pattern.format(n) for n, label in enumerate(self.bundle().labels)}
@@ -69,7 +74,8 @@ def body(snapshot, step, **facts):
     """A page's markup, as it would be if its item had other `facts`."""
     changed = snapshot.stored_as()
     changed.items[step.item] = snapshot.items[step.item].model_copy(update=facts)
-    return _BODY.render(page=build_page(changed, step), words=snapshot.settings.words, picture=str)
+    words = snapshot.settings.words
+    return _BODY.render(page=build_page(changed, step), words=words, picture=str, fill=fill)
 
 
 def walk(client):
@@ -96,7 +102,11 @@ class TrialPartSuite:
         labels = snapshot.sample.bundle.labels
         for step in steps_of(snapshot):
             assert len({body(snapshot, step, truth=label) for label in labels}) == 1
-            assert body(snapshot, step, tags=("tagged",)) == body(snapshot, step)
+            unseen = {"tags": ("tagged",), "meta": {"level": "hard"}}
+            unseen["models"] = {"other": ModelOutput(prediction=labels[0], confidence=0.1)}
+            assert body(snapshot, step, **unseen) == body(snapshot, step)
+            by_confidence = {body(snapshot, step, confidence=share) for share in (0.6, 0.9)}
+            assert len(by_confidence) == 1 + case.shows_confidence
             by_prediction = {body(snapshot, step, prediction=label) for label in labels}
             assert len(by_prediction) == (len(labels) if case.shows_prediction else 1)
 
@@ -115,7 +125,7 @@ class TrialPartSuite:
         folder = case.study(HOSTILE + " {}", task, words=words, checks=[{}])
         pages = list(walk(client))
         set_password()
-        item = next(iter(take_snapshot(folder).items))
+        item = next(iter(take_snapshot(folder).strata))
         pages += [Researcher(client).log_in().get("/admin/s/spam/item", id=item).page.text]
         command("ethics", "spam")
         pages += [(folder.path / "ethics.html").read_text("utf-8")]
@@ -153,12 +163,18 @@ class TrialPartSuite:
         folder = case.study(task={"practice": 1}, checks=[{}], analysis={"draws": 100})
         command("simulate", "spam", "--participants", 3, "--accuracy", f"armtried={accuracy}")
         responses = load_export("spam").responses
-        assert responses["correct"].tolist() == [str(accuracy)] * 12
+        kind = take_snapshot(folder).settings.tasks[0].variant
+        right = 0 if kind.numeric else accuracy
+        assert responses["correct"].tolist() == ["" if kind.numeric else str(right)] * 12
         assert ((responses["response"] == responses["target"]) == accuracy).all()
         with app.app_context():
-            assert db.session.scalar(select(func.sum(Participant.correct))) == 12 * accuracy
-        main = take_snapshot(folder).settings.tasks[0].variant.main_outcome
-        assert analyse(load(folder)).tasks["tried"][main].conditions["armtried"].mean == accuracy
+            assert db.session.scalar(select(func.sum(Participant.correct))) == 12 * right
+        mean = analyse(load(folder)).tasks["tried"][kind.main_outcome].conditions["armtried"].mean
+        if kind.numeric:
+            errors = responses["response"].astype(float) - responses["truth"].astype(float)
+            assert mean == pytest.approx(errors.abs().mean())
+        else:
+            assert mean == accuracy
 
     def test_every_document_has_its_description(self, case, client):
         folder = case.study(analysis={"draws": 100})
@@ -186,7 +202,7 @@ def translated(word):
     return {
         key: phrase(text) if isinstance(text, str) else [phrase(t, n) for n, t in enumerate(text)]
         for key, text in Words()
-        if key != "labels"
+        if not isinstance(text, dict)
     }
 
 

@@ -19,9 +19,8 @@ class TestAnswerFormat(TrialPartSuite):
         snapshot = take_snapshot(case.study(opened=False))
         answer = snapshot.settings.tasks[0].answer
         assert (type(answer), answer.kind) == (variant, variant.name)
-        meanings = [
-            o.meaning for o in build_page(snapshot, steps_of(snapshot)[0]).fields[0].options
-        ]
+        field = build_page(snapshot, steps_of(snapshot)[0]).fields[0]
+        meanings = [option.meaning for option in field.options] or [{field.key: 1}]
         assert all(meaning.keys() <= CODEBOOK["responses"].keys() for meaning in meanings)
         assert (UNSURE in [meaning["response"] for meaning in meanings]) == answer.offers_unsure
 

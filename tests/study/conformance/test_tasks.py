@@ -1,12 +1,13 @@
 import pytest
 
 from analysis.outcomes import OUTCOMES
+from analysis.report.wording import heading
 from protostudy.design.description import describe_task
 from protostudy.formats.bundle import UNSURE
 from protostudy.tasks import TASK_KINDS
 from study.definition.snapshot import take_snapshot
 from study.pages.build import build_page
-from study.pages.trials import is_correct
+from study.pages.trials import is_correct, target_text, trial_at
 from tests.studies import Person
 from tests.study.conformance.suite import TrialPartSuite, steps_of
 from tests.support import command
@@ -25,11 +26,16 @@ class TestTaskKind(TrialPartSuite):
         for step in steps_of(snapshot):
             offered = {o.meaning["response"] for o in build_page(snapshot, step).fields[0].options}
             assert offered <= {*variant.responses(snapshot.sample.bundle.labels), UNSURE}
-            assert sum(is_correct(snapshot, step, response) for response in offered) == 1
+            right = sum(is_correct(snapshot, step, response) for response in offered)
+            assert right == (0 if variant.numeric else 1)
 
     def test_feedback_names_the_right_response(self, variant, case):
         snapshot = take_snapshot(case.study(task={"practice": 1}, opened=False))
         (step,) = steps_of(snapshot, "feedback")
+        assert target_text(*trial_at(snapshot, step)) in build_page(snapshot, step).notice
+        if variant.numeric:
+            assert "You answered 12" in build_page(snapshot, step, {"response": 12}).notice
+            return
         options = build_page(snapshot, step.replace(page="practice")).fields[0].options
         notices = {
             is_correct(snapshot, step, option.meaning["response"]): page.notice
@@ -41,7 +47,8 @@ class TestTaskKind(TrialPartSuite):
     def test_a_prediction_that_it_shows_by_itself_is_described(self, variant, case):
         snapshot = take_snapshot(case.study(opened=False))
         described = describe_task(snapshot.settings.tasks[0], snapshot.sample)
-        assert ("the model’s" in described.conditions["armtried"]) == case.shows_prediction
+        shows = case.shows_prediction or variant.shows_original
+        assert ("the model’s" in described.conditions["armtried"]) == shows
 
     def test_its_outcomes_exist(self, variant):
         assert all(
@@ -54,4 +61,4 @@ class TestTaskKind(TrialPartSuite):
         command("export", "spam", "--out", tmp_path / "export")
         table = tmp_path / "export/responses.csv"
         printed = command("report", table, "--any-label", "--draws", 100, "--out", tmp_path / "out")
-        assert f"tried: {variant.main_outcome.capitalize()} was " in printed
+        assert f"tried: {heading(variant.main_outcome)} was " in printed

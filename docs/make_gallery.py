@@ -1,0 +1,68 @@
+"""Take the gallery's pictures: `python docs/make_gallery.py PATH_TO_CHROMIUM`."""
+
+import io
+import logging
+import os
+import sys
+import tempfile
+from pathlib import Path
+from threading import Thread
+
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+from werkzeug.serving import make_server
+
+from study.app import create_app
+from study.commands.preparing import init
+from study.participation.tokens import Pass, sign_pass
+
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.browsing import pages_of_study
+
+SHOWN = {
+    "lai2019": ("prediction_highlights", ".highlights"),
+    "bansal2021": ("explained", ".notice ~ * .highlights"),
+    "zhang2020": ("explained", "form:has(.notice):has([name=answer]) .weights"),
+    "hase2020": ("weights", ".weights"),
+    "hase2020-edits": ("highlights", ".highlights"),
+    "taesiri2022": ("linear_heatmap", ".figure"),
+    "kim2022": ("nearest", ".candidates"),
+    "bucinca2021": ("loans/2", ".held button"),
+    "poursabzi2021": ("clear_8", "form:has(.notice) .weights"),
+    "kim2025": ("questions/1", ".passage:has(ul):has(> p + p)"),
+}
+"""For each design, an arm, and what its page in the gallery has."""
+
+
+def photograph(page: Page, wanted: str, file: Path) -> None:
+    for _ in pages_of_study(page):
+        if page.locator(wanted).count() and "attention check" not in page.inner_text("form"):
+            box = page.locator("main").bounding_box() or sys.exit("The page is empty.")
+            below = page.locator("form").evaluate("form => form.getBoundingClientRect().bottom")
+            clip = {"x": box["x"] - 16, "y": box["y"] - 4, "width": box["width"] + 32}
+            shot = page.screenshot(clip=clip | {"height": below - box["y"] + 20}, full_page=True)
+            picture = Image.open(io.BytesIO(shot)).convert("RGB")
+            picture.quantize(method=Image.Quantize.FASTOCTREE).save(file, optimize=True)
+            return
+    sys.exit(f"No page has {wanted}.")
+
+
+def main(chromium: str) -> None:
+    (out := Path(__file__).with_name("images") / "gallery").mkdir(exist_ok=True)
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = make_server("127.0.0.1", 0, app := create_app(), threaded=True)
+    Thread(target=server.serve_forever, daemon=True).start()
+    with sync_playwright() as playwright, app.app_context():
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        for design, (arm, wanted) in SHOWN.items():
+            init(design, design)
+            key = sign_pass(design, Pass("preview", arm))
+            page.goto(f"http://127.0.0.1:{server.server_port}/s/{design}?key={key}")
+            photograph(page, wanted, out / f"{design}.png")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as instance:
+        os.environ["PROTOSTUDY_INSTANCE"] = instance
+        os.environ.pop("DATABASE_URL", None)
+        main(sys.argv[1])

@@ -1,0 +1,112 @@
+"""Importing records, further models, options, edits, candidates and the other kinds of advice."""
+
+import pytest
+from PIL import Image
+
+from protostudy.formats.bundle import ModelOutput, read_bundle
+from study.definition.snapshot import take_snapshot
+from tests.studies import DECISION, make_study
+from tests.support import command
+
+ITEMS = "id,text,truth,prediction\na,One,cat,cat\nb,Two,dog,cat\n"
+
+
+@pytest.fixture
+def imported(instance, tmp_path):
+    folder = make_study(opened=False)
+
+    def run(items=ITEMS, explanations=None, fails=False):
+        options = []
+        for name, text in {"items": items, "explanations": explanations}.items():
+            if text:
+                (tmp_path / f"{name}.csv").write_text(text, "utf-8")
+                options += [f"--{name}", tmp_path / f"{name}.csv"]
+        said = command("import", "spam", *options, fails=fails)
+        return " ".join(said.split()) if fails else read_bundle(folder)
+
+    return run
+
+
+def with_column(name, first, second=""):
+    return f"id,text,truth,prediction,{name}\na,One,cat,cat,{first}\nb,Two,dog,cat,{second}\n"
+
+
+def test_a_record_keeps_its_order_and_each_model_its_output(imported):
+    bundle = imported(
+        "ID;Feature:Zeit;feature: Äge;Truth;Prediction;Confidence;prediction:B;confidence:B;"
+        "meta:level;options;original\n"
+        "a;007;;cat;cat;0,9;dog;NA;easy;dog | cat | eel;\nb;2;NA;dog;cat;;dog;1;;;a\n"
+    )
+    a, b = bundle.items
+    assert (list(a.record.items()), b.record["Äge"]) == ([("Zeit", "007"), ("Äge", "")], "NA")
+    assert (a.confidence, b.confidence, a.meta, b.meta) == (0.9, None, {"level": "easy"}, {})
+    assert a.models == {"B": ModelOutput(prediction="dog")}
+    assert (b.judged_by("B").prediction, b.judged_by("B").confidence) == ("dog", 1)
+    assert (a.options, b.original, bundle.labels) == (
+        ("dog", "cat", "eel"),
+        "a",
+        ("cat", "dog", "eel"),
+    )
+
+
+def test_amounts_are_not_taken_for_misspelt_labels(imported):
+    bundle = imported("id;text;truth;prediction\na;One;12;12.0\nb;Two;7,5;8,25\n")
+    assert [item.answers for item in bundle.items] == [["12", "12.0"], ["7.5", "8.25"]]
+
+
+def test_each_kind_of_advice_is_read_from_one_table(imported, tmp_path):
+    Image.new("RGB", (1200, 300)).save(tmp_path / "map.png")
+    bundle = imported(
+        explanations="item,method,kind,candidate,text,score,image,feature:Legs\n"
+        "a,shap,weights,,Fur,-0.5,,\na,why,prose,,[See](https://x.invalid),,,\n"
+        "a,map,picture,,,,map.png,\na,like,,cat,,,,4\na,like,,dog,,,,4\n"
+    )
+    shap, why, heat, like = (bundle.methods[name] for name in ("shap", "why", "map", "like"))
+    assert shap.rows == {"a": ({"text": "Fur", "score": -0.5},)}
+    assert (why.kind, like.candidates_of(bundle.items[0])) == ("prose", ["cat", "dog"])
+    assert [example.record for example in bundle.examples.values()] == [{"Legs": "4"}]
+    stored = tmp_path.rglob(heat.rows["a"][0]["image"])
+    assert {Image.open(file).size for file in stored} == {(1200, 300)}
+
+
+def test_a_column_that_no_condition_shows_starts_no_new_version(imported):
+    folder = make_study(
+        opened=False, tasks=[DECISION | {"conditions": {"c": {}}}], items={"ids": ["a", "b"]}
+    )
+    imported()
+    before = take_snapshot(folder).version
+    imported(with_column("confidence,prediction:B", "0.5,dog", "0.7,dog"))
+    assert take_snapshot(folder).version == before
+
+
+WIDE = ",".join(f"feature:{n}" for n in range(61))
+ROWS = "item,method,kind,candidate,text,score,image\n"
+REFUSALS = [
+    (with_column("confidence", "85"), None, "line 2: The confidence 85 is no probability"),
+    (with_column("confidence:B", "1"), None, "none named 'prediction:B'"),
+    (with_column("prediction:B", "cat"), None, "line 3: The prediction:B is missing"),
+    (with_column("prediction:B", "Cat", "cat"), None, "line 2: The prediction:B 'Cat' looks like"),
+    (with_column("original", "c"), None, "line 2: The original 'c' is no item's id"),
+    (with_column("original", "a"), None, "line 2: The item is its own original"),
+    (with_column("options", "dog|eel"), None, "line 2: 'cat' is not among the item's options"),
+    (with_column("options", "cat;dog"), None, "line 2: An item needs 2 to 50 options"),
+    (with_column("options", "cat|unsure"), None, "line 2: The option 'unsure'"),
+    (with_column("feature:Long", "x" * 201), None, "line 2: The field 'Long' has more than 200"),
+    (with_column(WIDE, "," * 60, "," * 60), None, "A record can have 60 fields, and there are 61"),
+    (ITEMS, ROWS + "a,m,weights,,Fur,,\n", "line 2: The score is empty"),
+    (
+        ITEMS,
+        ROWS + "".join(f"a,m,weights,,{n},1,\n" for n in range(61)),
+        "line 62: The item has 61",
+    ),
+    (ITEMS, ROWS + f"a,m,prose,,{'x' * 10_001},,\n", "line 2: The item's prose has 10,001"),
+    (ITEMS, ROWS + "a,m,prose,,[See](page.html),,\n", "line 2: The link 'page.html' leads nowhere"),
+    (ITEMS, ROWS + "a,m,picture,,,,gone.png\n", "line 2: Image 'gone.png': There is no such file"),
+    (ITEMS, ROWS + "a,m,,cta,Fur,,\n", "line 2: The candidate 'cta' is no label of item 'a'"),
+    (ITEMS, ROWS + "a,m,,cat,Fur,,\na,m,,,Paw,,\n", "line 3: The method 'm' has rows with a cand"),
+]
+
+
+@pytest.mark.parametrize(("items", "rows", "said"), REFUSALS, ids=[r[2] for r in REFUSALS])
+def test_bad_input_is_refused_with_its_place(imported, items, rows, said):
+    assert said in imported(items, rows, fails=True)

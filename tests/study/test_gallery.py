@@ -1,0 +1,108 @@
+"""The gallery's designs, as `init` writes them."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from protostudy.folders import StudyFolder
+from study.definition.snapshot import take_snapshot
+from study.export import load_export
+from study.preparation.starter import GALLERY
+from tests.browsing import assert_accessible, pages_of_study
+from tests.researcher import Researcher, set_password
+from tests.studies import key
+from tests.support import command
+
+
+def start(design):
+    command("init", "tried", "--template", design)
+    return StudyFolder.existing("tried")
+
+
+@pytest.mark.parametrize("design", GALLERY)
+def test_it_runs_unedited_from_check_to_the_report(client, design):
+    folder = start(design)
+    warnings = re.findall("Warning: .*", command("check", "tried"))
+    assert all("placeholder" in warning for warning in warnings)
+    command("freeze", "tried")
+    command("ethics", "tried")
+    snapshot = take_snapshot(folder)
+    people = 2 * len(snapshot.arms)
+    command("simulate", "tried", "--participants", people)
+    command("report", "tried", "--draws", 100)
+
+    results = json.loads((folder.report / "results.json").read_text("utf-8"))
+    (task,) = snapshot.settings.tasks
+    main = results["tasks"][task.name][task.variant.main_outcome]["conditions"]
+    assert all(main[name]["participants"] >= 2 for name in task.conditions)
+    assert not results["preregistration"]["deviations"]
+    export = load_export("tried")
+    assert len(export.responses) == people * snapshot.settings.most_trials
+
+    set_password()
+    admin, who = Researcher(client).log_in(), export.participants["participant"][0]
+    query = {"mode": "simulated", "reveal": 1, "id": next(iter(snapshot.strata))}
+    for page in ("", "/outcomes", "/items", "/item", "/preview", f"/participants/{who}"):
+        assert admin.get(f"/admin/s/tried{page}", **query).page.status_code == 200
+
+
+@pytest.mark.parametrize("design", GALLERY)
+def test_every_page_is_accessible_and_fits_360_px(browser, site, design):
+    folder = start(design)
+    settings = folder.study_file.read_text("utf-8")
+    folder.study_file.write_text(settings.replace("wait_seconds = 10", "wait_seconds = 1"), "utf-8")
+    *_, fullest = take_snapshot(folder).arms
+    with browser.new_context(viewport={"width": 360, "height": 720}) as context:
+        page, complaints, seen = context.new_page(), [], set()
+        page.on("pageerror", complaints.append)
+        page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
+        # A waiting page must not move on while it is being judged.
+        page.add_init_script("HTMLFormElement.prototype.requestSubmit = () => {}")
+        page.goto(f"{site}/s/tried?key={key('preview', 'tried', fullest)}")
+        for look in pages_of_study(page):
+            if look not in seen:
+                assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+                assert_accessible(page)
+            seen.add(look)
+        assert page.inner_text("h1") == "Thank you. Your answers are saved."
+        assert not complaints
+
+
+def test_the_manual_shows_each_design():
+    gallery = (Path(__file__).parents[2] / "docs/gallery.md").read_text("utf-8")
+    assert re.findall(r"\(images/gallery/(.*)\.png\)", gallery) == list(GALLERY)
+
+
+def test_the_design_for_records_runs_on_the_census(app, real_data, tmp_path):
+    census = pd.read_csv(real_data / "adult/adult.csv", skipinitialspace=True, nrows=3000)
+    truth, fields = census.pop("classification"), census.astype(str)
+    inputs = pd.get_dummies(census, prefix_sep="=", dtype=float)
+    inputs = (inputs - inputs.mean()) / inputs.std()
+    model = LogisticRegression().fit(inputs[:2700], truth[:2700])
+    held_out = inputs[2700:]
+    items = fields[2700:].add_prefix("feature:").assign(id=held_out.index, truth=truth)
+    items["prediction"] = model.predict(held_out)
+    items["confidence"] = model.predict_proba(held_out).max(axis=1)
+    side = 2 * (items["prediction"] == model.classes_[1]) - 1
+    by_field = (held_out * model.coef_).T.groupby(lambda name: name.partition("=")[0]).sum().T
+    bars = by_field.mul(side, axis=0).stack().rename_axis(["item", "text"]).rename("score")
+    items.to_csv(tmp_path / "items.csv", index=False)
+    bars.reset_index().assign(method="weights", kind="weights").to_csv(tmp_path / "bars.csv")
+
+    folder = start("zhang2020")
+    settings = folder.study_file.read_text("utf-8")
+    for ours, theirs in zip(("defaulted", "repaid"), model.classes_, strict=True):
+        settings = re.sub(rf'^{ours}(?= =)|"{ours}"', f'"{theirs}"', settings, flags=re.MULTILINE)
+    folder.study_file.write_text(settings, "utf-8")
+    tables = ["--items", tmp_path / "items.csv", "--explanations", tmp_path / "bars.csv"]
+    command("import", "tried", *tables)
+    assert "can run, with 3 warnings" in command("check", "tried")
+    assert {len(item.record) for item in take_snapshot(folder).items.values()} == {14}
+    command("simulate", "tried", "--participants", 6)
+    assert "over 96 answers from 6 participants" in " ".join(
+        command("report", "tried", "--draws", 100).split()
+    )
