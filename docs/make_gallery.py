@@ -41,8 +41,7 @@ def photograph(page: Page, wanted: str, file: Path) -> None:
             below = page.locator("form").evaluate("form => form.getBoundingClientRect().bottom")
             clip = {"x": box["x"] - 16, "y": box["y"] - 4, "width": box["width"] + 32}
             shot = page.screenshot(clip=clip | {"height": below - box["y"] + 20}, full_page=True)
-            picture = Image.open(io.BytesIO(shot)).convert("RGB")
-            picture.quantize(method=Image.Quantize.FASTOCTREE).save(file, optimize=True)
+            Image.open(io.BytesIO(shot)).save(file, optimize=True)
             return
     sys.exit(f"No page has {wanted}.")
 

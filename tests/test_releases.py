@@ -88,6 +88,16 @@ def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
     assert "2 of 15" in Researcher(client).log_in().text
 
 
+def test_a_bonus_is_still_that_of_the_right_answers(release):
+    export = load_export("spam", "live")
+    right = (export.responses["correct"] == "1").groupby(export.responses["participant"]).sum()
+    finished = export.participants.query("state == 'finished'").set_index("participant")
+    assert finished["bonus"].to_dict() == {
+        who: f"{0.05 * right[who]:.2f} USD" for who in finished.index
+    }
+    assert right[finished.index].any()
+
+
 def test_the_study_files_and_bundle_are_still_the_same_version_as_frozen(release):
     assert {"spam", "shapes"} <= set(study_names())
     for folder in map(StudyFolder.existing, study_names()):

@@ -49,6 +49,6 @@ class Weights(Advice):
 
 def _signed(score: float, largest: float) -> str:
     """To the decimals that give the largest score two digits or more."""
-    decimals = max(0, 1 - floor(log10(largest)))
+    decimals = max(0, 1 - floor(log10(largest / 2)))
     size = f"{abs(score):.{decimals}f}"
     return size if float(size) == 0 else f"{'+' if score > 0 else '−'}{size}"

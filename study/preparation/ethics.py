@@ -218,7 +218,8 @@ def _panels(snapshot: Snapshot) -> dict[str, dict[str, list[Panel]]]:
         advice = {a.source: a for c in task.conditions.values() for a in c.advice(bundle) if a.row}
         for item, (name, each) in product(bundle.items, advice.items()):
             trial = Trial(item, bundle, words, pictures=snapshot.pictures)
-            for label in each.method.candidates_of(item) or [None] * each.method.explains(item):
+            about: list[str | None] = [None] * each.method.explains(item)
+            for label in [*about, *each.method.candidates_of(item)]:
                 title = f"{name}, for {label}" if label else name
                 found[item.id][title] = show_panels([each], trial, sides, label)
     return found

@@ -31,7 +31,7 @@ def test_it_runs_unedited_from_check_to_the_report(client, design):
     command("freeze", "tried")
     command("ethics", "tried")
     snapshot = take_snapshot(folder)
-    people = 2 * len(snapshot.arms)
+    people = 3 * len(snapshot.arms)
     command("simulate", "tried", "--participants", people)
     command("report", "tried", "--draws", 100)
 
@@ -39,6 +39,11 @@ def test_it_runs_unedited_from_check_to_the_report(client, design):
     (task,) = snapshot.settings.tasks
     main = results["tasks"][task.name][task.variant.main_outcome]["conditions"]
     assert all(main[name]["participants"] >= 2 for name in task.conditions)
+    contrasts = (
+        c for outcome in results["tasks"][task.name].values() for c in outcome["contrasts"]
+    )
+    reasons = [c["crossed"]["reason"] for c in contrasts if c["planned"]]
+    assert reasons == [None] * len(snapshot.settings.analysis.contrasts)
     assert not results["preregistration"]["deviations"]
     export = load_export("tried")
     assert len(export.responses) == people * snapshot.settings.most_trials
