@@ -126,9 +126,7 @@ def from_table(
     for name, rows in answers.groupby("task", sort=False):
         _refuse_many(rows, "condition", MAX_CONDITIONS, file)
         conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
-        # A table's phases are pooled, unless that would count an answer to one item twice.
-        repeats = rows.duplicated(["participant", "item", "condition"]).any()
-        phases = tuple(rows["phase"].unique()) if repeats else ()
+        phases = _phases(rows, file)
         kind = rows["kind"].iloc[0]
         tasks.append(TaskOutline(str(name), kind, conditions, arm_names, phases=phases))
         doubts += stray_predictions(rows, tasks[-1].variant)
@@ -149,6 +147,20 @@ def from_table(
         ratings,
         (*doubts, *warnings, *respelt),
     )
+
+
+def _phases(rows: pd.DataFrame, file: Path) -> tuple[str, ...]:
+    """A table's phases, in order. They are pooled, unless that would count one item twice."""
+    if not rows.duplicated(["participant", "item", "condition"]).any():
+        return ()
+    places = rows.groupby("phase")["position"].mean().sort_values()
+    if places.isna().any() or not places.is_unique:
+        raise UserError(
+            "Items are answered again in another phase, and nothing says which phase came last.",
+            file=file,
+            remedy="Number each participant's trials, through all phases, in a column 'position'.",
+        )
+    return tuple(places.index)
 
 
 def _check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> None:

@@ -11,7 +11,15 @@ import pandas as pd
 from model.advice_rows import DEFAULT_KIND, RowReader, read_kinds, row_types
 from model.item_table import ITEMS, are_amounts, check_spelling, read_items
 from model.pictures import PictureStore
-from model.stimuli import CREDITS, Problems, family, identity, read_rows, table_stimuli
+from model.stimuli import (
+    CREDITS,
+    Problems,
+    family,
+    identity,
+    read_rows,
+    skip_if_foreign,
+    table_stimuli,
+)
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import (
     Bundle,
@@ -204,6 +212,7 @@ def _read_advice_table(
     blank_missing(table, ["label", "candidate"], path, options, labels=labels)
     others = [column for column in columns.optional if column not in ("text", "label", "candidate")]
     blank_missing(table, others, path, options)
+    skip_if_foreign(table, "candidate", table["candidate"].isin(labels), path)
     written, folded = table.copy(), table["method"].map(loosely)
     table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
     table["kind"] = read_kinds(table, path, problems)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from model.corpus import split_tags
 from model.pictures import PictureStore
-from model.stimuli import Problems, family, read_rows, table_stimuli
+from model.stimuli import Problems, family, read_rows, skip_if_foreign, table_stimuli
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE, Item
 from protostudy.helpers.spelling import as_known, loosely, one_form, warn_of_lookalikes
@@ -32,6 +32,9 @@ def read_items(
     table, problems = read_rows(path, ITEMS, options)
     blank_missing(table, ["tags", "options"], path, options)
     blank_missing(table, ["original"], path, options, labels=table["id"].unique())
+    skip_if_foreign(table, "confidence", table["confidence"].map(_is_probability), path)
+    skip_if_foreign(table, "options", table["options"].str.contains("|", regex=False), path)
+    skip_if_foreign(table, "original", table["original"].map({*table["id"]}.__contains__), path)
     _check_ids(table, problems)
     _read_answers(table, path, options, problems)
     confidences = _read_confidences(table, path, options, problems)
@@ -84,6 +87,11 @@ def check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Pro
             problems.at(line, cause, "Write each label one way, in every row.")
 
 
+def _is_probability(cell: str) -> bool:
+    number = finite_number(cell.replace(",", "."))
+    return number is not None and 0 <= number <= 1
+
+
 def _check_ids(table: pd.DataFrame, problems: Problems) -> None:
     first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
     for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
@@ -91,7 +99,8 @@ def _check_ids(table: pd.DataFrame, problems: Problems) -> None:
         problems.at(line, cause, "Give each item its own id.")
     one_form(table, ["original"], first_lines)
     edits = table["original"][table["original"] != ""]
-    for number, (line, key) in enumerate(edits[~edits.isin(first_lines)].items()):
+    lost = {line: key for line, key in edits.items() if key not in first_lines}
+    for number, (line, key) in enumerate(lost.items()):
         remedy = suggest(key, first_lines) if number == 0 else "Add it, or correct the id."
         problems.at(line, f"The original {key!r:.60} is no item's id.", remedy)
     for line in edits.index[edits == table["id"][edits.index]]:
@@ -114,15 +123,30 @@ def _read_answers(
     for line in table.index[table["options"].str.contains(rf"(?:^|\|)\s*{UNSURE}\s*(?:\||$)")][:1]:
         problems.at(line, f"The option {UNSURE!r} stands for 'no idea'.", "Remove it.")
     if are_amounts(table["truth"], table[predictions].to_numpy().ravel()):
-        for column in ("truth", *predictions):
-            commas = table[table[column].str.contains(",")]
-            table.loc[commas.index, column] = read_numbers(commas, column, path).map(plain_number)
+        _read_amounts(table, ["truth", *predictions], path, problems)
         return
     # One item's options have nothing to do with another's.
     shared = table[table["options"] == ""]
     for column in predictions:
         check_spelling(shared[column], shared["truth"], problems)
     warn_of_lookalikes(shared["truth"], path)
+
+
+def _read_amounts(table: pd.DataFrame, columns: list[str], path: Path, problems: Problems) -> None:
+    """They stay as written, but for a decimal comma."""
+    uses_commas = any(table[column].str.contains(",").any() for column in columns)
+    # Were they classes after all, 1.0 and 1 would have to be the same one.
+    spellings: dict[float, str] = {}
+    for column in columns:
+        cells = table[column]
+        for line, cell in cells[
+            cells.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}") & uses_commas
+        ].items():
+            cause = f"Beside decimal commas, the point in {cell!r} may separate thousands."
+            problems.at(line, cause, "Write every number like 1234.5, or like 1234,5.")
+        commas = table[cells.str.contains(",")]
+        table.loc[commas.index, column] = read_numbers(commas, column, path).map(plain_number)
+        table[column] = [spellings.setdefault(float(cell), cell) for cell in table[column]]
 
 
 def _read_confidences(

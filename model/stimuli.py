@@ -122,6 +122,16 @@ def family(table: pd.DataFrame, name: str) -> dict[str, str]:
     return {c.partition(":")[2]: c for c in table.columns if c.startswith(f"{name}:")}
 
 
+def skip_if_foreign(table: pd.DataFrame, column: str, fits: "pd.Series[bool]", path: Path) -> None:
+    """A table may have a column of its own by this name: one mostly filled, in which none fits."""
+    filled = table[column] != ""
+    if filled.mean() > 0.5 and not fits[filled].any():
+        line = filled.idxmax()
+        cause = f"{table.at[line, column]!r:.40} is not what a column {column!r} holds"
+        warn(f"{path}, line {line}: {cause}, and nor is any other cell. The column is ignored.")
+        table[column] = ""
+
+
 def table_stimuli(
     table: pd.DataFrame, path: Path, store: PictureStore, problems: Problems
 ) -> list[Stimulus]:

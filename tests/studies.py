@@ -115,9 +115,9 @@ def rich_bundle(text="Message {}", **options):
         }
 
     bars = [{"text": text.format(n), "score": score} for n, score in enumerate((0.2, -0.8, 0))]
-    passage = {"text": f"{text.format('')} [1](https://source.invalid/a)"}
+    passages = [{"text": f"{text.format('')} [1]"}, {"text": "[1]: https://source.invalid/a"}]
     return with_rows(
-        with_items(bundle, enrich), shap=("weights", bars), rationale=("prose", [passage])
+        with_items(bundle, enrich), shap=("weights", bars), rationale=("prose", passages)
     )
 
 

@@ -33,7 +33,7 @@ from study.storage.tables import Freeze, Participant, db
 from tests.fixtures.interface import public_interface
 from tests.fixtures.make import SECRET_KEY
 from tests.researcher import Researcher
-from tests.studies import Person
+from tests.studies import A_PICTURE, Person, make_study
 
 RELEASES = sorted(Path(__file__).with_name("fixtures").glob("v*"))
 
@@ -171,3 +171,12 @@ def test_an_export_opens_whole_whatever_the_codebook_has_gained(release, monkeyp
     assert list(export.responses) == header.split(",")
     write_export(export, tmp_path / "again")
     assert read_export(tmp_path / "again").responses.equals(export.responses)
+
+
+def test_a_picture_that_format_1_could_not_show_starts_no_new_version():
+    folder = make_study(opened=False)
+    (folder.pages / "consent.md").write_text("![A page](page.png)")
+    running = take_snapshot(folder).model_copy(update={"format": 1})
+    shutil.copy(A_PICTURE, folder.pages / "page.png")
+    assert take_snapshot(folder, [running]).version == running.version
+    assert take_snapshot(folder).version != running.version

@@ -64,7 +64,7 @@ class TaskSection:
                 f"{self.prefix}-reweighted",
                 "Accuracy by the model’s accuracy, reweighted",
                 "Answers are reweighted as if the model were right on this share of the items. "
-                f"Participants met one accuracy only. {self._intervals}",
+                f"Participants met a model at one accuracy only. {self._intervals}",
                 figures.reweighted(self.details),
             )
         if self.task.variant.model_role == "target":

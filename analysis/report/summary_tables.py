@@ -119,7 +119,7 @@ def reweighted_table(name: str, details: TaskDetails, inference: Inference) -> T
     return Table(
         name,
         "Accuracy reweighted to other model accuracies",
-        f"In %, with {wording.intervals(inference)}. Participants met one model accuracy only.",
+        f"In %, with {wording.intervals(inference)}. People met a model at one accuracy only.",
         ["Model accuracy, %", *(details.reweighted[0].conditions if details.reweighted else ())],
         [
             [

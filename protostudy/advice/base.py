@@ -51,9 +51,9 @@ class Advice(TrialPart, ABC):
         """Lists to add to the trial's row of `responses.csv`, by column."""
         return {}
 
-    def markdown(self, item: Item, candidate: str | None = None) -> list[str]:
+    def markdown(self, item: Item, candidate: str | None = None) -> str:
         """What it shows as Markdown. Clicks on its links are counted."""
-        return []
+        return ""
 
     @classmethod
     def from_table(cls, row: Any, cell: str) -> Any:
@@ -84,3 +84,8 @@ class Advice(TrialPart, ABC):
         part = self.method.candidates.get(candidate or "", self.method)
         stored = part.rows.get(item.id, ())
         return [self.row.model_validate(row) for row in stored] if self.row else []
+
+    def largest_score(self, trial: Trial) -> float:
+        """Over all of the item's candidates, so that they can be compared."""
+        about = trial.candidates or [None]
+        return max((abs(r.score) for one in about for r in self.rows(trial.item, one)), default=0)

@@ -56,7 +56,7 @@ class Highlights(Advice):
     def show(self, trial: Trial, candidate: str | None = None) -> list[Piece]:
         text = trial.item.text or ""
         spans = [span for span in self.rows(trial.item, candidate) if span.score]
-        largest = max((abs(span.score) for span in spans), default=0)
+        largest = self.largest_score(trial)
         pieces, shown = [], 0
         for span in sorted(spans, key=lambda span: span.start):
             side = ("for" if span.score > 0 else "against") if self.settings.signs else "unsigned"

@@ -28,7 +28,7 @@ class Prose(Advice):
     most_rows = 20
 
     def show(self, trial: Trial, candidate: str | None = None) -> Markup | None:
-        text = "\n\n".join(self.markdown(trial.item, candidate))
+        text = self.markdown(trial.item, candidate)
         return render(text, trial.pictures) if text else None
 
     def heading(self, words: ProseWords) -> str:
@@ -37,8 +37,8 @@ class Prose(Advice):
     def describe(self) -> str:
         return f"a text from method “{self.source}”"
 
-    def markdown(self, item: Item, candidate: str | None = None) -> list[str]:
-        return [passage.text for passage in self.rows(item, candidate)]
+    def markdown(self, item: Item, candidate: str | None = None) -> str:
+        return _joined(self.rows(item, candidate))
 
     @classmethod
     def check_rows(cls, rows: Sequence[Passage], item: Item) -> Iterator[tuple[int, str]]:
@@ -46,7 +46,11 @@ class Prose(Advice):
         if (length := sum(len(passage.text) for passage in rows)) > _LONGEST:
             yield 0, f"The item's prose has {length:,} characters. Shorten it to {_LONGEST:,}."
             return
-        for index, passage in enumerate(rows):
-            for link in link_addresses(passage.text):
-                if not link.lower().startswith(("https://", "http://", "mailto:")):
-                    yield index, f"The link {link!r:.60} leads nowhere. Start it with https://."
+        for link in link_addresses(_joined(rows)):
+            if not link.lower().startswith(("https://", "http://", "mailto:")):
+                index = next((n for n, passage in enumerate(rows) if link in passage.text), 0)
+                yield index, f"The link {link!r:.60} leads nowhere. Start it with https://."
+
+
+def _joined(rows: Sequence[Passage]) -> str:
+    return "\n\n".join(passage.text for passage in rows)

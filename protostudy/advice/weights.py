@@ -37,7 +37,7 @@ class Weights(Advice):
 
     def show(self, trial: Trial, candidate: str | None = None) -> list[Bar] | None:
         weights = sorted(self.rows(trial.item, candidate), key=lambda weight: -abs(weight.score))
-        largest = max((abs(weight.score) for weight in weights), default=0) or 1
+        largest = self.largest_score(trial) or 1
         return [Bar(w.text, _signed(w.score, largest), w.score / largest) for w in weights] or None
 
     def heading(self, words: WeightsWords) -> str:

@@ -10,7 +10,7 @@ from pydantic import PositiveFloat, model_validator
 from protostudy.answers.base import AnswerFormat
 from protostudy.helpers.text import fill, finite_number, plain_number
 from protostudy.trial import Essential, Trial, TrialWords
-from protostudy.trial.fields import LARGEST_NUMBER, Choices, Field
+from protostudy.trial.fields import LARGEST_NUMBER, Choices, Field, on_step
 
 
 class NumberWords(TrialWords):
@@ -99,9 +99,8 @@ class Number(AnswerFormat):
 
     def _nearest(self, number: float) -> str:
         """The answer that can be given."""
-        (low, high), start = self._range, self.min or 0
-        number = min(max(number, low), high)
-        if self.step:
-            number = start + round((number - start) / self.step) * self.step
-            number -= self.step * (float(plain_number(number)) > high)
-        return plain_number(number)
+        low, high = self._range
+        nearest = on_step(min(max(number, low), high), self.min, self.step)
+        if nearest > high:
+            nearest = on_step(nearest - (self.step or 0), self.min, self.step)
+        return plain_number(nearest)

@@ -117,7 +117,12 @@ class Design(Settings):
 
     def _against(self, task: Task) -> Iterator[str]:
         """Each starts with the rest of its place."""
-        if task.phases and (own := _scored_in_phases(task)) != self.items.per_participant:
+        chosen = self.items.model_fields_set & {"count", "ids", "strata"}
+        if (
+            task.phases
+            and chosen
+            and (own := _scored_in_phases(task)) != self.items.per_participant
+        ):
             yield (
                 f".phases: They ask about {own} items, and the study draws "
                 f"{self.items.per_participant}. Remove `items.count`, or make the two agree."
@@ -145,6 +150,12 @@ class Design(Settings):
     def methods(self) -> set[str]:
         """The bundle's methods that some condition shows."""
         return {method for task in self.tasks for method in task.methods}
+
+    @property
+    def only_model(self) -> str | None:
+        """The further model that every condition uses, if one is. Strata then follow it."""
+        models = {condition.model for condition in self.conditions.values()}
+        return models.pop() if len(models) == 1 else None
 
     @property
     def most_trials(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from protostudy.design import Design, Phase, Scale, Task
 from protostudy.design.flags import describe_flags
 from protostudy.design.sample import BINARY_STRATA, Sample
-from protostudy.helpers.text import counted, listed
+from protostudy.helpers.text import counted, listed, some_of
 from protostudy.tasks.base import TaskKind
 
 
@@ -70,7 +70,11 @@ def describe_strata(sample: Sample) -> str:
         for name, (truth, prediction) in pairs
         if name in sample.strata
     ]
-    return f"{listed(meanings)}." if meanings else ""
+    others = {name: None for item in sample.bundle.items for name in item.models}
+    whose = f", by the main model and not by {some_of(list(others))}" * bool(others)
+    if sample.model:
+        whose = f", by model “{sample.model}”"
+    return f"{listed(meanings)}{whose}." if meanings else ""
 
 
 def describe_exclusion(design: Design) -> list[str]:
@@ -97,7 +101,7 @@ def _condition(task: Task, name: str, sample: Sample) -> str:
     notes = [
         timing and f"with {held} shown {timing}",
         own.model and f"using model “{own.model}”",
-        own.bonus_per_correct and f"with {own.bonus_per_correct} for each correct answer",
+        own.bonus_per_correct and f"with its own bonus of {own.bonus_per_correct} if right",
     ]
     shown = listed(panels) or "no advice"
     if task.variant.has_candidates:

@@ -1,14 +1,16 @@
 """Trial plans: a study's arms, and which items a participant meets under which condition."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil
 from random import Random
 
 from protostudy.design import Design, Phase, Task
+from protostudy.design.balance import deal
 from protostudy.design.phases import new_items, source_of
-from protostudy.design.sample import Sample
+from protostudy.design.sample import Sample, traits
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,9 @@ def arms(design: Design) -> list[Arm]:
 def plan_parts(arm: Arm, sample: Sample, rng: Random) -> list[list[Run]]:
     """All of one participant's trials. A part has each phase once, for one condition or for all."""
     task = arm.task
-    lessons = iter(sample.spare[task.practice :])
-    parts = [_runs(block, task, sample, lessons, rng) for block in plan_blocks(arm, sample, rng)]
+    blocks = plan_blocks(arm, sample, rng)
+    lessons = _deal_lessons(task, sample, rng)
+    parts = [_runs(b, task, own, sample, rng) for b, own in zip(blocks, lessons, strict=True)]
     if task.order == "blocked":
         return parts
     pooled = [[trial for run in runs for trial in run.trials] for runs in zip(*parts, strict=True)]
@@ -79,32 +82,43 @@ def plan_blocks(arm: Arm, sample: Sample, rng: Random) -> list[Block]:
     under each condition equally often. A set of groups stays whole, in one block.
     """
     blocks: list[list[list[str]]] = [[] for _ in arm.conditions]
-    deal = iter(sample.deal(arm.task))
+    turns = iter(sample.deal(arm.task))
     for stratum in sample.strata.values():
         items = list(stratum.items)
         if stratum.count < len(items):
             items = rng.sample(items, stratum.count)
         for hand in [items] if arm.task.variant.has_groups else [[item] for item in items]:
-            blocks[next(deal)].append(rng.sample(hand, len(hand)))
+            blocks[next(turns)].append(rng.sample(hand, len(hand)))
     return [
         Block(condition, tuple(item for hand in rng.sample(hands, len(hands)) for item in hand))
         for condition, hands in zip(arm.conditions, blocks, strict=True)
     ]
 
 
+def _deal_lessons(task: Task, sample: Sample, rng: Random) -> list[dict[str, list[str]]]:
+    """For each block, by phase, the items that are only learnt from, balanced like the others."""
+    blocks: list[dict[str, list[str]]] = [{} for _ in range(task.blocks)]
+    spare = iter(sample.spare[task.practice :])
+    for phase, count in new_items(task.phases, scored=False).items():
+        ids = set(islice(spare, count))
+        items = [item.judged_by(sample.model) for item in sample.bundle.items if item.id in ids]
+        of = {item.id: traits(item.id, [item], sample.bundle) for item in items}
+        for block, dealt in zip(blocks, deal(Counter(list(of)), task.blocks, of, rng), strict=True):
+            block[phase] = list(dealt.elements())
+    return blocks
+
+
 def _runs(
-    block: Block, task: Task, sample: Sample, lessons: Iterator[str], rng: Random
+    block: Block, task: Task, lessons: dict[str, list[str]], sample: Sample, rng: Random
 ) -> list[Run]:
     if not task.phases:
         return [Run(task.last_test, tuple((block.condition, item) for item in block.items))]
-    items = _share(block.items, new_items(task.phases, scored=True), sample, rng)
-    for name, count in new_items(task.phases, scored=False).items():
-        items[name] = list(islice(lessons, count // task.blocks))
-    return [
-        Run(phase, tuple((block.condition, item) for item in rng.sample(own, len(own))))
-        for phase in task.phases
-        for own in [items[source_of(phase, task.phases).name]]
-    ]
+    items = lessons | _share(block.items, new_items(task.phases, scored=True), sample, rng)
+    runs = []
+    for phase in task.phases:
+        own = items[source_of(phase, task.phases).name]
+        runs += [Run(phase, tuple((block.condition, item) for item in rng.sample(own, len(own))))]
+    return runs
 
 
 def _share(

@@ -14,7 +14,8 @@ Pool = dict[str, list[str]]
 
 def pool_of(design: Design, bundle: Bundle, file: str) -> Pool:
     """Strata that the design implies are there even if empty. `file` is named in errors."""
-    items, by = {item.id: item for item in bundle.items}, design.items.by
+    model, by = design.only_model, design.items.by
+    items = {item.id: item.judged_by(model) for item in bundle.items}
     set_of = {group: name for name, groups in bundle.group_sets.items() for group in groups}
     two_labels = len(bundle.labels) == 2 and not set_of
     positive = bundle.positive_first(design.positive)[0] if two_labels else None
@@ -24,7 +25,7 @@ def pool_of(design: Design, bundle: Bundle, file: str) -> Pool:
         of_tasks = (task.variant.stratum(item, original) for task in design.tasks)
         return item.meta[by] if by else next(filter(None, of_tasks), None)
 
-    eligible = _eligible(design, bundle, file)
+    eligible = [items[item.id] for item in _eligible(design, bundle, file)]
     usual = not any(map(own_stratum, eligible))
     fixed = (BINARY_STRATA if two_labels else tuple(bundle.group_sets)) if usual else ()
     pool: Pool = defaultdict(list, {name: [] for name in fixed})
@@ -48,7 +49,9 @@ def _showable(task: Task, bundle: Bundle) -> Iterator[str]:
     """The ids of the items for which every condition has its advice."""
     kind, items = task.variant, {item.id: item for item in bundle.items}
     methods = [bundle.methods[name] for name in task.methods]
-    for item in bundle.items:
+    # An original's answer is shown beside its copy, so it cannot also be asked for.
+    given_away = {item.original for item in bundle.items if kind.shows_original}
+    for item in (item for item in bundle.items if item.id not in given_away):
         advised = items.get(item.original or "") if kind.shows_original else item
         if advised and all(
             method.candidates_of(advised) if kind.has_candidates else method.explains(advised)

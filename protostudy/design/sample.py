@@ -30,6 +30,8 @@ class Sample(Record):
     """Unscored items, for practice, learning and attention checks, in that order."""
     deals: dict[str, tuple[int, ...]] = {}
     """By task, the block that gets each of its `hands`, where taking turns would be uneven."""
+    model: str | None = None
+    """The further model whose predictions the strata follow, in place of the items' own."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -40,7 +42,7 @@ class Sample(Record):
         return [item for item in self.bundle.items if item.id in ids]
 
     def traits(self) -> dict[str, Traits]:
-        items = {item.id: item for item in self.bundle.items}
+        items = {item.id: item.judged_by(self.model) for item in self.bundle.items}
         return {
             name: traits(name, [items[key] for key in stratum.items], self.bundle)
             for name, stratum in self.strata.items()

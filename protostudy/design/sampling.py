@@ -45,6 +45,7 @@ def draw_sample(
         positive=design.positive or bundle.positive,
         strata=strata,
         spare=spare,
+        model=design.only_model,
     )
     deals = {task.name: dealt for task in design.tasks if (dealt := better_deal(sample, task, rng))}
     return sample.model_copy(update={"deals": deals})
@@ -54,7 +55,15 @@ def _terms(design: Design) -> object:
     """All of a design that a draw depends on."""
     tasks = [(t.name, t.blocks, t.unscored_items, t.variant.shows_original) for t in design.tasks]
     checks = [check.kind for check in design.checks].count("instruction")
-    return design.seed, design.items, design.positive, design.methods, tasks, checks
+    return (
+        design.seed,
+        design.items,
+        design.positive,
+        design.methods,
+        design.only_model,
+        tasks,
+        checks,
+    )
 
 
 def _still_in(design: Design, bundle: Bundle, sample: Sample) -> bool:
@@ -108,7 +117,7 @@ def _even_counts(
     if tuple(pool) == BINARY_STRATA:
         shares = Counter((["TP", "FP", "TN", "FN"] * count)[:count])
         return {name: shares[name] for name in pool if shares[name]}
-    items = {item.id: item for item in bundle.items}
+    items = {item.id: item.judged_by(design.only_model) for item in bundle.items}
     of = {name: traits(name, [items[i] for i in ids], bundle) for name, ids in pool.items() if ids}
     # With a `pool`, each of a participant's places needs several items behind it.
     room = {name: ((len(pool[name]) + 1) * count - 1) // drawn for name in of}

@@ -56,7 +56,7 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "first_seconds": "For answer-first trials, the time on the page before the advice.",
         "opened": "Where advice was on demand, 1 if it was asked for, and else 0.",
         "clicks": "How often a link in the advice was opened. Empty if no script could count.",
-        "model_confidence": "The model's probability for its answer, if some condition shows it.",
+        "model_confidence": "The model's probability for its answer, if the study uses those.",
     },
     "checks": {
         "participant": "The participant's pseudonym.",
@@ -88,6 +88,12 @@ CODEBOOK: dict[str, dict[str, str]] = {
     },
 }
 
+_OF_ORIGINALS = {
+    "original": "The id of the item that this one edits. The advice was about that one.",
+    "original_prediction": "The model's answer on the original, which was shown.",
+    "original_confidence": "Its probability for that answer, if some condition shows it.",
+}
+
 _IN_FORMAT_1 = {
     "participants": "participant mode version recruiter task arm state started finished seconds "
     "pages failed_checks tab_leaves pastes flags excluded exclusion_reason",
@@ -107,6 +113,7 @@ def codebook(design: Design, sample: Sample) -> dict[str, dict[str, str]]:
     for task in design.tasks:
         for column, meaning in describe_task(task, sample).columns.items():
             responses[column] += f" In {task.name}, {meaning}"
+        responses |= _OF_ORIGINALS if task.variant.shows_original else {}
         for factor, levels in task.factors.items():
             meaning = responses.get(f"factor:{factor}", "The condition's level of this factor.")
             responses[f"factor:{factor}"] = f"{meaning} In {task.name}: {', '.join(levels)}."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
 from protostudy.formats.bundle import Bundle, Item, Stimulus
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from protostudy.design import Task
 
 # Chinese, Japanese and Thai have no spaces between words, so they are compared by character.
-_TOKEN = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]+|.", re.DOTALL)
+_TOKEN = re.compile(r"\s*(?:[^\W\u0e00-\u0e7f\u3040-\u9fff]+|\S)")
 
 
 class CounterfactualWords(TrialWords):
@@ -29,7 +30,7 @@ class Edit:
     original: Stimulus
     answer: str
     """The model's, on the original."""
-    text: list[tuple[str, bool]]
+    text: tuple[tuple[str, bool], ...]
     """The copy's text in pieces, each with whether it is new."""
     fields: list[str]
     """Those of the copy's record that are new."""
@@ -57,7 +58,7 @@ class Counterfactual(TaskKind):
         return Edit(
             Stimulus(text=original.text, image=original.image, record=original.record),
             trial.label(str(original.prediction)),
-            list(_pieces(original.text or "", copy.text or "")),
+            _pieces(original.text or "", copy.text or ""),
             [name for name, value in copy.record.items() if original.record.get(name) != value],
         )
 
@@ -70,8 +71,13 @@ class Counterfactual(TaskKind):
             yield "kind", cause, "Import items whose `original` is the id of the item they edit."
 
 
-def _pieces(before: str, after: str) -> Iterator[tuple[str, bool]]:
-    old, new = _TOKEN.findall(before), _TOKEN.findall(after)
+@lru_cache(maxsize=1024)
+def _pieces(before: str, after: str) -> tuple[tuple[str, bool], ...]:
+    tokens = _TOKEN.findall(after)
+    old, new = ([token.lstrip() for token in each] for each in (_TOKEN.findall(before), tokens))
+    pieces = []
     for change, _, _, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if piece := "".join(new[start:end]):
-            yield piece, change != "equal" and not piece.isspace()
+        piece = "".join(tokens[start:end])
+        words = piece.lstrip()
+        pieces += [(piece.removesuffix(words), False), (words, change != "equal")]
+    return tuple(piece for piece in pieces if piece[0])

@@ -31,11 +31,8 @@ class Distinction(TaskKind):
 
     def candidates(self, bundle: Bundle, rng: Random) -> dict[str, tuple[str, ...]]:
         """They are shuffled for each item, so a place on the page says nothing."""
-        return {
-            item.id: tuple(rng.sample(labels, len(labels)))
-            for item in bundle.items
-            for labels in [_labels(item, bundle)]
-        }
+        labels = {item.id: _labels(item, bundle) for item in bundle.items}
+        return {item: tuple(rng.sample(own, len(own))) for item, own in labels.items()}
 
     def choices(self, trial: Trial[DistinctionWords]) -> Choices:
         numbered = enumerate(trial.candidates, start=1)

@@ -20,5 +20,6 @@ class Simulation(TaskKind):
         return str(prediction)
 
     def check(self, task: "Task") -> Iterator[str]:
-        if any(phase.ask and phase.advice for phase in task.procedure) or task.practice:
+        practised = task.practice and task.procedure[0].advice
+        if practised or any(phase.ask and phase.advice for phase in task.procedure):
             yield from self.refuse_prediction(task, "which is the answer to a simulation task")

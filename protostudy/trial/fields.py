@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 LARGEST_NUMBER = 1e12
@@ -48,6 +49,12 @@ class Field:
     template: str | None = None
     """Draws the field in place of the usual inputs for its kind."""
 
+    @property
+    def row_length(self) -> int:
+        """About how many characters its options need side by side, with no word broken."""
+        words = (word for option in self.options for word in option.text.split())
+        return len(self.options) * (1 + max(map(len, words), default=0))
+
     def chosen(self, content: Mapping[str, Any]) -> Option | None:
         """What a stored answer says of this field. A number or a text is its own option."""
         if self.options:
@@ -57,3 +64,11 @@ class Field:
         given = content[self.key]
         passes = None if self.expects is None else bool(given)
         return Option(f"{given} {self.unit}".strip(), {self.key: given}, passes)
+
+
+def on_step(number: float, start: float | None, step: float | None) -> float:
+    """The nearest number that is whole steps from `start`, reckoned in decimals as people do."""
+    if step is None:
+        return number
+    given, first, length = (Decimal(str(each)) for each in (number, start or 0, step))
+    return float(first + round((given - first) / length) * length)

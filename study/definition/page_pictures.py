@@ -55,7 +55,8 @@ def advice_in_markdown(settings: StudyFile, sample: Sample) -> Iterator[tuple[st
     for source, advice in shown.items():
         for item in bundle.items:
             for candidate in (None, *advice.method.candidates):
-                yield from ((source, item.id, text) for text in advice.markdown(item, candidate))
+                if text := advice.markdown(item, candidate):
+                    yield source, item.id, text
 
 
 def _stored_name(root: Path, written: str) -> str:

@@ -163,7 +163,21 @@ def _read(folder: StudyFolder, earlier: tuple[Snapshot, ...], _stamps: object) -
     snapshot = Snapshot(
         study=folder.name, settings=settings, sample=sample, pages=pages, pictures=pictures
     )
-    # The format decides what a first answer asks, so a version keeps the one that it began in.
-    begun = next((each for each in earlier if each.experiment == snapshot.experiment), snapshot)
-    kept = settings.model_copy(update={"format": begun.settings.format})
-    return snapshot.model_copy(update={"settings": kept})
+    return _as_begun(snapshot, earlier)
+
+
+def _as_begun(snapshot: Snapshot, earlier: Sequence[Snapshot]) -> Snapshot:
+    """A version goes on with the pages that it began with, whatever a release has added.
+
+    Format 1 showed no picture in Markdown, and asked no confidence with a first answer.
+    """
+    for begun in earlier:
+        pictures = snapshot.pictures if begun.format > 1 else {}
+        settings = snapshot.settings.model_copy(update={"format": begun.settings.format})
+        kept = Snapshot.model_validate(
+            {key: getattr(snapshot, key) for key in Snapshot.model_fields}
+            | {"settings": settings, "pictures": pictures}
+        )
+        if kept.experiment == begun.experiment:
+            return kept
+    return snapshot

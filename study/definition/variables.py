@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from protostudy.design import Design
+from protostudy.design import Design, Task
 from protostudy.design.sample import Sample
 
 PAGE_VARIABLES = ("minutes", "reward", "items", "bonus", "model_wrong")
@@ -27,7 +27,17 @@ def sharing_instructions(design: Design, condition: str) -> tuple[str, ...]:
 
 def _under(design: Design, sample: Sample, condition: str) -> dict[str, object]:
     found: dict[str, object] = {"bonus": design.bonus_rate(condition)}
-    wrong = sample.model_wrong(design.conditions[condition].model)
-    if wrong is not None and not design.task_of(condition).variant.numeric:
+    task, model = design.task_of(condition), design.conditions[condition].model
+    wrong = sample.model_wrong(model)
+    if wrong is not None and not task.variant.numeric and _same_for_all(task, model, sample):
         found["model_wrong"] = f"{wrong:.0%}"
     return found
+
+
+def _same_for_all(task: Task, model: str | None, sample: Sample) -> bool:
+    """Whether everyone meets this model's mistakes equally often: on all items, or by stratum."""
+    one_model = task.blocks == 1 or len({each.model for each in task.conditions.values()}) == 1
+    pooled = any(stratum.count < len(stratum.items) for stratum in sample.strata.values())
+    by_stratum = sample.model_copy(update={"model": model}).traits().values()
+    fixed = task.variant.has_groups or None not in {each.model_right for each in by_stratum}
+    return fixed or (one_model and not pooled)

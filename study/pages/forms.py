@@ -1,12 +1,11 @@
 """Reading what a participant sent for a page's fields."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from protostudy.helpers.text import fill, finite_number, plain_number
-from protostudy.trial.fields import LARGEST_NUMBER, Field
+from protostudy.trial.fields import LARGEST_NUMBER, Field, on_step
 from study.definition.words import Words
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
@@ -55,9 +54,7 @@ def _number(field: Field, sent: str, words: Words) -> float:
         raise ValueError(fill(words.number_too_low, limit=plain_number(least)))
     if number > most:
         raise ValueError(fill(words.number_too_high, limit=plain_number(most)))
-    if field.step:
-        off = math.remainder(number - (field.min or 0), field.step)
-        if abs(off) > field.step / 1e6:
-            step, example = plain_number(field.step), plain_number(number - off)
-            raise ValueError(fill(words.number_off_step, step=step, example=example))
+    if field.step and (nearest := on_step(number, field.min, field.step)) != number:
+        step, example = plain_number(field.step), plain_number(nearest)
+        raise ValueError(fill(words.number_off_step, step=step, example=example))
     return int(number) if number.is_integer() else number

@@ -61,7 +61,8 @@ def arm_steps(snapshot: Snapshot, arm: Arm, rng: Random, draw: int = 0) -> list[
 
 def _reveal(task: Task, condition: str, phase: Phase | None) -> Timing:
     reveal = task.reveal(condition)
-    if phase and not phase.advice:
+    # Practice, which has no phase, must not show advice before a test that is to be without.
+    if not (phase or task.procedure[0]).advice:
         return "never"
     return "at_once" if reveal == "after_answer" or (phase and not phase.ask) else reveal
 

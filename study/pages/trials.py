@@ -99,7 +99,7 @@ def has_links(snapshot: Snapshot, step: Step) -> bool:
         return False
     advice, trial = advice_at(snapshot, step)
     about = trial.candidates or [None]
-    texts = (text for each in advice for one in about for text in each.markdown(trial.item, one))
+    texts = (each.markdown(trial.item, one) for each in advice for one in about)
     return any(map(link_addresses, texts))
 
 
@@ -134,9 +134,9 @@ def show_panels(
     sides: tuple[str, str] | None = None,
     candidate: str | None = None,
 ) -> list[Panel]:
-    return [
-        Panel(each.template(), heading, shown, each.marks_text, sides)
-        for each in advice
-        if (shown := each.show(trial, candidate)) is not None
-        for heading in [trial.words.headings.get(each.source) or each.heading(trial.words)]
-    ]
+    panels = []
+    for each in advice:
+        if (shown := each.show(trial, candidate)) is not None:
+            heading = trial.words.headings.get(each.source) or each.heading(trial.words)
+            panels += [Panel(each.template(), heading, shown, each.marks_text, sides)]
+    return panels

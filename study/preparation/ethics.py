@@ -217,9 +217,10 @@ def _panels(snapshot: Snapshot) -> dict[str, dict[str, list[Panel]]]:
         sides = task.variant.sides(words)
         advice = {a.source: a for c in task.conditions.values() for a in c.advice(bundle) if a.row}
         for item, (name, each) in product(bundle.items, advice.items()):
-            trial = Trial(item, bundle, words, pictures=snapshot.pictures)
+            labels = tuple(each.method.candidates_of(item))
+            trial = Trial(item, bundle, words, candidates=labels, pictures=snapshot.pictures)
             about: list[str | None] = [None] * each.method.explains(item)
-            for label in [*about, *each.method.candidates_of(item)]:
+            for label in [*about, *labels]:
                 title = f"{name}, for {label}" if label else name
                 found[item.id][title] = show_panels([each], trial, sides, label)
     return found

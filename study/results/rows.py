@@ -86,6 +86,9 @@ def _response(snapshot: Snapshot, step: Step, answer: Answer) -> Row:
     if not kind.numeric:
         row["options"] = len(step.groups or kind.choices(trial).texts)
         row["correct"] = kind.is_correct(response, item.truth, item.prediction)
+    if original := trial.original:
+        row |= {"original": original.id, "original_prediction": original.prediction}
+        row["original_confidence"] = original.confidence
     row |= {f"factor:{factor}": level for factor, level in factors.items()}
     row |= {f"meta:{name}": value for name, value in item.meta.items()}
     shown, advised = advice_at(snapshot, step.revealed() if row.get("opened", True) else step)

@@ -8,7 +8,7 @@ import numpy as np
 
 from protostudy.design import Task
 from protostudy.design.answerer import Answerer, chance
-from protostudy.trial.fields import Field
+from protostudy.trial.fields import Field, on_step
 from study.definition.snapshot import Snapshot
 from study.pages.build import build_page
 from study.pages.steps import Step
@@ -111,6 +111,5 @@ def _before_any_advice(task: Task, phase: str) -> bool:
 def _other_than(check: Field) -> str:
     """A number that can be sent, and fails the check."""
     step, wanted = check.step or 0.001, check.expects or 0
-    return str(
-        wanted - step if check.max is not None and wanted + step > check.max else wanted + step
-    )
+    at_the_top = check.max is not None and wanted + step > check.max
+    return str(on_step(wanted - step if at_the_top else wanted + step, check.min, check.step))

@@ -51,7 +51,7 @@ def test_a_record_keeps_its_order_and_each_model_its_output(imported):
 
 def test_amounts_are_not_taken_for_misspelt_labels(imported):
     bundle = imported("id;text;truth;prediction\na;One;12;12.0\nb;Two;7,5;8,25\n")
-    assert [item.answers for item in bundle.items] == [["12", "12.0"], ["7.5", "8.25"]]
+    assert [item.answers for item in bundle.items] == [["12", "12"], ["7.5", "8.25"]]
 
 
 def test_each_kind_of_advice_is_read_from_one_table(imported, tmp_path):
@@ -79,10 +79,22 @@ def test_a_column_that_no_condition_shows_starts_no_new_version(imported):
     assert take_snapshot(folder).version == before
 
 
+def test_a_table_s_own_column_by_one_of_these_names_does_no_harm(imported):
+    rows = "item,method,text{}\na,own,Fur{}\n"
+    plain = imported(ITEMS, rows.format("", ""))
+    items = with_column("confidence,options,original", '85,"x, y",One!', "high,z,Two!")
+    assert imported(items, rows.format(",candidate", ",7")) == plain
+
+
 WIDE = ",".join(f"feature:{n}" for n in range(61))
 ROWS = "item,method,kind,candidate,text,score,image\n"
 REFUSALS = [
     (with_column("confidence", "85"), None, "line 2: The confidence 85 is no probability"),
+    (
+        "id;text;truth;prediction\na;x;1.200;1\nb;y;950;900,5\n",
+        None,
+        "line 2: Beside decimal commas",
+    ),
     (with_column("confidence:B", "1"), None, "none named 'prediction:B'"),
     (with_column("prediction:B", "cat"), None, "line 3: The prediction:B is missing"),
     (with_column("prediction:B", "Cat", "cat"), None, "line 2: The prediction:B 'Cat' looks like"),
@@ -102,7 +114,11 @@ REFUSALS = [
     (ITEMS, ROWS + f"a,m,prose,,{'x' * 10_001},,\n", "line 2: The item's prose has 10,001"),
     (ITEMS, ROWS + "a,m,prose,,[See](page.html),,\n", "line 2: The link 'page.html' leads nowhere"),
     (ITEMS, ROWS + "a,m,picture,,,,gone.png\n", "line 2: Image 'gone.png': There is no such file"),
-    (ITEMS, ROWS + "a,m,,cta,Fur,,\n", "line 2: The candidate 'cta' is no label of item 'a'"),
+    (
+        ITEMS,
+        ROWS + "a,m,,cta,Fur,,\na,m,,dog,Paw,,\n",
+        "line 2: The candidate 'cta' is no label of item 'a'",
+    ),
     (ITEMS, ROWS + "a,m,,cat,Fur,,\na,m,,,Paw,,\n", "line 3: The method 'm' has rows with a cand"),
 ]
 

@@ -3,7 +3,7 @@
 import shutil
 import zipfile
 from collections import Counter
-from itertools import product
+from itertools import islice, product
 from random import Random
 
 import pytest
@@ -11,19 +11,23 @@ import pytest
 from analysis.analyse import analyse
 from analysis.sources import load
 from protostudy.design.plans import plan_parts
+from protostudy.formats.bundle import Method
 from protostudy.formats.export import read_export
 from study.definition.snapshot import take_snapshot
 from study.export import load_export
 from study.payments.earnings import load_earners
+from tests.browsing import pages_of_study
 from tests.researcher import Researcher, set_password
 from tests.studies import (
     A_PICTURE,
     DECISION,
     SIMULATION,
     Person,
+    candidate_bundle,
     class_bundle,
     edited_bundle,
     make_study,
+    number_bundle,
     rich_bundle,
     with_items,
 )
@@ -75,19 +79,22 @@ def test_a_mixed_design_brings_each_item_under_each_condition_equally_often(inst
 def test_phases_get_alike_strata_and_items_of_their_own_under_each_condition(instance):
     phases = [{"name": "learn", "count": 4, "ask": False}, *({"name": n, "count": 8} for n in "ab")]
     folder = make_study(tasks=[within(x={}, y={}) | {"phases": phases}], items={}, opened=False)
-    strata = take_snapshot(folder).strata
+    strata, stimuli = take_snapshot(folder).strata, take_snapshot(folder).items
     for parts in plans(folder):
         items = [item for part in parts for run in part for _, item in run.trials]
         assert len(items) == len(set(items)) == 20
         for learning, *tests in parts:
             assert not {item for _, item in learning.trials} & strata.keys()
+            assert {stimuli[item].truth for _, item in learning.trials} == {"ham", "spam"}
             for run in tests:
                 assert sorted(strata[item] for _, item in run.trials) == ["FN", "FP", "TN", "TP"]
 
 
 def test_learning_shows_the_answer_and_the_same_items_come_again(client):
-    make_study(tasks=[SIMULATION | {"phases": TWICE}], items={})
-    person = Person(client).consent().until("Learn now.").send()
+    make_study(tasks=[SIMULATION | {"phases": TWICE, "practice": 1}], items={})
+    person = Person(client).consent().until("Practice 1")
+    assert "Examples" not in person.text
+    person.until("Learn now.").send()
     assert person.heading == "Example 1 of 4"
     assert ("The model’s answer:" in person.text, "Examples" in person.text) == (True, False)
     assert "Examples" not in person.until("Question 1 of 8").text
@@ -112,10 +119,12 @@ def test_the_report_compares_the_last_phase_and_an_effect_is_planted_after_the_a
         1,
         True,
     )
-    command("export", "spam", "--out", folder.path / "export")
-    assert "“post”" in command(
-        "report", folder.path / "export/responses.csv", "--draws", 100, "--out", folder.path / "out"
-    )
+    table = load_export("spam").responses.sort_values("phase")
+    options = [folder.path / "answers.csv", "--draws", 100, "--out", folder.path / "out"]
+    table.to_csv(options[0])
+    assert "“post”, simulability was 100.0%" in command("report", *options)
+    table.drop(columns="position").to_csv(options[0])
+    assert "which phase came last" in command("report", *options, fails=True)
 
 
 def test_a_gain_from_advice_is_not_in_the_first_answer(app):
@@ -205,6 +214,20 @@ def test_a_condition_s_model_is_what_is_shown_told_scored_and_exported(database,
     assert "100.0%" in Researcher(client).log_in().get("/admin/s/spam/outcomes", reveal=1).page.text
 
 
+def test_strata_follow_a_model_only_if_every_condition_uses_it(app):
+    weak = {"model": "weak"}
+    alone = make_study(
+        bundle=rich_bundle(), tasks=[within(a=weak, b=weak)], items={"strata": {"FP": 4}}
+    )
+    assert {item.judged_by("weak").prediction for item in take_snapshot(alone).sample.scored()} == {
+        "spam"
+    }
+    make_study(bundle=rich_bundle(), tasks=[within(a={}, b=weak)])
+    said = " ".join(command("check", "spam").split())
+    assert "by the main model and not by 'weak'" in said
+    assert "model “weak”, which is wrong on 100%" in said
+
+
 def test_strata_can_be_an_item_s_own_column(client):
     make_study(bundle=rich_bundle(), items={"by": "level", "strata": {"easy": 1, "hard": 3}})
     Person(client).consent().finish()
@@ -219,6 +242,52 @@ def test_edited_copies_change_the_model_s_answer_half_the_time(client):
     rows = load_export("spam").responses
     assert Counter(rows["stratum"]) == {"same": 2, "changed": 2}
     assert rows["target"].equals(rows["model_prediction"])
+    assert (rows["original_prediction"] == rows["target"]).equals(rows["stratum"] == "same")
+
+
+def test_a_copy_that_is_an_original_too_is_never_asked_about(instance):
+    chained = with_items(rich_bundle(), lambda n, _: {"original": f"item{n - 1}"} if n % 3 else {})
+    folder = make_study(
+        bundle=chained, tasks=[SIMULATION | {"kind": "counterfactual"}], opened=False
+    )
+    assert {int(item[4:]) % 3 for item in take_snapshot(folder).strata} == {2}
+
+
+def test_candidates_bars_have_one_scale(client):
+    bundle = candidate_bundle()
+    faint = {item.id: [{"text": "Faint", "score": 0.08}] for item in bundle.items}
+    bundle.methods["shap"].candidates["wren"] = Method(kind="weights", rows=faint)
+    task = DECISION | {"kind": "distinction", "conditions": {"c": {"show": ["shap"]}}}
+    make_study(bundle=bundle, tasks=[task])
+    assert 'width="5.0"' in Person(client).consent().until("Faint").text
+
+
+def test_a_large_number_can_be_on_a_small_step(client):
+    answer = {"kind": "number", "min": -0.3, "max": 1e9, "step": 0.01}
+    make_study(bundle=number_bundle(), tasks=[DECISION | {"kind": "estimation", "answer": answer}])
+    person = Person(client).consent().until("Question 1")
+    assert "steps of 0.01, such as 0.01." in person.send(answer="0.011").text
+    person.send(answer="200000000.07")
+    assert load_export("spam").responses["response"].tolist() == ["200000000.07"]
+
+
+@pytest.mark.parametrize("width", [360, 700, 768, 1280])
+def test_no_word_of_a_scale_is_broken(browser, site, width):
+    agree = ["Strongly disagree", "Disagree", "Somewhat disagree", "Neutral", "Somewhat agree"]
+    usual = TRUST | {"when": "before", "options": [*agree, "Agree", "Strongly agree"]}
+    long = usual | {"name": "long", "options": ["Completely untrustworthy", *"123456789", "Sure"]}
+    make_study(scales=[usual, long])
+    broken = """[...document.querySelectorAll(".scale span, .choice span")].filter(span => {
+      if (span.offsetWidth <= 1) return false;
+      const before = span.offsetHeight;
+      span.style.overflowWrap = "normal";
+      return span.offsetHeight != before || span.scrollWidth > span.offsetWidth + 1;
+    }).map(span => span.textContent)"""
+    with browser.new_context(viewport={"width": width, "height": 720}) as context:
+        (page := context.new_page()).goto(f"{site}/s/spam")
+        for _ in islice(pages_of_study(page), 4):
+            assert page.evaluate(broken) == []
+        assert "Completely untrustworthy" in page.inner_text("form")
 
 
 def test_an_item_s_own_options_are_all_that_is_offered(client):

@@ -87,6 +87,11 @@ REFUSALS = [
         {},
         "instructions: The picture '../study.toml' is not",
     ),
+    (
+        {"instructions": "{{ model_wrong }}"},
+        {"items": {"count": 4, "pool": 12, "by": "level"}},
+        "the strata leave it to differ between participants",
+    ),
     ({"instructions": "![x](consent.md)"}, {}, "cannot be read. Save it as PNG"),
 ]
 
@@ -101,3 +106,16 @@ def test_waits_that_fill_the_stated_time_are_warned_of(app):
     waiting = one(prediction=True, reveal="after_wait", wait_seconds=300)
     make_study(opened=False, tasks=[DECISION | waiting])
     assert "the waits alone take 20 minutes" in command("check", "spam")
+
+
+def test_a_test_of_memory_is_warned_of(app):
+    phases = [TEST | {"feedback": True}, {"name": "again", "items_of": "test"}]
+    make_study(opened=False, tasks=[DECISION | {"phases": phases}])
+    assert "'again' asks for answers that 'test' has shown" in command("check", "spam")
+
+
+def test_a_mistake_beside_phases_brings_no_false_one_about_the_count(app):
+    task = DECISION | {"phases": [TEST], "within": ["typo"]}
+    make_study(bundle=text_bundle(each=2), opened=False, tasks=[task], items={})
+    said = command("check", "spam", fails=True)
+    assert ("no factor" in said, "count" in said) == (True, False)

@@ -135,6 +135,16 @@ def test_a_slider_starts_with_no_value_and_enter_does_not_ask_for_advice(browser
     assert load_export("spam").responses[["response", "opened"]].iloc[0].tolist() == [chosen, "0"]
 
 
+def test_enter_on_an_option_does_not_ask_for_advice(browser, site):
+    timed_study({"reveal": "on_demand"})
+    with browser.new_context() as context:
+        page = first_trial(context, site)
+        page.check("[type=radio]")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert page.inner_text("h1") == "Question 2 of 4"
+
+
 def test_links_open_a_new_tab_and_are_counted_where_a_script_runs(browser, site, client):
     timed_study({"show": ["rationale"]})
     with browser.new_context() as context:

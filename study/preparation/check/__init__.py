@@ -58,6 +58,7 @@ def check_study(folder: StudyFolder) -> Findings:
         *terms.foreign_currency(draft, closed=True),
         *terms.pay(draft),
         *terms.waiting(draft),
+        *terms.recalled_answers(draft),
         *_unknown_barred_studies(draft),
     ]
     sample = _check_bundle(folder, draft, found)

@@ -58,7 +58,9 @@ def read_draft(folder: StudyFolder) -> Draft:
     # Validation sets the tables against each other only once they are all valid.
     if mistaken and not salvage.renamed:
         problems += [UserError(cause, file=file, remedy="") for cause in settings.disagreements()]
-    return Draft(file, settings, problems, mistaken | salvage.misspelt)
+    # Only valid phases say how many items the study draws.
+    uncounted = {"items"} if any(task.phases for task in settings.tasks) else set()
+    return Draft(file, settings, problems, mistaken | salvage.misspelt | uncounted)
 
 
 class _Salvage:

@@ -59,9 +59,24 @@ def _notes(design: Design, sample: Sample, fresh: Sample | None, bundle: Bundle)
         yield from filter(None, [classes and _left_out(sample, bundle)])
         if not fresh or fresh.strata != sample.strata:
             yield f"{_KEPT}, although the bundle would now give others. {_DRAW_AGAIN}"
+    if not sample.model and any(item.models for item in sample.bundle.items):
+        yield from _other_models(design, sample)
     for task in design.tasks:
         if (gaps := list(_class_gaps(sample, task))) and not better_deal(sample, task, Random(0)):
             yield f"The blocks of {task.name} cannot be balanced by class. {gaps[0]}"
+
+
+def _other_models(design: Design, sample: Sample) -> Iterator[str]:
+    """Strata follow the main model, so the others' shares are as they fall."""
+    items = {item.id: item for item in sample.bundle.items}
+    for task in (task for task in design.tasks if not task.variant.numeric):
+        for model in dict.fromkeys(filter(None, (c.model for c in task.conditions.values()))):
+            found = f"is wrong on {sample.model_wrong(model):.0%} of the items"
+            if task.variant.shows_original:
+                pairs = [(item, items[str(item.original)]) for item in sample.scored()]
+                changes = sum(len({i.judged_by(model).prediction for i in p}) > 1 for p in pairs)
+                found = f"changes its answer on {changes} of the {len(pairs)} edits"
+            yield f"Strata take no account of model “{model}”, which {found}."
 
 
 def _positive(design: Design, sample: Sample) -> str:

@@ -1,4 +1,4 @@
-"""Checks of the terms on which a study runs: recruiters, pay and the analysis plan."""
+"""Checks of the terms on which a study runs: recruiters, pay, time and the analysis plan."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -72,6 +72,17 @@ def waiting(draft: Draft) -> Iterator[UserError]:
         if (minutes := trials * max(waits) / 60) >= settings.minutes:
             cause = f"In {task.name}, the waits alone take {minutes:.0f} minutes."
             yield draft.problem("minutes", cause, "Raise it, and the reward with it.")
+
+
+def recalled_answers(draft: Draft) -> Iterator[UserError]:
+    for number, task in enumerate(draft.settings.tasks if not draft.problems else (), start=1):
+        test = task.last_test
+        for phase in task.procedure[: task.procedure.index(test)]:
+            same_items = source_of(phase, task.phases) == source_of(test, task.phases)
+            if same_items and (phase.feedback or not phase.ask):
+                cause = f"{test.name!r} asks for answers that {phase.name!r} has shown."
+                remedy = "Unless you mean to measure memory, give it a `count` of new items."
+                yield draft.problem(f"tasks[{number}].phases", cause, remedy)
 
 
 def foreign_currency(draft: Draft, *, closed: bool) -> Iterator[UserError]:

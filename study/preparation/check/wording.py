@@ -60,6 +60,8 @@ def unfilled_variables(draft: Draft, pages: Iterable[Path], sample: Sample) -> I
             if any(name in variables(settings, sample, [each]) for each in conditions):
                 why = "it differs between the conditions that show this text"
                 remedy = "Move the sentence into each condition's `instructions`, or write it out."
+            elif sample.model_wrong() is not None and not settings.tasks[0].variant.numeric:
+                why = "the strata leave it to differ between participants"
             cause = f"Nothing fills {{{{ {name} }}}}, since {why}."
             yield UserError(cause, file=file, place=place, remedy=remedy)
 
