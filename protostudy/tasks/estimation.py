@@ -47,5 +47,5 @@ class Estimation(TaskKind):
         for item in bundle.items:
             if words := [answer for answer in item.answers if finite_number(answer) is None]:
                 cause = f"An estimation task needs numbers, and item {item.id!r} has {words[0]!r}."
-                yield "kind", cause, "Write every truth and prediction like 1234.5, with no unit."
+                yield "kind", cause, "Write each like 1234.5, with no unit or thousands separator."
                 return
