@@ -89,10 +89,9 @@ def from_export(export: Export, folder: Path) -> Dataset:
             conditions=tuple(task.conditions),
             arms=tuple(arm.name for arm in arms(design) if arm.task.name == task.name),
             design=task,
-            phases=scored if len(scored) > 1 else (),
+            phases=tuple(p.name for p in task.scored_phases) if len(task.scored_phases) > 1 else (),
         )
         for task in design.tasks
-        for scored in [tuple(phase.name for phase in task.phases if phase.ask)]
     )
     answers, warnings = _tidy(answers)
     mode = export.manifest.mode
@@ -169,7 +168,7 @@ def _check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> 
     known = {
         "participant": list(export.participants["participant"]),
         "task": [task.name for task in tasks],
-        "condition": [name for task in tasks for name in task.conditions],
+        "condition": list(export.design.conditions),
         "response": [*responses, UNSURE, ""],
         "mode": [export.manifest.mode],
     }

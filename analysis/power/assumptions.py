@@ -19,7 +19,7 @@ from protostudy.formats.export import NoAnswersError
 from protostudy.helpers.cli import warn
 from protostudy.helpers.schema import read_toml
 from protostudy.helpers.table_options import TableOptions
-from protostudy.helpers.text import counted, listed
+from protostudy.helpers.text import counted, finite_number, listed
 from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS, expected_recruiter
 
 USUAL_ACCURACY = 0.7
@@ -140,15 +140,11 @@ def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterato
 
 def _accuracy(written: str, design: Design) -> tuple[str, float]:
     name, _, value = written.rpartition("=")
-    try:
-        accuracy = float(value)
-    except ValueError:
-        accuracy = -1
+    accuracy = finite_number(value) or 0
     if not (name and 0 < accuracy < 1):
         cause = f"--accuracy {written!r} is not a condition and a rate between 0 and 1."
         raise UserError(cause, remedy="Write it like --accuracy baseline=0.6.")
-    known = [condition for task in design.tasks for condition in task.conditions]
-    if name not in known:
+    if name not in (known := design.conditions):
         raise UserError(
             f"No condition is {name!r}.", place="--accuracy", remedy=suggest(name, known)
         )

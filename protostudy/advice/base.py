@@ -81,8 +81,7 @@ class Advice(TrialPart, ABC):
 
     def rows(self, item: Item, candidate: str | None = None) -> list[Any]:
         """The method's rows for `item`, each a `row`."""
-        part = self.method.candidates.get(candidate or "", self.method)
-        stored = part.rows.get(item.id, ())
+        stored = self.method.about(candidate).rows.get(item.id, ())
         return [self.row.model_validate(row) for row in stored] if self.row else []
 
     def largest_score(self, trial: Trial) -> float:

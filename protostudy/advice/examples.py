@@ -34,8 +34,7 @@ class Examples(Advice):
     settings: ExamplesKeys
 
     def show(self, trial: Trial, candidate: str | None = None) -> list[ShownExample] | None:
-        part = self.method.candidates.get(candidate or "", self.method)
-        picks = part.items.get(trial.item.id, ())
+        picks = self.method.about(candidate).items.get(trial.item.id, ())
         if candidate and candidate in self.method.groups:
             draws = self.method.groups[candidate]
             picks = draws[trial.draw % len(draws)]

@@ -194,6 +194,7 @@ class Design(Settings):
 
     @property
     def most_pay(self) -> Money:
+        """The most that one participant can earn."""
         finishing = self.reward + self.most_bonus
         return max(finishing, self.pay.screen_out or finishing, key=lambda pay: pay.amount)
 

@@ -37,7 +37,7 @@ def describe_task(task: Task, sample: Sample) -> TaskDescription:
         answers=answer.describe(),
         columns=answer.columns(task.variant.responses(sample.labels)),
         outcome=describe_outcome(task.variant, unsure=answer.offers_unsure)
-        + f", in the phase “{task.last_test.name}”" * (sum(p.ask for p in task.phases) > 1),
+        + f", in the phase “{task.last_test.name}”" * (len(task.scored_phases) > 1),
         conditions={name: _condition(task, name, sample) for name in task.conditions},
         extras=list(_extras(task, sample)),
         assignment=_assignment(task),
@@ -70,8 +70,8 @@ def describe_strata(sample: Sample) -> str:
         for name, (truth, prediction) in pairs
         if name in sample.strata
     ]
-    others = {name: None for item in sample.bundle.items for name in item.models}
-    whose = f", by the main model and not by {some_of(list(others))}" * bool(others)
+    others = sample.bundle.further_models()
+    whose = f", by the main model and not by {some_of(others)}" * bool(others)
     if sample.model:
         whose = f", by model “{sample.model}”"
     return f"{listed(meanings)}{whose}." if meanings else ""

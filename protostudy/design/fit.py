@@ -1,6 +1,7 @@
 """Whether a bundle has what a design asks of it."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from pydantic import ValidationError
 
@@ -71,8 +72,7 @@ def _task(task: Task, design: Design, bundle: Bundle) -> Iterator[Misfit]:
 
 
 def _condition(condition: Condition, task: Task, bundle: Bundle) -> Iterator[Misfit]:
-    models = {name: None for item in bundle.items for name in item.models}
-    if condition.model is not None and condition.model not in models:
+    if condition.model is not None and condition.model not in (models := bundle.further_models()):
         remedy = suggest(condition.model, models) if models else "Import `prediction:MODEL`."
         yield "model", f"The bundle has no model {condition.model!r}.", remedy
         return
@@ -119,9 +119,9 @@ def _faults(name: str, bundle: Bundle) -> Iterator[str]:
         return
     advice = METHOD_KINDS[method.kind](name, bundle)
     parts = {None: method} | method.candidates
-    for label, item in (
-        (c, i) for c, part in parts.items() for i in bundle.items if i.id in part.rows
-    ):
+    for (label, part), item in product(parts.items(), bundle.items):
+        if item.id not in part.rows:
+            continue
         try:
             faults = [fault for _, fault in advice.check_rows(advice.rows(item, label), item)]
         except ValidationError:

@@ -117,7 +117,8 @@ def _even_counts(
     if tuple(pool) == BINARY_STRATA:
         shares = Counter((["TP", "FP", "TN", "FN"] * count)[:count])
         return {name: shares[name] for name in pool if shares[name]}
-    items = {item.id: item.judged_by(design.only_model) for item in bundle.items}
+    model = design.only_model
+    items = {item.id: item.judged_by(model) for item in bundle.items}
     of = {name: traits(name, [items[i] for i in ids], bundle) for name, ids in pool.items() if ids}
     # With a `pool`, each of a participant's places needs several items behind it.
     room = {name: ((len(pool[name]) + 1) * count - 1) // drawn for name in of}

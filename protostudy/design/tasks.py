@@ -78,7 +78,7 @@ class Task(Settings):
         if advised and not any(phase.advice for phase in self.procedure):
             yield "No phase shows the conditions' advice. Remove one `advice = false`."
         timed = any(self.reveal(name) != "at_once" for name in self.conditions)
-        if timed and not any(phase.ask and phase.advice for phase in self.procedure):
+        if timed and not any(phase.advice for phase in self.scored_phases):
             yield "No phase asks with advice, so none is ever held back. Remove its timing."
         if self.order == "blocked":
             return
@@ -124,9 +124,13 @@ class Task(Settings):
         return self.phases or (WHOLE_TASK,)
 
     @property
+    def scored_phases(self) -> list[Phase]:
+        return [phase for phase in self.procedure if phase.ask]
+
+    @property
     def last_test(self) -> Phase:
         """The phase on whose answers the report compares the conditions."""
-        return next((phase for phase in reversed(self.phases) if phase.ask), WHOLE_TASK)
+        return self.scored_phases[-1]
 
     @property
     def unscored_items(self) -> int:
@@ -135,7 +139,7 @@ class Task(Settings):
 
     def trials(self, items: int) -> int:
         """A participant's scored answers, where the study gives each so many items."""
-        asked = [source_of(phase, self.phases) for phase in self.phases if phase.ask]
+        asked = [source_of(phase, self.procedure) for phase in self.scored_phases]
         return sum(phase.count or 0 for phase in asked) or items
 
     def reveal(self, condition: str) -> Reveal:

@@ -156,6 +156,10 @@ class Method(Record):
     def candidates_of(self, item: Item) -> list[str]:
         return [label for label, part in self.candidates.items() if part.explains(item)]
 
+    def about(self, candidate: str | None) -> "Method":
+        """The part for one candidate, if it has one, or else the whole."""
+        return self.candidates.get(candidate or "", self)
+
     def parts(self) -> list["Method"]:
         return [self, *self.candidates.values()]
 
@@ -213,6 +217,9 @@ class Bundle(Record):
     def positive_first(self, positive: str | None = None) -> tuple[str, ...]:
         """The labels. Of two, the first is the P of TP and FP, and the top of the scale."""
         return tuple(sorted(self.labels, key=lambda label: label != (positive or self.positive)))
+
+    def further_models(self) -> list[str]:
+        return list(dict.fromkeys(name for item in self.items for name in item.models))
 
     def stimuli(self) -> Iterator[Stimulus]:
         yield from self.items

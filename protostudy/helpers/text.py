@@ -34,6 +34,6 @@ def finite_number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def plain_number(number: float, digits: int = 15) -> str:
-    """So many significant digits, with no exponent and no trailing zero."""
-    return f"{Decimal(f'{number:z.{digits}g}'):f}"
+def plain_number(number: float) -> str:
+    """Up to 15 significant digits, with no exponent and no trailing zero."""
+    return f"{Decimal(f'{number:z.15g}'):f}"

@@ -21,5 +21,5 @@ class Simulation(TaskKind):
 
     def check(self, task: "Task") -> Iterator[str]:
         practised = task.practice and task.procedure[0].advice
-        if practised or any(phase.ask and phase.advice for phase in task.procedure):
+        if practised or any(phase.advice for phase in task.scored_phases):
             yield from self.refuse_prediction(task, "which is the answer to a simulation task")

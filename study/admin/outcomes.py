@@ -24,8 +24,7 @@ def score_conditions(cohort: Cohort) -> dict[tuple[str, str], Score]:
         (name, phase.name): Score()
         for task in settings.tasks
         for name in task.conditions
-        for phase in task.procedure
-        if phase.ask
+        for phase in task.scored_phases
     }
     # A participant's own count will do where it mixes neither conditions nor phases.
     counted = [

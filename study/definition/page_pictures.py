@@ -12,6 +12,7 @@ from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.markdown import picture_paths
 from study.definition.settings import StudyFile
+from study.definition.shown_advice import advice_in_markdown
 
 MOST_MEGABYTES = 5
 _SUFFIXES = {"PNG": "png", "JPEG": "jpg", "MPO": "jpg", "GIF": "gif"}
@@ -46,17 +47,6 @@ def _markdown(
         yield folder.study_file, place, text
     for source, item, text in advice_in_markdown(settings, sample):
         yield folder.bundle / "bundle.json", f"method {source!r}, item {item!r}", text
-
-
-def advice_in_markdown(settings: StudyFile, sample: Sample) -> Iterator[tuple[str, str, str]]:
-    """Each text, after its method and its item."""
-    bundle = sample.bundle
-    shown = {a.source: a for c in settings.conditions.values() for a in c.advice(bundle) if a.row}
-    for source, advice in shown.items():
-        for item in bundle.items:
-            for candidate in (None, *advice.method.candidates):
-                if text := advice.markdown(item, candidate):
-                    yield source, item.id, text
 
 
 def _stored_name(root: Path, written: str) -> str:

@@ -14,11 +14,12 @@ from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Item, read_bundle
 from protostudy.formats.pinned import PROVENANCE, pinned
 from protostudy.helpers.files import read_text
-from protostudy.helpers.markdown import Prose, link_addresses, render
+from protostudy.helpers.markdown import Prose, render
 from protostudy.helpers.schema import Record
 from protostudy.helpers.text import fill
-from study.definition.page_pictures import advice_in_markdown, page_pictures
+from study.definition.page_pictures import page_pictures
 from study.definition.settings import StudyFile, read_settings
+from study.definition.shown_advice import advice_has_links
 from study.definition.variables import sharing_instructions, variables
 
 PAGES = ("consent", "instructions", "debrief")
@@ -105,7 +106,7 @@ class Snapshot(Record):
     @cached_property
     def has_links(self) -> bool:
         """Whether any advice has one, whose clicks are counted."""
-        return any(link_addresses(text) for *_, text in advice_in_markdown(*self.draw))
+        return advice_has_links(*self.draw)
 
     @cached_property
     def variables(self) -> dict[str, object]:

@@ -42,7 +42,7 @@ def arm_steps(snapshot: Snapshot, arm: Arm, rng: Random, draw: int = 0) -> list[
     practice = _practice(task, spare, asked[0][0])
     _insert_checks(snapshot, task, asked, spare[task.unscored_items :], rng)
 
-    steps = list(_questions(snapshot, "before"))
+    steps = _questions(snapshot, "before")
     numbers, total = count(1), sum(map(len, asked))
     for number, part in enumerate(runs, start=1):
         condition = str(part[0][0].condition)

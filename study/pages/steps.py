@@ -57,6 +57,11 @@ class Step(Record):
     def holds_advice(self) -> bool:
         return self.reveal in ("on_demand", "after_wait")
 
+    @property
+    def awaits(self) -> Timing | None:
+        """What brings out this page's advice, if it is held. Feedback only repeats its trial."""
+        return self.reveal if self.holds_advice and self.page != "feedback" else None
+
     def revealed(self) -> "Step":
         """The step once any advice that it holds back has appeared."""
         return self.replace(reveal="at_once") if self.holds_advice else self

@@ -84,9 +84,8 @@ def answer_field(task: Task, trial: Trial) -> Field:
     return replace(field, template=answer.template())
 
 
-def advice_at(snapshot: Snapshot, step: Step) -> tuple[list[Advice], Trial]:
+def advice_at(step: Step, task: Task, trial: Trial) -> tuple[list[Advice], Trial]:
     """The advice that a page shows, and the trial as that advice is to see it."""
-    task, trial = trial_at(snapshot, step)
     shown = step.page != "first" and step.reveal == "at_once"
     advice = task.conditions[str(step.condition)].advice(trial.bundle) if shown else []
     if task.variant.shows_original and trial.original:
@@ -97,14 +96,15 @@ def advice_at(snapshot: Snapshot, step: Step) -> tuple[list[Advice], Trial]:
 def has_links(snapshot: Snapshot, step: Step) -> bool:
     if not (step.item and snapshot.has_links):
         return False
-    advice, trial = advice_at(snapshot, step)
+    advice, trial = advice_at(step, *trial_at(snapshot, step))
     about = trial.candidates or [None]
     texts = (each.markdown(trial.item, one) for each in advice for one in about)
     return any(map(link_addresses, texts))
 
 
 def view_trial(snapshot: Snapshot, step: Step) -> TrialView:
-    (task, trial), (advice, advised) = trial_at(snapshot, step), advice_at(snapshot, step)
+    task, trial = trial_at(snapshot, step)
+    advice, advised = advice_at(step, task, trial)
     kind, sides = task.variant, task.variant.sides(trial.words)
     names = kind.choices(trial).texts if trial.candidates else {}
     panels = [] if trial.candidates else show_panels(advice, advised, sides)

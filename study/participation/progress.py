@@ -102,7 +102,7 @@ def previous_answer(participant: ParticipantRow) -> dict[str, Any] | None:
 def wait_left(participant: ParticipantRow, snapshot: Snapshot) -> float:
     """The seconds until the current page's advice appears, by the server's clock alone."""
     step = current_step(participant)
-    if step.reveal != "after_wait" or step.page == "feedback" or participant.mode == "simulated":
+    if step.awaits != "after_wait" or participant.mode == "simulated":
         return 0
     wait = snapshot.settings.conditions[str(step.condition)].wait_seconds or 0
     waited = (now() - participant.seen_at).total_seconds()
@@ -135,7 +135,7 @@ def record(
         check_return(lock_study(participant.study), returning)
     scored = step.page == "trial"
     correct = scored and is_correct(snapshot, step, str(content["response"]))
-    if step.reveal == "on_demand" and step.page != "feedback":
+    if step.awaits == "on_demand":
         content = {**content, "opened": participant.interim is not None}
     answer = {
         "participant_id": participant.id,

@@ -29,6 +29,7 @@ from protostudy.formats.codebook import codebook
 from protostudy.helpers.text import fill, listed
 from protostudy.trial import Trial
 from protostudy.trial.fields import Field
+from study.definition.shown_advice import advice_in_rows
 from study.definition.snapshot import Snapshot
 from study.definition.variables import variables
 from study.pages.build import Content, Page, build_page
@@ -160,7 +161,7 @@ def _exhibits(snapshot: Snapshot, steps: list[Step], kinds: Collection[PageKind]
         caption, statement = _caption(step), step.check * (step.page == "statement")
         if step.page not in kinds or (caption, statement) in pages:
             continue
-        if step.holds_advice and step.page != "feedback":
+        if step.awaits:
             pages[f"{caption}, before the advice", 0] = build_page(snapshot, step)
         # A page may quote or judge the answer to the one before it.
         earlier = previous if step.page == "feedback" or before == "first" else {}
@@ -215,7 +216,7 @@ def _panels(snapshot: Snapshot) -> dict[str, dict[str, list[Panel]]]:
     found: dict[str, dict[str, list[Panel]]] = defaultdict(dict)
     for task in snapshot.settings.tasks:
         sides = task.variant.sides(words)
-        advice = {a.source: a for c in task.conditions.values() for a in c.advice(bundle) if a.row}
+        advice = advice_in_rows(task.conditions.values(), bundle)
         for item, (name, each) in product(bundle.items, advice.items()):
             labels = tuple(each.method.candidates_of(item))
             trial = Trial(item, bundle, words, candidates=labels, pictures=snapshot.pictures)

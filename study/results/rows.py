@@ -91,7 +91,7 @@ def _response(snapshot: Snapshot, step: Step, answer: Answer) -> Row:
         row["original_confidence"] = original.confidence
     row |= {f"factor:{factor}": level for factor, level in factors.items()}
     row |= {f"meta:{name}": value for name, value in item.meta.items()}
-    shown, advised = advice_at(snapshot, step.revealed() if row.get("opened", True) else step)
+    shown, advised = advice_at(step.revealed() if row.get("opened", True) else step, task, trial)
     for advice in shown:
         for column, values in advice.export(advised.item).items():
             row[column] = [*row.get(column, ()), *values]

@@ -1,7 +1,7 @@
 """What a simulation is told to plant: accuracies, effects of factors, and shifts in scales."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from protostudy.design import Design
 from protostudy.errors import UserError, suggest
@@ -13,16 +13,16 @@ from study.simulation import USUAL_ACCURACY
 class Planted:
     accuracy: Mapping[str, float]
     """Each condition's share of right answers, once its advice has been met."""
-    shifts: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    shifts: Mapping[tuple[str, str], float]
     """Points, by scale and condition."""
 
 
 def plant(
     design: Design,
-    accuracy: Sequence[str] = (),
-    effects: Sequence[str] = (),
-    gain: float = 0,
-    shifts: Sequence[str] = (),
+    accuracy: Sequence[str],
+    effects: Sequence[str],
+    gain: float,
+    shifts: Sequence[str],
 ) -> Planted:
     """From the command's options, as they were written."""
     shares = dict.fromkeys(design.conditions, USUAL_ACCURACY)

@@ -53,7 +53,7 @@ def answer(name: str, token: str) -> ResponseReturnValue:
     step = _as_shown(participant)
     page = build_page(g.snapshot, step, progress.previous_answer(participant))
     if "reveal" in request.form:
-        if progress.current_step(participant).holds_advice and step.page != "feedback":
+        if progress.current_step(participant).awaits:
             sent = {field.name: request.form.get(field.name, "") for field in page.fields}
             progress.ask_for_advice(participant, sent, _signals())
     elif not (page.trial and page.trial.wait):
@@ -89,9 +89,11 @@ def _participant(name: str, token: str) -> progress.ParticipantRow:
 def _as_shown(participant: progress.ParticipantRow) -> Step:
     """The current step, with its advice once that has been asked for, or waited for."""
     step = progress.current_step(participant)
-    if step.reveal == "on_demand":
-        return step.revealed() if participant.interim else step
-    return step if progress.wait_left(participant, g.snapshot) else step.revealed()
+    if step.reveal == "on_demand" and not participant.interim:
+        return step
+    if step.reveal == "after_wait" and progress.wait_left(participant, g.snapshot):
+        return step
+    return step.revealed()
 
 
 def _here() -> str:

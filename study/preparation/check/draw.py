@@ -59,7 +59,7 @@ def _notes(design: Design, sample: Sample, fresh: Sample | None, bundle: Bundle)
         yield from filter(None, [classes and _left_out(sample, bundle)])
         if not fresh or fresh.strata != sample.strata:
             yield f"{_KEPT}, although the bundle would now give others. {_DRAW_AGAIN}"
-    if not sample.model and any(item.models for item in sample.bundle.items):
+    if not sample.model and sample.bundle.further_models():
         yield from _other_models(design, sample)
     for task in design.tasks:
         if (gaps := list(_class_gaps(sample, task))) and not better_deal(sample, task, Random(0)):

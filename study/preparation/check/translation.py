@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError
-from protostudy.helpers.markdown import link_addresses
 from protostudy.helpers.text import VARIABLE, listed
 from protostudy.trial import ESSENTIAL, Trial, TrialPart, TrialWords
-from study.definition.page_pictures import advice_in_markdown
 from study.definition.settings import StudyFile
+from study.definition.shown_advice import advice_has_links
 from study.definition.words import TRIAL_PARTS, Words
 from study.preparation.check.draft import Draft
 
@@ -72,7 +71,6 @@ def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
     estimates = any(task.variant.numeric for task in tasks)
     told = [t.variant for t in tasks if t.practice or any(p.feedback for p in t.phases)]
     taught = [t.variant.model_role for t in tasks if not all(p.ask for p in t.procedure)]
-    texts = (text for *_, text in advice_in_markdown(settings, sample))
     shown = {
         "quiz quiz_tries quiz_wrong failed_quiz": settings.quiz,
         "questions": settings.questions or settings.scales or rated,
@@ -92,7 +90,7 @@ def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
         "first_answer": "after_answer" in reveals,
         "reveal": "on_demand" in reveals,
         "wait": "after_wait" in reveals,
-        "links_notice": any(map(link_addresses, texts)),
+        "links_notice": advice_has_links(settings, sample),
         "confidence confidence_scale": any(task.confidence for task in tasks),
         "pause pause_text": any(task.break_every for task in tasks),
         "rating rating_scale comment": rated,
