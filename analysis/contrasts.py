@@ -1,90 +1,85 @@
-"""From scores to estimates and contrasts, under every test and with Holm's correction."""
+"""From an outcome's cells to estimates, and to each hypothesis under every test."""
 
-import gc
-from collections.abc import Mapping, Sequence
-from itertools import combinations
-from typing import TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
-from statsmodels.stats.multitest import multipletests
 
+from analysis.holm import holm
+from analysis.hypotheses import Term, contrast, gain
 from analysis.inference import TESTS
-from analysis.layout import Floats, NotEstimableError
-from analysis.measured import Measured
+from analysis.inference.base import Fit
+from analysis.layout import NotEstimableError
+from analysis.measured import Cell, Cells, Measured, Weights
 from analysis.resampling import interval
-from analysis.results import Comparison, Equivalence, Estimate, OutcomeResult, Scale, Test
-from protostudy.design import Contrast
-
-_HasP = TypeVar("_HasP", Test, Equivalence)
+from analysis.results import Comparison, EffectResult, Estimate, GainResult, MixedModel, Scale, Test
+from protostudy.design import Contrast, Gain
 
 
-def outcome_result(
-    measured: Mapping[str, Measured],
-    conditions: Sequence[str],
-    scale: Scale,
-    planned: Sequence[Contrast],
-    alpha: float,
-) -> OutcomeResult:
-    taken = [{contrast.a, contrast.b} for contrast in planned]
-    rest = [Contrast(a=a, b=b) for a, b in combinations(conditions, 2) if {a, b} not in taken]
-    first = holm([compare(measured, contrast, alpha, planned=True) for contrast in planned])
-    second = holm([compare(measured, contrast, alpha) for contrast in rest])
-    return OutcomeResult(
-        scale=scale,
-        conditions={name: estimate(measured.get(name), scale, alpha) for name in conditions},
-        contrasts=first or second,
-        other_contrasts=second if first else (),
-    )
+class Tester:
+    """Its p values are not yet adjusted, except among the parts of one effect."""
 
+    def __init__(self, cells: Cells, alpha: float) -> None:
+        self._cells, self._alpha = cells, alpha
+        self._fits = {name: test.fit(cells) for name, test in TESTS.items()}
 
-def compare(
-    measured: Mapping[str, Measured], contrast: Contrast, alpha: float, *, planned: bool = False
-) -> Comparison:
-    difference, tests = None, {}
-    if contrast.a in measured and contrast.b in measured:
-        difference = measured[contrast.b].mean - measured[contrast.a].mean
-    for name, test in TESTS.items():
-        try:
-            a, b = (_enough_of(measured, condition) for condition in (contrast.a, contrast.b))
-            tests[name] = test.compare(a, b, contrast.margin, alpha)
-        except NotEstimableError as reason:
-            tests[name] = Test(reason=str(reason))
-    return Comparison(a=contrast.a, b=contrast.b, planned=planned, difference=difference, **tests)
+    @property
+    def model(self) -> MixedModel | None:
+        fits = self._fits.values() if self._cells.measured else ()
+        return next((model for fit in fits if (model := fit.model)), None)
 
+    def contrast(self, asked: Contrast) -> Comparison:
+        return self.compare(asked, contrast(Cell(asked.a), Cell(asked.b)))
 
-def holm(family: Sequence[Comparison]) -> tuple[Comparison, ...]:
-    """Adjust each test's p values over the family, and its equivalence tests over theirs."""
+    def compare(self, named: Contrast, weights: Weights) -> Comparison:
+        return Comparison(a=named.a, b=named.b, **self._sum(weights, named.margin))
 
-    def adjust(tests: list[Test]) -> list[Test | None]:
-        margins = _adjusted([test.equivalence for test in tests])
-        pairs = zip(tests, margins, strict=True)
-        return _adjusted([test.model_copy(update={"equivalence": e}) for test, e in pairs])
+    def gain(self, asked: Gain, conditions: Iterable[str]) -> GainResult:
+        under = [asked.under] if asked.under else list(conditions)
+        weights = gain(asked.before, asked.after, under, asked.against)
+        return GainResult(**asked.model_dump(exclude={"outcome"}), **self._sum(weights))
 
-    adjusted = {name: adjust([comparison.by(name) for comparison in family]) for name in TESTS}
-    return tuple(
-        comparison.model_copy(update={name: tests[place] for name, tests in adjusted.items()})
-        for place, comparison in enumerate(family)
-    )
+    def effect(self, term: Term) -> EffectResult:
+        about: dict[str, Any] = {"name": term.name, "levels": term.levels}
+        sums = list(term.sums.values())
+        if term.empty_cell:
+            why = Test(
+                reason=f"No condition has {term.empty_cell}, so the factors are not crossed."
+            )
+            return EffectResult(**about, **dict.fromkeys(TESTS, why))
+        if len(sums) == 1:
+            return EffectResult(**about, **self._sum(sums[0]))
+        parts = [self.effect(part) for part in term.parts()]
+        tests = self._each(sums[0], lambda fit: fit.joint_test(sums))
+        return EffectResult(**about, parts=holm(parts), **tests)
 
+    def covariate(self, name: str) -> EffectResult:
+        return EffectResult(
+            name=name, **self._each({}, lambda fit: fit.covariate(name, self._alpha))
+        )
 
-def holm_adjusted(p_values: Sequence[float] | Floats) -> Floats:
-    # statsmodels collects garbage on every call, which is slow unless there is little to search.
-    gc.freeze()
-    try:
-        return np.asarray(multipletests(p_values, method="holm")[1])
-    finally:
-        gc.unfreeze()
+    def _sum(self, weights: Weights, margin: float | None = None) -> dict[str, Any]:
+        weights = {cell: weight for cell, weight in weights.items() if weight}
+        measured = weights.keys() <= self._cells.measured.keys()
+        tests = self._each(weights, lambda fit: fit.test(weights, margin, self._alpha))
+        return {"difference": self._cells.total(weights) if measured else None, **tests}
 
+    def _each(self, cells: Iterable[Cell], test: Callable[[Fit], Test]) -> dict[str, Any]:
+        def attempt(fit: Fit) -> Test:
+            try:
+                self._require(cells)
+                return test(fit)
+            except NotEstimableError as reason:
+                return Test(reason=str(reason))
 
-def _adjusted(tests: Sequence[_HasP | None]) -> list[_HasP | None]:
-    p_values = [test.p for test in tests if test and test.p is not None]
-    adjusted = iter(holm_adjusted(p_values) if p_values else ())
-    return [
-        test.model_validate(dict(test) | {"p_adjusted": next(adjusted)})
-        if test and test.p is not None
-        else test
-        for test in tests
-    ]
+        return {name: attempt(fit) for name, fit in self._fits.items()}
+
+    def _require(self, cells: Iterable[Cell]) -> None:
+        for cell in cells:
+            if cell not in self._cells.measured:
+                raise NotEstimableError(f"No usable answer under {cell} measures this outcome.")
+            if self._cells.measured[cell].participants < 2:
+                raise NotEstimableError(f"Only one participant’s answers under {cell} are usable.")
 
 
 def estimate(measured: Measured | None, scale: Scale, alpha: float) -> Estimate:
@@ -98,11 +93,3 @@ def estimate(measured: Measured | None, scale: Scale, alpha: float) -> Estimate:
     low, median, high = np.quantile(np.exp(values), [0.25, 0.5, 0.75])
     seconds = {"mean": np.exp(measured.mean), "ci": tuple(np.exp(ci)) if ci else None}
     return Estimate.model_validate(seconds | counts | {"median": median, "quartiles": (low, high)})
-
-
-def _enough_of(measured: Mapping[str, Measured], condition: str) -> Measured:
-    if condition not in measured:
-        raise NotEstimableError(f"No usable answer under {condition} measures this outcome.")
-    if measured[condition].participants < 2:
-        raise NotEstimableError(f"Only one participant’s answers under {condition} are usable.")
-    return measured[condition]

@@ -1,6 +1,7 @@
 """What a report is made from. A study's export and a stranger's table both become a `Dataset`."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import get_args
@@ -8,10 +9,16 @@ from typing import get_args
 import pandas as pd
 
 from analysis.inference import caveats
+from analysis.outcomes.base import Trials
+from analysis.outside.reading import read_answers
+from analysis.outside.roles import NO_ROLES, Roles
 from analysis.references import stray_predictions
-from analysis.responses import check_consistency, check_labels, parse_responses, read_answers
+from analysis.responses import check_consistency, check_labels, parse_responses
+from analysis.scales import WHO, Statements, exported_statements, with_scores
 from protostudy.design import AnalysisPlan, Task
+from protostudy.design.analysis import Planned
 from protostudy.design.description import TaskDescription, describe_task
+from protostudy.design.factors import levels
 from protostudy.design.plans import arms
 from protostudy.errors import UserError
 from protostudy.formats.bundle import UNSURE
@@ -39,6 +46,18 @@ class TaskOutline:
     """Unknown for a table from elsewhere."""
     phases: tuple[str, ...] = ()
     """Where several are scored, their names. Conditions are compared in the last."""
+    factors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Each condition's level of each factor."""
+    marked: bool = False
+    """Its table says whether each answer is right, and not what the answer or the truth was."""
+
+    @property
+    def scoring(self) -> str:
+        """Completes "The share of answers that …"."""
+        return "the table marks as correct" if self.marked else self.variant.scoring
+
+    def questions(self, plan: AnalysisPlan) -> list[Planned]:
+        return plan.about(self.conditions, levels(self.factors), self.phases)
 
     @property
     def variant(self) -> TaskKind:
@@ -56,9 +75,20 @@ class Dataset:
     people: pd.DataFrame
     """participant, task, arm, state, excluded and exclusion_reason."""
     ratings: pd.DataFrame
-    """participant, condition, value and excluded."""
+    """participant, condition, excluded, the condition's rating as `value`, and `scale:NAME`."""
+    scales: Statements
+    columns: pd.DataFrame
+    """What can be a covariate, as text, with the index of `answers`."""
+    file: Path
+    """Named in errors."""
     warnings: tuple[str, ...] = ()
     export: Export | None = None
+    selection: str = ""
+    """A sentence on the rows that filters kept, if there were any."""
+
+    @property
+    def assigned(self) -> pd.DataFrame:
+        return _assigned(self.export) if self.export else self.answers[WHO].drop_duplicates()
 
     def describe(self, task: TaskOutline) -> TaskDescription | None:
         """A table from elsewhere does not say what its participants met."""
@@ -78,10 +108,13 @@ def from_export(export: Export, folder: Path) -> Dataset:
     check_consistency(answers, file)
     _check_against_export(answers, export, file)
 
-    asked = export.questionnaires
+    answers = _as_asked(answers, export, file)
+
+    asked, questionnaires = export.questionnaires, folder / "questionnaires.csv"
     asked = asked[(asked["when"] == "condition") & (asked["question"] == "rating")]
-    ratings = asked.assign(value=read_numbers(asked, "answer", folder / "questionnaires.csv"))
-    ratings = ratings.dropna().merge(people[["participant", "excluded"]])
+    ratings = asked[WHO].assign(value=read_numbers(asked, "answer", questionnaires)).dropna()
+    scales = exported_statements(export, questionnaires)
+    ratings = with_scores(ratings, scales, _assigned(export))
     tasks = tuple(
         TaskOutline(
             name=task.name,
@@ -90,23 +123,39 @@ def from_export(export: Export, folder: Path) -> Dataset:
             arms=tuple(arm.name for arm in arms(design) if arm.task.name == task.name),
             design=task,
             phases=tuple(p.name for p in task.scored_phases) if len(task.scored_phases) > 1 else (),
+            factors={name: own.factors for name, own in task.conditions.items() if task.factors},
         )
         for task in design.tasks
     )
     answers, warnings = _tidy(answers)
-    mode = export.manifest.mode
     return Dataset(
-        design.title, mode, design.analysis, tasks, answers, people, ratings, warnings, export
+        title=design.title,
+        mode=export.manifest.mode,
+        plan=design.analysis,
+        tasks=tasks,
+        answers=answers,
+        people=people,
+        ratings=ratings.merge(people[["participant", "excluded"]]),
+        scales=scales,
+        columns=_possible_covariates(export, scales),
+        file=file,
+        warnings=warnings,
+        export=export,
     )
 
 
 def from_table(
-    file: Path, mode: Mode | None, options: TableOptions = AS_USUAL, *, any_label: bool = False
+    file: Path,
+    mode: Mode | None,
+    options: TableOptions = AS_USUAL,
+    *,
+    any_label: bool = False,
+    roles: Roles = NO_ROLES,
 ) -> Dataset:
-    table = read_answers(file, options, any_label=any_label)
-    answers, mode = _in_one_mode(parse_responses(table, file), mode, file)
-    doubts = check_consistency(answers, file)
-    if not any_label:
+    table = read_answers(file, options, roles, any_label)
+    answers, mode = _in_one_mode(parse_responses(table.rows, file), mode, file)
+    doubts = [*table.doubts, *check_consistency(answers, file)]
+    if not (any_label or table.marked):
         check_labels(answers, file)
 
     # With no record of assignment, those who met the same conditions count as one arm.
@@ -127,7 +176,11 @@ def from_table(
         conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
         phases = _phases(rows, file)
         kind = rows["kind"].iloc[0]
-        tasks.append(TaskOutline(str(name), kind, conditions, arm_names, phases=phases))
+        cells = table.factors.get(str(name)) or table.factors.get("", {})
+        factors = {condition: cells[condition] for condition in conditions if condition in cells}
+        tasks.append(
+            TaskOutline(str(name), kind, conditions, arm_names, None, phases, factors, table.marked)
+        )
         doubts += stray_predictions(rows, tasks[-1].variant)
     respelt = [
         doubt
@@ -135,17 +188,66 @@ def from_table(
         for doubt in islice(lookalikes(answers[column]), 3)
     ]
     answers, warnings = _tidy(answers)
-    ratings = pd.DataFrame(columns=["participant", "condition", "value", "excluded"])
+    usable = [answers[column][~answers["excluded"]] for column in WHO]
+    scales = {
+        name: pd.DataFrame({c: read_numbers(table.named, c, file) for c in columns})
+        .groupby(usable)
+        .mean()
+        .dropna(how="all")
+        for name, columns in roles.statements.items()
+    }
+    ratings = answers[WHO][:0].assign(value=0.0)
     return Dataset(
-        file.stem,
-        mode,
-        AnalysisPlan(),
-        tuple(tasks),
-        answers,
-        people,
-        ratings,
-        (*doubts, *warnings, *respelt),
+        title=file.stem,
+        mode=mode,
+        plan=AnalysisPlan(covariates=tuple(roles.covariates)),
+        tasks=tuple(tasks),
+        answers=answers,
+        people=people,
+        ratings=with_scores(ratings, scales, ratings[WHO]).assign(excluded=False),
+        scales=scales,
+        columns=table.named.loc[answers.index.sort_values()],
+        file=file,
+        warnings=(*doubts, *warnings, *respelt),
+        selection=table.selection,
     )
+
+
+def _as_asked(answers: pd.DataFrame, export: Export, file: Path) -> pd.DataFrame:
+    """With the tasks' own numeric questions, and with no count of clicks where no link was."""
+    design = export.design
+    linked = [
+        name for name in design.conditions if Trials(design, name, export.sample).have_links()
+    ]
+    answers = answers.assign(clicks=answers["clicks"].where(answers["condition"].isin(linked)))
+    for task in design.tasks:
+        rows = export.responses[answers["task"] == task.name]
+        for asked in (asked for asked in task.questions if asked.kind in ("scale", "number")):
+            answers.loc[rows.index, asked.column] = read_numbers(rows, asked.column, file)
+    return answers
+
+
+def _assigned(export: Export) -> pd.DataFrame:
+    """Each participant with each of their conditions, in tasks where people differ in those."""
+    met = {arm.name: arm.conditions for arm in arms(export.design) if arm.task.design != "within"}
+    people = zip(export.participants["participant"], export.participants["arm"], strict=True)
+    pairs = [(who, condition) for who, arm in people for condition in met.get(arm, ())]
+    return pd.DataFrame(pairs, columns=WHO, dtype=str)
+
+
+def _possible_covariates(export: Export, scales: Statements) -> pd.DataFrame:
+    asked = export.questionnaires[export.questionnaires["when"] != "condition"]
+    by_person = {
+        question.name: asked[asked["question"] == question.name].set_index("participant")["answer"]
+        for question in export.design.questions
+    } | {
+        name: points.mean(axis="columns").groupby("participant").mean().astype(str)
+        for name, points in scales.items()
+        if len(points)
+    }
+    who = export.responses["participant"]
+    added = {name: who.map(said).fillna("").astype(str) for name, said in by_person.items()}
+    return pd.DataFrame(dict(export.responses.items()) | added)
 
 
 def _phases(rows: pd.DataFrame, file: Path) -> tuple[str, ...]:

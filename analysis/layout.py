@@ -1,4 +1,4 @@
-"""Answers as the two tests see them: who gave each one, on which item, and how it scored."""
+"""Answers as the tests see them: who gave each one, on which item, and how it scored."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -37,16 +39,29 @@ class Layout:
         """Whether any two participants answered one item under one condition."""
         return bool(np.bincount(self.item * (self.condition.max() + 1) + self.condition).max() > 1)
 
-    @property
+    @cached_property
     def arm(self) -> Ints:
-        """The groups whose sizes the design fixes: the conditions, unless people meet several.
+        """The groups whose sizes the design fixes: the sets of conditions that are met together.
 
         The rows of a Latin square count as one, since a row may have a single participant.
         """
-        one_condition = np.zeros(self.participant.max() + 1, np.intp)
-        one_condition[self.participant] = self.condition
-        between = (one_condition[self.participant] == self.condition).all()
-        return self.condition if between else np.zeros_like(self.condition)
+        met = sparse.csr_array((np.ones(len(self.item)), (self.participant, self.condition)))
+        return np.asarray(connected_components(met.T @ met)[1][self.condition], np.intp)
+
+    @property
+    def is_between(self) -> bool:
+        return bool(self.arm.max() == self.condition.max())
+
+    @cached_property
+    def trial(self) -> Ints:
+        """Answers share this where one participant meets an item again."""
+        return crossing(self.participant, self.item)
+
+    @cached_property
+    def has_thin_strata(self) -> bool:
+        """Whether a Latin square leaves people under two items of a stratum in each condition."""
+        blocks = crossing(self.participant, self.condition, self.stratum)
+        return not self.is_between and bool(crossing(blocks, self.item).max() < 2 * blocks.max())
 
 
 @dataclass(frozen=True)
@@ -55,3 +70,11 @@ class Scores:
 
     rows: Ints
     values: Floats
+
+
+def crossing(*factors: Ints) -> Ints:
+    """A code for each combination of these codes that occurs."""
+    codes = np.zeros_like(factors[0])
+    for factor in factors:
+        codes = pd.factorize(codes * (factor.max() + 1) + factor)[0]
+    return codes

@@ -1,7 +1,10 @@
-"""Self-contained HTML pages, from the templates that extend `report/base.html`."""
+"""Self-contained HTML pages, and the R script, from the templates in `report/`."""
+
+import re
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from analysis.report.panels import breakable, panels
 from protostudy import __version__
 from protostudy.folders import TEMPLATES
 
@@ -13,6 +16,14 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+
+
+def _r_string(text: str) -> str:
+    """In ASCII, so that it reads the same in any locale, and cannot end its line or its quotes."""
+    return '"' + re.sub(r'[^ -~]|["\\]', lambda c: f"\\U{{{ord(c[0]) or 0xFFFD:x}}}", text) + '"'
+
+
+_ENVIRONMENT.filters |= {"panels": panels, "breakable": breakable, "r": _r_string}
 
 
 def render_page(template: str, *, title: str, notice: str | None = None, **values: object) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from analysis.layout import Floats, Ints, Layout, Scores
-from protostudy.design.rules import Unit
+from protostudy.design.analysis import Unit
 
 BOOTSTRAP_NAMES = {
     "two-way": "Two-way bootstrap",

@@ -11,14 +11,14 @@ from pydantic import TypeAdapter, ValidationError
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE
 from protostudy.formats.modes import Mode
-from protostudy.helpers.spelling import one_form
-from protostudy.helpers.table_options import TableOptions
-from protostudy.helpers.tables import MISSING, Columns, blank_missing, read_numbers, read_table
-from protostudy.helpers.text import plain_number
+from protostudy.helpers.tables import read_numbers
+from protostudy.helpers.text import finite_number, plain_number
 from protostudy.tasks import TASK_KINDS
 
 REQUIRED = ("participant", "item", "condition", "response", "truth")
-_NUMBERS = ("rating", "confidence", "options", "position", "seconds")
+LATER_NUMBERS = ("first_confidence", "opened", "clicks")
+"""The first release did not read these, so a table may use their names for something else."""
+_NUMBERS = ("rating", "confidence", "options", "position", "seconds", *LATER_NUMBERS)
 _TEXTS = (
     "model_prediction",
     "stratum",
@@ -30,24 +30,10 @@ _TEXTS = (
 )
 _DEFAULTS = {"task": "main", "kind": "decision", "excluded": "0"}
 OPTIONAL = (*_DEFAULTS, *_TEXTS, *_NUMBERS)
-_LABELLED = ("truth", "response", "first_response", "model_prediction")
+LABELLED = ("truth", "response", "first_response", "model_prediction")
 
-_YES, _NO = ("1", "1.0", "1,0", "true", "yes"), ("0", "0.0", "0,0", "false", "no")
+YES, NO = ("1", "1.0", "1,0", "true", "yes"), ("0", "0.0", "0,0", "false", "no")
 _LABELS = TypeAdapter(tuple[str | None, ...])
-
-
-def read_answers(file: Path, options: TableOptions, *, any_label: bool = False) -> pd.DataFrame:
-    """A table from elsewhere as an export would have it: one form for a name, and no `NA`."""
-    table = read_table(file, Columns("answers", REQUIRED, OPTIONAL), options)
-    for columns in (_LABELLED, ["participant", "item", "condition", "task", "stratum"]):
-        one_form(table, columns)
-    truths = table["truth"].unique()
-    # With --any-label, "None" may be a choice, as in "none of these".
-    usual = MISSING if any_label else (*MISSING, "None")
-    blank_missing(table, ["response", "first_response"], file, options, labels=truths, usual=usual)
-    blank_missing(table, ["model_prediction"], file, options, labels=truths)
-    blank_missing(table, [column for column in OPTIONAL if column not in _LABELLED], file, options)
-    return table
 
 
 def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
@@ -58,13 +44,13 @@ def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
     for column in ("participant", "item", "condition", "truth"):
         cause = f"Column {column!r} is empty."
         _refuse(table[table[column] == ""], file, cause, "Fill it in, or delete the row.")
-    words = {"kind": tuple(TASK_KINDS), "excluded": (*_NO, *_YES)}
+    words = {"kind": tuple(TASK_KINDS), "excluded": (*NO, *YES)}
     if (table["mode"] != "").any():
         words["mode"] = get_args(Mode)
     for column, known in words.items():
         table[column] = table[column].str.casefold()
         _refuse_unknown(table, column, known, file, f"a value that {column!r} can have")
-    table["excluded"] = table["excluded"].isin(_YES)
+    table["excluded"] = table["excluded"].isin(YES)
     for column in _NUMBERS:
         numbers = read_numbers(table, column, file) if table[column].any() else np.nan
         table[column] = numbers
@@ -74,7 +60,7 @@ def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
         cause = f"The number in column {column!r} is below {least}."
         _refuse(table[table[column] < least], file, cause, "Correct it, or empty the cell.")
     amounts = table["kind"].isin([name for name, kind in TASK_KINDS.items() if kind.numeric])
-    for column in _LABELLED if amounts.any() else ():
+    for column in LABELLED if amounts.any() else ():
         numbers = read_numbers(table[amounts], column, file).dropna()
         table.loc[numbers.index, column] = numbers.map(plain_number)
     for written in set(table["example_labels"].unique()) - {""}:
@@ -139,9 +125,11 @@ def check_labels(answers: pd.DataFrame, file: Path) -> None:
             " If it is a real choice that is never the truth, add --any-label, and if it stands "
             "for no answer, name it with --missing."
         )
+        amounts = all(finite_number(truth) is not None for truth in truths)
+        advice += " If the answers are amounts, add --kind estimation." * amounts
         for name, other in TASK_KINDS.items():
             if set(rows["response"]) & set(other.responses(())):
-                advice = f" For a {name} task, say so in a column named 'kind'."
+                advice = f" For a {name} task, say so in a column named 'kind', or with --kind."
         responses = TASK_KINDS[rows["kind"].iloc[0]].responses(labels)
         for column in ("response", "first_response", "model_prediction"):
             known = labels if column == "model_prediction" else [*responses, UNSURE]

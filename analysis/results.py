@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from protostudy.design.rules import Unit
+from protostudy.design.analysis import Unit
 from protostudy.design.tasks import Assignment
 from protostudy.formats.export import Preregistration
 from protostudy.formats.modes import Mode
@@ -39,27 +39,53 @@ class Equivalence(Record):
 
 
 class Test(Record):
+    estimate: Number | None = None
+    """Under the mixed model, that of a yes-or-no outcome is in log-odds."""
     ci: Interval | None = None
     se: Number | None = None
+    widening: Number | None = None
+    """What the mixed model's `se` is multiplied by for `ci` and `p`."""
     df: Number | None = None
+    f: Number | None = None
+    """With `df_effect`, in place of an estimate where a factor has over two levels."""
+    df_effect: Number | None = None
     p: Number | None = None
     p_adjusted: Number | None = None
+    family: int | None = None
+    """How many tests Holm's correction was over."""
     equivalence: Equivalence | None = None
     reason: str | None = None
     """Why there are no numbers."""
 
 
-class Comparison(Record):
+class MixedModel(Record):
+    """A fitted model, or why there is none."""
+
+    family: Literal["logistic", "linear"]
+    stratified: bool
+    """Whether each cell has a fixed effect for each stratum."""
+    covariates: tuple[str, ...]
+    random: tuple[str, ...]
+    """Its random intercepts, as lme4 names them."""
+    responses: int
+    sds: dict[str, Number] = {}
+    """Of each random term and, in a linear model, of the `residual`."""
+    singular: tuple[str, ...] = ()
+    """The terms whose variance is estimated at about zero."""
+    notes: tuple[str, ...] = ()
+    """What was left out of it."""
+    reason: str | None = None
+
+
+class Tested(Record):
     """Besides these keys, it has each test's result under the test's name."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Test] = Field(init=False)
 
-    a: str
-    b: str
     planned: bool = False
     difference: Number | None = None
-    """b − a. For times, the difference of mean logarithms."""
+    """Of the observed means. For times, of mean logarithms."""
 
     def by(self, test: str) -> Test:
         return self.__pydantic_extra__[test]
@@ -69,13 +95,52 @@ class Comparison(Record):
         return list(self.__pydantic_extra__.values())
 
 
+class Comparison(Tested):
+    """b − a."""
+
+    a: str
+    b: str
+
+
+class EffectResult(Tested):
+    """A main effect, an interaction, or a covariate's slope."""
+
+    name: str
+    levels: dict[str, tuple[str, ...]] = {}
+    """Of each factor. Of two, the effect is the second less the first. A covariate has none."""
+    parts: tuple["EffectResult", ...] = ()
+    """Where a factor has more levels, each later one against the first: a family of their own."""
+
+
+class GainResult(Tested):
+    """after − before, `under` a condition or else all, less any gain that it is set `against`."""
+
+    before: str
+    after: str
+    under: str | None = None
+    against: str | None = None
+
+
 class OutcomeResult(Record):
+    label: str
+    meaning: str
     scale: Scale
     conditions: dict[str, Estimate]
     contrasts: tuple[Comparison, ...]
-    """One Holm family: the outcome's planned contrasts or, where it has none, every pair."""
+    """The outcome's planned contrasts or, where it has none, every pair."""
     other_contrasts: tuple[Comparison, ...] = ()
     """The pairs that a plan leaves over: exploratory, and a family of their own."""
+    effects: dict[str, EffectResult] = {}
+    gains: tuple[GainResult, ...] = ()
+    models: dict[str, MixedModel] = {}
+    """The one that compares `conditions`, and any that compares `phases`."""
+    alpha: Number | None = None
+    """Cronbach's, for a scale of several statements."""
+    note: str | None = None
+
+    @property
+    def tested(self) -> list[Tested]:
+        return [*self.contrasts, *self.other_contrasts, *self.effects.values(), *self.gains]
 
     @property
     def planned(self) -> list[Comparison]:
@@ -84,6 +149,34 @@ class OutcomeResult(Record):
     @property
     def exploratory(self) -> list[Comparison]:
         return [c for c in (*self.contrasts, *self.other_contrasts) if not c.planned]
+
+    @property
+    def questions(self) -> list[Tested]:
+        """The planned contrasts, effects and gains: one Holm family."""
+        return [each for each in self.tested if each.planned]
+
+
+class ScaleResult(Record):
+    statements: int
+    alpha: Number | None
+    mean: Number
+    sd: Number | None
+    participants: int
+
+
+class Answered(Record):
+    """One group's answers to a question."""
+
+    count: int
+    options: dict[str, int] = {}
+    quartiles: tuple[Number, Number, Number] | None = None
+
+
+class QuestionResult(Record):
+    name: str
+    question: str
+    everyone: Answered
+    conditions: dict[str, Answered]
 
 
 class Reweighted(Record):
@@ -122,6 +215,10 @@ class TaskDetails(Record):
     """Where people answer twice, the answer after the advice against the one before."""
     reweighted: tuple[Reweighted, ...] = ()
     items: tuple[ItemResult, ...] = ()
+    factors: dict[str, dict[str, str]] = {}
+    """Each condition's level of each factor."""
+    scales: dict[str, ScaleResult] = {}
+    """Over all conditions."""
 
     @property
     def variant(self) -> TaskKind:
@@ -179,10 +276,11 @@ class Inference(Record):
     draws: int
     alpha: float
     seed: int
+    covariates: tuple[str, ...] = ()
 
-    def finds(self, contrast: Comparison) -> bool:
-        """Whether the conclusions count this contrast as a difference."""
-        p = contrast.by(self.test).p_adjusted
+    def finds(self, tested: Tested) -> bool:
+        """Whether the conclusions count this as a difference."""
+        p = tested.by(self.test).p_adjusted
         return p is not None and p < self.alpha
 
 
@@ -203,4 +301,5 @@ class Results(Record):
     details: dict[str, TaskDetails]
     nobody_excluded: dict[str, dict[str, OutcomeResult]]
     """The main and planned outcomes again, on every answer that was stored."""
+    questions: tuple[QuestionResult, ...] = ()
     software: dict[str, str]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from analysis.dataset import Dataset, from_export, from_table
+from analysis.outside.roles import NO_ROLES, Roles, bare
 from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder, instance_folder, study_names
 from protostudy.formats.export import MANIFEST, NoAnswersError, read_export
@@ -30,17 +31,32 @@ def load(
     *,
     any_label: bool = False,
     options: TableOptions = AS_USUAL,
+    roles: Roles = NO_ROLES,
 ) -> Dataset:
-    """`columns` maps our names to a table's, and `options` says how else it was saved."""
+    """`columns` maps our names to a table's, and `options` says how else it was saved.
+
+    `roles` names its factors, covariates and scales, and filters its rows.
+    """
     if columns:
         options = options.model_copy(update={"columns": {**options.columns, **columns}})
     if isinstance(source, Path) and not (source.is_dir() or source.suffix.lower() == ".zip"):
         if version:
             raise UserError("A table has no versions.", file=source, remedy="Leave out --version.")
-        return from_table(source, mode, options, any_label=any_label)
+        return from_table(source, mode, options, any_label=any_label, roles=roles)
     if options != AS_USUAL:
         remedy = "Leave out --column, --encoding and the other options about tables."
         raise UserError("A study or an export is read as it was written.", remedy=remedy)
+    dataset = _from_study(source, mode, version)
+    own = {factor for task in dataset.tasks for cell in task.factors.values() for factor in cell}
+    if roles.scales or roles.where or roles.kind or {*map(bare, roles.factors)} - own:
+        raise UserError(
+            "A study is analysed by its own factors, scales and kinds of task, with every row.",
+            remedy="For --factor, --scale, --kind or --where, give its export's responses.csv.",
+        )
+    return dataset
+
+
+def _from_study(source: StudyFolder | Path, mode: Mode | None, version: str | None) -> Dataset:
     if isinstance(source, StudyFolder):
         # An analyst with a file needs neither the web server's libraries nor a database.
         from study.export import load_export

@@ -1,15 +1,16 @@
 """One look for every figure: a column wide, safe for colour-blind readers, the same on each run."""
 
-import textwrap
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from warnings import catch_warnings, filterwarnings
 
-from matplotlib import style
+from matplotlib import rc_context, style
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+
+from analysis.lettering import choose_fonts
 
 COLUMN_INCHES = 3.3
 PAGE_INCHES = 6.8
@@ -47,7 +48,6 @@ _SETTINGS = {
     "text.parse_math": False,
     # Publishers refuse Type 3 fonts.
     "pdf.fonttype": 42,
-    "svg.fonttype": "path",
     "svg.hashsalt": "protostudy",
     "savefig.dpi": 300,
 }
@@ -56,8 +56,7 @@ _SETTINGS = {
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw and save inside this block. The user's own matplotlib settings do not reach it."""
-    with style.context(["default", _SETTINGS]), catch_warnings():
-        filterwarnings("ignore", "Glyph .* missing from")
+    with style.context(["default", _SETTINGS]):
         yield
 
 
@@ -74,19 +73,18 @@ def series(number: int) -> dict[str, str]:
     }
 
 
-def short(label: str, width: int = 18) -> str:
-    """Users' text in at most three lines, so that it cannot crowd out the plot."""
-    return textwrap.fill(label, width, max_lines=3, placeholder="…")
-
-
 def save_figure(figure: Figure, stem: Path, notice: str | None = None) -> str:
     """Write STEM.pdf and STEM.svg with any `notice` on top; return the SVG as an `img` source."""
     if notice:
         figure.suptitle(notice, color=ALERT, fontsize=7.5)
     stem.parent.mkdir(parents=True, exist_ok=True)
     svg = stem.with_name(f"{stem.name}.svg")
-    figure.savefig(svg, metadata={"Date": None, "Creator": None, "Description": notice})
-    figure.set_layout_engine("none")  # The layout is done, and need not be paid for twice.
-    about = {"CreationDate": None, "Subject": notice}
-    figure.savefig(stem.with_name(f"{stem.name}.pdf"), metadata=about)
+    # Letters that no font here has are left as text, for the reader's browser to draw.
+    drawn = choose_fonts(figure)
+    with rc_context({"svg.fonttype": "path" if drawn else "none"}), catch_warnings():
+        filterwarnings("ignore", "Glyph .* missing from")  # `choose_fonts` has said it, once.
+        figure.savefig(svg, metadata={"Date": None, "Creator": None, "Description": notice})
+        figure.set_layout_engine("none")  # The layout is done, and need not be paid for twice.
+        about = {"CreationDate": None, "Subject": notice}
+        figure.savefig(stem.with_name(f"{stem.name}.pdf"), metadata=about)
     return f"data:image/svg+xml;base64,{b64encode(svg.read_bytes()).decode()}"

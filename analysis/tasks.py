@@ -7,47 +7,47 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.contrasts import compare, estimate, holm, outcome_result
+from analysis.contrasts import Tester, estimate
+from analysis.covariates import read_covariates
 from analysis.dataset import Dataset, TaskOutline
-from analysis.layout import Layout, Scores
-from analysis.measured import Measured
-from analysis.outcomes import OUTCOMES, score
+from analysis.families import tested_families
+from analysis.holm import holm
+from analysis.hypotheses import contrast
+from analysis.layout import Layout
+from analysis.measured import Cell, Cells, Measured
+from analysis.outcomes import outcomes_of, score
 from analysis.outcomes.base import Answers
 from analysis.references import chance, copying_score
-from analysis.resampling import bootstrap_means, interval
+from analysis.resampling import interval
 from analysis.results import (
     Comparison,
     Estimate,
     ItemResult,
     OutcomeResult,
     Reweighted,
+    ScaleResult,
     TaskDetails,
 )
+from analysis.scales import WHO, summarise
+from analysis.scored import Scored
 from analysis.strata import merge_thin_strata
-from protostudy.design import AnalysisPlan, Contrast
+from protostudy.design import Contrast, Gain
+from protostudy.design.analysis import Planned
+from protostudy.design.tasks import Assignment
 
 MODEL_ALONE, FIRST_ANSWER = "the model alone", "before advice"
-
-# For each outcome, what each condition measured.
-_Measurements = dict[str, dict[str, Measured]]
-
-
-def planned_contrasts(plan: AnalysisPlan, task: TaskOutline) -> dict[str, list[Contrast]]:
-    """The task's planned contrasts, by outcome."""
-    planned = defaultdict(list)
-    for contrast in dict.fromkeys(plan.contrasts):
-        if {contrast.a, contrast.b} <= set(task.conditions):
-            planned[contrast.outcome or task.variant.main_outcome].append(contrast)
-    return dict(planned)
 
 
 class TaskAnalysis:
     def __init__(self, dataset: Dataset, task: TaskOutline, *, everyone: bool = False) -> None:
         """With `everyone`, nobody is excluded, and only main and planned outcomes are measured."""
-        self._task, self._plan, self._everyone = task, dataset.plan, everyone
-        self._export = dataset.export
+        self._dataset, self._task, self._plan = dataset, task, dataset.plan
+        self._export, self._everyone = dataset.export, everyone
         self._main = task.variant.main_outcome
-        self._planned = planned_contrasts(dataset.plan, task)
+        self._outcomes = outcomes_of([*dataset.answers, *dataset.ratings])
+        self._planned: dict[str, list[Planned]] = defaultdict(list)
+        for question in task.questions(dataset.plan):
+            self._planned[question.outcome or self._main].append(question)
         self._answers = dataset.answers[dataset.answers["task"] == task.name]
         self._ratings = dataset.ratings[dataset.ratings["condition"].isin(task.conditions)]
         if not everyone:
@@ -56,27 +56,58 @@ class TaskAnalysis:
         self._in_all_phases = self._answers
         if task.phases:
             self._answers = self._answers[self._answers["phase"] == task.phases[-1]]
-        self._scores = score(self._answers, task.variant)
         self._strata = merge_thin_strata(self._answers)
 
+    @property
+    def headline(self) -> list[str]:
+        """The main outcome, and those that the plan names."""
+        return [
+            name for name in dict.fromkeys([self._main, *self._planned]) if name in self._outcomes
+        ]
+
     def outcomes(self) -> dict[str, OutcomeResult]:
-        names = dict.fromkeys([self._main, *self._measured, *self._planned])
-        return {
-            name: outcome_result(
-                self._measured.get(name, {}),
-                self._task.conditions,
-                OUTCOMES[name].scale,
-                self._planned.get(name, ()),
-                self._plan.alpha,
-            )
-            for name in names
-            if name in OUTCOMES
-        }
+        found = [*self.trials.measured, *self.ratings.measured]
+        names = dict.fromkeys([self._main, *found, *self.headline])
+        return {name: self._outcome(name) for name in names if name in self._outcomes}
+
+    @cached_property
+    def trials(self) -> Scored:
+        """Those on which conditions are compared."""
+        answers, kind = self._answers, self._task.variant
+        scores = score(answers, kind)
+        if kind.model_role == "adviser" and answers["model_prediction"].all():
+            model = (answers["model_prediction"] == answers["truth"]).astype(float)
+            if kind.numeric:
+                model = Answers(answers, kind).scores("model_prediction")
+            scores = scores.assign(**{MODEL_ALONE: model})
+        return self._scored(answers.assign(stratum=self._strata, stage=""), scores)
+
+    @cached_property
+    def phases(self) -> Scored:
+        """Every scored phase, in the main outcome and those with a planned gain."""
+        gaining = [n for n, own in self._planned.items() if any(isinstance(q, Gain) for q in own)]
+        return self.in_phases([self._main, *gaining])
+
+    def in_phases(self, outcomes: Sequence[str]) -> Scored:
+        rows = self._in_all_phases if self._task.phases else self._answers[:0]
+        scores = score(rows, self._task.variant).filter(list(dict.fromkeys(outcomes)))
+        rows = rows.assign(stratum=merge_thin_strata(rows), stage=rows["phase"])
+        return self._scored(rows, scores, self._task.phases)
+
+    @cached_property
+    def ratings(self) -> Scored:
+        """What people said of each condition. Its covariates are means over their answers."""
+        rows = self._ratings.sort_values(["condition", "participant"])
+        rows = rows.assign(item="", stratum="", stage="")
+        means = self._covariates.groupby([self._dataset.answers[key] for key in WHO]).mean()
+        covariates = rows[WHO].join(means, WHO).drop(columns=WHO)
+        scores = self._wanted(score(rows, self._task.variant, "ratings"))
+        cells = list(map(Cell, self._task.conditions))
+        return Scored(rows, scores, covariates, cells, self._plan, has_items=False)
 
     def details(self, model_accuracies: Sequence[float]) -> TaskDetails:
         task, answers = self._task, self._answers
-        crossing = (answers.groupby("participant")["condition"].nunique() > 1).any()
-        design = task.design.design if task.design else "within" if crossing else "between"
+        design = task.design.design if task.design else self._assignment()
         if answers.empty:
             return TaskDetails(kind=task.kind, design=design)
         copying = {
@@ -90,7 +121,7 @@ class TaskAnalysis:
             kind=task.kind,
             design=design,
             phase=task.phases[-1] if task.phases else None,
-            phases={name: self._in_phase(name) for name in task.phases},
+            phases={name: self._estimates(self.phases, self._main, name) for name in task.phases},
             participants=answers["participant"].nunique(),
             responses=len(answers),
             strata={str(name): size for name, size in sizes.items()},
@@ -100,28 +131,79 @@ class TaskAnalysis:
             chance=guessing,
             chance_answered=guessing_answered,
             copying_labels={name: found for name, found in copying.items() if found is not None},
-            model_alone={name: m.mean for name, m in self._measured.get(MODEL_ALONE, {}).items()},
+            model_alone={name: m.mean for name, m in self._measured(MODEL_ALONE).items()},
             against_model=holm(list(self._against(MODEL_ALONE, MODEL_ALONE))),
             against_first=holm(list(self._against(f"{self._main}_first", FIRST_ANSWER))),
             reweighted=tuple(self._reweighted(model_accuracies)),
             items=tuple(self._items()),
+            factors={name: dict(cell) for name, cell in task.factors.items()},
+            scales=self._scales,
         )
+
+    def _assignment(self) -> Assignment:
+        if self._answers.empty or (layout := Layout.of(self._answers)).is_between:
+            return "between"
+        return "mixed" if layout.arm.any() else "within"
 
     def _chance(self) -> tuple[float, float] | tuple[None, None]:
         design, kind = self._task.design, self._task.variant
         answer = design and self._export and design.answer_format(self._export.sample.bundle)
-        if kind.numeric:
+        if kind.numeric or (self._task.marked and self._answers["options"].isna().any()):
             return None, None
         return chance(self._answers, kind, (answer and answer.points) or 5)
 
-    def _in_phase(self, phase: str) -> dict[str, Estimate]:
-        rows = self._in_all_phases[self._in_all_phases["phase"] == phase]
-        scores = Answers(rows, self._task.variant).scores("response").to_frame(self._main)
-        measured = self._measure(rows.assign(stratum=merge_thin_strata(rows)), scores, True)
-        scale, found = OUTCOMES[self._main].scale, measured.get(self._main, {})
+    def _outcome(self, name: str) -> OutcomeResult:
+        outcome, task, alpha = self._outcomes[name], self._task, self._plan.alpha
+        scored = self.ratings if name in self.ratings.measured else self.trials
+        planned, yes_or_no = self._planned.get(name, ()), outcome.scale == "share"
+        phases = None
+        if name in self.phases.measured or any(isinstance(each, Gain) for each in planned):
+            phases = Tester(self.phases.of(name, yes_or_no=yes_or_no), alpha)
+        conditions = Tester(scored.of(name, yes_or_no=yes_or_no), alpha)
+        scale = self._scales.get(name.removeprefix("scale:")) if scored is self.ratings else None
+        noted = outcome.note and name in scored.measured
+        return OutcomeResult(
+            label=outcome.label,
+            meaning=outcome.meaning.format(scoring=task.scoring),
+            scale=outcome.scale,
+            conditions=self._estimates(scored, name),
+            alpha=scale.alpha if scale else None,
+            note=outcome.note(Answers(self._answers, task.variant))
+            if outcome.note and noted
+            else None,
+            **tested_families(task, planned, scored.covariates_of(name), conditions, phases),
+        )
+
+    def _estimates(self, scored: Scored, outcome: str, stage: str = "") -> dict[str, Estimate]:
+        scale, found = self._outcomes[outcome].scale, scored.measured.get(outcome, {})
         return {
-            name: estimate(found.get(name), scale, self._plan.alpha)
+            name: estimate(found.get(Cell(name, stage)), scale, self._plan.alpha)
             for name in self._task.conditions
+        }
+
+    def _scored(
+        self, rows: pd.DataFrame, scores: pd.DataFrame, stages: Sequence[str] = ("",)
+    ) -> Scored:
+        cells = [Cell(name, stage) for name in self._task.conditions for stage in stages]
+        return Scored(
+            rows, self._wanted(scores), self._covariates.loc[rows.index], cells, self._plan
+        )
+
+    def _wanted(self, scores: pd.DataFrame) -> pd.DataFrame:
+        return scores.filter(self.headline) if self._everyone else scores
+
+    @cached_property
+    def _covariates(self) -> pd.DataFrame:
+        dataset = self._dataset
+        return read_covariates(dataset.columns, self._plan.covariates, dataset.file)
+
+    @cached_property
+    def _scales(self) -> dict[str, ScaleResult]:
+        people = self._in_all_phases["participant"]
+        return {
+            name: summarise(own)
+            for name, points in self._dataset.scales.items()
+            if len(own := points[points.index.isin(people, level="participant")])
         }
 
     def _shows_labels(self, condition: str) -> bool:
@@ -131,56 +213,26 @@ class TaskAnalysis:
         advice = design.conditions[condition].advice(self._export.sample.bundle)
         return any(panel.shows_labels for panel in advice)
 
-    @cached_property
-    def _measured(self) -> _Measurements:
-        answers, scores, ratings = self._answers, self._scores, self._ratings
-        if self._task.variant.model_role == "adviser" and answers["model_prediction"].all():
-            model = (answers["model_prediction"] == answers["truth"]).astype(float)
-            if self._task.variant.numeric:
-                model = Answers(answers, self._task.variant).scores("model_prediction")
-            scores = scores.assign(**{MODEL_ALONE: model})
-        ratings = ratings.sort_values(["condition", "participant"]).assign(item="", stratum="")
-        rated = score(ratings, self._task.variant, "ratings")
-        measured = self._measure(answers.assign(stratum=self._strata), scores, has_items=True)
-        return measured | self._measure(ratings, rated, has_items=False)
-
-    def _measure(self, rows: pd.DataFrame, scores: pd.DataFrame, has_items: bool) -> _Measurements:
-        under = {name: (rows["condition"] == name).to_numpy() for name in self._task.conditions}
-        samples = {
-            (outcome, condition): Scores(found, values[found])
-            for outcome in scores.columns
-            if not self._everyone or outcome in (self._main, *self._planned)
-            for values in [scores[outcome].to_numpy(float)]
-            for condition, shown in under.items()
-            if len(found := np.flatnonzero(shown & ~np.isnan(values)))
-        }
-        if not samples:
-            return {}
-        layout, plan = Layout.of(rows, has_items=has_items), self._plan
-        draws = bootstrap_means(
-            layout, list(samples.values()), unit=plan.unit, draws=plan.draws, seed=plan.seed
-        )
-        measured: _Measurements = {}
-        for ((outcome, condition), sample), means in zip(samples.items(), draws, strict=True):
-            measured.setdefault(outcome, {})[condition] = Measured(layout, sample, means)
-        return measured
+    def _measured(self, outcome: str) -> dict[str, Measured]:
+        return {cell.condition: m for cell, m in self.trials.measured.get(outcome, {}).items()}
 
     def _against(self, outcome: str, name: str) -> Iterator[Comparison]:
         """Each condition's main outcome against another score of the same trials."""
-        for condition, other in self._measured.get(outcome, {}).items():
-            pair = {name: other, condition: self._measured[self._main][condition]}
-            yield compare(pair, Contrast(a=name, b=condition), self._plan.alpha)
+        for condition, other in self._measured(outcome).items():
+            pair = {Cell(name): other, Cell(condition): self._measured(self._main)[condition]}
+            tester = Tester(Cells(pair, yes_or_no=False, modelled=False), self._plan.alpha)
+            yield tester.compare(Contrast(a=name, b=condition), contrast(*pair))
 
     def _reweighted(self, model_accuracies: Sequence[float]) -> Iterator[Reweighted]:
-        right = self._measured.get("accuracy_model_right", {})
-        wrong = self._measured.get("accuracy_model_wrong", {})
+        right = self._measured("accuracy_model_right")
+        wrong = self._measured("accuracy_model_wrong")
         both = [name for name in right if name in wrong]
         for share in model_accuracies if both else ():
             conditions = {}
             for name in both:
                 good, bad = right[name], wrong[name]
                 draws = share * good.draws + (1 - share) * bad.draws
-                whole = self._measured["accuracy"][name]
+                whole = self._measured("accuracy")[name]
                 conditions[name] = Estimate(
                     mean=share * good.mean + (1 - share) * bad.mean,
                     ci=interval(draws, whole.participants, self._plan.alpha),
@@ -192,7 +244,8 @@ class TaskAnalysis:
     def _items(self) -> Iterator[ItemResult]:
         """An item whose truth or prediction depends on the condition appears once with each."""
         keys = ["stratum", "item", "truth", "model_prediction"]
-        answers = self._answers.assign(score=self._scores[self._main])
+        answers = self._answers.assign(score=self.trials.scores[self._main])
+        answers = answers.assign(truth="") if self._task.marked else answers
         means = answers.pivot_table("score", keys, "condition").reindex(
             columns=self._task.conditions
         )

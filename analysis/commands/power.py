@@ -38,8 +38,13 @@ def power(
         typer.Option(metavar="COND=P", help="A condition's true accuracy. Repeatable."),
     ] = None,
     effect: Annotated[
-        float, typer.Option(help="In a task with no --accuracy, the gain in its first contrast.")
-    ] = 0.1,
+        list[str] | None,
+        typer.Option(
+            metavar="D or FACTOR:LEVEL=D",
+            help="The gain in a task's first question, by default 0.1. Or what a level adds: for "
+            "an interaction, join two levels with a comma. Repeatable.",
+        ),
+    ] = None,
     participants: Annotated[
         list[int] | None, typer.Option(min=2, help="A count for each condition to try. Repeatable.")
     ] = None,
@@ -96,7 +101,7 @@ def power(
         strata=assumptions.study_strata(design, folder),
         population=replace(piloted.population if piloted else Population(), **given),
         accuracies=assumptions.assumed_accuracies(
-            design, accuracy or [], effect, piloted.accuracy if piloted else {}
+            design, accuracy or [], effect or [], piloted.accuracy if piloted else {}
         ),
         fee_rate=fee_rate,
         runs=runs,
@@ -112,8 +117,8 @@ def power(
     page = write_forecast(forecast, design, assumed, target, out or folder.report / "power")
     console.print("Assumptions", *assumed, sep="\n  ")
     for task in forecast.sizes[0].tasks:
-        lead, *sentences = advice(forecast, task, design, target)
-        console.print(f"{task}: {lead}", *sentences, sep="\n  ")
+        for lead, *sentences in advice(forecast, task, design, target):
+            console.print(f"{task}: {lead}", *sentences, sep="\n  ")
     console.print(f"Wrote {page}")
 
 

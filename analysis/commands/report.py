@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from protostudy.design.rules import Unit
+from protostudy.design.analysis import Unit
 from protostudy.errors import UserError, UserErrors
 from protostudy.folders import StudyFolder, instance_folder, study_names
 from protostudy.formats.modes import Mode
@@ -58,7 +58,7 @@ def report(
         typer.Option(help="Test each --contrast for equivalence within ± this, such as 0.05."),
     ] = None,
     test: Annotated[
-        str | None, typer.Option(help="The test that conclusions use, such as bootstrap.")
+        str | None, typer.Option(help="The test that conclusions use, such as mixed or bootstrap.")
     ] = None,
     unit: Annotated[Unit | None, typer.Option(help="What the bootstrap resamples.")] = None,
     draws: Annotated[int | None, typer.Option(help="Bootstrap draws.")] = None,
@@ -68,14 +68,54 @@ def report(
         list[float] | None,
         typer.Option(help="Also reweight to this model accuracy, such as 0.9. Repeatable."),
     ] = None,
+    factor: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A table's column that is a factor. Repeatable."),
+    ] = None,
+    covariate: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="A column, scale or question that the mixed model adjusts for. Repeatable.",
+        ),
+    ] = None,
+    effect: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FACTOR[:FACTOR]",
+            help="Plan a main effect or an interaction, in place of any. Repeatable.",
+        ),
+    ] = None,
+    outcome: Annotated[
+        list[str] | None,
+        typer.Option(help="The outcome of each --contrast and --effect. Repeatable."),
+    ] = None,
+    scale: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN or NAME=A,B,C",
+            help="A table's column of a scale's scores, or those of its statements. Repeatable.",
+        ),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN=VALUE",
+            help="Keep only these rows of a table. Also takes !=, <, <=, > and >=. Repeatable.",
+        ),
+    ] = None,
+    kind: Annotated[
+        str | None, typer.Option(help="A table's kind of task, such as estimation.")
+    ] = None,
 ) -> None:
-    """Write report.html, results.json, figures, tables and a methods section.
+    """Write report.html, results.json, figures, tables, a methods section and an R script.
 
     Options that are left out follow the study's analysis plan. The report lists any that depart
     from it.
     """
     from analysis.analyse import analyse
-    from analysis.report.console import plan_from_options, print_summary
+    from analysis.outside.roles import Roles
+    from analysis.report.console import Questions, plan_from_options, print_summary
     from analysis.report.document import write_report
     from analysis.sources import load, locate
     from protostudy.formats.export import NoAnswersError
@@ -85,17 +125,22 @@ def report(
     if margin is not None and not (contrast and 0 < margin < 1):
         remedy = "Give it with --contrast, and write 5 points as 0.05."
         raise UserError("--margin cannot be used.", remedy=remedy)
-    given = {"test": test, "unit": unit, "draws": draws, "alpha": alpha, "seed": seed}
+    given: dict[str, object] = {
+        "test": test,
+        "unit": unit,
+        "draws": draws,
+        "alpha": alpha,
+        "seed": seed,
+    }
+    given |= {"covariates": covariate or None}
     options = {key: value for key, value in given.items() if value is not None}
     reading = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
+    roles = Roles(factor or (), covariate or (), scale or (), where or (), kind)
+    asked = Questions(contrast or (), effect or (), outcome or (), margin)
 
     def write(found: StudyFolder | Path, folder: Path | None) -> None:
-        dataset = load(found, mode, version, any_label=any_label, options=reading)
-        results = analyse(
-            dataset,
-            plan_from_options(dataset, options, contrast or (), margin),
-            model_accuracy or (),
-        )
+        dataset = load(found, mode, version, any_label=any_label, options=reading, roles=roles)
+        results = analyse(dataset, plan_from_options(dataset, options, asked), model_accuracy or ())
         print_summary(results, write_report(dataset, results, folder or _default_folder(found)))
 
     if source is not None:

@@ -16,6 +16,11 @@ def find_test(name: str) -> SignificanceTest:
     return TESTS[name]
 
 
+def simulated_test(name: str) -> SignificanceTest:
+    """The one that a power analysis runs for this test."""
+    return find_test(find_test(name).power_by or name)
+
+
 def caveats(answers: pd.DataFrame) -> list[str]:
     """A sentence for each task in which a test is not what its description says."""
     return [

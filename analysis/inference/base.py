@@ -6,41 +6,61 @@ from typing import ClassVar
 
 import numpy as np
 
-from analysis.layout import Floats, Layout, Scores
-from analysis.measured import Measured
-from analysis.results import Inference, Test
+from analysis.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.measured import Cell, Cells, Weights
+from analysis.results import Inference, MixedModel, Test
 from protostudy.design import AnalysisPlan
 from protostudy.helpers.variants import Variant
 
-NO_VARIATION = "The answers do not vary, so their uncertainty cannot be measured."
-
 Plan = AnalysisPlan | Inference
 """A plan, or what the results keep of it."""
-Pair = tuple[int, int]
-"""The codes of two conditions in a layout."""
+
+
+class Fit(ABC):
+    """A test, applied to one outcome's cells. Any method may raise `NotEstimableError`."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+
+    @abstractmethod
+    def test(self, weights: Weights, margin: float | None, alpha: float) -> Test:
+        """Whether the sum is zero, and whether it lies within any `margin`."""
+
+    @abstractmethod
+    def joint_test(self, sums: Sequence[Weights]) -> Test:
+        """Whether all of these are zero. Each weights the same cells."""
+
+    def covariate(self, name: str, alpha: float) -> Test:
+        raise NotEstimableError("Only the mixed model takes covariates.")
+
+    @property
+    def model(self) -> MixedModel | None:
+        """What it fitted, if it fits a model."""
+        return None
 
 
 class SignificanceTest(Variant, ABC):
     label: ClassVar[str]
     """Completes "Conclusions rest on the …"."""
+    fit: ClassVar[type[Fit]]
     has_df: ClassVar[bool] = False
-
-    @abstractmethod
-    def compare(self, a: Measured, b: Measured, margin: float | None, alpha: float) -> Test:
-        """The test of b − a, and of equivalence within any `margin`; or `NotEstimableError`."""
+    fits_a_model: ClassVar[bool] = False
+    """Its estimates are its own: adjusted for covariates, and in log-odds for a yes or no."""
+    power_by: ClassVar[str | None] = None
+    """The test that stands in for it in a power analysis, if it is too slow for one."""
 
     @abstractmethod
     def simulate(
         self,
         layout: Layout,
-        scores: Mapping[int, Scores],
-        pairs: Sequence[Pair],
+        scores: Mapping[Cell, Scores],
+        hypotheses: Sequence[Sequence[Weights]],
         plan: Plan,
         rng: np.random.Generator,
     ) -> Floats:
-        """For power: a row of p values for each pair, and a column for each simulated study.
+        """A row of p values for each hypothesis, and a column for each simulated study.
 
-        `scores` has each condition's, by its code. Where nothing is estimable, p is 1.
+        A hypothesis is that one or more sums are zero. Where nothing is estimable, p is 1.
         """
 
     @abstractmethod

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.linalg import orth
 
-from analysis.inference.base import NO_VARIATION, Pair, Plan, SignificanceTest
+from analysis.fitting.ratios import NO_VARIATION
+from analysis.inference.base import Fit, Plan, SignificanceTest
 from analysis.layout import Floats, Layout, NotEstimableError, Scores
-from analysis.measured import Measured
+from analysis.measured import Cell, Weights, as_matrix
 from analysis.resampling import (
     BOOTSTRAP_NAMES,
     bootstrap_means,
@@ -16,7 +18,6 @@ from analysis.resampling import (
     two_sided_p,
 )
 from analysis.results import Equivalence, Test
-from protostudy.design.rules import Unit
 
 _MOST_SIMULATED_DRAWS = 1_000
 _RESAMPLED = {
@@ -27,34 +28,62 @@ _RESAMPLED = {
 }
 
 
-class Bootstrap(SignificanceTest):
-    label = "bootstrap"
-
-    def compare(self, a: Measured, b: Measured, margin: float | None, alpha: float) -> Test:
-        draws = b.draws - a.draws
-        if not enough_draws(draws):
-            raise NotEstimableError(
-                "So few answers measure this outcome that many draws have none."
-            )
-        if np.nanmax(draws) - np.nanmin(draws) < 1e-10:
-            raise NotEstimableError(NO_VARIATION)
+class _Drawn(Fit):
+    def test(self, weights: Weights, margin: float | None, alpha: float) -> Test:
+        (draws,) = as_matrix([weights]) @ self._draws([weights])
         equivalence = None
         if margin:
             p = max(float(tail_share(draws, -margin)), float(tail_share(-draws, -margin)))
             equivalence = Equivalence(margin=margin, ci=percentile_interval(draws, 2 * alpha), p=p)
-        ci = percentile_interval(draws, alpha)
-        return Test(ci=ci, p=float(two_sided_p(draws)), equivalence=equivalence)
+        return Test(
+            estimate=self.cells.total(weights),
+            ci=percentile_interval(draws, alpha),
+            p=float(two_sided_p(draws)),
+            equivalence=equivalence,
+        )
+
+    def joint_test(self, sums: Sequence[Weights]) -> Test:
+        means = np.array([self.cells.measured[cell].mean for cell in sums[0]])
+        return Test(p=float(_joint_p(as_matrix(sums), means, self._draws(sums))))
+
+    def _draws(self, sums: Sequence[Weights]) -> Floats:
+        """Of each cell that they weight."""
+        draws = np.array([self.cells.measured[cell].draws for cell in sums[0]])
+        totals = as_matrix(sums) @ draws
+        if not enough_draws(totals):
+            raise NotEstimableError(
+                "So few answers measure this outcome that many draws have none."
+            )
+        if (np.nanmax(totals, axis=1) - np.nanmin(totals, axis=1)).max() < 1e-10:
+            raise NotEstimableError(NO_VARIATION)
+        return draws
+
+
+class Bootstrap(SignificanceTest):
+    label = "bootstrap"
+    fit = _Drawn
 
     def simulate(
         self,
         layout: Layout,
-        scores: Mapping[int, Scores],
-        pairs: Sequence[Pair],
+        scores: Mapping[Cell, Scores],
+        hypotheses: Sequence[Sequence[Weights]],
         plan: Plan,
         rng: np.random.Generator,
     ) -> Floats:
-        draws, seed = min(plan.draws, _MOST_SIMULATED_DRAWS), int(rng.integers(2**32))
-        return bootstrap_p(layout, scores, pairs, unit=plan.unit, draws=draws, seed=seed)
+        count, seed = min(plan.draws, _MOST_SIMULATED_DRAWS), int(rng.integers(2**32))
+        samples = [Scores(s.rows, run) for s in scores.values() for run in s.values.T]
+        drawn = bootstrap_means(layout, samples, unit=plan.unit, draws=count, seed=seed)
+        of = dict(zip(scores, drawn.reshape(len(scores), -1, count), strict=True))
+
+        def p(sums: Sequence[Weights]) -> Floats:
+            weights, draws = as_matrix(sums), np.array([of[cell] for cell in sums[0]])
+            if len(sums) == 1:
+                return two_sided_p(np.tensordot(weights[0], draws, 1))
+            means = np.array([scores[cell].values.mean(axis=0) for cell in sums[0]])
+            return _joint_p(weights, means, draws)
+
+        return np.array(list(map(p, hypotheses)))
 
     def describe(self, plan: Plan, *, stratified: bool) -> str:
         return (
@@ -72,16 +101,9 @@ class Bootstrap(SignificanceTest):
         return f"{plan.unit} bootstrap ({min(plan.draws, _MOST_SIMULATED_DRAWS):,} draws)"
 
 
-def bootstrap_p(
-    layout: Layout,
-    scores: Mapping[int, Scores],
-    pairs: Sequence[Pair],
-    *,
-    unit: Unit,
-    draws: int,
-    seed: int,
-) -> Floats:
-    samples = [Scores(s.rows, run) for s in scores.values() for run in s.values.T]
-    means = bootstrap_means(layout, samples, unit=unit, draws=draws, seed=seed)
-    of = dict(zip(scores, means.reshape(len(scores), -1, draws), strict=True))
-    return np.array([two_sided_p(of[b] - of[a]) for a, b in pairs])
+def _joint_p(weights: Floats, means: Floats, draws: Floats) -> Floats:
+    """The share of draws that lie as far from the observed sums as those lie from zero."""
+    rows = orth(weights.T).T
+    observed = np.tensordot(rows, means, 1)[..., None]
+    strays = np.square(np.tensordot(rows, draws, 1) - observed).sum(axis=0)
+    return tail_share(np.square(observed).sum(axis=0) - strays, 0)

@@ -1,22 +1,34 @@
 """What is measured: one file for each family of outcomes."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 import pandas as pd
 
-from analysis.outcomes.base import Answers, OutcomeFamily, TableName
+from analysis.outcomes.base import Answers, Outcome, OutcomeFamily, TableName
 from protostudy.helpers.variants import discover
 from protostudy.tasks.base import TaskKind
 
 FAMILIES = discover(__name__, OutcomeFamily)
 OUTCOMES = {outcome.name: outcome for family in FAMILIES.values() for outcome in family.outcomes}
+"""Those that any study may have."""
+
+
+def outcomes_of(columns: Collection[str], table: TableName | None = None) -> dict[str, Outcome]:
+    """Those of one table, or of both, with any that these columns bring.
+
+    A scale that has a built-in outcome's name goes by its column's.
+    """
+    found: list[Outcome] = []
+    for family in (family for family in FAMILIES.values() if table in (None, family.table)):
+        own = family.of_columns(columns).items()
+        found += family.outcomes
+        found += [replace(o, name=column) if o.name in OUTCOMES else o for column, o in own]
+    return {outcome.name: outcome for outcome in found}
 
 
 def score(rows: pd.DataFrame, kind: TaskKind, table: TableName = "answers") -> pd.DataFrame:
     """A column for each outcome that some row measures, NaN where this one does not."""
-    answers = Answers(rows, kind)
-    scores = {
-        outcome.name: outcome.score(answers)
-        for family in FAMILIES.values()
-        for outcome in family.outcomes
-        if family.table == table and outcome.suits(kind)
-    }
+    answers, outcomes = Answers(rows, kind), outcomes_of(list(rows.columns), table)
+    scores = {name: each.score(answers) for name, each in outcomes.items() if each.suits(kind)}
     return pd.DataFrame(scores, dtype=float).dropna(axis="columns", how="all")

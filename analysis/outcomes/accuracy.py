@@ -27,6 +27,7 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
             "Leaves out “no idea”.",
             lambda a: share(a.right, a.answered),
             suits=lambda kind: main(kind) and not kind.has_groups,
+            minor=True,
         ),
         Outcome(
             f"{name}_model_right",
@@ -35,6 +36,7 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
             lambda a: share(a.right, a.model_right),
             suits=with_model,
             asked=Trials.have_model_right,
+            minor=True,
         ),
         Outcome(
             f"{name}_model_wrong",
@@ -43,6 +45,7 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
             lambda a: share(a.right, a.model_wrong),
             suits=with_model,
             asked=Trials.have_model_wrong,
+            minor=True,
         ),
     )
 

@@ -1,6 +1,6 @@
 """The interface of a family of outcomes, and the facts about answers that families share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import ClassVar, Literal, TypeAlias
@@ -9,15 +9,16 @@ import pandas as pd
 
 from analysis.results import Scale
 from protostudy.answers.base import AnswerFormat
-from protostudy.design import Task
+from protostudy.design import Design, Task
 from protostudy.design.sample import Sample
 from protostudy.formats.bundle import UNSURE, Item
+from protostudy.helpers.markdown import link_addresses
 from protostudy.helpers.variants import Variant
 from protostudy.tasks.base import TaskKind
 
 Mask: TypeAlias = "pd.Series[bool]"
 TableName = Literal["answers", "ratings"]
-"""Which of a `Dataset`'s tables is scored: a row for each trial, or for each rated condition."""
+"""Which of a `Dataset`'s tables is scored: a row for each trial, or for each condition met."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,13 @@ class Answers:
     def model_wrong(self) -> Mask:
         return ~self.model_right & (self.rows["model_prediction"] != "")
 
+    @cached_property
+    def asked_twice(self) -> Mask:
+        return self.rows["first_response"] != ""
+
+    def amounts(self, column: str) -> "pd.Series[float]":
+        return self.rows[column].replace("", "nan").astype(float)
+
     def correct(self, column: str) -> Mask:
         return self.each(self.kind.is_correct, column, "truth", "model_prediction")
 
@@ -63,9 +71,13 @@ class Answers:
 class Trials:
     """One condition's trials as designed, before anyone has answered."""
 
-    task: Task
+    design: Design
     condition: str
     sample: Sample
+
+    @property
+    def task(self) -> Task:
+        return self.design.task_of(self.condition)
 
     @property
     def answer(self) -> AnswerFormat:
@@ -77,11 +89,28 @@ class Trials:
     def ask_twice(self) -> bool:
         return self.task.reveal(self.condition) == "after_answer" and self.task.last_test.advice
 
+    def ask_confidence_twice(self) -> bool:
+        return self.ask_twice() and self.design.asks_first_confidence(self.condition)
+
+    def have_links(self) -> bool:
+        advice = self.task.conditions[self.condition].advice(self.sample.bundle)
+        texts = (
+            panel.markdown(item, candidate)
+            for panel in advice
+            if panel.row
+            for item in self.sample.bundle.items
+            for candidate in (None, *panel.method.candidates)
+        )
+        return self.task.last_test.advice and any(map(link_addresses, filter(None, texts)))
+
     def have_model_right(self) -> bool:
         return any(item.prediction == item.truth for item in self._items)
 
     def have_model_wrong(self) -> bool:
         return any(item.prediction not in (None, item.truth) for item in self._items)
+
+    def have_predictions(self) -> bool:
+        return self.have_model_right() or self.have_model_wrong()
 
     @property
     def _items(self) -> list[Item]:
@@ -101,6 +130,10 @@ class Outcome:
     suits: Callable[[TaskKind], bool] = lambda kind: True
     asked: Callable[[Trials], bool] = lambda trials: True
     """Whether a condition of a task that it suits collects it, so a contrast can be planned."""
+    minor: bool = False
+    """The report folds it away, unless the plan names it."""
+    note: Callable[[Answers], str] | None = None
+    """What a reader must know of how these rows were scored."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +152,11 @@ class OutcomeFamily(Variant):
     outcomes: ClassVar[tuple[Outcome, ...]]
     charts: ClassVar[tuple[Chart, ...]] = ()
     table: ClassVar[TableName] = "answers"
+
+    @classmethod
+    def of_columns(cls, columns: Iterable[str]) -> dict[str, Outcome]:
+        """The outcomes that a study's own columns of the table bring, by column."""
+        return {}
 
 
 def share(holds: Mask, among: Mask) -> "pd.Series[float]":

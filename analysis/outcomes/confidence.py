@@ -1,6 +1,6 @@
 """How sure people are of each answer."""
 
-from analysis.outcomes.base import Chart, Outcome, OutcomeFamily
+from analysis.outcomes.base import Chart, Outcome, OutcomeFamily, Trials
 
 
 class Confidence(OutcomeFamily):
@@ -13,6 +13,7 @@ class Confidence(OutcomeFamily):
             lambda a: a.rows["rating"],
             "points",
             asked=lambda trials: trials.exports("rating"),
+            minor=True,
         ),
         Outcome(
             "confidence",
@@ -21,6 +22,14 @@ class Confidence(OutcomeFamily):
             lambda a: a.rows["confidence"],
             "points",
             asked=lambda trials: trials.task.confidence,
+        ),
+        Outcome(
+            "confidence_shift",
+            "the shift in confidence",
+            "Confidence after the advice, less that in the first answer.",
+            lambda a: a.rows["confidence"] - a.rows["first_confidence"],
+            "amount",
+            asked=Trials.ask_confidence_twice,
         ),
     )
     charts = (Chart("confidence", "Confidence", "Mean confidence", ("confidence",)),)

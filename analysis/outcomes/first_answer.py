@@ -1,11 +1,7 @@
 """Where people answer before the advice and again after it: the first answer, and the change."""
 
 from analysis.outcomes.accuracy import NAMES
-from analysis.outcomes.base import Answers, Chart, Mask, Outcome, OutcomeFamily, Trials, share
-
-
-def _asked_twice(answers: Answers) -> Mask:
-    return answers.rows["first_response"] != ""
+from analysis.outcomes.base import Chart, Outcome, OutcomeFamily, Trials, share
 
 
 def _before_advice(name: str) -> Outcome:
@@ -13,7 +9,7 @@ def _before_advice(name: str) -> Outcome:
         f"{name}_first",
         f"{name} before advice",
         "Scores the answer given first.",
-        lambda a: share(a.correct("first_response"), _asked_twice(a)),
+        lambda a: share(a.correct("first_response"), a.asked_twice),
         suits=lambda kind: kind.main_outcome == name,
         asked=Trials.ask_twice,
     )
@@ -27,8 +23,9 @@ class FirstAnswer(OutcomeFamily):
             "changed",
             "change of answer",
             "The answer after the advice differs from the first.",
-            lambda a: share(a.rows["first_response"] != a.rows["response"], _asked_twice(a)),
+            lambda a: share(a.rows["first_response"] != a.rows["response"], a.asked_twice),
             asked=Trials.ask_twice,
+            minor=True,
         ),
     )
     charts = tuple(

@@ -8,16 +8,32 @@ def _advised(kind: TaskKind) -> bool:
     return kind.model_role == "adviser" and not kind.numeric
 
 
-def _agrees(answers: Answers) -> Mask:
+def _agrees(answers: Answers, column: str = "response") -> Mask:
     def agrees(response: str, prediction: str) -> bool:
         return response == answers.kind.response_for(prediction, prediction)
 
-    return answers.each(agrees, "response", "model_prediction")
+    return answers.each(agrees, column, "model_prediction")
+
+
+def _has_advice(answers: Answers) -> Mask:
+    return answers.rows["model_prediction"] != ""
+
+
+def _disagreed(answers: Answers) -> Mask:
+    return answers.asked_twice & _has_advice(answers) & ~_agrees(answers, "first_response")
 
 
 class Reliance(OutcomeFamily):
     rank = 1
     outcomes = (
+        Outcome(
+            "agreement",
+            "agreement with the model",
+            "The final answer is the model’s, whether or not that was shown.",
+            lambda a: share(_agrees(a), _has_advice(a)),
+            suits=_advised,
+            asked=Trials.have_predictions,
+        ),
         Outcome(
             "over_reliance",
             "over-reliance",
@@ -34,6 +50,32 @@ class Reliance(OutcomeFamily):
             suits=_advised,
             asked=Trials.have_model_right,
         ),
+        Outcome(
+            "switch",
+            "switching to the model",
+            "The final answer is the model’s, where the first was not.",
+            lambda a: share(_agrees(a), _disagreed(a)),
+            suits=_advised,
+            asked=lambda trials: trials.ask_twice() and trials.have_predictions(),
+        ),
+        Outcome(
+            "switch_to_right",
+            "switching to right advice",
+            "The final answer is right, where the first was wrong and the model is right.",
+            lambda a: share(a.right, _disagreed(a) & a.model_right),
+            suits=_advised,
+            asked=lambda trials: trials.ask_twice() and trials.have_model_right(),
+            minor=True,
+        ),
+        Outcome(
+            "keep_right",
+            "keeping a right answer against wrong advice",
+            "The final answer is right, where the first was right and the model is wrong.",
+            lambda a: share(a.right, a.correct("first_response") & a.model_wrong),
+            suits=_advised,
+            asked=lambda trials: trials.ask_twice() and trials.have_model_wrong(),
+            minor=True,
+        ),
     )
     charts = (
         Chart(
@@ -43,5 +85,11 @@ class Reliance(OutcomeFamily):
             ("over_reliance", "under_reliance"),
             "Following the model where it is wrong, and going against it where it is right. "
             "Where the prediction is hidden, these are rates of agreement. {intervals}",
+        ),
+        Chart(
+            "switching",
+            "Where the first answer and the model disagreed",
+            "Share of such answers (%)",
+            ("switch_to_right", "keep_right"),
         ),
     )

@@ -25,6 +25,7 @@ class Unsure(OutcomeFamily):
             lambda a: share(~a.answered, a.model_right),
             suits=_about_the_model,
             asked=lambda trials: trials.answer.offers_unsure and trials.have_model_right(),
+            minor=True,
         ),
         Outcome(
             "unsure_model_wrong",
@@ -33,5 +34,6 @@ class Unsure(OutcomeFamily):
             lambda a: share(~a.answered, a.model_wrong),
             suits=_about_the_model,
             asked=lambda trials: trials.answer.offers_unsure and trials.have_model_wrong(),
+            minor=True,
         ),
     )

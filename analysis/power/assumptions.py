@@ -5,11 +5,13 @@ from decimal import Decimal
 from functools import partial
 from math import sqrt
 
-from analysis.inference import find_test
-from analysis.power.forecast import Scenario, Strata, family, resized
+from analysis.inference import find_test, simulated_test
+from analysis.power.forecast import Scenario, Strata, resized
 from analysis.power.pilot import Pilot, estimate
+from analysis.power.questions import families
 from analysis.sources import load, locate
-from protostudy.design import Design
+from protostudy.design import Contrast, Design, Gain, Task
+from protostudy.design.assumed import conditions_named, named_numbers
 from protostudy.design.sample import BINARY_STRATA
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError, suggest
@@ -22,7 +24,7 @@ from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.text import counted, finite_number, listed
 from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS, expected_recruiter
 
-USUAL_ACCURACY = 0.7
+USUAL_ACCURACY, USUAL_EFFECT = 0.7, 0.1
 MAX_ANSWERS_IN_A_STUDY = 2_000_000
 MAX_ANSWERS = 10**10
 
@@ -83,40 +85,67 @@ def recruiter_fee(design: Design, folder: StudyFolder, given: str | None) -> tup
 
 
 def assumed_accuracies(
-    design: Design, written: Sequence[str], effect: float, usual: Mapping[str, float]
+    design: Design, written: Sequence[str], effects: Sequence[str], usual: Mapping[str, float]
 ) -> dict[str, float]:
-    """In a task with no --accuracy, the first contrast's `b` leads the rest by `effect`."""
+    """An effect is `FACTOR:LEVEL=D`, or a bare gain for tasks of which nothing else is said."""
     given = dict(_accuracy(pair, design) for pair in written)
+    gains = [gain for gain in map(finite_number, effects) if gain is not None]
+    named = [effect for effect in effects if finite_number(effect) is None]
+    added: dict[str, float] = {}
+    for cells, size in named_numbers(named, "--effect", "0.1, or explanation:lime=0.1"):
+        for name in conditions_named(design, cells, "--effect"):
+            added[name] = added.get(name, 0) + size
     accuracies: dict[str, float] = {}
     for task in design.tasks:
         level = round(min(max(usual.get(task.name, USUAL_ACCURACY), 0.02), 0.98), 2)
-        named = [given[name] for name in task.conditions if name in given]
+        stated = [given[name] for name in task.conditions if name in given]
         # Beside two stated accuracies, a default of its own would invent further differences.
-        level = named[0] if len(named) > 1 else level
-        accuracies |= {name: given.get(name, level) for name in task.conditions}
-        if not named and (pairs := family(design, task)):
-            if not 0 < level + effect < 1:
-                cause = f"An --effect of {effect:g} on an accuracy of {level:g} is not possible."
+        level = stated[0] if len(stated) > 1 else level
+        if not stated and added.keys().isdisjoint(task.conditions):
+            added |= dict.fromkeys(_leading(design, task), gains[-1] if gains else USUAL_EFFECT)
+        for name in task.conditions:
+            own, effect = given.get(name, level), added.get(name, 0)
+            accuracies[name] = round(own + effect, 9)
+            if not 0 < own + effect < 1:
+                cause = f"An --effect of {effect:g} on an accuracy of {own:g} is not possible."
                 raise UserError(cause, remedy="Write 10 points as 0.1, or use --accuracy.")
-            accuracies[pairs[0][1]] = level + effect
     return accuracies
+
+
+def _leading(design: Design, task: Task) -> list[str]:
+    """The conditions that gain: the first contrast's `b`, or the first effect's second levels."""
+    for question in families(design, task)[0].questions[:1]:
+        if question.pair:
+            return [question.pair[1]]
+        second = {(factor, task.factors[factor][1]) for factor in question.effect.split(":")}
+        return [name for name, own in task.conditions.items() if second <= own.factors.items()]
+    return []
 
 
 def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterator[str]:
     design, population, plan = scenario.design, scenario.population, scenario.design.analysis
     for task in design.tasks:
         levels = [f"{100 * scenario.accuracies[name]:g}% under {name}" for name in task.conditions]
-        pairs = len(family(design, task))
+        first, effects = families(design, task)
+        sizes = [counted(len(first.questions) + first.unsimulated, "comparison")]
+        sizes += [f"separately over {counted(len(effects.questions), 'effect')}"] * bool(
+            effects.questions
+        )
         yield (
             f"In {task.name}, {task.variant.main_outcome} is {listed(levels)}, with Holm’s "
-            f"correction over {counted(pairs, 'contrast')}."
+            f"correction over {listed(sizes)}."
         )
     yield (
         f"The log-odds of a right answer vary with SD {population.participant_sd:g} between "
         f"participants, {population.item_sd:g} between items, and {population.interaction_sd:g} "
         "for each item under each condition."
     )
-    test = find_test(plan.test).describe_simulation(plan)
+    test = simulated_test(plan.test).describe_simulation(plan)
+    if (planned := find_test(plan.test)).power_by:
+        yield (
+            f"The {planned.label} is too slow to simulate, so the {test} stands in for it. Their "
+            "power is alike, but an interaction in points need not be one in log-odds."
+        )
     yield (
         f"Each size is simulated {scenario.runs:,} times under the {test} at α = {plan.alpha:g}, "
         f"so a power is within about {100 / sqrt(scenario.runs):.0f} points."
@@ -134,8 +163,13 @@ def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterato
         f"other counts, plus any bonus, with {fee}. It leaves out pay for excluded participants."
     )
     simulated = {None, *(task.variant.main_outcome for task in design.tasks)}
-    if any(contrast.margin or contrast.outcome not in simulated for contrast in plan.contrasts):
-        yield "Planned equivalence tests and contrasts in other outcomes are not simulated."
+    if any(
+        isinstance(each, Gain)
+        or each.outcome not in simulated
+        or (isinstance(each, Contrast) and each.margin)
+        for each in plan.questions.values()
+    ):
+        yield "Planned gains, equivalence tests and other outcomes are not simulated."
 
 
 def _accuracy(written: str, design: Design) -> tuple[str, float]:

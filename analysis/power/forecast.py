@@ -3,19 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import combinations
+from itertools import islice
 from random import Random
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from analysis.contrasts import holm_adjusted
-from analysis.inference import find_test
+from analysis.holm import holm_adjusted
+from analysis.inference import simulated_test
 from analysis.layout import Floats, Layout
+from analysis.power.questions import Family, Question, families
 from analysis.power.simulation import (
     Population,
     batches,
-    by_condition,
+    by_cell,
     right_answers,
     trial_table,
 )
@@ -35,22 +37,44 @@ class ContrastPower(Record):
     difference: Number
     power: Number
 
+    @property
+    def name(self) -> str:
+        return f"{self.b} − {self.a}"
 
-class Size(Record):
-    per_condition: int
+
+class EffectPower(Record):
+    effect: str
+    difference: Number
+    """Where a factor has over two levels, the largest from its first."""
+    power: Number
+
+    @property
+    def name(self) -> str:
+        kind = "interaction" if ":" in self.effect else "main effect of"
+        return f"the {kind} {self.effect.replace(':', ' × ')}"
+
+
+class Powers(Record):
+    """Of whatever is assumed to differ."""
+
     items: int
+    tasks: dict[str, tuple[ContrastPower, ...]]
+    """The contrasts, the smallest first."""
+    effects: dict[str, tuple[EffectPower, ...]] = {}
+
+    def of(self, task: str) -> list[ContrastPower | EffectPower]:
+        return [*self.tasks[task], *self.effects[task]]
+
+
+class Size(Powers):
+    per_condition: int
     participants: int
     """Usable completions in the whole study."""
     cost: WrittenMoney
-    tasks: dict[str, tuple[ContrastPower, ...]]
-    """The contrasts that are assumed to have a difference, the smallest first."""
 
 
-class Ceiling(Record):
+class Ceiling(Powers):
     """The power with endless participants, which only the items then limit."""
-
-    items: int
-    tasks: dict[str, tuple[ContrastPower, ...]]
 
 
 class Forecast(Record):
@@ -65,16 +89,6 @@ class Forecast(Record):
     fee_rate: Number
     sizes: tuple[Size, ...]
     ceilings: tuple[Ceiling, ...]
-
-
-def family(design: Design, task: Task) -> list[tuple[str, str]]:
-    """The contrasts in the task's main outcome that the report will correct together."""
-    planned = [
-        (contrast.a, contrast.b)
-        for contrast in dict.fromkeys(design.analysis.contrasts)
-        if contrast.a in task.conditions and contrast.outcome in (None, task.variant.main_outcome)
-    ]
-    return planned or list(combinations(task.conditions, 2))
 
 
 def resized(strata: Strata, items: int) -> Strata:
@@ -116,7 +130,7 @@ class Scenario:
                         items=count,
                         participants=sum(arm.wanted for arm in filled),
                         cost=self.cost(filled, count),
-                        tasks=self._power(filled, resized(self.strata, count), self.population),
+                        **self._power(filled, resized(self.strata, count), self.population),
                     )
                 )
                 advance(self.answers([per_condition], [count]))
@@ -148,12 +162,10 @@ class Scenario:
                 total += design.bonus_rate(name).amount * right
         return Money(total, reward.currency) * (1 + self.fee_rate)
 
-    def assumed(self, task: Task) -> list[tuple[str, str]]:
-        """The contrasts that the assumed accuracies make real, the hardest to find first."""
-        gaps = {
-            (a, b): self.accuracies[b] - self.accuracies[a] for a, b in family(self.design, task)
-        }
-        return sorted((pair for pair in gaps if gaps[pair]), key=lambda p: round(abs(gaps[p]), 9))
+    def assumed(self, task: Task) -> list[Question]:
+        """The questions that the assumed accuracies make real."""
+        asked = (each for family in families(self.design, task) for each in family.questions)
+        return [question for question in asked if question.size(self.accuracies)]
 
     def _arms(self, per_condition: int) -> list[Arm]:
         return arms(self.design.model_copy(update={"per_condition": per_condition}))
@@ -166,48 +178,62 @@ class Scenario:
         tasks = [task.model_copy(update=plain) for task in self.design.tasks]
         pairs = [Arm(name, task, (name,), 2) for task in tasks for name in task.conditions]
         population = self.population.averaged_over_people()
-        return Ceiling(items=items, tasks=self._power(pairs, pool, population, exact=True))
+        return Ceiling(items=items, **self._power(pairs, pool, population, exact=True))
 
     def _power(
         self, filled: Sequence[Arm], strata: Strata, population: Population, *, exact: bool = False
-    ) -> dict[str, tuple[ContrastPower, ...]]:
-        powers = {}
+    ) -> dict[str, Any]:
+        """The `tasks` and `effects` of `Powers`."""
+        contrasts: dict[str, list[ContrastPower]] = {}
+        effects: dict[str, list[EffectPower]] = {}
         for task in filter(self.assumed, self.design.tasks):
             own = [arm for arm in filled if arm.task.name == task.name]
-            pairs = family(self.design, task)
-            runs = np.hstack(list(self._p_values(own, strata, pairs, population, exact)))
-            found = np.array([holm_adjusted(run) for run in runs.T]) < self.design.analysis.alpha
-            powers[task.name] = tuple(
-                ContrastPower(
-                    a=a,
-                    b=b,
-                    difference=self.accuracies[b] - self.accuracies[a],
-                    power=found[:, pairs.index((a, b))].mean(),
-                )
-                for a, b in self.assumed(task)
-            )
-        return powers
+            grouped = families(self.design, task)
+            asked = [question for family in grouped for question in family.questions]
+            p_values = iter(np.hstack(list(self._p_values(own, strata, asked, population, exact))))
+            powers = [power for family in grouped for power in self._after_holm(family, p_values)]
+            contrasts[task.name], effects[task.name] = [], []
+            for question, power in zip(asked, powers, strict=True):
+                if not (size := question.size(self.accuracies)):
+                    continue
+                if question.pair:
+                    a, b = question.pair
+                    contrasts[task.name].append(
+                        ContrastPower(a=a, b=b, difference=size, power=power)
+                    )
+                else:
+                    effects[task.name].append(
+                        EffectPower(effect=question.effect, difference=size, power=power)
+                    )
+            contrasts[task.name].sort(key=lambda contrast: abs(contrast.difference))
+        return {"tasks": contrasts, "effects": effects}
+
+    def _after_holm(self, family: Family, p_values: Iterator[Floats]) -> list[float]:
+        if not (count := len(family.questions)):
+            return []
+        runs = np.transpose([*islice(p_values, count), *[np.ones(self.runs)] * family.unsimulated])
+        found = np.array([holm_adjusted(run) for run in runs]) < self.design.analysis.alpha
+        return list(found.mean(axis=0)[:count])
 
     def _p_values(
         self,
         filled: Sequence[Arm],
         strata: Strata,
-        pairs: Sequence[tuple[str, str]],
+        asked: Sequence[Question],
         population: Population,
         exact: bool,
     ) -> Iterator[Floats]:
         rng, plan = np.random.default_rng(self.seed), self.design.analysis
         trials = trial_table(filled, strata, Random(self.seed))
-        layout = Layout.of(trials)
-        code = dict(zip(trials["condition"], layout.condition, strict=True))
-        if not code.keys() >= {name for pair in pairs for name in pair}:
-            yield np.ones((len(pairs), self.runs))
+        layout, hypotheses = Layout.of(trials), [question.sums for question in asked]
+        levels = {
+            name: population.intercept(self.accuracies[name]) for name in {*trials["condition"]}
+        }
+        if not levels.keys() >= {cell.condition for sums in hypotheses for cell in sums[0]}:
+            yield np.ones((len(asked), self.runs))
             return
-        codes = [(code[a], code[b]) for a, b in pairs]
-        levels = {name: population.intercept(self.accuracies[name]) for name in code}
         intercepts = trials["condition"].map(levels).to_numpy()
         for count in batches(self.runs, len(trials)):
             odds = population.log_odds(layout, intercepts, count, rng)
-            values = expit(odds) if exact else right_answers(odds, rng)
-            scores = by_condition(layout, values, codes)
-            yield find_test(plan.test).simulate(layout, scores, codes, plan, rng)
+            scores = by_cell(trials, expit(odds) if exact else right_answers(odds, rng))
+            yield simulated_test(plan.test).simulate(layout, scores, hypotheses, plan, rng)

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
-from analysis.inference.base import Pair
 from analysis.layout import Floats, Layout, Scores
+from analysis.measured import Cell
 from analysis.strata import merge_thin_strata
 from protostudy.design.answerer import INTERACTION_SD, ITEM_SD, PARTICIPANT_SD, Answerer
 from protostudy.design.plans import Arm, plan_parts
@@ -77,7 +77,11 @@ def right_answers(log_odds: Floats, rng: np.random.Generator) -> Floats:
 
 
 def trial_table(
-    arms: Sequence[Arm], strata: Mapping[str, tuple[int, int]], rng: Random
+    arms: Sequence[Arm],
+    strata: Mapping[str, tuple[int, int]],
+    rng: Random,
+    *,
+    every_phase: bool = False,
 ) -> pd.DataFrame:
     """A filled study's trials that its report compares, planned as the server plans them.
 
@@ -94,14 +98,14 @@ def trial_table(
     people = [arm for arm in arms for _ in range(arm.wanted)]
     trials = pd.DataFrame(
         [
-            (participant, condition, item, stratum_of[item])
+            (participant, condition, run.phase.name * every_phase, item, stratum_of[item])
             for participant, arm in enumerate(people)
             for part in plan_parts(arm, sample, rng)
             for run in part
-            if run.phase == arm.task.last_test
+            if run.phase == arm.task.last_test or (every_phase and run.phase.ask)
             for condition, item in run.trials
         ],
-        columns=["participant", "condition", "item", "stratum"],
+        columns=["participant", "condition", "phase", "item", "stratum"],
     )
     return trials.assign(stratum=merge_thin_strata(trials.assign(truth="", model_prediction="")))
 
@@ -112,7 +116,7 @@ def batches(runs: int, answers: int, most: int = 250) -> Iterator[int]:
     return (min(size, runs - done) for done in range(0, runs, size))
 
 
-def by_condition(layout: Layout, values: Floats, pairs: Sequence[Pair]) -> dict[int, Scores]:
-    """The scores of each condition that is in a pair, by its code."""
-    rows = {code: np.flatnonzero(layout.condition == code) for pair in pairs for code in pair}
-    return {code: Scores(found, values[found]) for code, found in rows.items()}
+def by_cell(trials: pd.DataFrame, values: Floats) -> dict[Cell, Scores]:
+    codes, names = pd.MultiIndex.from_frame(trials[["condition", "phase"]]).factorize()
+    rows = {Cell(*name): np.flatnonzero(codes == code) for code, name in enumerate(names)}
+    return {cell: Scores(found, values[found]) for cell, found in rows.items()}

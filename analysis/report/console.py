@@ -1,34 +1,72 @@
 """The report command's two ends: the plan that its options give, and what it prints."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 
 from analysis.dataset import Dataset
+from analysis.hypotheses import terms
+from analysis.outcomes import outcomes_of
 from analysis.report import findings
 from analysis.results import Results
-from protostudy.design import AnalysisPlan, Contrast
+from protostudy.design import AnalysisPlan, Contrast, Effect
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.cli import console, warn
 from protostudy.helpers.schema import validate
 
 
+@dataclass(frozen=True)
+class Questions:
+    """What the options plan, as it was typed."""
+
+    contrasts: Sequence[str] = ()
+    effects: Sequence[str] = ()
+    outcomes: Sequence[str] = ()
+    margin: float | None = None
+
+
 def plan_from_options(
-    dataset: Dataset, options: Mapping[str, object], contrasts: Sequence[str], margin: float | None
+    dataset: Dataset, options: Mapping[str, object], asked: Questions
 ) -> AnalysisPlan:
     """The dataset's plan, with what the options change."""
     plan = {**dict(dataset.plan), **options}
-    if contrasts:
-        plan["contrasts"] = [_contrast(written, margin, dataset) for written in contrasts]
+    known = outcomes_of([*dataset.answers, *dataset.ratings])
+    for name in (name for name in asked.outcomes if name not in known):
+        raise UserError(f"There is no outcome {name!r}.", remedy=suggest(name, known))
+    if asked.outcomes and not (asked.contrasts or asked.effects):
+        remedy = "Give it with --contrast or --effect. Every outcome is reported in any case."
+        raise UserError("--outcome cannot be used.", remedy=remedy)
+    outcomes: Sequence[str | None] = asked.outcomes or (None,)
+    if asked.contrasts:
+        pairs = [_pair(written, dataset) for written in asked.contrasts]
+        plan["contrasts"] = [
+            Contrast(a=a, b=b, outcome=each, margin=asked.margin)
+            for each in outcomes
+            for a, b in pairs
+        ]
+    if asked.effects:
+        named = [_term(written, dataset) for written in asked.effects]
+        plan["effects"] = [Effect(of=term, outcome=each) for each in outcomes for term in named]
     return validate(plan, AnalysisPlan, "The options")
 
 
-def _contrast(written: str, margin: float | None, dataset: Dataset) -> Contrast:
+def _pair(written: str, dataset: Dataset) -> tuple[str, str]:
     pairs = {f"{a}:{b}": (a, b) for t in dataset.tasks for a, b in permutations(t.conditions, 2)}
     if written not in pairs:
         cause = f"--contrast {written!r} does not name two conditions of one task."
         raise UserError(cause, remedy=suggest(written, pairs))
-    return Contrast(a=pairs[written][0], b=pairs[written][1], margin=margin)
+    return pairs[written]
+
+
+def _term(written: str, dataset: Dataset) -> str:
+    known = [term.name for task in dataset.tasks for term in terms(task.factors)]
+    if sorted(written.split(":")) not in (sorted(name.split(":")) for name in known):
+        cause = f"--effect {written!r} does not name a factor, or factors of one task."
+        raise UserError(
+            cause, remedy=suggest(written, known) if known else "Name them with --factor."
+        )
+    return written
 
 
 def print_summary(results: Results, page: Path) -> None:

@@ -1,95 +1,177 @@
-"""Tables of contrasts. Each has every test, side by side."""
+"""Tables of contrasts, effects and gains. Each has every test, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from analysis.inference import TESTS
-from analysis.outcomes import OUTCOMES
+from analysis.inference.base import SignificanceTest
 from analysis.report import wording
 from analysis.report.table import Cell, Table
-from analysis.results import Comparison, Inference, Interval, Scale, Test
+from analysis.results import Inference, Interval, OutcomeResult, Scale, Test, Tested
 
-OutcomeContrast = tuple[str, Comparison]
-"""An outcome's name, and one of its contrasts."""
-
-
-def contrast_table(
-    name: str, title: str, caption: str, rows: Sequence[OutcomeContrast], inference: Inference
-) -> Table:
-    reasons = list(dict.fromkeys(t.reason for _, c in rows for t in c.tests if t.reason))
-    body = []
-    for outcome, contrast in rows:
-        scale = OUTCOMES[outcome].scale
-        cells = _leading(outcome, contrast)
-        for test_name, kind in TESTS.items():
-            test = contrast.by(test_name)
-            why = f"not estimable ({reasons.index(test.reason) + 1})" if test.reason else ""
-            cells.append(_interval(test.ci, scale) if test.ci else Cell(why))
-            if kind.has_df:
-                cells.append(Cell(f"{test.df:.1f}", test.df) if test.df else Cell())
-            decides = test_name == inference.test and inference.finds(contrast)
-            cells += [_p(test.p), _p(test.p_adjusted, strong=decides)]
-        body.append(cells)
-    ci = f"{wording.coverage(inference.alpha)} CI"
-    columns = [
-        (test.title(inference), title)
-        for test in TESTS.values()
-        for title in (ci, *["df"] * test.has_df, "p", "Holm")
-    ]
-    notes = [
-        caption,
-        _units(rows),
-        f"Bold marks a Holm-adjusted p below {inference.alpha:g} by the "
-        f"{TESTS[inference.test].label}; intervals are not adjusted.",
-        *(f"({number}) {reason}" for number, reason in enumerate(reasons, start=1)),
-    ]
-    return Table(
-        name,
-        title,
-        " ".join(filter(None, notes)),
-        header=["Outcome", "Contrast", "Difference", *(title for _, title in columns)],
-        groups=["", "", "", *(group for group, _ in columns)],
-        rows=body,
-    )
+Row = tuple[OutcomeResult, Tested]
 
 
-def equivalence_table(name: str, rows: Sequence[OutcomeContrast], inference: Inference) -> Table:
-    def results(test: Test, scale: Scale, decides: bool) -> list[Cell]:
-        if not (found := test.equivalence):
-            return [Cell("not estimable"), Cell(), Cell()]
-        strong = decides and (found.p_adjusted or 0) < inference.alpha
-        return [_interval(found.ci, scale), _p(found.p), _p(found.p_adjusted, strong=strong)]
+@dataclass(frozen=True)
+class Contrasts:
+    """Makes one task's tables."""
 
-    rows = [(outcome, c) for outcome, c in rows if any(t.equivalence for t in c.tests)]
-    body = []
-    for outcome, contrast in rows:
-        if found := next((t.equivalence for t in contrast.tests if t.equivalence), None):
-            scale = OUTCOMES[outcome].scale
-            cells = [*_leading(outcome, contrast), _interval((-found.margin, found.margin), scale)]
-            for test in TESTS:
-                cells += results(contrast.by(test), scale, test == inference.test)
+    prefix: str
+    inference: Inference
+    modelled: bool = True
+    """Whether the mixed model applies to its rows."""
+
+    def table(
+        self, name: str, title: str, rows: Sequence[Row], caption: str = "", *, brief: bool = False
+    ) -> Table:
+        """Where `brief`, the page shows only the adjusted p of the tests that do not decide."""
+        inference = self.inference
+        tests = [test for test in TESTS.values() if self.modelled or not test.fits_a_model]
+        given = (tested.by(test.name).reason for _, tested in rows for test in tests)
+        reasons = list(dict.fromkeys(filter(None, given)))
+        joint = any(test.f is not None for _, each in rows for test in each.tests)
+        columns = [(test, key) for test in tests for key in _keys(test, joint=joint)]
+        body = []
+        for result, tested in rows:
+            cells = {t.name: self._cells(t, tested, result.scale, reasons) for t in tests}
+            body.append([*_leading(result, tested), *(cells[t.name][key] for t, key in columns)])
+        ci = f"{wording.coverage(inference.alpha)} CI"
+        notes = [
+            caption,
+            _units(rows, modelled=not brief or TESTS[inference.test].fits_a_model),
+            f"Bold marks a Holm-adjusted p below {inference.alpha:g} by the "
+            f"{TESTS[inference.test].label}; intervals are not adjusted.",
+            *(f"({number}) {reason}" for number, reason in enumerate(reasons, start=1)),
+        ]
+        places = sorted(enumerate(columns, start=3), key=lambda c: c[1][0].name != inference.test)
+        shown = [
+            n for n, (t, key) in places if not brief or t.name == inference.test or key == "Holm"
+        ]
+        several = len({result.label for result, _ in rows}) > 1 or not brief
+        return Table(
+            f"{self.prefix}-{name}",
+            title,
+            " ".join(filter(None, notes)),
+            header=[
+                "Outcome",
+                "Contrast",
+                "Difference",
+                *(k.replace("CI", ci) for _, k in columns),
+            ],
+            groups=["", "", "", *(test.title(inference) for test, _ in columns)],
+            rows=body,
+            heads=2,
+            page_columns=[*[0] * several, 1, 2, *shown],
+        )
+
+    def equivalence(self, rows: Sequence[Row]) -> Table:
+        inference = self.inference
+        rows = [(result, each) for result, each in rows if any(t.equivalence for t in each.tests)]
+        tests = [name for name in TESTS if any(each.by(name).equivalence for _, each in rows)]
+        judge = inference.test if inference.test in tests else next(iter(TESTS))
+
+        def results(test: Test, scale: Scale, decides: bool) -> list[Cell]:
+            if not (found := test.equivalence):
+                return [Cell("not estimable"), Cell(), Cell()]
+            strong = decides and (found.p_adjusted or 0) < inference.alpha
+            return [_interval(found.ci, scale), _p(found.p), _p(found.p_adjusted, strong=strong)]
+
+        body = []
+        for result, tested in rows:
+            margin = next(test.equivalence.margin for test in tested.tests if test.equivalence)
+            cells = [*_leading(result, tested), _interval((-margin, margin), result.scale)]
+            for test in tests:
+                cells += results(tested.by(test), result.scale, test == judge)
             body.append(cells)
-    ci = f"{wording.coverage(2 * inference.alpha)} CI"
-    return Table(
-        name,
-        "Equivalence",
-        f"Two one-sided tests that the difference lies within the planned margins. {_units(rows)} "
-        "Bold marks equivalence shown.",
-        header=["Outcome", "Contrast", "Difference", "Margins", *[ci, "p", "Holm"] * len(TESTS)],
-        groups=[*[""] * 4, *(test.title(inference) for test in TESTS.values() for _ in range(3))],
-        rows=body,
-    )
+        ci = f"{wording.coverage(2 * inference.alpha)} CI"
+        return Table(
+            f"{self.prefix}-equivalence",
+            "Equivalence",
+            "Two one-sided tests that the difference lies within the planned margins. "
+            f"{_units(rows, modelled=False)} Bold marks equivalence shown.",
+            header=[
+                "Outcome",
+                "Contrast",
+                "Difference",
+                "Margins",
+                *[ci, "p", "Holm"] * len(tests),
+            ],
+            groups=[*[""] * 4, *(TESTS[test].title(inference) for test in tests for _ in range(3))],
+            rows=body,
+            heads=2,
+        )
+
+    def models(self, outcomes: Mapping[str, OutcomeResult]) -> Table:
+        rows: list[list[str | Cell]] = []
+        for name, result in outcomes.items():
+            for compared, model in result.models.items():
+                singular = model.singular and f"A singular fit: {wording.singular(model)}."
+                sds = (f"{term} {wording.number(sd, 'points')}" for term, sd in model.sds.items())
+                formula = wording.formula(name, model, by_phase=compared == "phases")
+                rows.append(
+                    [
+                        wording.heading(result),
+                        f"{wording.capital(model.family)}: {formula}",
+                        Cell(f"{model.responses:,}", model.responses),
+                        ", ".join(sds),
+                        " ".join(filter(None, [model.reason, singular or None, *model.notes])),
+                    ]
+                )
+        return Table(
+            f"{self.prefix}-models",
+            "The mixed models",
+            "analysis.R refits them with lme4. A singular fit has the estimates that it would have "
+            "without that term.",
+            ["Outcome", "Model", "Answers", "SDs", "Notes"],
+            rows,
+        )
+
+    def _cells(
+        self, kind: SignificanceTest, tested: Tested, scale: Scale, reasons: Sequence[str]
+    ) -> dict[str, Cell]:
+        test, in_log_odds = tested.by(kind.name), kind.fits_a_model and scale == "share"
+        ci = _interval(test.ci, scale, in_log_odds=in_log_odds) if test.ci else Cell()
+        decides = kind.name == self.inference.test and self.inference.finds(tested)
+        why = f"({reasons.index(test.reason) + 1})" if test.reason else ""
+        se_scale: Scale = "amount" if scale == "log" else scale
+        f_df = f"on {test.df_effect:.3g} df" if test.df_effect else ""
+        return {
+            "Estimate": _amount(test.estimate, scale, in_log_odds=in_log_odds),
+            "SE": _amount(test.se, se_scale, in_log_odds=in_log_odds, signed=False),
+            "CI": Cell("not estimable") if why else ci,
+            "F": Cell() if test.f is None else Cell(f"{test.f:.2f}", test.f, bounds_text=f_df),
+            "df": Cell(f"{test.df:.1f}", test.df) if test.df else Cell(),
+            "p": _p(test.p),
+            "Holm": Cell(why) if why else _p(test.p_adjusted, strong=decides),
+        }
 
 
-def _leading(outcome: str, contrast: Comparison) -> list[str | Cell]:
-    scale, difference = OUTCOMES[outcome].scale, Cell()
-    if contrast.difference is not None:
-        shown = wording.shown_difference(contrast.difference, scale)
-        text = wording.number(shown, scale, signed=True)
-        difference = Cell(f"×{text}" if scale == "log" else text, shown)
-    return [wording.heading(outcome), wording.pair(contrast, scale), difference]
+def _keys(test: SignificanceTest, *, joint: bool) -> list[str]:
+    own = ["Estimate", "SE"] * test.fits_a_model
+    return [*own, "CI", *["F"] * (joint and test.has_df), *["df"] * test.has_df, "p", "Holm"]
 
 
-def _interval(interval: Interval, scale: Scale) -> Cell:
+def _leading(result: OutcomeResult, tested: Tested) -> list[str | Cell]:
+    difference = _amount(tested.difference, result.scale)
+    return [wording.heading(result), wording.name(tested, result.scale), difference]
+
+
+def _amount(
+    value: float | None, scale: Scale, *, in_log_odds: bool = False, signed: bool = True
+) -> Cell:
+    if value is None:
+        return Cell()
+    if in_log_odds:
+        return Cell(wording.log_odds(value, signed=signed), value)
+    shown = wording.shown_difference(value, scale)
+    return Cell("×" * (scale == "log") + wording.number(shown, scale, signed=signed), shown)
+
+
+def _interval(interval: Interval, scale: Scale, *, in_log_odds: bool = False) -> Cell:
+    if in_log_odds:
+        return Cell(
+            "[{}, {}]".format(*(wording.number(e, "points") for e in interval)), None, interval
+        )
     low, high = (wording.shown_difference(end, scale) for end in interval)
     return Cell(f"[{wording.number(low, scale)}, {wording.number(high, scale)}]", None, (low, high))
 
@@ -98,10 +180,11 @@ def _p(p: float | None, *, strong: bool = False) -> Cell:
     return Cell() if p is None else Cell(wording.p_value(p), p, strong=strong)
 
 
-def _units(rows: Sequence[OutcomeContrast]) -> str:
+def _units(rows: Sequence[Row], *, modelled: bool) -> str:
+    log_odds = ", and the mixed model’s in log-odds" * modelled
     units = {
-        "share": "Differences of rates are in percentage points.",
+        "share": f"Differences of rates are in percentage points{log_odds}.",
         "log": "Times are compared as a ratio of geometric means.",
     }
-    scales = {OUTCOMES[outcome].scale for outcome, _ in rows}
+    scales = {result.scale for result, _ in rows}
     return " ".join(sentence for scale, sentence in units.items() if scale in scales)

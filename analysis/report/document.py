@@ -12,21 +12,23 @@ from analysis.inference import TESTS
 from analysis.output import file_prefixes, publishing
 from analysis.pages import render_page
 from analysis.report import findings, methods, summary_tables
-from analysis.report.sections import Plot, TaskSection
+from analysis.report.plots import Plot
+from analysis.report.refit import write_refit
+from analysis.report.sections import TaskSection
 from analysis.report.table import Table
 from analysis.resampling import BOOTSTRAP_NAMES
 from analysis.results import Results
 from analysis.style import save_figure, styled
 from protostudy.design.description import describe_strata
 
-_ITEMS_ON_THE_PAGE = 100
-
 
 def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
     """Write everything, or on failure leave `out` as it was. Returns the page's path."""
     with publishing(out, "report") as new, styled():
         paragraphs = methods.methods(dataset, results)
-        page = _Page(dataset, results, new).render(paragraphs)
+        prefixes = file_prefixes([task.name for task in dataset.tasks])
+        page = _Page(dataset, results, new).render(paragraphs, prefixes)
+        write_refit(dataset, results, prefixes, new)
         (new / "report.html").write_text(page, "utf-8")
         (new / "results.json").write_text(results.model_dump_json(indent=1) + "\n", "utf-8")
         (new / "methods.txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")
@@ -38,9 +40,8 @@ class _Page:
         self._dataset, self._results, self._folder = dataset, results, folder
         self._export = dataset.export
 
-    def render(self, paragraphs: Sequence[str]) -> str:
+    def render(self, paragraphs: Sequence[str], prefixes: Sequence[str]) -> str:
         dataset, results = self._dataset, self._results
-        prefixes = file_prefixes([task.name for task in dataset.tasks])
         questions = self._export.design.questions if self._export else ()
         asked = self._usable_questionnaires()
         asked = asked[asked["when"] != "condition"]
@@ -67,7 +68,7 @@ class _Page:
                 for task, prefix in zip(dataset.tasks, prefixes, strict=True)
             ],
             strata=describe_strata(self._export.sample) if self._export else "",
-            questionnaire=self._saved([summary_tables.questionnaire_table(questions, asked)]),
+            questionnaire=self._saved([summary_tables.questionnaire_table(results.questions)]),
             written_answers={
                 question.question: texts
                 for question in questions
@@ -86,27 +87,28 @@ class _Page:
             "name": task.name,
             "prefix": section.prefix,
             "question": task.design.question if task.design else "",
-            "conditions": task.conditions,
             "described": described.conditions if described else {},
             "details": section.details,
             "overview": findings.overview(task.name, results),
             "planned": findings.planned(task.name, results),
             "exploratory": findings.exploratory(task.name, results),
             "robustness": findings.robustness(task.name, results),
-            "plots": list(self._drawn(section.plots())),
+            "plots": list(self._drawn(section.plots.leading())),
+            "further_plots": list(self._drawn(section.plots.further())),
             "tables": self._saved(section.tables()),
             "further_tables": self._saved(section.further_tables()),
             "meanings": summary_tables.meanings(
-                list(section.outcomes), task.variant, described.columns if described else {}
+                section.outcomes, described.columns if described else {}
             ),
             "comments": {
                 name: texts
                 for name in task.conditions
                 if (texts := list(comments.loc[comments["condition"] == name, "answer"]))
             },
-            "item_plots": list(self._drawn([section.item_plot()] if section.details.items else [])),
+            "item_plots": list(self._drawn(section.plots.by_item())),
             "item_tables": self._saved([section.item_table()]),
             "shown_items": list(self._items(section)),
+            "anyone_excluded": findings.anyone_excluded(task.name, results),
             "everyone_tables": self._saved(section.tables_with_everyone()),
         }
 
@@ -115,7 +117,7 @@ class _Page:
             {item.id: item for item in self._export.sample.bundle.items} if self._export else {}
         )
         images = self._export.images if self._export else {}
-        for item in section.details.items[:_ITEMS_ON_THE_PAGE]:
+        for item in section.details.items[: summary_tables.ITEMS_ON_THE_PAGE]:
             stimulus, picture = stimuli.get(item.item), None
             if stimulus and stimulus.image and stimulus.image in images:
                 content = b64encode(images[stimulus.image]).decode()
@@ -138,4 +140,4 @@ class _Page:
         filled = [table for table in tables if table.rows]
         for table in filled:
             table.save(self._folder / "tables", self._results.notice)
-        return filled
+        return [table.on_page() for table in filled]

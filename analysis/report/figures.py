@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 
 from analysis.inference import TESTS
-from analysis.outcomes import OUTCOMES
+from analysis.lettering import short
 from analysis.report import wording
 from analysis.results import Comparison, Estimate, Inference, OutcomeResult, Scale, TaskDetails
-from analysis.style import COLOURS, FAINT, INK, MUTED, new_figure, series, short
+from analysis.style import COLOURS, FAINT, INK, MUTED, new_figure, series
 
 _CROWDED = 100
 
 
-def by_condition(outcome: str, result: OutcomeResult, details: TaskDetails) -> Figure:
+def by_condition(result: OutcomeResult, details: TaskDetails) -> Figure:
     """The main outcome, beside what guessing, copying or the model alone would score."""
     (figure, axes), scale = _rows(list(result.conditions)), result.scale
     for row, estimate in enumerate(result.conditions.values()):
@@ -41,23 +42,25 @@ def by_condition(outcome: str, result: OutcomeResult, details: TaskDetails) -> F
             size = 10 if marker == "|" else 5
             axes.plot(scores, rows, marker, color=colour, ms=size, label=label, clip_on=False)
     top, unit = (100, " (%)") if scale == "share" else (None, "")
-    axes.set(xlim=(0, top), xlabel=wording.heading(outcome) + unit)
+    axes.set(xlim=(0, top), xlabel=_axis(wording.heading(result) + unit))
     return _with_legend(figure, axes)
 
 
-def contrasts(outcome: str, rows: Sequence[Comparison], inference: Inference) -> Figure:
-    figure, axes = _rows([wording.pair(contrast) for contrast in rows], width=24)
-    scale = OUTCOMES[outcome].scale
-    for number, (name, kind) in enumerate(TESTS.items()):
+def contrasts(outcome: OutcomeResult, inference: Inference) -> Figure:
+    """By each test whose estimates are in the outcome's own unit."""
+    rows, scale = outcome.contrasts, outcome.scale
+    figure, axes = _rows([_pair(contrast) for contrast in rows], width=None)
+    tests = {n: test for n, test in TESTS.items() if not (test.fits_a_model and scale == "share")}
+    for number, (name, kind) in enumerate(tests.items()):
         look = series(number) | {"linestyle": ""}
         axes.plot([], [], label=kind.legend(inference), **look)  # type: ignore[arg-type]
-        offset = 0.6 * (number + 0.5) / len(TESTS) - 0.3
+        offset = 0.6 * (number + 0.5) / len(tests) - 0.3
         for row, contrast in enumerate(rows):
             test = contrast.by(name)
-            estimate = Estimate(mean=contrast.difference if test.ci else None, ci=test.ci)
+            estimate = Estimate(mean=test.estimate, ci=test.ci)
             _point(axes, row + offset, estimate, scale, **look)
     axes.axvline(0, color=MUTED, linewidth=0.8)
-    axes.set_xlabel(f"Difference in {OUTCOMES[outcome].label}" + " (points)" * (scale == "share"))
+    axes.set_xlabel(_axis(f"Difference in {outcome.label}" + " (points)" * (scale == "share")))
     return _with_legend(figure, axes)
 
 
@@ -82,13 +85,38 @@ def reweighted(details: TaskDetails) -> Figure:
     return _with_legend(figure, axes)
 
 
+def lines(
+    outcome: OutcomeResult, across: str, points: Mapping[str, Mapping[str, Estimate]], key: str = ""
+) -> Figure:
+    """An interaction plot: for each line, its estimates at the levels of `across`."""
+    figure, scale = new_figure(2.6), outcome.scale
+    axes, levels = figure.subplots(), list(dict.fromkeys(x for own in points.values() for x in own))
+    for number, (name, own) in enumerate(points.items()):
+        look: dict[str, Any] = series(number)
+        shift = (number - (len(points) - 1) / 2) * min(0.06, 0.3 / len(points))
+        known = [
+            (levels.index(x) + shift, e.mean, e.ci) for x, e in own.items() if e.mean is not None
+        ]
+        means = [wording.shown_level(mean, scale) for _, mean, _ in known]
+        axes.plot([place for place, *_ in known], means, label=_key(name), **look)
+        for place, _, ci in known:
+            ends = [wording.shown_level(end, scale) for end in ci or ()]
+            axes.plot([place] * len(ends), ends, color=look["color"], linewidth=0.7)
+    axes.set_xticks(range(len(levels)), [short(level, 40 // len(levels)) for level in levels])
+    unit = {"share": " (%)", "log": " (s)"}.get(scale, "")
+    axes.set(xlim=(-0.4, len(levels) - 0.6), xlabel=short(across, 44))
+    axes.set_ylabel(_axis(wording.heading(outcome) + unit))
+    axes.grid(axis="y")
+    return _with_legend(figure, axes, title=key) if len(points) > 1 else figure
+
+
 def side_by_side(results: Mapping[str, OutcomeResult], axis: str) -> Figure:
     """A few outcomes of one scale. Times are drawn as medians with quartiles."""
     first = next(iter(results.values()))
     figure, axes = _rows(list(first.conditions))
     for number, (label, result) in enumerate(results.items()):
         look = series(number) | {"linestyle": ""}
-        axes.plot([], [], label=label, **look)  # type: ignore[arg-type]
+        axes.plot([], [], label=short(label, 44), **look)  # type: ignore[arg-type]
         offset = 0.3 * (number - (len(results) - 1) / 2)
         for row, estimate in enumerate(result.conditions.values()):
             if len(results) == 1 and estimate.mean is not None:
@@ -98,14 +126,14 @@ def side_by_side(results: Mapping[str, OutcomeResult], axis: str) -> Figure:
             _point(axes, row + offset, estimate, result.scale, **look)
     low, high = axes.get_xlim()
     limits = {"share": (0, 100), "points": (min(1, low), max(5, high))}
-    axes.set(xlim=limits.get(first.scale, (0, high)), xlabel=axis)
+    axes.set(xlim=limits.get(first.scale, (min(0, low), max(0, high))), xlabel=_axis(axis))
     return _with_legend(figure, axes) if len(results) > 1 else figure
 
 
 def answer_shares(shares: Mapping[tuple[str, str], tuple[float, float]]) -> Figure:
     """For each (condition, subset of items), the shares of right and of "no idea" answers."""
     figure, axes = _rows(
-        [f"{short(name)}: {subset}" for name, subset in shares], width=32, step=0.2
+        [short(f"{name}: {subset}", 28) for name, subset in shares], width=None, step=0.2
     )
     right, unsure = 100 * np.array(list(shares.values())).T
     parts = [
@@ -124,9 +152,10 @@ def answer_shares(shares: Mapping[tuple[str, str], tuple[float, float]]) -> Figu
     return _with_legend(figure, axes)
 
 
-def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Figure:
+def by_item(outcome: OutcomeResult, details: TaskDetails) -> Figure:
     """A dot for each item, so that a few items cannot hide behind a mean."""
-    (figure, axes), scale = _rows(conditions, step=0.36), OUTCOMES[outcome].scale
+    conditions, scale = list(outcome.conditions), outcome.scale
+    figure, axes = _rows(conditions, step=0.36)
     kinds: dict[str, list[tuple[float, int]]] = {"Model right": [], "Model wrong": [], "Item": []}
     for item in details.items:
         kind = "Model right" if item.model_prediction == item.truth else "Model wrong"
@@ -148,14 +177,15 @@ def by_item(outcome: str, conditions: Sequence[str], details: TaskDetails) -> Fi
     for row in range(1, len(conditions)):
         axes.axhline(row - 0.5, color=MUTED, linewidth=0.4)
     limits, unit = ((-3, 103), " (%)") if scale == "share" else ((0, None), "")
-    axes.set(xlim=limits, xlabel=f"{wording.heading(outcome)} on each item{unit}")
+    axes.set(xlim=limits, xlabel=_axis(f"{wording.heading(outcome)} on each item{unit}"))
     return _with_legend(figure, axes, scale=2.5 if crowded else 1.3)
 
 
-def _rows(labels: Sequence[str], width: int = 16, step: float = 0.28) -> tuple[Figure, Axes]:
-    names = [short(label, width) for label in labels]
+def _rows(labels: Sequence[str], width: int | None = 16, step: float = 0.28) -> tuple[Figure, Axes]:
+    """With no `width`, the labels have their line breaks already."""
+    names = [short(label, width) if width else label for label in labels]
     lines = 1 + max(name.count("\n") for name in names)
-    figure = new_figure(0.95 + max(0.7, len(labels) * max(step, 0.13 * lines)))
+    figure = new_figure(0.95 + max(0.7, len(labels) * max(step, 0.125 * lines + 0.06)))
     axes = figure.subplots()
     axes.set_yticks(range(len(labels)), names)
     axes.set_ylim(len(labels) - 0.5, -0.5)
@@ -164,6 +194,15 @@ def _rows(labels: Sequence[str], width: int = 16, step: float = 0.28) -> tuple[F
     axes.grid(axis="x")
     axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     return figure, axes
+
+
+def _pair(contrast: Comparison) -> str:
+    whole = short(wording.name(contrast), 24)
+    return whole if "\n" not in whole else f"{short(contrast.b, 24)}\n− {short(contrast.a, 24)}"
+
+
+def _axis(label: str) -> str:
+    return short(label, 30)
 
 
 def _point(axes: Axes, row: float, estimate: Estimate, scale: Scale, **look: Any) -> None:
@@ -180,14 +219,15 @@ def _label(axes: Axes, row: int, text: str) -> None:
 
 def _key(name: str) -> str:
     """A legend skips labels that start with an underscore."""
-    return f" {short(name)}" if name.startswith("_") else short(name)
+    return " " * name.startswith("_") + short(name, 24)
 
 
-def _with_legend(figure: Figure, axes: Axes, scale: float = 1) -> Figure:
+def _with_legend(figure: Figure, axes: Axes, scale: float = 1, title: str = "") -> Figure:
     handles, labels = axes.get_legend_handles_labels()
-    longest = max((len(line) for label in labels for line in label.splitlines()), default=1)
-    columns = max(1, min(3, 48 // (longest + 2)))
-    figure.set_figheight(figure.get_figheight() + 0.13 * (max(len(labels) - 1, 0) // columns))
+    written = [line for label in labels for line in label.splitlines()]
+    columns = max(1, min(3, 56 // (max(map(cell_len, written), default=1) + 6)))
+    rows = max(len(written) - 1, 0) // columns + bool(title)
+    figure.set_figheight(figure.get_figheight() + 0.14 * rows)
     figure.legend(
         handles,
         labels,
@@ -195,5 +235,6 @@ def _with_legend(figure: Figure, axes: Axes, scale: float = 1) -> Figure:
         ncols=columns,
         columnspacing=1.4,
         markerscale=scale,
+        title=short(title, 44) or None,
     )
     return figure

@@ -1,21 +1,13 @@
 """The findings, in plain sentences. Each claims no more than its test shows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
-from analysis.inference import TESTS
-from analysis.outcomes import OUTCOMES
 from analysis.report import wording
-from analysis.results import Comparison, Inference, OutcomeResult, Results, Scale, TaskDetails, Test
+from analysis.report.claims import Finding, finding, is_equivalent
+from analysis.results import Inference, OutcomeResult, Results, TaskDetails, Tested
 from protostudy.helpers.text import counted, listed
 
 _MOST_EXPLORATORY = 3
-
-
-@dataclass(frozen=True)
-class Finding:
-    claim: str
-    evidence: str
 
 
 def overview(task: str, results: Results) -> str:
@@ -25,9 +17,9 @@ def overview(task: str, results: Results) -> str:
         return "There are no usable answers yet."
     levels = {name: _levels(result) for name, result in results.tasks[task].items()}
     timed = "seconds" in details.variant.further_findings and levels.get("seconds")
-    start = wording.heading(main)
+    start = wording.heading(results.tasks[task][main])
     if details.phase:
-        start = f"In the last scored phase, “{details.phase}”, {OUTCOMES[main].label}"
+        start = f"In the last scored phase, “{details.phase}”, {results.tasks[task][main].label}"
     return (
         f"{start} was {levels[main]}, over {counted(details.responses, 'answer')} from "
         f"{counted(details.participants, 'participant')}.{_references(details)}"
@@ -36,39 +28,46 @@ def overview(task: str, results: Results) -> str:
 
 def planned(task: str, results: Results) -> list[Finding]:
     return [
-        _finding(outcome, result, contrast, results.inference)
-        for outcome, result in results.tasks[task].items()
-        for contrast in result.planned
+        finding(result, question, results.inference)
+        for result in results.tasks[task].values()
+        for question in result.questions
     ]
 
 
 def exploratory(task: str, results: Results) -> list[Finding]:
     """The largest unplanned differences in the main outcome and the task kind's further ones."""
     outcomes, kind = results.tasks[task], results.details[task].variant
-    names = [kind.main_outcome, *kind.further_findings]
-    return [
-        finding
-        for name in names
-        if name in outcomes
-        for finding in _largest(name, outcomes[name], results.inference)
+    main, inference = outcomes[kind.main_outcome], results.inference
+    unplanned = not any(result.questions for result in outcomes.values())
+    effects = [
+        e for e in main.effects.values() if not e.planned and (unplanned or inference.finds(e))
     ]
+    shown = [finding(main, effect, inference) for effect in effects[: 2 * _MOST_EXPLORATORY]]
+    for name in filter(outcomes.__contains__, [kind.main_outcome, *kind.further_findings]):
+        shown += _largest(outcomes[name], inference)
+    return shown
+
+
+def anyone_excluded(task: str, results: Results) -> bool:
+    usable, everyone = results.tasks[task], results.nobody_excluded[task]
+    return any(usable[name].conditions != result.conditions for name, result in everyone.items())
 
 
 def robustness(task: str, results: Results) -> str:
     """Whether the conclusions on planned contrasts, or else the main outcome, need exclusions."""
     usable, everyone = results.tasks[task], results.nobody_excluded[task]
     main = results.details[task].variant.main_outcome
-    if all(usable[name].conditions == result.conditions for name, result in everyone.items()):
+    if not anyone_excluded(task, results):
         return ""
     changed = [
-        f"{wording.pair(before)} in {OUTCOMES[name].label}"
+        f"{wording.name(before)} in {usable[name].label}"
         for name in _headline(usable, main)
-        for before, after in zip(usable[name].contrasts, everyone[name].contrasts, strict=True)
+        for before, after in zip(_decided(usable[name]), _decided(everyone[name]), strict=True)
         if _conclusion(before, results.inference) != _conclusion(after, results.inference)
     ]
     if changed:
         return f"With nobody excluded, the conclusion changes for {listed(changed)}."
-    return "With nobody excluded, no conclusion about these contrasts changes."
+    return "With nobody excluded, no conclusion about these comparisons changes."
 
 
 def _levels(result: OutcomeResult) -> str:
@@ -77,16 +76,16 @@ def _levels(result: OutcomeResult) -> str:
 
 
 def _headline(outcomes: Mapping[str, OutcomeResult], main: str) -> list[str]:
-    return [name for name, result in outcomes.items() if result.planned] or [main]
+    return [name for name, result in outcomes.items() if result.questions] or [main]
 
 
-def _conclusion(contrast: Comparison, inference: Inference) -> tuple[bool | None, bool]:
-    direction = (contrast.difference or 0) > 0 if inference.finds(contrast) else None
-    return direction, _equivalent(contrast.by(inference.test), inference)
+def _decided(result: OutcomeResult) -> list[Tested]:
+    return result.questions or list(result.contrasts)
 
 
-def _equivalent(test: Test, inference: Inference) -> bool:
-    return test.equivalence is not None and (test.equivalence.p_adjusted or 0) < inference.alpha
+def _conclusion(tested: Tested, inference: Inference) -> tuple[bool | None, bool]:
+    direction = (tested.by(inference.test).estimate or 0) > 0 if inference.finds(tested) else None
+    return direction, is_equivalent(tested, inference)
 
 
 def _references(details: TaskDetails) -> str:
@@ -107,12 +106,12 @@ def _other_references(details: TaskDetails) -> str:
     return ""
 
 
-def _largest(outcome: str, result: OutcomeResult, inference: Inference) -> list[Finding]:
+def _largest(result: OutcomeResult, inference: Inference) -> list[Finding]:
     by_size = sorted(result.exploratory, key=lambda contrast: -abs(contrast.difference or 0))
     found = [contrast for contrast in by_size if inference.finds(contrast)]
     tested = [contrast for contrast in by_size if contrast.by(inference.test).ci]
-    shown = found[:_MOST_EXPLORATORY] or ([] if result.planned else (tested or by_size)[:1])
-    findings = [_finding(outcome, result, contrast, inference) for contrast in shown]
+    shown = found[:_MOST_EXPLORATORY] or ([] if result.questions else (tested or by_size)[:1])
+    findings = [finding(result, contrast, inference) for contrast in shown]
     if findings and len(tested) > len(findings):
         rest = (
             f" Of {len(tested)} unplanned contrasts, {len(found)} showed a difference."
@@ -121,40 +120,3 @@ def _largest(outcome: str, result: OutcomeResult, inference: Inference) -> list[
         )
         findings[-1] = Finding(findings[-1].claim, findings[-1].evidence + rest)
     return findings
-
-
-def _finding(
-    outcome: str, result: OutcomeResult, contrast: Comparison, inference: Inference
-) -> Finding:
-    label, scale, test = OUTCOMES[outcome].label, result.scale, contrast.by(inference.test)
-    a, b = contrast.a, contrast.b
-    if test.ci is None or test.p_adjusted is None or contrast.difference is None:
-        name = TESTS[inference.test].label
-        return Finding(f"The {name} cannot compare {label} under {b} and {a}.", test.reason or "")
-    if inference.finds(contrast):
-        words = ("longer", "shorter") if scale == "log" else ("higher", "lower")
-        claim = f"{wording.capital(label)} was {words[contrast.difference < 0]} under {b} than {a}."
-    elif _equivalent(test, inference):
-        claim = f"{wording.capital(label)} was equivalent under {b} and {a}."
-    else:
-        claim = f"The data do not show a difference in {label} between {b} and {a}."
-    levels = [wording.typical(result.conditions[name], scale) for name in (b, a)]
-    low, high = (wording.number(wording.shown_difference(end, scale), scale) for end in test.ci)
-    evidence = (
-        f"{'Medians ' if scale == 'log' else ''}{levels[0]} against {levels[1]}: "
-        f"{_size(contrast.difference, scale)} ({wording.coverage(inference.alpha)} CI {low} to "
-        f"{high}; adjusted {wording.p_equals(test.p_adjusted)})."
-    )
-    if test.equivalence:
-        margin = test.equivalence.margin
-        evidence += (
-            f" Equivalence within {_size(margin, scale).replace('+', '±')} was "
-            f"{'' if _equivalent(test, inference) else 'not '}shown "
-            f"(adjusted {wording.p_equals(test.equivalence.p_adjusted or 0)})."
-        )
-    return Finding(claim, evidence)
-
-
-def _size(difference: float, scale: Scale) -> str:
-    size = wording.number(wording.shown_difference(difference, scale), scale, signed=True)
-    return {"log": f"a ratio of {size}", "amount": size}.get(scale, f"{size} points")

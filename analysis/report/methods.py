@@ -71,6 +71,7 @@ def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
         yield f"[{results.notice}.]"
     yield flow_sentence(dataset, results)
     if not dataset.export:
+        yield from filter(None, [dataset.selection])
         return
     design, people = dataset.export.design, dataset.export.participants
     if results.mode != "simulated":
@@ -141,9 +142,15 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         yield from (f"As a {name}, {meaning}" for name, meaning in described.columns.items())
     unsure = UNSURE in set(answers["response"])
     outcome = described.outcome if described else describe_outcome(task.variant, unsure=unsure)
+    outcome = outcome.replace(task.variant.scoring, task.scoring)
     if details.phase and not described:
         outcome += f", in the phase “{details.phase}”"
     yield f"The main outcome was {outcome}."
+    yield from (result.note for result in results.tasks[task.name].values() if result.note)
+    if alphas := [
+        f"{s.alpha:.2f} for “{n}”" for n, s in details.scales.items() if s.alpha is not None
+    ]:
+        yield f"Cronbach’s α was {listed(alphas)}."
     if timed := (answers["clock"] == "server").mean():
         yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."
 
@@ -173,12 +180,21 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
         f"Conclusions rest on the {TESTS[inference.test].label}, two-sided at "
         f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."
     )
-    if planned := sum(len(result.planned) for result in outcomes):
-        named = counted(planned, "contrast")
+    if planned := sum(len(result.questions) for result in outcomes):
+        named = counted(planned, "comparison")
         yield f"The analysis singled out {named}; any others were corrected separately."
     else:
         yield "No contrast was planned, so every pair of conditions was compared."
-    if any(c.by(inference.test).equivalence for result in outcomes for c in result.planned):
+    if any(effect.levels for result in outcomes for effect in result.effects.values()):
+        yield (
+            "Main effects and interactions were weighted sums of the conditions’ means, as with "
+            "two levels coded ±½, and a factor with more levels was tested jointly."
+        )
+    if any(result.gains for result in outcomes):
+        yield "Gains were differences between phases, with each phase of each condition as a cell."
+    if any(details.scales for details in results.details.values()):
+        yield "A scale has no items to sample, so its crossed test was a Welch or a paired test."
+    if any(t.equivalence for result in outcomes for c in result.planned for t in c.tests):
         yield "Equivalence was tested by two one-sided tests."
     if any(result.scale == "log" for result in outcomes):
         yield "Times were compared on a log scale."

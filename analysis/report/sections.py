@@ -1,151 +1,129 @@
-"""Which figures and tables a task gets, with their captions."""
+"""Which tables a task gets, and which of them the page folds away."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-
-from matplotlib.figure import Figure
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from analysis.dataset import TaskOutline
-from analysis.outcomes import FAMILIES
-from analysis.report import figures, summary_tables, wording
-from analysis.report.contrast_tables import OutcomeContrast, contrast_table, equivalence_table
+from analysis.inference import TESTS
+from analysis.outcomes import OUTCOMES
+from analysis.report import summary_tables
+from analysis.report.contrast_tables import Contrasts, Row
+from analysis.report.plots import TaskPlots
 from analysis.report.table import Table
-from analysis.results import Comparison, Results
-
-_MOST_CONTRASTS_DRAWN = 15
-
-
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    title: str
-    caption: str
-    figure: Figure
+from analysis.results import Comparison, EffectResult, OutcomeResult, Results
 
 
 class TaskSection:
     def __init__(self, task: TaskOutline, results: Results, prefix: str) -> None:
         """`prefix` starts the names of the task's files."""
-        self.task, self.prefix, self.main = task, prefix, task.variant.main_outcome
+        self.task, self.prefix = task, prefix
         self.details, self._inference = results.details[task.name], results.inference
         self._everyone = results.nobody_excluded[task.name]
         outcomes = results.tasks[task.name]
-        abstained = "unsure" in outcomes and any(
-            estimate.mean for estimate in outcomes["unsure"].conditions.values()
+        idle = [n for n in outcomes if n in OUTCOMES and ("unsure" in n or "answered" in n)]
+        idle = [] if "unsure" in outcomes and _occurs(outcomes["unsure"]) else idle
+        idle += ["clicks"] * (
+            "clicks" in outcomes and not (task.design or _occurs(outcomes["clicks"]))
         )
-        idle = () if abstained else [n for n in outcomes if "unsure" in n or "answered" in n]
-        self.outcomes = {n: o for n, o in outcomes.items() if n not in idle or o.planned}
-        self._intervals = f"Bars are {wording.intervals(self._inference)}."
-
-    def plots(self) -> Iterator[Plot]:
-        if not self.details.responses:
-            return
-        main = self.outcomes[self.main]
-        copying = self.task.variant.model_role == "target" and self.details.copying_labels
-        yield Plot(
-            f"{self.prefix}-{self.main}",
-            f"{wording.heading(self.main)} by condition",
-            f"{self._intervals} Conditions that share items can differ although their bars overlap."
-            + (
-                " A cross is the score of copying the examples’ commonest label." if copying else ""
-            ),
-            figures.by_condition(self.main, main, self.details),
-        )
-        if 0 < len(main.contrasts) <= _MOST_CONTRASTS_DRAWN:
-            yield Plot(
-                f"{self.prefix}-contrasts",
-                f"{'Planned' if main.planned else 'Exploratory'} contrasts",
-                f"Bars are each test’s {wording.coverage(self._inference.alpha)} intervals, before "
-                "Holm’s correction.",
-                figures.contrasts(self.main, main.contrasts, self._inference),
-            )
-        if self.details.reweighted:
-            yield Plot(
-                f"{self.prefix}-reweighted",
-                "Accuracy by the model’s accuracy, reweighted",
-                "Answers are reweighted as if the model were right on this share of the items. "
-                f"Participants met a model at one accuracy only. {self._intervals}",
-                figures.reweighted(self.details),
-            )
-        if self.task.variant.model_role == "target":
-            yield Plot(
-                f"{self.prefix}-answers",
-                "Predicting the model where it is right and wrong",
-                "Answers that equal the model’s prediction, that are “no idea”, and that miss it.",
-                figures.answer_shares(self._answer_shares()),
-            )
-        yield from self._side_by_side()
-
-    def item_plot(self) -> Plot:
-        return Plot(
-            f"{self.prefix}-items",
-            f"{wording.heading(self.main)} on each item",
-            "A dot is one item under one condition. Dots are nudged to keep them apart.",
-            figures.by_item(self.main, self.task.conditions, self.details),
-        )
+        self.outcomes = {n: o for n, o in outcomes.items() if n not in idle or o.questions}
+        self._main = outcomes[task.variant.main_outcome]
+        self._others = [result for result in self.outcomes.values() if result is not self._main]
+        self._minor = {
+            name: result
+            for name, result in self.outcomes.items()
+            if name in OUTCOMES and OUTCOMES[name].minor and not result.questions
+        }
+        self.plots = TaskPlots(self.outcomes, self.details, self._inference, prefix)
+        self._contrasts = Contrasts(prefix, self._inference)
 
     def tables(self) -> Iterator[Table]:
-        details, inference = self.details, self._inference
+        details, inference, main = self.details, self._inference, self._main
+        planned = _rows((r, each) for r in self.outcomes.values() for each in r.questions)
+        yield self._contrasts.table("planned", "Planned comparisons", planned)
+        yield self._contrasts.equivalence(planned)
+        answered = f"{self.task.variant.main_outcome}_answered" in self.outcomes
         references = {
             "Chance": self._everywhere(details.chance),
-            "Chance when answered": self._everywhere(details.chance_answered)
-            if f"{self.main}_answered" in self.outcomes
-            else {},
+            "Chance when answered": self._everywhere(details.chance_answered if answered else None),
             "The model alone": details.model_alone,
             "Copying the examples’ labels": details.copying_labels,
         }
+        name, title = f"{self.prefix}-conditions", "Outcomes by condition"
         yield summary_tables.conditions_table(
-            f"{self.prefix}-conditions",
-            "Outcomes by condition",
-            self.outcomes,
-            inference,
-            references,
+            name, title, self.outcomes, inference, references, self._minor
         )
-        yield summary_tables.phases_table(f"{self.prefix}-phases", self.main, details, inference)
-        planned = [(name, c) for name, result in self.outcomes.items() for c in result.planned]
-        yield self._contrasts("planned", "Planned contrasts", planned)
-        yield equivalence_table(f"{self.prefix}-equivalence", planned, self._inference)
-        rest = [(self.main, contrast) for contrast in self.outcomes[self.main].exploratory]
-        yield self._contrasts("exploratory", f"Exploratory contrasts in {self.main}", rest)
+        yield summary_tables.scales_table(f"{self.prefix}-scales", details)
+        yield summary_tables.phases_table(f"{self.prefix}-phases", main, details, inference)
+        if not planned:
+            yield from self._exploratory()
 
     def further_tables(self) -> Iterator[Table]:
-        yield self._contrasts(
-            "advice",
-            "People with advice, against people alone and the model alone",
-            [(self.main, contrast) for contrast in self._team_contrasts()],
-            "The model is scored on the same trials as the people. Each kind of comparison is "
-            "a Holm family, and those between conditions repeat the tables above.",
+        inference = self._inference
+        if any(result.questions for result in self.outcomes.values()):
+            yield from self._exploratory()
+        if self._minor:
+            name = f"{self.prefix}-further-outcomes"
+            table = summary_tables.conditions_table(
+                name, "Further outcomes", self._minor, inference, {}
+            )
+            yield replace(table, rows=table.rows[: len(self._minor)], page_rows=None)
+        by_chance = (
+            "Holm’s correction is within each outcome, so some of these will pass by chance."
         )
-        yield summary_tables.reweighted_table(
-            f"{self.prefix}-reweighted", self.details, self._inference
+        effects = _rows((r, e) for r in self._others for e in r.effects.values() if not e.planned)
+        table = self._contrasts.table(
+            "other-effects", "Exploratory effects on other outcomes", effects, by_chance, brief=True
         )
-        others = {name: result for name, result in self.outcomes.items() if name != self.main}
-        yield self._contrasts(
-            "other-outcomes",
-            "Exploratory contrasts in other outcomes",
-            [
-                (name, contrast)
-                for name, result in others.items()
-                for contrast in result.exploratory
-            ],
-            "Holm’s correction is within each outcome, so some of these will pass by chance.",
+        minor = list(self._minor.values())
+        yield replace(table, page_rows=[n for n, (r, _) in enumerate(effects) if r not in minor])
+        pairs: list[Row] = [(result, c) for result in self._others for c in result.exploratory]
+        passing = [row for row, (_, contrast) in enumerate(pairs) if inference.finds(contrast)]
+        caption = f"Of {len(pairs)}, {len(passing)} show a difference. {by_chance}"
+        table = self._contrasts.table(
+            "other-outcomes", "Exploratory contrasts in other outcomes", pairs, caption, brief=True
         )
+        yield replace(table, page_rows=passing)
+        yield self._team_table()
+        yield summary_tables.reweighted_table(f"{self.prefix}-reweighted", self.details, inference)
+        yield self._contrasts.models(self.outcomes)
 
     def item_table(self) -> Table:
-        name = f"{self.prefix}-items"
-        return summary_tables.items_table(name, self.main, self.task.conditions, self.details)
+        return summary_tables.items_table(f"{self.prefix}-items", self._main, self.details)
 
     def tables_with_everyone(self) -> Iterator[Table]:
         name, title = f"{self.prefix}-nobody-excluded", "Outcomes with nobody excluded"
         yield summary_tables.conditions_table(name, title, self._everyone, self._inference, {})
-        rows = [(name, c) for name, result in self._everyone.items() for c in result.planned]
-        rows = rows or [(self.main, c) for c in self._everyone[self.main].contrasts]
-        yield self._contrasts("nobody-excluded-contrasts", "Contrasts with nobody excluded", rows)
+        main = self._everyone[self.task.variant.main_outcome]
+        rows: list[Row] = [(r, each) for r in self._everyone.values() for each in r.questions]
+        yield self._contrasts.table(
+            "nobody-excluded-contrasts",
+            f"Comparisons{f' of {main.label}' * (len(self._everyone) == 1)} with nobody excluded",
+            rows or [(main, contrast) for contrast in main.contrasts],
+            brief=True,
+        )
 
-    def _contrasts(
-        self, name: str, title: str, rows: list[OutcomeContrast], caption: str = ""
-    ) -> Table:
-        return contrast_table(f"{self.prefix}-{name}", title, caption, rows, self._inference)
+    def _exploratory(self) -> Iterator[Table]:
+        main, table = self._main, self._contrasts.table
+        effects = _rows((main, each) for each in main.effects.values() if not each.planned)
+        yield table("effects", f"Exploratory effects on {main.label}", effects)
+        gains: list[Row] = [(main, each) for each in main.gains if not each.planned]
+        yield table("gains", f"Exploratory gains in {main.label}", gains, brief=True)
+        pairs: list[Row] = [(main, contrast) for contrast in main.exploratory]
+        title = f"Exploratory contrasts in {main.label}"
+        yield table("exploratory", title, pairs, brief=len(pairs) > 3)
+
+    def _team_table(self) -> Table:
+        inference = self._inference
+        if TESTS[inference.test].fits_a_model:
+            inference = inference.model_copy(update={"test": next(iter(TESTS))})
+        return Contrasts(self.prefix, inference, modelled=False).table(
+            "advice",
+            "People with advice, against people alone and the model alone",
+            [(self._main, contrast) for contrast in self._team_contrasts()],
+            f"In {self._main.label}. The model is scored on the same trials as the people. Each "
+            "kind of comparison is a Holm family, and those between conditions repeat other tables.",
+            brief=True,
+        )
 
     def _everywhere(self, rate: float | None) -> dict[str, float]:
         return {} if rate is None else dict.fromkeys(self.task.conditions, rate)
@@ -155,32 +133,22 @@ class TaskSection:
         advised = design and design.last_test.advice and not self.task.variant.always_shows
         conditions = design.conditions if design and advised else {}
         alone = {name for name, condition in conditions.items() if not condition.gives_advice}
-        main = self.outcomes[self.main]
         against_people = [
             contrast
-            for contrast in (*main.contrasts, *main.other_contrasts)
+            for contrast in (*self._main.contrasts, *self._main.other_contrasts)
             if (contrast.a in alone) != (contrast.b in alone)
         ]
         return [*against_people, *self.details.against_first, *self.details.against_model]
 
-    def _answer_shares(self) -> dict[tuple[str, str], tuple[float, float]]:
-        subsets = {"all items": "", "model right": "_model_right", "model wrong": "_model_wrong"}
 
-        def rate(outcome: str, condition: str) -> float | None:
-            result = self.outcomes.get(outcome)
-            return result.conditions[condition].mean if result else None
+def _occurs(result: OutcomeResult) -> bool:
+    return any(estimate.mean for estimate in result.conditions.values())
 
-        return {
-            (condition, subset): (right, rate(f"unsure{suffix}", condition) or 0)
-            for condition in self.task.conditions
-            for subset, suffix in subsets.items()
-            if (right := rate(f"{self.main}{suffix}", condition)) is not None
-        }
 
-    def _side_by_side(self) -> Iterator[Plot]:
-        for chart in (chart for family in FAMILIES.values() for chart in family.charts):
-            if self.outcomes.keys() >= set(chart.outcomes):
-                results = {wording.heading(name): self.outcomes[name] for name in chart.outcomes}
-                caption = chart.caption.format(intervals=self._intervals)
-                figure = figures.side_by_side(results, chart.axis)
-                yield Plot(f"{self.prefix}-{chart.name}", chart.title, caption, figure)
+def _rows(rows: Iterable[Row]) -> list[Row]:
+    """With an effect's parts below it."""
+    return [
+        (result, each)
+        for result, tested in rows
+        for each in (tested, *(tested.parts if isinstance(tested, EffectResult) else ()))
+    ]

@@ -1,15 +1,24 @@
 """Tables that describe: participants, outcomes by condition, items and questionnaires."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
-from analysis.outcomes import OUTCOMES
 from analysis.report import wording
 from analysis.report.table import Cell, Table
-from analysis.results import Estimate, Flow, Inference, OutcomeResult, Scale, TaskDetails
-from protostudy.design import Question
-from protostudy.tasks.base import TaskKind
+from analysis.results import (
+    Answered,
+    Estimate,
+    Flow,
+    Inference,
+    OutcomeResult,
+    QuestionResult,
+    Scale,
+    TaskDetails,
+)
+
+ITEMS_ON_THE_PAGE = 100
 
 _UNITS = {"share": ", %", "log": ", median s", "points": "", "amount": ""}
 
@@ -38,6 +47,8 @@ def flow_table(flow: Flow) -> Table:
         "even if they had finished.",
         ["Task", "Arm", *columns, "Why excluded"],
         rows,
+        heads=2,
+        page_columns=range(2 + len(columns) + any(arm.excluded for arm in flow.arms)),
     )
 
 
@@ -77,36 +88,65 @@ def conditions_table(
     outcomes: Mapping[str, OutcomeResult],
     inference: Inference,
     references: Mapping[str, Mapping[str, float]],
+    folded: Collection[str] = (),
 ) -> Table:
-    """`references` are rates to read the first outcome against, and go directly below it."""
+    """`references` are rates to read the first outcome against, and go directly below it. The
+    `folded` outcomes are in the files, and elsewhere on the page."""
     main = next(iter(outcomes.values()))
     first = main.conditions
     rows: list[list[str | Cell]] = [
         [
-            wording.heading(outcome) + _UNITS[result.scale],
+            wording.heading(result) + _UNITS[result.scale],
             *(_estimate(estimate, result.scale) for estimate in result.conditions.values()),
         ]
-        for outcome, result in outcomes.items()
+        for result in outcomes.values()
     ]
-    rows[1:1] = [
+    added: list[list[str | Cell]] = [
         [label + _UNITS[main.scale], *(_rate(rates.get(name), main.scale) for name in first)]
         for label, rates in references.items()
         if rates
     ]
+    rows[1:1] = added
+    hidden = {at + len(added) for at, outcome in enumerate(outcomes) if outcome in folded}
     rows.append(["Participants", *(_count(estimate.participants) for estimate in first.values())])
     rows.append(["Answers", *(_count(estimate.responses) for estimate in first.values())])
     caption = f"Means with {wording.intervals(inference)}."
     if "seconds" in outcomes:
         caption += " Times are medians with quartiles."
-    return Table(name, title, caption, ["Outcome", *first], rows)
+    caption = " ".join([caption, *(result.note for result in outcomes.values() if result.note)])
+    shown = [row for row in range(len(rows)) if row not in hidden]
+    return Table(name, title, caption, ["Outcome", *first], rows, page_rows=shown)
 
 
-def phases_table(name: str, outcome: str, details: TaskDetails, inference: Inference) -> Table:
-    scale = OUTCOMES[outcome].scale
+def scales_table(name: str, details: TaskDetails) -> Table:
+    def number(value: float | None) -> Cell:
+        return Cell() if value is None else Cell(wording.number(value, "points"), value)
+
+    return Table(
+        name,
+        "Scales",
+        "Over all conditions. A score is the mean of the statements, after any reversal.",
+        ["Scale", "Statements", "Cronbach’s α", "Mean", "SD", "Participants"],
+        [
+            [
+                scale,
+                _count(s.statements),
+                *map(number, (s.alpha, s.mean, s.sd)),
+                _count(s.participants),
+            ]
+            for scale, s in details.scales.items()
+        ],
+    )
+
+
+def phases_table(
+    name: str, outcome: OutcomeResult, details: TaskDetails, inference: Inference
+) -> Table:
+    scale = outcome.scale
     return Table(
         name,
         f"{wording.heading(outcome)} by phase{_UNITS[scale]}",
-        f"Means with {wording.intervals(inference)}. The other tables are of the last phase.",
+        f"Means with {wording.intervals(inference)}. Conditions are compared in the last phase.",
         ["Phase", *next(iter(details.phases.values()), ())],
         [
             [phase, *(_estimate(estimate, scale) for estimate in conditions.values())]
@@ -131,8 +171,14 @@ def reweighted_table(name: str, details: TaskDetails, inference: Inference) -> T
     )
 
 
-def items_table(name: str, outcome: str, conditions: Sequence[str], details: TaskDetails) -> Table:
-    scale = OUTCOMES[outcome].scale
+def items_table(name: str, outcome: OutcomeResult, details: TaskDetails) -> Table:
+    scale, conditions = outcome.scale, outcome.conditions
+    facts = [[item.stratum, item.truth, item.model_prediction] for item in details.items]
+    known = [place for place, cells in enumerate(zip(*facts, strict=True), start=1) if any(cells)]
+
+    def score(mean: float | None) -> Cell:
+        return replace(_rate(mean, scale), shade=mean if scale == "share" else None)
+
     return Table(
         name,
         f"{wording.heading(outcome)} by item",
@@ -141,39 +187,51 @@ def items_table(name: str, outcome: str, conditions: Sequence[str], details: Tas
         [
             [
                 *(item.item, item.stratum, item.truth, item.model_prediction),
-                *(_rate(item.conditions.get(condition), scale) for condition in conditions),
+                *(score(item.conditions.get(condition)) for condition in conditions),
                 _count(item.responses),
             ]
             for item in details.items
         ],
+        page_rows=range(min(len(details.items), ITEMS_ON_THE_PAGE)),
+        page_columns=[0, *known, *range(4, 5 + len(conditions))],
     )
 
 
-def questionnaire_table(questions: Sequence[Question], answers: pd.DataFrame) -> Table:
-    def rows() -> Iterator[list[str | Cell]]:
-        for question in questions:
-            given = answers.loc[answers["question"] == question.name, "answer"]
-            if question.kind == "number" and len(
-                numbers := pd.to_numeric(given, "coerce").dropna()
-            ):
-                low, median, high = numbers.quantile([0.25, 0.5, 0.75])
-                summary = f"median {median:g}, quartiles {low:g} and {high:g}"
-                yield [question.question, summary, _count(len(numbers)), Cell()]
-            for number, option in enumerate(question.options if len(given) else (), start=1):
-                times = int((given == (str(number) if question.kind == "scale" else option)).sum())
-                yield [question.question, option, _count(times), _rate(times / len(given))]
+def questionnaire_table(questions: Sequence[QuestionResult]) -> Table:
+    conditions = list(dict.fromkeys(name for each in questions for name in each.conditions))
 
-    header = ["Question", "Answer", "Participants", "%"]
-    return Table("questionnaire", "Questionnaire", "Usable participants.", header, list(rows()))
+    def share(answered: Answered | None, option: str) -> Cell:
+        return _rate(answered.options[option] / answered.count) if answered else Cell()
+
+    def median(answered: Answered | None) -> Cell:
+        if not (answered and answered.quartiles):
+            return Cell()
+        low, middle, high = answered.quartiles
+        return Cell(f"{middle:g}", middle, bounds_text=f"[{low:g}, {high:g}]")
+
+    def rows(question: QuestionResult) -> Iterator[list[str | Cell]]:
+        everyone, each = question.everyone, list(map(question.conditions.get, conditions))
+        if everyone.quartiles:
+            summary = "median {1:g}, quartiles {0:g} and {2:g}".format(*everyone.quartiles)
+            yield [question.question, summary, _count(everyone.count), Cell(), *map(median, each)]
+        for option, times in everyone.options.items():
+            shares = (share(answered, option) for answered in (everyone, *each))
+            yield [question.question, option, _count(times), *shares]
+
+    return Table(
+        "questionnaire",
+        "Questionnaire",
+        "Usable participants. A question that was asked on each trial counts answers."
+        + " Under each condition are its %, or its median with quartiles." * bool(conditions),
+        ["Question", "Answer", "Participants", "%", *conditions],
+        [row for question in questions for row in rows(question)],
+        heads=2,
+    )
 
 
-def meanings(outcomes: Sequence[str], kind: TaskKind, columns: Mapping[str, str]) -> dict[str, str]:
+def meanings(outcomes: Mapping[str, OutcomeResult], columns: Mapping[str, str]) -> dict[str, str]:
     """`columns` has this study's own meaning of any outcome that is a column of the export."""
-    return {
-        wording.heading(outcome): columns.get(outcome)
-        or OUTCOMES[outcome].meaning.format(scoring=kind.scoring)
-        for outcome in outcomes
-    }
+    return {wording.heading(r): columns.get(name) or r.meaning for name, r in outcomes.items()}
 
 
 def _count(count: int) -> Cell:

@@ -38,6 +38,8 @@ class Cell:
     bounds: tuple[float, float] | None = None
     bounds_text: str = ""
     strong: bool = False
+    shade: float | None = None
+    """From 0 to 1, on the page."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,27 @@ class Table:
     rows: Sequence[Sequence[str | Cell]]
     groups: Sequence[str] = ()
     """For each column, a heading above its own. Neighbours with the same one share it."""
+    heads: int = 1
+    """The first columns say what a row is, and are repeated where the page splits the table."""
+    page_rows: Sequence[int] | None = None
+    page_columns: Sequence[int] | None = None
+    """Where the page shows only some. The files have all."""
+
+    def on_page(self) -> "Table":
+        every = range(len(self.header))
+        return self.part(self.page_rows, self.page_columns or every)
+
+    def part(self, rows: Sequence[int] | None, columns: Sequence[int]) -> "Table":
+        kept = self.rows if rows is None else [self.rows[row] for row in rows]
+        return Table(
+            self.name,
+            self.title,
+            self.caption,
+            header=[self.header[column] for column in columns],
+            rows=[[row[column] for column in columns] for row in kept],
+            groups=[self.groups[column] for column in columns] if self.groups else (),
+            heads=sum(column < self.heads for column in columns),
+        )
 
     @property
     def numeric(self) -> list[bool]:

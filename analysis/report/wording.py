@@ -3,17 +3,27 @@
 import re
 from math import exp, floor, log10
 
-from analysis.outcomes import OUTCOMES
 from analysis.resampling import BOOTSTRAP_NAMES
-from analysis.results import Comparison, Estimate, Inference, Scale
+from analysis.results import (
+    Comparison,
+    EffectResult,
+    Estimate,
+    GainResult,
+    Inference,
+    MixedModel,
+    OutcomeResult,
+    Scale,
+    Tested,
+)
+from protostudy.helpers.text import listed
 
 
 def capital(text: str) -> str:
     return re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
 
 
-def heading(outcome: str) -> str:
-    return capital(OUTCOMES[outcome].label.removeprefix("the "))
+def heading(outcome: OutcomeResult) -> str:
+    return capital(outcome.label.removeprefix("the "))
 
 
 def coverage(alpha: float) -> str:
@@ -26,8 +36,32 @@ def intervals(inference: Inference) -> str:
     )
 
 
-def pair(contrast: Comparison, scale: Scale = "share") -> str:
-    return f"{contrast.b} {'/' if scale == 'log' else '−'} {contrast.a}"
+def name(tested: Tested, scale: Scale = "share") -> str:
+    less = "/" if scale == "log" else "−"
+    match tested:
+        case Comparison(a=a, b=b):
+            return f"{b} {less} {a}"
+        case GainResult(before=before, after=after, under=under, against=against):
+            against = against and f", {'over' if scale == 'log' else 'less'} that under {against}"
+            return f"{after} {less} {before} under {under or 'all conditions'}{against or ''}"
+        case EffectResult(levels=levels) if levels:
+            return " × ".join(
+                f"{factor} ({own[1]} {less} {own[0]})" if len(own) == 2 else factor
+                for factor, own in levels.items()
+            )
+        case EffectResult(name=covariate):
+            return f"{covariate} (covariate, per unit)"
+    raise TypeError(tested)
+
+
+def formula(outcome: str, model: MixedModel, *, by_phase: bool) -> str:
+    fixed = " * ".join(["condition", *["phase"] * by_phase, *["stratum"] * model.stratified])
+    terms = [fixed, *model.covariates, *(f"(1 | {term})" for term in model.random)]
+    return f"{outcome} ~ {' + '.join(terms)}"
+
+
+def singular(model: MixedModel) -> str:
+    return f"the variance of {listed(model.singular)} is estimated at about zero"
 
 
 def shown_level(value: float, scale: Scale) -> float:
@@ -62,3 +96,7 @@ def p_value(p: float) -> str:
 
 def p_equals(p: float) -> str:
     return f"p {'' if p < 0.001 else '= '}{p_value(p)}"
+
+
+def log_odds(value: float, *, signed: bool = False) -> str:
+    return f"{value:{'+' if signed else ''}z.3f}".replace("-", "−")

@@ -75,3 +75,12 @@ class AnswerFormat(Settings, TrialPart, ABC):
             wrong = [response for response in responses if response not in (target, UNSURE)]
             response = wrong[rng.integers(len(wrong))]
         return str(rng.choice(np.flatnonzero([given == response for given in responses])) + 1)
+
+    def follow(
+        self, field: Field, own: str, advised: str, weight: float, rng: np.random.Generator
+    ) -> str:
+        """What they send in place of their `own` answer, if they give advice this much weight."""
+        offered = any(option.meaning["response"] == advised for option in field.options)
+        return (
+            self.simulate(field, advised, True, rng) if offered and rng.random() < weight else own
+        )

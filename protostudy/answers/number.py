@@ -97,6 +97,12 @@ class Number(AnswerFormat):
         miss = 0 if right else extent * rng.uniform(0.05, 0.33) * rng.choice([-1, 1])
         return self._nearest(truth + miss if low <= truth + miss <= high else truth - miss)
 
+    def follow(
+        self, field: Field, own: str, advised: str, weight: float, rng: np.random.Generator
+    ) -> str:
+        moved = rng.beta(4 * weight, 4 * (1 - weight)) if 0 < weight < 1 else weight
+        return self._nearest(float(own) + moved * (float(advised) - float(own)))
+
     def _nearest(self, number: float) -> str:
         """The answer that can be given."""
         low, high = self._range

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from protostudy.design.analysis import AnalysisPlan, Contrast, Effect, Gain
 from protostudy.design.conditions import Condition
 from protostudy.design.items import Items
 from protostudy.design.phases import Phase, new_items
 from protostudy.design.questions import Check, Question, QuizQuestion, Scale, TrialQuestion
-from protostudy.design.rules import AnalysisPlan, Contrast, Exclusion, Flag, Pay
+from protostudy.design.rules import Exclusion, Flag, Pay
 from protostudy.design.tasks import Task
-from protostudy.errors import suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money, WrittenMoney
 from protostudy.helpers.schema import Settings, read_toml, validate
@@ -24,8 +24,10 @@ __all__ = [
     "Condition",
     "Contrast",
     "Design",
+    "Effect",
     "Exclusion",
     "Flag",
+    "Gain",
     "Items",
     "Pay",
     "Phase",
@@ -97,15 +99,7 @@ class Design(Settings):
             for name, times in Counter(listed).items()
             if times > 1
         ]
-        for number, contrast in enumerate(self.analysis.contrasts, start=1):
-            place = f"analysis.contrasts[{number}]"
-            if unknown := {contrast.a, contrast.b} - set(names["condition"]):
-                name = min(unknown)
-                problems += [
-                    f"{place}: No condition is {name!r}. {suggest(name, names['condition'])}"
-                ]
-            elif contrast.a == contrast.b or contrast.b not in self.task_of(contrast.a).conditions:
-                problems += [f"{place}: These cannot be compared. Name two conditions of one task."]
+        problems += self.analysis.problems(self.tasks)
         problems += [
             f"pay.{key}: The currency is not the reward's. Use {self.reward.currency}."
             for key, value in self.pay

@@ -117,6 +117,14 @@ def simulate(
             help="Adds points to a scale under a condition, or under FACTOR:LEVEL.",
         ),
     ] = None,
+    follow: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COND=P",
+            help="How often the advice replaces their own answer, or how far an estimate moves "
+            "towards it. Also takes FACTOR:LEVEL.",
+        ),
+    ] = None,
 ) -> None:
     """Send simulated participants through the real pages."""
     from study.app import create_app
@@ -130,7 +138,9 @@ def simulate(
     address = server_address(url, "--url").removesuffix(f"/s/{name}") if url else None
     with database(app := create_app()):
         snapshot = current_snapshot(folder)
-        planted = plant(snapshot.settings, accuracy or (), effect or (), gain, shift or ())
+        planted = plant(
+            snapshot.settings, accuracy or (), effect or (), gain, shift or (), follow or ()
+        )
         crowd = Crowd(snapshot, planted, careless, seed)
         if fresh:
             erase_simulated(name)
@@ -144,7 +154,7 @@ def simulate(
 
 
 def freeze(name: StudyName) -> None:
-    """Record the design, exclusion rules and planned contrasts, and draft a preregistration."""
+    """Record the design, exclusion rules and analysis plan, and draft a preregistration."""
     from study.preparation.freeze import freeze_study, write_preregistration
 
     folder = StudyFolder.existing(name)

@@ -7,40 +7,70 @@ can do without the statistical libraries.
 from collections.abc import Iterator
 from pathlib import Path
 
-from protostudy.design import AnalysisPlan, Design, Task
+from protostudy.design import AnalysisPlan, Contrast, Design, Effect, Gain, Task
+from protostudy.design.analysis import Planned
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
+from protostudy.formats.codebook import codebook
 
 
-def outcome_names(task: Task, condition: str, sample: Sample | None) -> list[str]:
+def outcome_names(design: Design, condition: str, sample: Sample | None) -> list[str]:
     """The outcomes that a condition collects or, with no sample, all that suit its task."""
-    from analysis.outcomes import OUTCOMES
+    from analysis.outcomes import outcomes_of
     from analysis.outcomes.base import Trials
 
-    trials = sample and Trials(task, condition, sample)
-    suited = [outcome for outcome in OUTCOMES.values() if outcome.suits(task.variant)]
+    trials, kind = sample and Trials(design, condition, sample), design.task_of(condition).variant
+    suited = [
+        outcome for outcome in outcomes_of(_own_columns(design)).values() if outcome.suits(kind)
+    ]
     return [outcome.name for outcome in suited if not trials or outcome.asked(trials)]
 
 
-def uncollected_outcomes(design: Design, sample: Sample | None, file: Path) -> Iterator[UserError]:
-    """The planned contrasts that no answer could decide."""
-    from analysis.outcomes import OUTCOMES
+def unanswerable(design: Design, sample: Sample | None, file: Path) -> Iterator[UserError]:
+    """The planned questions that no answer could decide, and covariates that nothing collects."""
+    from analysis.outcomes import outcomes_of
 
-    tasks = {name: task for task in design.tasks for name in task.conditions}
-    for number, contrast in enumerate(design.analysis.contrasts, start=1):
-        pair = [name for name in (contrast.a, contrast.b) if name in tasks]
-        known = {name: outcome_names(tasks[name], name, sample) for name in pair}
-        lacking = [name for name, names in known.items() if contrast.outcome not in names]
-        if contrast.outcome and lacking:
-            both = [name for name in OUTCOMES if all(name in names for names in known.values())]
+    plan, outcomes = design.analysis, outcomes_of(_own_columns(design))
+    rated = outcomes_of(_own_columns(design), "ratings")
+    for place, question in plan.questions.items():
+        tasks = [task for task in design.tasks if question in plan.about_task(task)]
+        compared = [name for task in tasks for name in _compared(question, task)]
+        known = {name: outcome_names(design, name, sample) for name in compared}
+        lacking = [name for name, names in known.items() if question.outcome not in names]
+        if question.outcome and lacking:
+            shared = [name for name in outcomes if all(name in names for names in known.values())]
             yield UserError(
-                f"The condition {lacking[0]!r} collects no outcome {contrast.outcome!r}.",
+                f"The condition {lacking[0]!r} collects no outcome {question.outcome!r}.",
                 file=file,
-                place=f"analysis.contrasts[{number}].outcome",
-                remedy=f"Change the design, or use one of {', '.join(both)}."
-                if contrast.outcome in OUTCOMES
-                else suggest(contrast.outcome, both),
+                place=f"{place}.outcome",
+                remedy=f"Change the design, or use one of {', '.join(shared)}."
+                if question.outcome in outcomes
+                else suggest(question.outcome, shared),
             )
+        elif isinstance(question, Gain) and question.outcome in rated:
+            cause = f"{question.outcome!r} is not asked in each phase, so it has no gain."
+            yield UserError(cause, file=file, place=f"{place}.outcome", remedy="Plan a contrast.")
+    if sample:
+        columns = list(codebook(design, sample)["responses"])
+        asked = [each.name for each in design.questions if each.kind != "text"]
+        names = [*(scale.name for scale in design.scales), *asked, *columns]
+        for name in plan.covariates:
+            if name not in names and f"meta:{name}" not in names:
+                cause = f"The study has no scale, question or column {name!r}."
+                place = "analysis.covariates"
+                yield UserError(cause, file=file, place=place, remedy=suggest(name, names))
+
+
+def describe_questions(design: Design) -> list[str]:
+    """Each planned one, for the preregistration."""
+    return [
+        f"{_described(question)} in {question.outcome or task.variant.main_outcome}"
+        + f" (task {task.name})" * (len(design.tasks) > 1 and not isinstance(question, Contrast))
+        + (f", with an equivalence test at ± {margin}" if margin else "")
+        for task in design.tasks
+        for question in design.analysis.about_task(task)
+        for margin in [isinstance(question, Contrast) and question.margin]
+    ]
 
 
 def describe_tests(plan: AnalysisPlan, *, stratified: bool = False) -> list[str]:
@@ -49,3 +79,32 @@ def describe_tests(plan: AnalysisPlan, *, stratified: bool = False) -> list[str]
 
     tests = dict.fromkeys([find_test(plan.test), *TESTS.values()])
     return [test.describe(plan, stratified=stratified) for test in tests]
+
+
+def _own_columns(design: Design) -> list[str]:
+    questions = [each for task in design.tasks for each in task.questions]
+    numeric = [each.column for each in questions if each.kind in ("scale", "number")]
+    return [*numeric, *(f"scale:{scale.name}" for scale in design.scales)]
+
+
+def _compared(question: Planned, task: Task) -> list[str]:
+    match question:
+        case Contrast():
+            return [question.a, question.b]
+        case Effect():
+            return [name for name, condition in task.conditions.items() if condition.factors]
+        case Gain():
+            return question.conditions or list(task.conditions)
+
+
+def _described(question: Planned) -> str:
+    match question:
+        case Contrast():
+            return f"{question.b} − {question.a}"
+        case Effect():
+            kind = "interaction" if len(question.factors) > 1 else "main effect"
+            return f"the {kind} of {' × '.join(question.factors)}"
+        case Gain():
+            under = f"under {question.under}" if question.under else "over all conditions"
+            less = f", less that under {question.against}," if question.against else ""
+            return f"the gain from “{question.before}” to “{question.after}” {under}{less}"

@@ -22,7 +22,7 @@ from protostudy.formats.pinned import PROVENANCE, compact_json, pinned
 from protostudy.helpers.text import listed
 from protostudy.helpers.writing import writing
 from study.definition.snapshot import Snapshot
-from study.preparation.analysis_plan import describe_tests, uncollected_outcomes
+from study.preparation.analysis_plan import describe_questions, describe_tests, unanswerable
 from study.preparation.documents import DOCUMENTS
 from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Freeze, Participant, db
@@ -45,9 +45,7 @@ def freeze_study(folder: StudyFolder) -> tuple[Freeze, Snapshot]:
                 remedy="Keep that record: the report lists each change as a deviation.",
             )
         db.session.delete(frozen)
-    if problems := list(
-        uncollected_outcomes(snapshot.settings, snapshot.sample, folder.study_file)
-    ):
+    if problems := list(unanswerable(snapshot.settings, snapshot.sample, folder.study_file)):
         raise UserErrors(problems)
     stored = store_snapshot(snapshot, folder)
     db.session.flush()
@@ -71,6 +69,7 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
             describe_task=describe_task,
             listed=listed,
             tests=tests,
+            questions=describe_questions(snapshot.settings),
             scales=list(map(describe_scale, snapshot.settings.scales)),
             strata=describe_strata(snapshot.sample),
             exclusion=describe_exclusion(snapshot.settings),

@@ -113,14 +113,9 @@ def _with_current_plan(snapshot: Snapshot) -> Design:
     served = snapshot.settings.design().model_copy(update={"exclusion": rules})
     if not folder.study_file.exists():
         return served
-    current = read_design(folder)
-    contrasts = tuple(
-        contrast
-        for contrast in current.analysis.contrasts
-        if any({contrast.a, contrast.b} <= task.conditions.keys() for task in served.tasks)
-    )
-    analysis = current.analysis.model_copy(update={"contrasts": contrasts})
-    return served.model_copy(update={"analysis": analysis})
+    plan = read_design(folder).analysis
+    fitting = [question for task in served.tasks for question in plan.about_task(task)]
+    return served.model_copy(update={"analysis": plan.keeping(fitting)})
 
 
 def _rulings(design: Design) -> Select[str, str, str, datetime, str]:

@@ -12,7 +12,7 @@ from protostudy.trial.fields import Field, on_step
 from study.definition.snapshot import Snapshot
 from study.pages.build import build_page
 from study.pages.steps import Step
-from study.pages.trials import has_links, trial_at
+from study.pages.trials import advice_at, has_links, trial_at
 from study.simulation import USUAL_ACCURACY
 from study.simulation.planting import Planted
 
@@ -27,7 +27,7 @@ class Crowd:
 
     def __init__(self, snapshot: Snapshot, planted: Planted, careless: float, seed: int) -> None:
         self.seed, self.careless, self.shifts = seed, careless, planted.shifts
-        self.answerer = Answerer()
+        self.answerer, self.follow = Answerer(), planted.follow
         eases = self.answerer.eases(len(snapshot.strata), np.random.default_rng(seed))
         self.ease = dict(zip(snapshot.strata, eases, strict=True))
         self.unaided = self.answerer.intercept(USUAL_ACCURACY, eases)
@@ -50,6 +50,8 @@ class Bot:
     careless: bool
     attitudes: dict[str, float] = field(default_factory=dict)
     """By scale, how far above its middle they tend to answer."""
+    first_answers: dict[str, str] = field(default_factory=dict)
+    """By item, what they sent before its advice."""
 
     def forms(self, snapshot: Snapshot, step: Step, met: Sequence[str]) -> list[dict[str, str]]:
         """What they send for one step, given the conditions of their arm."""
@@ -99,7 +101,19 @@ class Bot:
         odds += self.ability
         right = self.rng.random() < chance(odds + self.crowd.ease.get(trial.item.id, 0))
         target = task.variant.target(trial.item.truth, trial.item.prediction)
-        return task.answer_format(trial.bundle).simulate(field, target, bool(right), self.rng)
+        answer = task.answer_format(trial.bundle)
+        own = answer.simulate(field, target, bool(right), self.rng)
+        if step.page == "first":
+            self.first_answers[trial.item.id] = own
+            return own
+        weight, prediction = self.crowd.follow.get(str(step.condition)), trial.item.prediction
+        if weight is None or prediction is None:
+            return own
+        own = self.first_answers.pop(trial.item.id, own)
+        if not (task.variant.always_shows or advice_at(step, task, trial)[0]):
+            return own
+        advised = task.variant.response_for(prediction, prediction)
+        return answer.follow(field, own, advised, weight, self.rng)
 
 
 def _before_any_advice(task: Task, phase: str) -> bool:

@@ -11,7 +11,7 @@ from protostudy.folders import StudyFolder, study_names
 from protostudy.formats.bundle import read_bundle
 from study.definition.page_pictures import page_pictures
 from study.definition.snapshot import PAGES, Snapshot, read_page
-from study.preparation.analysis_plan import uncollected_outcomes
+from study.preparation.analysis_plan import unanswerable
 from study.preparation.check import draw, stimuli, terms, translation, wording
 from study.preparation.check.draft import Draft, read_draft
 from study.preparation.cost import ceiling_shortfall, describe_ceiling
@@ -62,7 +62,7 @@ def check_study(folder: StudyFolder) -> Findings:
         *_unknown_barred_studies(draft),
     ]
     sample = _check_bundle(folder, draft, found)
-    spoiling = list(uncollected_outcomes(draft.settings, sample, draft.file))
+    spoiling = list(unanswerable(draft.settings, sample, draft.file))
     if sample:
         spoiling += [
             *wording.unfilled_variables(draft, pages, sample),

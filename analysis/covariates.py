@@ -1,0 +1,39 @@
+"""The plan's covariates as numbers, from whichever columns, scales or questions they name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from protostudy.errors import UserError, suggest
+from protostudy.helpers.tables import read_numbers
+from protostudy.helpers.text import finite_number
+
+MOST_CATEGORIES = 12
+
+
+def read_covariates(columns: pd.DataFrame, names: Sequence[str], file: Path) -> pd.DataFrame:
+    """A column of text becomes a 0 or 1 for each value but its first, named `NAME[value]`."""
+    numbers: dict[str, pd.Series[float]] = {}
+    for name in names:
+        column = next((c for c in (name, f"meta:{name}") if c in columns), None)
+        if column is None:
+            raise UserError(
+                f"There is no covariate {name!r}.", remedy=suggest(name, columns.columns)
+            )
+        cells = columns[column].mask(columns[column] == "")
+        values = cells.dropna().unique()
+        numeric = sum(finite_number(value.replace(",", ".")) is not None for value in values)
+        if not len(values):
+            cause = f"The covariate {name!r} is empty for every answer."
+            raise UserError(cause, file=file, remedy="Leave it out.")
+        if numeric > len(values) / 2:
+            numbers[name] = read_numbers(columns, column, file)
+        elif len(values) > MOST_CATEGORIES:
+            cause = f"The covariate {name!r} has {len(values):,} values that are not numbers."
+            remedy = f"Give numbers, or up to {MOST_CATEGORIES} categories."
+            raise UserError(cause, file=file, remedy=remedy)
+        else:
+            for value in values[1:] if len(values) > 1 else values:
+                numbers[f"{name}[{value}]"] = (cells == value).astype(float).where(cells.notna())
+    return pd.DataFrame(numbers, columns.index)

@@ -1,0 +1,1 @@
+"""The arithmetic behind the crossed test and the mixed model."""

@@ -1,0 +1,190 @@
+"""A linear or logistic mixed model, with participants and items crossed."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import orth
+
+from analysis.fitting.glmm import Estimates, fit_model
+from analysis.fitting.model_frame import ModelFrame
+from analysis.fitting.quasi_f import Summary, ratio
+from analysis.fitting.ratios import NO_VARIATION, FRatio, TRatio
+from analysis.inference.base import Fit, Plan, SignificanceTest
+from analysis.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.measured import Cell, Cells, Measured, Weights, as_matrix
+from analysis.results import MixedModel, Test
+from protostudy.helpers.text import listed
+
+_ABOUT_ZERO = 0.03
+"""An SD, in log-odds or as a share of the residual's. The optimiser only ever nears zero."""
+
+
+class _Model(Fit):
+    def test(self, weights: Weights, margin: float | None, alpha: float) -> Test:
+        (row,) = self._on_coefficients([weights])
+        # A margin is in the outcome's own unit, and says nothing of log-odds.
+        return self._t_test(row, self._df([weights]), None if self._logistic else margin, alpha)
+
+    def joint_test(self, sums: Sequence[Weights]) -> Test:
+        rows, df = orth(self._on_coefficients(sums).T).T, self._df(sums)
+        values, widening = rows @ self._estimates.coefficients, self._widening
+        wald = values @ np.linalg.solve(rows @ self._estimates.covariance @ rows.T, values)
+        found = FRatio(*np.array([[wald / len(rows) / widening**2], [len(rows)], [df]]))
+        return Test.model_validate(dict(found.test()) | {"widening": widening})
+
+    def covariate(self, name: str, alpha: float) -> Test:
+        frame, row = self._frame, np.zeros_like(self._estimates.coefficients)
+        if name in frame.left_out:
+            raise NotEstimableError(frame.left_out[name])
+        values = frame.covariates[name]
+        row[len(frame.cells) + list(frame.covariates).index(name)] = 1 / values.std()
+        of_people = frame.is_constant_within("participant", values)
+        df = self._spare("participant", "arm") if of_people else self._fewest_spare
+        return self._t_test(row, max(1, df - len(frame.covariates)), None, alpha)
+
+    @property
+    def model(self) -> MixedModel | None:
+        frame = self._frame
+        if not (frame.cells and self.cells.modelled):
+            return None
+        notes = [f"{frame.incomplete:,} answers lack a covariate, and are left out."]
+        model = MixedModel(
+            family="logistic" if self._logistic else "linear",
+            stratified=frame.stratified,
+            covariates=tuple(frame.covariates),
+            random=tuple(frame.random),
+            responses=len(frame.y),
+            notes=(*notes * bool(frame.incomplete), *frame.left_out.values()),
+        )
+        if isinstance(found := self._attempt, NotEstimableError):
+            return model.model_copy(update={"reason": str(found)})
+        sds, residual = dict(zip(frame.random, found.sds, strict=True)), found.residual_sd
+        singular = [term for term, sd in sds.items() if sd < _ABOUT_ZERO * (residual or 1)]
+        sds |= {"residual": residual} if residual else {}
+        return MixedModel.model_validate(dict(model) | {"sds": sds, "singular": singular})
+
+    @property
+    def _logistic(self) -> bool:
+        return self.cells.yes_or_no
+
+    @cached_property
+    def _frame(self) -> ModelFrame:
+        return ModelFrame(self.cells)
+
+    @cached_property
+    def _attempt(self) -> Estimates | NotEstimableError:
+        """A fit that fails is not tried again."""
+        frame = self._frame
+        if not self.cells.modelled:
+            return NotEstimableError("The mixed model compares only conditions and phases.")
+        if not frame.cells:
+            return NotEstimableError(next(iter(frame.left_out.values())))
+        if not np.ptp(frame.y):
+            return NotEstimableError(NO_VARIATION)
+        if len(frame.y) <= frame.x.shape[1] + 1:
+            return NotEstimableError("There are too few answers to fit the mixed model.")
+        if frame.random and not self._logistic and frame.is_constant_within("participant", frame.y):
+            return NotEstimableError("No participant’s scores vary, so no mixed model fits them.")
+        try:
+            return fit_model(frame.y, frame.x, [*frame.random.values()], logistic=self._logistic)
+        except NotEstimableError as reason:
+            return reason
+
+    @property
+    def _estimates(self) -> Estimates:
+        if isinstance(self._attempt, NotEstimableError):
+            raise self._attempt
+        return self._attempt
+
+    def _on_coefficients(self, sums: Sequence[Weights]) -> Floats:
+        frame = self._frame
+        for cell in sums[0] if self.cells.modelled else ():
+            if cell in frame.left_out:
+                raise NotEstimableError(frame.left_out[cell])
+        rows = np.zeros((len(sums), len(self._estimates.coefficients)))
+        rows[:, list(map(frame.cells.index, sums[0]))] = as_matrix(sums)
+        rows[:, 0] = as_matrix(sums).sum(axis=1)
+        return rows
+
+    def _t_test(self, row: Floats, df: float, margin: float | None, alpha: float) -> Test:
+        se, widening = np.sqrt(row @ self._estimates.covariance @ row), self._widening
+        widened = TRatio(*np.array([[row @ self._estimates.coefficients], [se * widening], [df]]))
+        found = widened.test(margin, alpha)
+        return Test.model_validate(dict(found) | {"se": se, "widening": widening})
+
+    def _df(self, sums: Sequence[Weights]) -> float:
+        """The crossed test's, where it has any."""
+        cells, weights = (
+            [self.cells.measured[cell].once(Summary) for cell in sums[0]],
+            as_matrix(sums),
+        )
+        try:
+            df = ratio(cells, weights).df.item()
+        except NotEstimableError:
+            return self._fewest_spare
+        return df if np.isfinite(df) else self._fewest_spare
+
+    @property
+    def _widening(self) -> float:
+        """Maximum likelihood shrinks a variance by the share of units that fixed effects use."""
+        frame = self._frame
+        spent = [("participant", "arm"), *[("item", "stratum")] * ("item" in frame.random)]
+        shrunk = (frame.count(units) / self._spare(units, groups) for units, groups in spent)
+        return float(max(shrunk) ** 0.5) if frame.random else 1
+
+    def _spare(self, units: str, groups: str) -> int:
+        return max(1, self._frame.count(units) - self._frame.count(groups))
+
+    @property
+    def _fewest_spare(self) -> int:
+        people = self._spare("participant", "arm")
+        return (
+            min(people, self._spare("item", "stratum")) if "item" in self._frame.random else people
+        )
+
+
+class Mixed(SignificanceTest):
+    rank = 60
+    label = "mixed model"
+    fit = _Model
+    has_df = True
+    fits_a_model = True
+    power_by = "crossed"
+
+    def simulate(
+        self,
+        layout: Layout,
+        scores: Mapping[Cell, Scores],
+        hypotheses: Sequence[Sequence[Weights]],
+        plan: Plan,
+        rng: np.random.Generator,
+    ) -> Floats:
+        def p(fit: Fit, rows: Sequence[Weights]) -> float:
+            try:
+                test = fit.joint_test(rows) if len(rows) > 1 else fit.test(rows[0], None, 0.05)
+            except NotEstimableError:
+                return 1
+            return test.p or 0
+
+        def study(run: int) -> list[float]:
+            own = [Scores(cell.rows, cell.values[:, run]) for cell in scores.values()]
+            measured = {
+                c: Measured(layout, s, np.empty(0)) for c, s in zip(scores, own, strict=True)
+            }
+            fit = _Model(Cells(measured, all(np.isin(s.values, (0, 1)).all() for s in own)))
+            return [p(fit, rows) for rows in hypotheses]
+
+        runs = next(iter(scores.values())).values.shape[1]
+        return np.transpose([study(run) for run in range(runs)])
+
+    def describe(self, plan: Plan, *, stratified: bool) -> str:
+        strata = ", fixed effects for the strata under each condition" * stratified
+        adjusted = f", centred covariates ({listed(plan.covariates)})" * bool(plan.covariates)
+        return (
+            "a mixed model, logistic for yes-or-no outcomes and otherwise linear, with random "
+            "intercepts for participants and items and, where answers repeat within them, for each "
+            f"under each condition{strata}{adjusted}; it is fitted by maximum likelihood in "
+            "GPBoost (Sigrist, 2022), and its Wald tests take the crossed test’s degrees of "
+            "freedom and Protostudy’s own widening for small samples"
+        )

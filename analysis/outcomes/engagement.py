@@ -1,0 +1,28 @@
+"""Whether people look at the advice, and at its sources."""
+
+from analysis.outcomes.base import Outcome, OutcomeFamily, Trials
+
+
+def _on_demand(trials: Trials) -> bool:
+    return trials.task.reveal(trials.condition) == "on_demand" and trials.task.last_test.advice
+
+
+class Engagement(OutcomeFamily):
+    rank = 4
+    outcomes = (
+        Outcome(
+            "opened",
+            "opening the advice",
+            "The advice was asked for, where it was on demand.",
+            lambda a: a.rows["opened"],
+            asked=_on_demand,
+        ),
+        Outcome(
+            "clicks",
+            "the number of links clicked",
+            "For each answer, where the advice has links and a script could count them.",
+            lambda a: a.rows["clicks"],
+            "amount",
+            asked=Trials.have_links,
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Reading other people's tables, whose columns get their roles from the report's options."""

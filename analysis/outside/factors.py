@@ -1,0 +1,49 @@
+"""A table's conditions, from its factors."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from protostudy.errors import UserError
+
+MOST_LEVELS = 24
+
+Factors = dict[str, dict[str, str]]
+"""Each condition's level of each factor. A control outside the factorial has none."""
+
+
+def cross(
+    conditions: "pd.Series[str]", levels: pd.DataFrame, file: Path
+) -> tuple["pd.Series[str]", Factors]:
+    """One task's conditions, split by each factor that varies within them, and their levels."""
+    _check(levels := levels.loc[:, (levels != "").any()], file)
+    varying = [f for f in levels if (levels[f].groupby(conditions).nunique() > 1).any()]
+    if varying and len(varying) == levels.shape[1] and conditions.nunique() > 1:
+        levels = levels.assign(condition=conditions)[["condition", *varying]]
+    for factor in varying:
+        conditions = conditions.str.cat(levels[factor], " / ").str.removeprefix(" / ")
+        conditions = conditions.str.removesuffix(" / ")
+    real = [factor for factor in levels if levels[factor][levels[factor] != ""].nunique() > 1]
+    cells = levels[real].groupby(conditions, sort=False).first()
+    return conditions, {
+        str(name): {str(factor): level for factor, level in cell.items() if level}
+        for name, cell in cells.iterrows()
+    }
+
+
+def _check(levels: pd.DataFrame, file: Path) -> None:
+    empty = levels == ""
+    if len(partly := empty[empty.any(axis="columns") & ~empty.all(axis="columns")]):
+        raise UserError(
+            f"The factor {partly.iloc[0].idxmax()!r} is empty, and another is not.",
+            file=file,
+            place=f"line {partly.index[0]}",
+            remedy="Fill it in. Only a control outside the factorial has no levels at all.",
+        )
+    for factor in (factor for factor in levels if levels[factor].nunique() > MOST_LEVELS):
+        raise UserError(
+            f"The factor {factor!r} has {levels[factor].nunique():,} levels, and a report takes at "
+            f"most {MOST_LEVELS}.",
+            file=file,
+            remedy="If it is a quantity, give it with --covariate.",
+        )

@@ -1,0 +1,52 @@
+"""What the options say of a table's further columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from analysis.outside.filters import Filter
+from protostudy.errors import UserError, suggest
+from protostudy.tasks import TASK_KINDS
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Each is as it was typed."""
+
+    factors: Sequence[str] = ()
+    covariates: Sequence[str] = ()
+    scales: Sequence[str] = ()
+    """A column of scores, or `NAME=COLUMN,COLUMN` for a scale's statements."""
+    where: Sequence[str] = ()
+    kind: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind is not None and self.kind not in TASK_KINDS:
+            cause = f"There is no kind of task {self.kind!r}."
+            raise UserError(cause, place="--kind", remedy=suggest(self.kind, TASK_KINDS))
+
+    @property
+    def filters(self) -> list[Filter]:
+        return list(map(Filter.parse, self.where))
+
+    @property
+    def statements(self) -> dict[str, list[str]]:
+        """Each scale's columns."""
+        parts = (written.partition("=") for written in self.scales)
+        return {
+            name.strip(): [column.strip() for column in (columns or name).split(",")]
+            for name, _, columns in parts
+        }
+
+    @property
+    def columns(self) -> list[str]:
+        statements = (column for own in self.statements.values() for column in own)
+        named = [*self.factors, *self.covariates, *statements, *(f.column for f in self.filters)]
+        return list(dict.fromkeys(named))
+
+
+NO_ROLES = Roles()
+
+
+def bare(column: str) -> str:
+    """An export's `factor:timing` and `meta:length` also go by their last parts."""
+    return column.removeprefix("factor:").removeprefix("meta:")

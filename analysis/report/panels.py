@@ -1,0 +1,61 @@
+"""Splitting a wide table into panels that each fit a sheet of A4. Paper does not scroll."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from markupsafe import Markup
+from rich.cells import cell_len
+
+from analysis.report.table import Cell, Table
+
+_PAGE, _PADDING = 102, 2
+"""In digits of the widest font that a browser is likely to print with."""
+_LONGEST_WORD, _SHORTEST_LINE = 28, 16
+_BOLD, _SMALL = 1.08, 0.85
+
+
+def panels(table: Table, first_width: int = 0) -> list[Table]:
+    """Columns under one group's heading stay together, if they can."""
+    widths = [_width(table, column) for column in range(len(table.header))]
+    widths[0] = max(widths[0], first_width)
+    heads, room = list(range(table.heads)), _PAGE - sum(widths[: table.heads])
+    filled: list[list[int]] = [[]]
+    for block in _blocks(table):
+        for columns in [block] if sum(widths[c] for c in block) <= room else [[c] for c in block]:
+            if filled[-1] and sum(widths[c] for c in (*filled[-1], *columns)) > room:
+                filled.append([])
+            filled[-1] += columns
+    return [table.part(None, [*heads, *columns]) for columns in filled]
+
+
+def breakable(text: str) -> Markup:
+    """A word too long for any column may break, after an underscore or the like if it has one."""
+    return Markup("").join(Markup("<wbr>").join(_pieces(word)) for word in re.split(r"(\s+)", text))
+
+
+def _pieces(word: str) -> list[str]:
+    if cell_len(word) <= _LONGEST_WORD:
+        return [word]
+    return re.findall(r"[^_/.-]{1,20}[_/.-]?|[_/.-]", word)
+
+
+def _blocks(table: Table) -> Iterator[list[int]]:
+    def group(column: int) -> str | int:
+        return (table.groups[column] if table.groups else "") or column
+
+    return (list(own) for _, own in groupby(range(table.heads, len(table.header)), group))
+
+
+def _width(table: Table, column: int) -> float:
+    def of(cell: str | Cell) -> float:
+        if isinstance(cell, str):
+            return max(_longest_word(cell), min(cell_len(cell), _SHORTEST_LINE))
+        return max(len(cell.text) * 0.9, _SMALL * 0.9 * len(cell.bounds_text))
+
+    cells = (of(row[column]) for row in table.rows)
+    return max([_BOLD * _longest_word(table.header[column]), *cells]) + _PADDING
+
+
+def _longest_word(text: str) -> int:
+    return max((cell_len(piece) for word in text.split() for piece in _pieces(word)), default=0)

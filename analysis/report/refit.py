@@ -1,0 +1,95 @@
+"""`analysis.R`, which refits the report's mixed models with lme4, and the tables that it reads."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.dataset import Dataset, TaskOutline
+from analysis.hypotheses import contrast, gain, terms
+from analysis.measured import Cell, Weights
+from analysis.pages import render_page
+from analysis.report import wording
+from analysis.results import Comparison, EffectResult, GainResult, OutcomeResult, Results, Tested
+from analysis.scored import Scored
+from analysis.tasks import TaskAnalysis
+from protostudy.helpers.tables import write_table
+
+
+def write_refit(dataset: Dataset, results: Results, prefixes: Sequence[str], folder: Path) -> None:
+    plan = dataset.plan.model_copy(update={"covariates": results.inference.covariates})
+    models: list[dict[str, object]] = []
+    for task, prefix in zip(dataset.tasks, prefixes, strict=True):
+        outcomes = results.tasks[task.name]
+        gaining = [name for name, result in outcomes.items() if "phases" in result.models]
+        analysis = TaskAnalysis(replace(dataset, plan=plan), task)
+        for table, compared, scored in (
+            ("scores", "conditions", analysis.trials),
+            ("ratings", "conditions", analysis.ratings),
+            ("phase-scores", "phases", analysis.in_phases(gaining)),
+        ):
+            file = f"tables/{prefix}-{table}.csv"
+            fitted = {
+                name: (result, model)
+                for name, result in outcomes.items()
+                if name in scored.scores
+                and (model := result.models.get(compared))
+                and not model.reason
+            }
+            if fitted:
+                write_table(folder / file, _table(scored, list(fitted), results.notice))
+            models += [
+                {
+                    "task": task.name,
+                    "outcome": name,
+                    "file": file,
+                    "model": model,
+                    "cells": list(scored.cells),
+                    "tests": list(_tests(result, task, list(scored.cells))),
+                }
+                for name, (result, model) in fitted.items()
+            ]
+    script = render_page("analysis.R", title=results.title, notice=results.notice, models=models)
+    (folder / "analysis.R").write_text(script, "utf-8")
+
+
+def _table(scored: Scored, outcomes: list[str], notice: str | None) -> pd.DataFrame:
+    rows, numbers = scored.rows, {cell: n for n, cell in enumerate(scored.cells, start=1)}
+    cells = [numbers[Cell(*pair)] for pair in zip(rows["condition"], rows["stage"], strict=True)]
+    about = rows[["participant", "item", "condition", "stratum"]].assign(
+        phase=rows["stage"], cell=cells
+    )
+    covariates = scored.covariates.add_prefix("covariate:")
+    table = about.join([scored.scores[outcomes].add_prefix("outcome:"), covariates])
+    return table.assign(notice=notice) if notice else table
+
+
+def _tests(
+    result: OutcomeResult, task: TaskOutline, cells: list[Cell]
+) -> Iterator[dict[str, object]]:
+    for tested, sums in _with_weights(result, task):
+        test, by_phase = tested.by("mixed"), isinstance(tested, GainResult)
+        if test.p is not None and by_phase == bool(cells[0].stage):
+            yield {
+                "name": wording.name(tested),
+                "covariate": None if sums else tested.name,  # type: ignore[attr-defined]
+                "weights": [[weights.get(cell, 0) for cell in cells] for weights in sums],
+                "reported": test,
+            }
+
+
+def _with_weights(
+    result: OutcomeResult, task: TaskOutline
+) -> Iterator[tuple[Tested, list[Weights]]]:
+    factorial = {term.name: term for term in terms(task.factors)}
+    for tested in result.tested:
+        match tested:
+            case Comparison(a=a, b=b):
+                yield tested, [contrast(Cell(a), Cell(b))]
+            case GainResult(before=before, after=after, under=under, against=against):
+                yield tested, [gain(before, after, [under] if under else task.conditions, against)]
+            case EffectResult(name=name, levels=levels, parts=parts):
+                sums = list(factorial[name].sums.values()) if levels else []
+                yield tested, sums
+                yield from ((part, [weights]) for part, weights in zip(parts, sums, strict=False))

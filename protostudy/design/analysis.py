@@ -1,0 +1,161 @@
+"""The analysis plan: which questions a study is to answer, and by which test."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from protostudy.design.tasks import Task
+from protostudy.errors import suggest
+from protostudy.helpers.schema import Settings
+
+Unit = Literal["two-way", "participants", "answers"]
+
+
+class Contrast(Settings):
+    """A planned comparison of two conditions of one task, reported as b − a."""
+
+    a: str
+    """The reference condition."""
+    b: str
+    """The condition compared with it."""
+    outcome: str | None = None
+    """An outcome's name in `results.json`. If unset, the task's main outcome."""
+    margin: float | None = Field(None, gt=0)
+    """Also test for equivalence within ± this difference."""
+
+
+class Effect(Settings):
+    """A planned main effect or interaction, in each task that has its factors."""
+
+    of: str
+    """A factor, or several joined by colons, such as `"explanation:timing"`."""
+    outcome: str | None = None
+    """As for a contrast."""
+
+    @property
+    def factors(self) -> list[str]:
+        return [factor.strip() for factor in self.of.split(":")]
+
+    @model_validator(mode="after")
+    def _names_each_once(self) -> Self:
+        if len(set(self.factors)) < len(self.factors):
+            raise ValueError("A factor cannot interact with itself. Name it once.")
+        return self
+
+
+class Gain(Settings):
+    """A planned comparison of two scored phases, reported as after − before."""
+
+    before: str
+    """The earlier phase."""
+    after: str
+    """The later phase."""
+    under: str | None = None
+    """A condition. If unset, the mean of all conditions."""
+    against: str | None = None
+    """Another condition, whose gain is taken off."""
+    outcome: str | None = None
+    """As for a contrast."""
+
+    @property
+    def conditions(self) -> list[str]:
+        return [name for name in (self.under, self.against) if name]
+
+    @model_validator(mode="after")
+    def _compares_two(self) -> Self:
+        if self.before == self.after:
+            raise ValueError("`before` and `after` are the same. Name two phases.")
+        if self.against and self.under in (None, self.against):
+            raise ValueError("`against` compares two gains. Name the other condition in `under`.")
+        return self
+
+
+Planned = Contrast | Effect | Gain
+
+
+class AnalysisPlan(Settings):
+    """How the report draws its conclusions."""
+
+    contrasts: tuple[Contrast, ...] = ()
+    """The planned contrasts. With none, every pair of conditions is contrasted."""
+    effects: tuple[Effect, ...] = ()
+    """The planned main effects and interactions."""
+    gains: tuple[Gain, ...] = ()
+    """The planned comparisons of phases."""
+    covariates: tuple[str, ...] = ()
+    """What the mixed model adjusts for: scales, questions, or columns of `responses.csv`."""
+    test: str = "crossed"
+    """The test that conclusions use. The others are shown beside it."""
+    unit: Unit = "two-way"
+    """What the bootstrap resamples."""
+    draws: int = Field(10_000, ge=100, le=1_000_000)
+    """Bootstrap draws."""
+    alpha: float = Field(0.05, gt=0, lt=0.5)
+    """The significance level. Intervals cover 1 − alpha."""
+    seed: int = Field(0, ge=0)
+    """Seeds the bootstrap."""
+
+    @property
+    def questions(self) -> dict[str, Planned]:
+        """All that is planned, by its place in the file."""
+        return {
+            f"analysis.{key}[{number}]": question
+            for key in ("contrasts", "effects", "gains")
+            for number, question in enumerate(getattr(self, key), start=1)
+        }
+
+    def keeping(self, questions: Collection[Planned]) -> "AnalysisPlan":
+        keys = ("contrasts", "effects", "gains")
+        kept = {key: tuple(q for q in getattr(self, key) if q in questions) for key in keys}
+        return self.model_copy(update=kept)
+
+    def about(
+        self, conditions: Collection[str], factors: Collection[str], phases: Collection[str]
+    ) -> list[Planned]:
+        """The questions about a task that has these, each once."""
+        found: list[Planned] = [
+            *(c for c in self.contrasts if {c.a, c.b} <= {*conditions}),
+            *(effect for effect in self.effects if {*effect.factors} <= {*factors}),
+            *(
+                gain
+                for gain in self.gains
+                if {gain.before, gain.after} <= {*phases} and {*gain.conditions} <= {*conditions}
+            ),
+        ]
+        return list(dict.fromkeys(found))
+
+    def about_task(self, task: Task) -> list[Planned]:
+        return self.about(task.conditions, task.factors, [p.name for p in task.scored_phases])
+
+    def problems(self, tasks: Sequence[Task]) -> Iterator[str]:
+        """Each question that is about none of these tasks."""
+        answerable = [question for task in tasks for question in self.about_task(task)]
+        for place, question in self.questions.items():
+            if isinstance(question, Contrast) and question.a == question.b:
+                yield f"{place}: {_APART}"
+            elif question not in answerable:
+                yield f"{place}: {_why_not(question, tasks)}"
+
+
+_APART = "These cannot be compared. Name two conditions of one task."
+
+
+def _why_not(question: Planned, tasks: Sequence[Task]) -> str:
+    conditions = [name for task in tasks for name in task.conditions]
+    match question:
+        case Contrast():
+            named = [("condition", name, conditions) for name in (question.a, question.b)]
+        case Effect():
+            factors = [name for task in tasks for name in task.factors]
+            named = [("factor", name, factors) for name in question.factors]
+        case Gain():
+            phases = [phase.name for task in tasks for phase in task.scored_phases if phase.name]
+            named = [("scored phase", name, phases) for name in (question.before, question.after)]
+            named += [("condition", name, conditions) for name in question.conditions]
+    for what, name, known in named:
+        if name not in known:
+            return f"No {what} is {name!r}. {suggest(name, known)}"
+    return (
+        _APART if isinstance(question, Contrast) else "No one task has all of these. Correct one."
+    )
