@@ -7,12 +7,13 @@ from dataclasses import replace
 from analysis.dataset import Dataset
 from analysis.flow import flow_warnings, participant_flow
 from analysis.inference import find_test
-from analysis.outcomes import outcomes_of
+from analysis.outcomes import OUTCOMES, outcomes_of
 from analysis.questions import question_results
 from analysis.results import Inference, OutcomeResult, Results, TaskDetails
 from analysis.rulings import with_rulings
 from analysis.tasks import TaskAnalysis
 from protostudy.design import AnalysisPlan
+from protostudy.design.factors import levels
 from protostudy.errors import suggest
 from protostudy.formats.bundle import library_versions
 from protostudy.helpers.text import listed
@@ -92,11 +93,14 @@ def _warnings(dataset: Dataset, details: Mapping[str, TaskDetails]) -> Iterator[
                 f"The plan names an outcome {outcome!r} that does not exist, so those tests "
                 f"are missing. {suggest(outcome, known)}"
             )
-    if dataset.plan.covariates and not (test := find_test(dataset.plan.test)).fits_a_model:
+    test = find_test(dataset.plan.test)
+    if dataset.plan.covariates and not test.fits_a_model:
         yield (
             f"Conclusions rest on the {test.label}, which does not adjust for covariates. The "
             "mixed model beside it does."
         )
+    most_factors = max(len(levels(task.factors)) for task in dataset.tasks)
+    yield from filter(None, [test.doubt(most_factors)])
     usable = dataset.answers[~dataset.answers["excluded"]]
     people = usable.groupby(["task", "condition"])["participant"].nunique()
     for task in dataset.tasks:
@@ -127,7 +131,9 @@ def _singular_fits(
     """Where conclusions rest on them. In any case, the table of models has each one."""
     for task, outcomes in tasks.items() if find_test(dataset.plan.test).fits_a_model else ():
         fits = defaultdict(list)
-        for name, result in outcomes.items():
+        planned = {name: result for name, result in outcomes.items() if result.questions}
+        shown = {n: r for n, r in outcomes.items() if not (n in OUTCOMES and OUTCOMES[n].minor)}
+        for name, result in (planned or shown).items():
             for term in dict.fromkeys(
                 t for model in result.models.values() for t in model.singular
             ):

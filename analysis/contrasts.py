@@ -25,7 +25,9 @@ class Tester:
 
     @property
     def model(self) -> MixedModel | None:
-        fits = self._fits.values() if self._cells.measured else ()
+        cells = self._cells
+        anything_to_test = len(cells.measured) > (not cells.covariates)
+        fits = self._fits.values() if anything_to_test else ()
         return next((model for fit in fits if (model := fit.model)), None)
 
     def contrast(self, asked: Contrast) -> Comparison:

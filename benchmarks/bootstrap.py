@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from analysis.inference.crossed import Summary, crossed_test
+from analysis.fitting.quasi_f import Summary, t_ratio
 from analysis.layout import Floats, Layout, Scores
 from analysis.power.simulation import Population, right_answers
 from analysis.resampling import bootstrap_means
@@ -61,7 +61,8 @@ def pandas_loop(answers: pd.DataFrame) -> Floats:
 def crossed(answers: pd.DataFrame) -> Floats:
     layout = Layout.of(answers)
     summaries = [Summary(layout, scores) for scores in by_condition(answers)]
-    return np.array([crossed_test(summaries[0], other).p for other in summaries[1:]])
+    pairs = ([summaries[0], other] for other in summaries[1:])
+    return np.array([t_ratio(pair, np.array([-1.0, 1])).p for pair in pairs])
 
 
 def timed(method, answers: pd.DataFrame, repeats: int = 1) -> tuple[float, Floats]:

@@ -73,6 +73,13 @@ def rejected(case: Case, test: Test, *, effect: bool, runs: int) -> float:
     return 100 * found / runs
 
 
+def false_positives(case: Case, test: Test, runs: int) -> float:
+    """A rate that is within a standard error of the limit is measured on four times the runs."""
+    rate = rejected(case, test, effect=False, runs=runs)
+    close = abs(rate - MOST_FALSE_POSITIVES) <= 100 * (ALPHA * (1 - ALPHA) / runs) ** 0.5
+    return rejected(case, test, effect=False, runs=4 * runs) if close else rate
+
+
 def table(cases: Iterable[Case], tests: dict[str, tuple[Test, int, int]]) -> list[str]:
     """Print false positives / power for each case and test, on so many null and effect runs.
 
@@ -84,7 +91,7 @@ def table(cases: Iterable[Case], tests: dict[str, tuple[Test, int, int]]) -> lis
     for case in cases:
         rates = [
             (
-                rejected(case, test, effect=False, runs=null),
+                false_positives(case, test, null),
                 rejected(case, test, effect=True, runs=real),
             )
             for test, null, real in tests.values()
@@ -121,7 +128,7 @@ def of_the_crossed_test(runs: int) -> list[str]:
 def of_the_mixed_model(runs: int) -> list[str]:
     missed = []
     for unit in ("participant", "item"):
-        false = rejected(FACTORIAL[0], covariate_of(unit), effect=False, runs=runs)
+        false = false_positives(FACTORIAL[0], covariate_of(unit), runs)
         print(f"A covariate of each {unit}: {false:.1f}", flush=True)
         missed += [f"A covariate of each {unit}: {false:.1f}%"] * (false > MOST_FALSE_POSITIVES)
     return missed + table(FACTORIAL, {"Mixed model": (mixed, runs, runs // 5)})

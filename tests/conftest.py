@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 from pathlib import Path
 
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -8,6 +9,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from tests.support import unavailable
 
@@ -34,3 +36,18 @@ def real_data():
     if not os.environ.get("PROTOSTUDY_DATA"):
         unavailable("PROTOSTUDY_DATA does not name the folder of real data")
     return Path(os.environ["PROTOSTUDY_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Chromium, which can resolve no host but loopback."""
+    # The headless shell takes a third less time.
+    usual = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    names = filter(None, (os.environ.get("CHROMIUM"), *usual))
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        unavailable("Chromium is neither on PATH nor named by CHROMIUM")
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=[offline])
+        yield browser
+        browser.close()

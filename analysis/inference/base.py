@@ -71,6 +71,10 @@ class SignificanceTest(Variant, ABC):
         """Completes "In the main task, …", where its answers make `describe` untrue."""
         return None
 
+    def doubt(self, factors: int) -> str | None:
+        """A sentence, where it can miss its error rate in a task with this many factors."""
+        return None
+
     def title(self, plan: Plan) -> str:
         """Heads its columns of a table."""
         return self.label.capitalize()

@@ -18,6 +18,8 @@ from protostudy.helpers.text import listed
 
 _ABOUT_ZERO = 0.03
 """An SD, in log-odds or as a share of the residual's. The optimiser only ever nears zero."""
+_MOST_WIDENING = 1.07
+"""With so few units, the degrees of freedom are cautious enough. More would only cost power."""
 
 
 class _Model(Fit):
@@ -131,7 +133,7 @@ class _Model(Fit):
         frame = self._frame
         spent = [("participant", "arm"), *[("item", "stratum")] * ("item" in frame.random)]
         shrunk = (frame.count(units) / self._spare(units, groups) for units, groups in spent)
-        return float(max(shrunk) ** 0.5) if frame.random else 1
+        return min(float(max(shrunk) ** 0.5), _MOST_WIDENING) if frame.random else 1
 
     def _spare(self, units: str, groups: str) -> int:
         return max(1, self._frame.count(units) - self._frame.count(groups))
@@ -187,4 +189,14 @@ class Mixed(SignificanceTest):
             f"under each condition{strata}{adjusted}; it is fitted by maximum likelihood in "
             "GPBoost (Sigrist, 2022), and its Wald tests take the crossed test’s degrees of "
             "freedom and Protostudy’s own widening for small samples"
+        )
+
+    def doubt(self, factors: int) -> str | None:
+        if factors < 2:
+            return None
+        return (
+            "The mixed model has no random slope for a single factor. Where items or people differ "
+            "in one factor’s effect at every level of another, it finds false main effects more "
+            "often than α allows. The crossed test does not, so rely on a main effect only if that "
+            "test shows it too."
         )

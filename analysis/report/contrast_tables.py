@@ -1,6 +1,6 @@
 """Tables of contrasts, effects and gains. Each has every test, side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from analysis.inference import TESTS
@@ -8,6 +8,7 @@ from analysis.inference.base import SignificanceTest
 from analysis.report import wording
 from analysis.report.table import Cell, Table
 from analysis.results import Inference, Interval, OutcomeResult, Scale, Test, Tested
+from protostudy.helpers.text import listed
 
 Row = tuple[OutcomeResult, Tested]
 
@@ -24,7 +25,7 @@ class Contrasts:
     def table(
         self, name: str, title: str, rows: Sequence[Row], caption: str = "", *, brief: bool = False
     ) -> Table:
-        """Where `brief`, the page shows only the adjusted p of the tests that do not decide."""
+        """Where `brief`, the page shows only the test that decides."""
         inference = self.inference
         tests = [test for test in TESTS.values() if self.modelled or not test.fits_a_model]
         given = (tested.by(test.name).reason for _, tested in rows for test in tests)
@@ -41,13 +42,18 @@ class Contrasts:
             _units(rows, modelled=not brief or TESTS[inference.test].fits_a_model),
             f"Bold marks a Holm-adjusted p below {inference.alpha:g} by the "
             f"{TESTS[inference.test].label}; intervals are not adjusted.",
+            "The file has the other tests." * brief,
             *(f"({number}) {reason}" for number, reason in enumerate(reasons, start=1)),
         ]
         places = sorted(enumerate(columns, start=3), key=lambda c: c[1][0].name != inference.test)
         shown = [
-            n for n, (t, key) in places if not brief or t.name == inference.test or key == "Holm"
+            place
+            for place, (test, key) in places
+            if not brief or (test.name == inference.test and key not in ("SE", "df"))
         ]
-        several = len({result.label for result, _ in rows}) > 1 or not brief
+        several = len({result.label for result, _ in rows}) > 1 or any(
+            each.planned for _, each in rows
+        )
         return Table(
             f"{self.prefix}-{name}",
             title,
@@ -101,11 +107,13 @@ class Contrasts:
             heads=2,
         )
 
-    def models(self, outcomes: Mapping[str, OutcomeResult]) -> Table:
+    def models(self, outcomes: Mapping[str, OutcomeResult], minor: Collection[str]) -> Table:
         rows: list[list[str | Cell]] = []
+        shown = []
         for name, result in outcomes.items():
             for compared, model in result.models.items():
-                singular = model.singular and f"A singular fit: {wording.singular(model)}."
+                singular = model.singular and f"Singular fit: {listed(model.singular)}."
+                shown += [len(rows)] * (name not in minor)
                 sds = (f"{term} {wording.number(sd, 'points')}" for term, sd in model.sds.items())
                 formula = wording.formula(name, model, by_phase=compared == "phases")
                 rows.append(
@@ -120,10 +128,11 @@ class Contrasts:
         return Table(
             f"{self.prefix}-models",
             "The mixed models",
-            "analysis.R refits them with lme4. A singular fit has the estimates that it would have "
-            "without that term.",
+            "analysis.R refits them with lme4. In a singular fit, the variance of the term named "
+            "is about zero, and the estimates are those of the model without it.",
             ["Outcome", "Model", "Answers", "SDs", "Notes"],
             rows,
+            page_rows=shown,
         )
 
     def _cells(

@@ -1,7 +1,6 @@
 """Splitting a wide table into panels that each fit a sheet of A4. Paper does not scroll."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 
 from markupsafe import Markup
@@ -40,11 +39,15 @@ def _pieces(word: str) -> list[str]:
     return re.findall(r"[^_/.-]{1,20}[_/.-]?|[_/.-]", word)
 
 
-def _blocks(table: Table) -> Iterator[list[int]]:
+def _blocks(table: Table) -> list[list[int]]:
     def group(column: int) -> str | int:
         return (table.groups[column] if table.groups else "") or column
 
-    return (list(own) for _, own in groupby(range(table.heads, len(table.header)), group))
+    blocks = [list(own) for _, own in groupby(range(table.heads, len(table.header)), group)]
+    # A difference belongs with the first test of it, and not in a panel by itself.
+    while len(blocks) > 1 and any(table.groups) and not table.groups[blocks[0][-1]]:
+        blocks[:2] = [blocks[0] + blocks[1]]
+    return blocks
 
 
 def _width(table: Table, column: int) -> float:

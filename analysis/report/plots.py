@@ -11,9 +11,7 @@ from analysis.outcomes import FAMILIES
 from analysis.output import file_prefixes
 from analysis.report import figures, wording
 from analysis.results import (
-    EffectResult,
     Estimate,
-    GainResult,
     Inference,
     OutcomeResult,
     TaskDetails,
@@ -46,21 +44,13 @@ class TaskPlots:
 
     def leading(self) -> Iterator[Plot]:
         """Those of the main outcome and the planned questions. The findings show the first."""
-        details, main = self._details, self._outcomes[self._main]
-        if not details.responses:
-            return
-        planned = {name: r for name, r in self._outcomes.items() if r.questions and r is not main}
-        asked = {type(question) for question in main.questions}
-        overview = [self._main_by_condition()]
-        by_phase, crossed = list(self._by_phase()), list(self._interaction(self._main))
-        if GainResult in asked or EffectResult in asked or not asked:
-            yield from (*by_phase, *crossed, *overview)
-        else:
-            yield from (*overview, *by_phase, *crossed)
-        if 0 < len(main.contrasts) <= _MOST_CONTRASTS_DRAWN and (main.planned or not asked):
-            yield self._contrasts()
-        for name in planned:
-            yield from list(self._interaction(name)) or [self._by_condition(name)]
+        planned = [name for name, result in self._outcomes.items() if result.questions]
+        names = dict.fromkeys([*planned, self._main] if self._details.responses else ())
+        for name in sorted(names, key=lambda name: -len(self._outcomes[name].questions)):
+            if name == self._main:
+                yield from self._of_the_main_outcome()
+            else:
+                yield from list(self._interaction(name)) or [self._by_condition(name)]
 
     def further(self) -> Iterator[Plot]:
         details, main = self._details, self._outcomes[self._main]
@@ -101,6 +91,17 @@ class TaskPlots:
                 "A dot is one item under one condition. Dots are nudged to keep them apart.",
                 figures.by_item(main, self._details),
             )
+
+    def _of_the_main_outcome(self) -> Iterator[Plot]:
+        main = self._outcomes[self._main]
+        lines = [*self._by_phase(), *self._interaction(self._main)]
+        only_pairs = main.planned and main.planned == main.questions
+        overview = self._main_by_condition()
+        yield from (overview, *lines) if only_pairs else (*lines, overview)
+        if 0 < len(main.contrasts) <= _MOST_CONTRASTS_DRAWN and (
+            main.planned or not main.questions
+        ):
+            yield self._contrasts()
 
     def _main_by_condition(self) -> Plot:
         details, main = self._details, self._outcomes[self._main]

@@ -28,6 +28,7 @@ class TaskSection:
         self.outcomes = {n: o for n, o in outcomes.items() if n not in idle or o.questions}
         self._main = outcomes[task.variant.main_outcome]
         self._others = [result for result in self.outcomes.values() if result is not self._main]
+        self._has_a_plan = any(result.questions for result in outcomes.values())
         self._minor = {
             name: result
             for name, result in self.outcomes.items()
@@ -54,12 +55,12 @@ class TaskSection:
         )
         yield summary_tables.scales_table(f"{self.prefix}-scales", details)
         yield summary_tables.phases_table(f"{self.prefix}-phases", main, details, inference)
-        if not planned:
+        if not self._has_a_plan:
             yield from self._exploratory()
 
     def further_tables(self) -> Iterator[Table]:
         inference = self._inference
-        if any(result.questions for result in self.outcomes.values()):
+        if self._has_a_plan:
             yield from self._exploratory()
         if self._minor:
             name = f"{self.prefix}-further-outcomes"
@@ -78,14 +79,18 @@ class TaskSection:
         yield replace(table, page_rows=[n for n, (r, _) in enumerate(effects) if r not in minor])
         pairs: list[Row] = [(result, c) for result in self._others for c in result.exploratory]
         passing = [row for row, (_, contrast) in enumerate(pairs) if inference.finds(contrast)]
-        caption = f"Of {len(pairs)}, {len(passing)} show a difference. {by_chance}"
+        caption = f"The page has the {len(passing)} of {len(pairs)} that show a difference."
         table = self._contrasts.table(
-            "other-outcomes", "Exploratory contrasts in other outcomes", pairs, caption, brief=True
+            "other-outcomes",
+            "Exploratory contrasts in other outcomes",
+            pairs,
+            f"{caption} {by_chance}",
+            brief=True,
         )
         yield replace(table, page_rows=passing)
         yield self._team_table()
         yield summary_tables.reweighted_table(f"{self.prefix}-reweighted", self.details, inference)
-        yield self._contrasts.models(self.outcomes)
+        yield self._contrasts.models(self.outcomes, self._minor)
 
     def item_table(self) -> Table:
         return summary_tables.items_table(f"{self.prefix}-items", self._main, self.details)
@@ -110,7 +115,7 @@ class TaskSection:
         yield table("gains", f"Exploratory gains in {main.label}", gains, brief=True)
         pairs: list[Row] = [(main, contrast) for contrast in main.exploratory]
         title = f"Exploratory contrasts in {main.label}"
-        yield table("exploratory", title, pairs, brief=len(pairs) > 3)
+        yield table("exploratory", title, pairs, brief=self._has_a_plan or bool(effects))
 
     def _team_table(self) -> Table:
         inference = self._inference
@@ -121,7 +126,7 @@ class TaskSection:
             "People with advice, against people alone and the model alone",
             [(self._main, contrast) for contrast in self._team_contrasts()],
             f"In {self._main.label}. The model is scored on the same trials as the people. Each "
-            "kind of comparison is a Holm family, and those between conditions repeat other tables.",
+            "kind of comparison is a Holm family, and those between conditions repeat others.",
             brief=True,
         )
 

@@ -23,6 +23,7 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "−": "$-$",
         "×": r"$\times$",
+        "÷": r"$\div$",
         "±": r"$\pm$",
         "α": r"$\alpha$",
     }

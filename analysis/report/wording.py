@@ -15,7 +15,6 @@ from analysis.results import (
     Scale,
     Tested,
 )
-from protostudy.helpers.text import listed
 
 
 def capital(text: str) -> str:
@@ -40,7 +39,7 @@ def name(tested: Tested, scale: Scale = "share") -> str:
     less = "/" if scale == "log" else "−"
     match tested:
         case Comparison(a=a, b=b):
-            return f"{b} {less} {a}"
+            return f"{b} {'÷' if less == '/' and '/' in a + b else less} {a}"
         case GainResult(before=before, after=after, under=under, against=against):
             against = against and f", {'over' if scale == 'log' else 'less'} that under {against}"
             return f"{after} {less} {before} under {under or 'all conditions'}{against or ''}"
@@ -56,12 +55,8 @@ def name(tested: Tested, scale: Scale = "share") -> str:
 
 def formula(outcome: str, model: MixedModel, *, by_phase: bool) -> str:
     fixed = " * ".join(["condition", *["phase"] * by_phase, *["stratum"] * model.stratified])
-    terms = [fixed, *model.covariates, *(f"(1 | {term})" for term in model.random)]
+    terms = [fixed, *model.covariates, *(f"(1|{term})" for term in model.random)]
     return f"{outcome} ~ {' + '.join(terms)}"
-
-
-def singular(model: MixedModel) -> str:
-    return f"the variance of {listed(model.singular)} is estimated at about zero"
 
 
 def shown_level(value: float, scale: Scale) -> float:

@@ -135,6 +135,9 @@ def _answer(task, condition, item, bundle, odds, rng):
         "rating": scale[response] if len(bundle.labels) == 2 else "",
         "first_response": first if task.conditions[condition].gives_advice else "",
         "confidence": rng.integers(1, 6) if task.confidence else "",
+        "first_confidence": 3
+        if task.confidence and first and task.conditions[condition].gives_advice
+        else "",
         "seconds": round(rng.lognormal(2.5 if method else 2, 0.5), 2),
         "clock": "browser",
         "example_labels": json.dumps([pick.example for pick in picks]),

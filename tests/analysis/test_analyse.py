@@ -61,7 +61,11 @@ def test_the_outcomes_are_those_that_a_plan_may_name(export, results):
         for condition in task.conditions:
             measured = results.tasks[task.name].items()
             found = {name for name, result in measured if result.conditions[condition].responses}
-            assert found == set(outcome_names(task, condition, export.sample)) <= set(OUTCOMES)
+            assert (
+                found
+                == set(outcome_names(export.design, condition, export.sample))
+                <= set(OUTCOMES)
+            )
 
 
 def test_planned_contrasts_are_a_family_of_their_own(results):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from analysis.inference import crossed
-from analysis.inference.crossed import Summary, crossed_test
+from analysis.fitting import quasi_f
+from analysis.fitting.quasi_f import Summary, f_ratio, t_ratio
 from analysis.layout import Layout, NotEstimableError, Scores
 
 WELCH = partial(stats.ttest_ind, equal_var=False)
@@ -24,10 +24,14 @@ def answers_of(seed, *, within=False, kept=1.0, strata=1, people=12, items=12):
     return table[rng.random(len(table)) < kept].reset_index(drop=True)
 
 
-def run(table, values=None, **options):
+def summaries(table, values=None, **options):
     layout, y = Layout.of(table, **options), table["y"].to_numpy() if values is None else values
-    rows = [np.flatnonzero(layout.condition == code) for code in (0, 1)]
-    return crossed_test(*(Summary(layout, Scores(found, y[found])) for found in rows))
+    rows = table.reset_index().groupby("condition").indices.values()
+    return [Summary(layout, Scores(found, y[found])) for found in rows]
+
+
+def run(table, values=None, **options):
+    return t_ratio(summaries(table, values, **options), np.array([-1.0, 1]))
 
 
 def by_the_manual(table):
@@ -107,7 +111,7 @@ def test_many_runs_at_once_equal_each_alone():
 def test_the_iterative_fit_of_large_pools_equals_the_direct_one(monkeypatch):
     table = answers_of(3, kept=0.5, strata=2, people=40, items=40)
     direct = run(table)
-    monkeypatch.setattr(crossed, "_LARGEST_DIRECT_SOLVE", 0)
+    monkeypatch.setattr(quasi_f, "_LARGEST_DIRECT_SOLVE", 0)
     assert (*run(table).se, *run(table).df) == pytest.approx((*direct.se, *direct.df))
 
 
@@ -123,3 +127,21 @@ def test_items_that_only_one_condition_shares_are_not_estimable():
     table = answers_of(4)
     with pytest.raises(NotEstimableError, match=r"how participants differ.*--test bootstrap"):
         run(table.assign(item=table["item"].mask(table["condition"] == 1, table.index + 99)))
+
+
+def test_answering_an_item_twice_is_a_test_of_each_trial_s_change():
+    before = answers_of(5).assign(condition=0)
+    change = answers_of(6).assign(condition=0)
+    after = before.assign(condition=1, y=before["y"] + change["y"])
+    twice = run(pd.concat([before, after], ignore_index=True))
+    changes = t_ratio(summaries(change), np.ones(1))
+    assert (*twice.se, *twice.df) == pytest.approx((*changes.se, *changes.df), rel=0.01)
+
+
+def test_three_equal_arms_of_ratings_give_the_f_of_an_analysis_of_variance():
+    y = np.random.default_rng(0).normal(size=(3, 15))
+    table = pd.DataFrame({"participant": range(45), "condition": np.arange(45) // 15})
+    cells = summaries(table.assign(y=y.ravel(), item=0, stratum=0), has_items=False)
+    against_first, in_turn = [[-1.0, 1, 0], [-1, 0, 1]], [[0, -1.0, 1], [1, -1, 0]]
+    for weights in (against_first, in_turn):
+        assert f_ratio(cells, np.array(weights)).f == pytest.approx(stats.f_oneway(*y).statistic)

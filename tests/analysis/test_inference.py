@@ -5,11 +5,11 @@ import pytest
 
 from analysis.analyse import analyse
 from analysis.dataset import from_export
+from analysis.hypotheses import contrast
 from analysis.inference import TESTS
 from analysis.layout import Layout, NotEstimableError, Scores
-from analysis.measured import Measured
-from analysis.power.simulation import by_condition
-from analysis.report.contrast_tables import contrast_table
+from analysis.measured import Cell, Cells, Measured
+from analysis.report.contrast_tables import Contrasts
 from analysis.report.methods import methods
 from analysis.resampling import bootstrap_means
 from protostudy.design import AnalysisPlan
@@ -17,9 +17,10 @@ from protostudy.errors import UserError
 from study.preparation.analysis_plan import describe_tests
 from tests.analysis.studies import DECISION, design_of, export_of
 
-PEOPLE, ITEMS = 40, 16
+PEOPLE, ITEMS = 60, 16
 _PERSON, _ITEM = np.divmod(np.arange(PEOPLE * ITEMS), ITEMS)
-LAYOUT = Layout(_PERSON, _ITEM, _PERSON % 2, np.zeros_like(_ITEM))
+LAYOUT = Layout(_PERSON, _ITEM, _PERSON % 3, np.zeros_like(_ITEM))
+A, B, C = CELLS = [Cell(name) for name in "abc"]
 
 
 @pytest.fixture(params=TESTS)
@@ -28,44 +29,58 @@ def test(request):
 
 
 def answers(gain, runs=1):
-    chances = 0.5 + gain * LAYOUT.condition[:, None]
+    chances = 0.5 + gain * (LAYOUT.condition[:, None] == 1)
     return (np.random.default_rng(0).random((len(chances), runs)) < chances).astype(float)
 
 
-def measured(values):
-    scores = [
-        Scores(s.rows, s.values[:, 0]) for s in by_condition(LAYOUT, values, [(0, 1)]).values()
-    ]
-    draws = bootstrap_means(LAYOUT, scores, unit="two-way", draws=999, seed=0)
-    return [Measured(LAYOUT, *each) for each in zip(scores, draws, strict=True)]
+def by_cell(values):
+    rows = (np.flatnonzero(LAYOUT.condition == code) for code in range(3))
+    return {cell: Scores(found, values[found]) for cell, found in zip(CELLS, rows, strict=True)}
+
+
+def fitted(test, values, yes_or_no=True):
+    scores = by_cell(values[:, 0])
+    draws = bootstrap_means(LAYOUT, list(scores.values()), unit="two-way", draws=999, seed=0)
+    cells = {c: Measured(LAYOUT, scores[c], own) for c, own in zip(scores, draws, strict=True)}
+    return test.fit(Cells(cells, yes_or_no))
 
 
 def test_it_finds_a_large_gain_whichever_way_round(test):
-    a, b = measured(answers(0.3))
-    up, down = test.compare(a, b, None, 0.05), test.compare(b, a, None, 0.05)
-    assert up.ci[0] > 0
+    fit = fitted(test, answers(0.3))
+    up, down = fit.test(contrast(A, B), None, 0.05), fit.test(contrast(B, A), None, 0.05)
+    assert 0 < up.ci[0] < up.estimate < up.ci[1]
     assert up.p < 0.05
     assert (down.p, -down.ci[1], -down.ci[0]) == pytest.approx((up.p, *up.ci))
     assert (up.df is not None, up.equivalence) == (test.has_df, None)
 
 
+@pytest.mark.parametrize(("gain", "found"), [(0, False), (0.3, True)])
+def test_three_levels_are_tested_jointly_whichever_is_the_reference(test, gain, found):
+    fit = fitted(test, answers(gain))
+    against_a = fit.joint_test([{A: -1, B: 1, C: 0}, {A: -1, B: 0, C: 1}])
+    against_c = fit.joint_test([{A: 1, B: 0, C: -1}, {A: 0, B: 1, C: -1}])
+    assert (against_a.p < 0.05, against_a.estimate) == (found, None)
+    assert against_c.p == pytest.approx(against_a.p, abs=0.02)
+
+
 def test_it_shows_equivalence_within_a_wide_margin_only(test):
-    a, b = measured(answers(0))
-    wide, narrow = (test.compare(a, b, margin, 0.05).equivalence for margin in (0.4, 0.001))
+    fit = fitted(test, answers(0), yes_or_no=False)
+    wide, narrow = (fit.test(contrast(A, B), margin, 0.05).equivalence for margin in (0.4, 0.001))
     assert wide.p < 0.05 < narrow.p
 
 
-def test_answers_that_do_not_vary_are_not_estimable(test):
+@pytest.mark.parametrize("yes_or_no", [True, False])
+def test_answers_that_do_not_vary_are_not_estimable(test, yes_or_no):
     with pytest.raises(NotEstimableError):
-        test.compare(*measured(np.ones((PEOPLE * ITEMS, 1))), None, 0.05)
+        fitted(test, np.ones((PEOPLE * ITEMS, 1)), yes_or_no).test(contrast(A, B), None, 0.05)
 
 
 @pytest.mark.parametrize(("gain", "least", "most"), [(0, 0, 0.1), (0.3, 0.9, 1)])
-def test_its_simulation_has_a_p_for_each_pair_and_run(test, gain, least, most):
-    pairs, plan = [(0, 1), (1, 0)], AnalysisPlan(draws=200)
-    scores = by_condition(LAYOUT, answers(gain, runs=60), pairs)
-    found = test.simulate(LAYOUT, scores, pairs, plan, np.random.default_rng(0))
-    assert found.shape == (2, 60)
+def test_its_simulation_has_a_p_for_each_hypothesis_and_run(test, gain, least, most):
+    hypotheses = [[contrast(A, B)], [{A: -1, B: 1, C: 0}, {A: -1, B: 0, C: 1}]]
+    scores, plan = by_cell(answers(gain, runs=20)), AnalysisPlan(draws=200)
+    found = test.simulate(LAYOUT, scores, hypotheses, plan, np.random.default_rng(0))
+    assert found.shape == (2, 20)
     assert least <= (found < 0.05).mean() <= most
 
 
@@ -73,9 +88,10 @@ def test_a_plan_can_name_it_and_every_document_describes_it(test, tmp_path):
     design = design_of(DECISION, analysis={"test": test.name, "draws": 100})
     dataset = from_export(export_of(design), tmp_path)
     results = analyse(dataset)
-    contrast = results.tasks["recognition"]["accuracy"].contrasts[0]
-    assert contrast.model_dump()[test.name]["p_adjusted"] == getattr(contrast, test.name).p_adjusted
-    table = contrast_table("", "", "", [("accuracy", contrast)], results.inference)
+    accuracy = results.tasks["recognition"]["accuracy"]
+    pair = accuracy.contrasts[0]
+    assert pair.model_dump()[test.name]["p_adjusted"] == getattr(pair, test.name).p_adjusted
+    table = Contrasts("", results.inference).table("", "", [(accuracy, pair)])
     assert test.title(design.analysis) in table.groups
     text = " ".join(methods(dataset, results))
     assert describe_tests(design.analysis, stratified=True)[0] in text

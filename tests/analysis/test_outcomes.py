@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from analysis.outcomes import FAMILIES, OUTCOMES, score
+from analysis.outcomes.base import Answers
 from analysis.responses import parse_responses
 from protostudy.formats.bundle import UNSURE
 from protostudy.tasks import TASK_KINDS
@@ -26,7 +27,8 @@ def every_answer(kind):
     columns = ["truth", "model_prediction", "first_response", "response"]
     rows = pd.DataFrame(product("12", "12", responses, responses), columns=columns)
     facts = {"participant": "p", "item": "i", "condition": "c", "seconds": "2", "rating": "4"}
-    return parse_responses(rows.assign(**facts, confidence="3"), Path()).assign(value=5.0)
+    facts |= {"confidence": "3", "first_confidence": "1", "opened": "1", "clicks": "2"}
+    return parse_responses(rows.assign(**facts), Path()).assign(value=5.0)
 
 
 @pytest.mark.parametrize("kind", TASK_KINDS.values(), ids=TASK_KINDS)
@@ -61,3 +63,25 @@ def test_always_following_the_model_is_all_over_reliance_and_scores_as_the_model
     following = [kind.response_for(label, label) for label in rows["model_prediction"]]
     means = score(rows.assign(response=following), kind).mean()
     assert means[["over_reliance", "under_reliance", "accuracy"]].tolist() == [1, 0, 0.5]
+
+
+def test_switching_and_its_halves_count_only_trials_that_began_in_disagreement():
+    trials = ["aaba", "aabb", "aaaa", "abab", "abaa", "abaa", "abbb", "aa?a"]
+    columns = ["truth", "model_prediction", "first_response", "response"]
+    rows = pd.DataFrame(map(list, trials), columns=columns).replace("?", UNSURE)
+    rows = parse_responses(rows.assign(participant="p", item="i", condition="c"), Path())
+    means = score(rows, TASK_KINDS["decision"]).mean()
+    assert means[
+        ["agreement", "switch", "switch_to_right", "keep_right"]
+    ].tolist() == pytest.approx([5 / 8, 3 / 6, 2 / 3, 2 / 3])
+
+
+def test_weight_of_advice_is_clipped_and_says_where_it_is_undefined():
+    kind, finals = TASK_KINDS["estimation"], ["10", "12.5", "20", "30", "5", "17"]
+    rows = pd.DataFrame({"response": finals, "first_response": ["10"] * 5 + ["20"]})
+    facts = {"participant": "p", "item": "i", "condition": "c", "truth": "15", "kind": kind.name}
+    rows = parse_responses(rows.assign(**facts, model_prediction="20"), Path())
+    assert score(rows, kind)["weight_of_advice"].dropna().tolist() == [0, 0.25, 1, 1, 0]
+    note = OUTCOMES["weight_of_advice"].note(Answers(rows, kind))
+    assert "undefined in 1 of 6 trials" in note
+    assert "clipped to 0–1, which changed 2 values" in note

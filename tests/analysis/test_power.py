@@ -83,7 +83,7 @@ def test_cost_counts_arms_items_bonus_and_fee():
 
 def test_conditions_that_are_not_named_add_no_differences():
     design = design_of(DECISION, SIMULATION)
-    assumed = assumed_accuracies(design, ["ME=0.68", "baseline=0.6"], 0.05, {"simulation": 0.5})
+    assumed = assumed_accuracies(design, ["ME=0.68", "baseline=0.6"], ["0.05"], {"simulation": 0.5})
     assert assumed == {"baseline": 0.6, "EO": 0.6, "ME": 0.68, "RE": 0.5, "PE": 0.55}
 
 
@@ -156,3 +156,29 @@ def test_a_pilot_s_table_takes_the_report_s_options(folder, tmp_path):
 def test_mistakes_are_explained(folder, arguments, message):
     with pytest.raises(UserError, match=message):
         power(*arguments)
+
+
+FACTORIAL = DECISION | {
+    "conditions": {a + b: {"factors": {"a": a, "b": b}} for a in "xy" for b in "uv"}
+}
+
+
+def test_an_interaction_needs_more_people_than_a_main_effect_of_its_size():
+    plan = {"effects": [{"of": "a"}, {"of": "b:a"}]}
+    design, powers = design_of(FACTORIAL, analysis=plan), {}
+    for name, effects in {"a": ["a:y=0.1"], "a:b": ["a:y,b:v=0.1", "a:y=-0.05"]}.items():
+        size = forecast(design, assumed_accuracies(design, [], effects, {}), 30).sizes[0]
+        (found,) = size.of("recognition")
+        assert (found.effect, found.difference) == (name, 0.1)
+        powers[name] = found.power
+    assert 0.15 < powers["a:b"] < 0.35 < 0.75 < powers["a"]
+
+
+def test_the_command_covers_effects_and_says_what_stands_in_for_the_mixed_model(folder):
+    cells = [f'{a}{b}.factors = {{ a = "{a}", b = "{b}" }}' for a in "xy" for b in "uv"]
+    plan = '[analysis]\ntest = "mixed"\neffects = [{ of = "a:b" }]'
+    settings = STUDY.partition("conditions =")[0]
+    folder.study_file.write_text("\n".join([settings, "[tasks.conditions]", *cells, plan]))
+    printed = power("--participants", 20, "--items", 12, "--runs", 50)
+    assert "For the interaction a × b, assumed to be +10.0 points:" in printed
+    assert "the crossed test stands in for it" in printed

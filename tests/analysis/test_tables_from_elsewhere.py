@@ -50,6 +50,7 @@ def test_ids_stay_text_and_each_outcome_is_scored(read):
                 "accuracy_answered": 3 / 5,
                 "accuracy_model_right": 2 / 4,
                 "accuracy_model_wrong": 1 / 2,
+                "agreement": 3 / 6,
                 "over_reliance": 1 / 2,
                 "under_reliance": 1 / 4,
                 "unsure": 1 / 6,

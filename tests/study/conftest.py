@@ -7,7 +7,6 @@ import httpx
 import pytest
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
-from playwright.sync_api import sync_playwright
 from sqlalchemy import create_engine, make_url
 from werkzeug.serving import make_server
 
@@ -101,18 +100,3 @@ def site(app):
     yield f"http://127.0.0.1:{server.server_port}"
     server.shutdown()
     server.server_close()
-
-
-@pytest.fixture(scope="session")
-def browser():
-    """Chromium, which can resolve no host but loopback."""
-    # The headless shell takes a third less time.
-    usual = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
-    names = filter(None, (os.environ.get("CHROMIUM"), *usual))
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        unavailable("Chromium is neither on PATH nor named by CHROMIUM")
-    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=[offline])
-        yield browser
-        browser.close()

@@ -17,6 +17,25 @@ from tests.researcher import Researcher, set_password
 from tests.studies import key
 from tests.support import command
 
+# The options that plant an effect, the outcome in which a planned question should find it, and
+# how many participants that takes.
+PLANTED = {
+    "lai2019": ("--effect prediction:shown=0.3", "accuracy", 24),
+    "bansal2021": ("--follow explained=0.9", "agreement", 12),
+    "zhang2020": ("--follow prediction=0.2 --follow confidence=0.8", "switch", 18),
+    "hase2020": ("--accuracy weights=1", "simulability", 48),
+    "hase2020-edits": ("--accuracy weights=1", "simulability", 48),
+    "taesiri2022": ("--accuracy knn_neighbours=0.98", "accuracy", 20),
+    "kim2022": ("--accuracy nearest=0.95", "accuracy", 12),
+    "bucinca2021": ("--shift trust:update=-1", "trust", 12),
+    "poursabzi2021": (
+        "--follow transparency:clear=0.7 --follow transparency:black_box=0.4",
+        "weight_of_advice",
+        12,
+    ),
+    "kim2025": ("--follow rationale:with=0.6", "agreement", 20),
+}
+
 
 def start(design):
     command("init", "tried", "--template", design)
@@ -24,26 +43,33 @@ def start(design):
 
 
 @pytest.mark.parametrize("design", GALLERY)
-def test_it_runs_unedited_from_check_to_the_report(client, design):
+def test_it_runs_unedited_to_a_report_that_recovers_a_planted_effect(client, design):
     folder = start(design)
     warnings = re.findall("Warning: .*", command("check", "tried"))
     assert all("placeholder" in warning for warning in warnings)
     command("freeze", "tried")
     command("ethics", "tried")
     snapshot = take_snapshot(folder)
-    people = 3 * len(snapshot.arms)
-    command("simulate", "tried", "--participants", people)
+    options, outcome, people = PLANTED[design]
+    command("simulate", "tried", "--participants", people, *options.split())
     command("report", "tried", "--draws", 100)
 
     results = json.loads((folder.report / "results.json").read_text("utf-8"))
     (task,) = snapshot.settings.tasks
     main = results["tasks"][task.name][task.variant.main_outcome]["conditions"]
     assert all(main[name]["participants"] >= 2 for name in task.conditions)
-    contrasts = (
-        c for outcome in results["tasks"][task.name].values() for c in outcome["contrasts"]
-    )
-    reasons = [c["crossed"]["reason"] for c in contrasts if c["planned"]]
-    assert reasons == [None] * len(snapshot.settings.analysis.contrasts)
+    plan = snapshot.settings.analysis
+    planned = {
+        name: [
+            t
+            for t in (*found["contrasts"], *found["effects"].values(), *found["gains"])
+            if t["planned"]
+        ]
+        for name, found in results["tasks"][task.name].items()
+    }
+    reasons = [each["crossed"]["reason"] for own in planned.values() for each in own]
+    assert reasons == [None] * len(plan.questions)
+    assert sum(each[plan.test]["p_adjusted"] < plan.alpha for each in planned[outcome]) == 1
     assert not results["preregistration"]["deviations"]
     export = load_export("tried")
     assert len(export.responses) == people * snapshot.settings.most_trials

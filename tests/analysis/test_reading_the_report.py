@@ -1,0 +1,143 @@
+"""The report as its reader meets it: on paper, with long names and in other scripts."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from matplotlib import font_manager
+
+from analysis import lettering
+from analysis.analyse import analyse
+from analysis.dataset import from_export
+from analysis.lettering import short
+from analysis.power.advice import write_forecast
+from analysis.power.forecast import Scenario
+from analysis.power.simulation import Population
+from analysis.report.claims import finding
+from analysis.report.document import write_report
+from analysis.results import Comparison
+from analysis.results import Test as Result
+from analysis.style import new_figure, save_figure, styled
+from tests.analysis.studies import DECISION, design_of, export_of
+from tests.support import unavailable
+
+NAMES = [
+    f"{method}_and_{advice}"
+    for method in ("prototex", "neighbours", "criticisms")
+    for advice in ("prediction", "confidence")
+]
+SIX = DECISION | {"conditions": {name: {"examples": "own"} for name in NAMES}}
+
+
+def text_of(pdf):
+    """Page by page. Whatever lies off the sheet is left out."""
+    if not shutil.which("pdftotext"):
+        unavailable("Poppler's pdftotext is not installed")
+    done = subprocess.run(
+        ["pdftotext", "-layout", "-cropbox", pdf, "-"], capture_output=True, text=True, check=True
+    )
+    return done.stdout.split("\f")[:-1]
+
+
+@pytest.fixture
+def printed(browser, tmp_path):
+    def printed(file):
+        with browser.new_context(viewport={"width": 688, "height": 900}) as context:
+            page = context.new_page()
+            page.goto(file.as_uri())
+            page.emulate_media(media="print")
+            # Chromium shrinks a page that is too wide, and then cuts it off.
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+            page.pdf(path=tmp_path / "printed.pdf", format="A4")
+        return text_of(tmp_path / "printed.pdf")
+
+    return printed
+
+
+def between(pages, start, end):
+    return "".join(pages).partition(start)[2].partition(end)[0]
+
+
+def test_every_condition_is_in_every_printed_table(printed, tmp_path):
+    dataset = from_export(export_of(design_of(SIX, items={"count": 60}, per_condition=4)), tmp_path)
+    results = analyse(dataset)
+    pages = printed(write_report(dataset, results, tmp_path / "report"))
+    outcomes = between(pages, "Outcomes by condition.", "Exploratory contrasts")
+    items = between(pages, "Accuracy by item.", "With nobody excluded")
+    for name, estimate in results.tasks["recognition"]["accuracy"].conditions.items():
+        assert name in outcomes
+        assert name in items
+        assert f"[{100 * estimate.ci[0]:.1f}, {100 * estimate.ci[1]:.1f}]" in outcomes
+    panels = 1 + items.count("further columns")
+    assert panels > 1
+    for item in results.details["recognition"].items:
+        assert len(re.findall(rf"{item.item}\b", items)) == panels
+
+    for page in pages:
+        # A caption is followed by its table, and a continued table starts with its header.
+        after_caption = re.split(r"tables/\S+\.tex|further columns\.", page)[1:]
+        assert not after_caption or re.search(r"\d+\.\d|  \d+ +\d", after_caption[-1]), page
+        if re.search(r"spam-\w+-\d|ham-\w+-\d", page):
+            assert re.search(r"Item +\w", page), page
+
+
+def test_every_contrast_is_in_the_printed_table_of_power(printed, tmp_path):
+    design, accuracies = design_of(SIX), {name: 0.5 + n / 20 for n, name in enumerate(NAMES)}
+    scenario = Scenario(design, {"": (20, 20)}, Population(), accuracies, 0, 50, 0)
+    forecast = scenario.forecast([10], [20], lambda done: None)
+    pages = printed(write_forecast(forecast, design, [], 0.8, tmp_path / "power"))
+    table = between(pages, "Power and cost.", "Assumptions")
+    assert [table.count(name) for name in NAMES] == [5] * 6
+    assert table.count("unlimited") == 1 + table.count("further columns")
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("prototex_and_prediction", ["prototex_and_", "prediction"]),
+        ("counterfactualexamples", ["counterfactualexamples"]),
+        ("説明なしで予測だけを表示する条件", ["説明なしで予測だ", "けを表示する条件"]),
+        ("one two " * 30 + "last", [*["one two one two"] * 2, "…", "one two one two", "last"]),
+    ],
+)
+def test_a_name_breaks_between_its_words_and_keeps_its_end(name, lines):
+    assert short(name, 16).splitlines() == lines
+
+
+def drawn(label, stem):
+    with styled():
+        figure = new_figure()
+        figure.subplots().set_yticks([0], [label])
+        save_figure(figure, stem)
+    return Path(f"{stem}.svg").read_text("utf-8")
+
+
+def test_japanese_names_are_drawn_in_a_font_that_has_them(tmp_path, capsys):
+    if not any("CJK" in path for path in font_manager.findSystemFonts()):
+        unavailable("No Noto CJK font is installed")
+    svg = drawn("説明あり", tmp_path / "figure")
+    assert "LastResort" not in svg
+    assert len(set(re.findall(r'<path id="(NotoSans[^"]*)"', svg))) == 4
+    assert "説明あり" in "".join(text_of(tmp_path / "figure.pdf"))
+    assert not capsys.readouterr().err
+
+
+def test_letters_that_no_font_has_are_left_to_the_browser_with_a_warning(
+    tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr(lettering, "_installed", list)
+    monkeypatch.setattr(lettering, "_warned", set())
+    assert all(">説明あり</text>" in drawn("説明あり", tmp_path / name) for name in "ab")
+    assert capsys.readouterr().err.count("No installed font has") == 1
+
+
+def test_an_interval_that_disagrees_with_the_corrected_test_is_explained(tmp_path):
+    results = analyse(from_export(export_of(design_of(DECISION, per_condition=3)), tmp_path))
+    test = Result(estimate=0.15, ci=(0.027, 0.273), p=0.018, p_adjusted=0.09, family=5)
+    contrast = Comparison(a="baseline", b="ME", difference=0.15, crossed=test)
+    said = finding(results.tasks["recognition"]["accuracy"], contrast, results.inference)
+    assert said.claim.startswith("After correction for 5 tests, the data do not show a difference")
+    assert "CI 2.7 to 27.3; adjusted p = 0.090" in said.evidence
+    assert said.evidence.endswith("not corrected: by itself, this test has p = 0.018.")

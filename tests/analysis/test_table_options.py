@@ -1,0 +1,177 @@
+"""A stranger's table, with --factor, --covariate, --scale, --where and --kind."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from analysis.analyse import analyse
+from analysis.outside.roles import Roles
+from analysis.sources import load
+from protostudy.design import AnalysisPlan
+from protostudy.errors import UserError
+from protostudy.formats.export import write_export
+from tests.analysis.studies import DECISION, design_of, export_of
+from tests.analysis.tables import factorial, reported
+from tests.support import command
+
+TABLE = factorial()
+FACTORS = ["source", "style"]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(table=TABLE, **roles):
+        table.to_csv(tmp_path / "answers.csv", index=False)
+        return load(tmp_path / "answers.csv", roles=Roles(**{"factors": FACTORS} | roles))
+
+    return read
+
+
+def results(dataset):
+    return analyse(dataset, dataset.plan.model_copy(update={"draws": 200}))
+
+
+def test_factors_and_a_column_of_marks_are_enough(tmp_path):
+    options = ["--factor=source", "--factor=Style", "--covariate=age", "--scale=trust=q1,q2,q3"]
+    found, printed = reported(TABLE, tmp_path, *options, "--test=mixed", "--effect=Style")
+    accuracy, trust = found["tasks"]["main"]["accuracy"], found["tasks"]["main"]["trust"]
+    effects, means = accuracy["effects"], TABLE.groupby(FACTORS)["correct"].mean()
+    assert list(effects) == ["source", "Style", "source:Style", "age"]
+    assert accuracy["conditions"]["model / long"]["mean"] == pytest.approx(means["model", "long"])
+    assert effects["source"]["crossed"]["estimate"] == pytest.approx(
+        (means["model"] - means["peer"]).mean()
+    )
+    assert [effects[name]["mixed"]["p"] < 0.05 for name in effects] == [False, True, False, True]
+    assert effects["age"]["mixed"]["ci"][0] < 1 / 15 < effects["age"]["mixed"]["ci"][1]
+    assert effects["age"]["crossed"]["reason"] == "Only the mixed model takes covariates."
+    assert [part["mixed"]["p_adjusted"] < 0.05 for part in effects["Style"]["parts"]] == [
+        False,
+        True,
+    ]
+    assert "Accuracy depended on Style. F(2," in printed
+
+    statements = TABLE.groupby("participant")[["q1", "q2", "q3"]].first().cov().to_numpy()
+    assert trust["alpha"] == pytest.approx(1.5 * (1 - statements.trace() / statements.sum()))
+    assert trust["effects"]["source"]["crossed"]["p"] < 0.001
+    assert found["details"]["main"]["chance"] is None
+    assert "that the table marks as correct" in (tmp_path / "out/methods.txt").read_text("utf-8")
+    assert (tmp_path / "out/figures/main-accuracy-interaction.pdf").is_file()
+
+
+def test_a_scale_s_contrast_is_welch_s(read):
+    contrast = results(read(scales=["q1"])).tasks["main"]["q1"].contrasts[0]
+    people = TABLE.drop_duplicates("participant").query("source == 'peer'").groupby("style")["q1"]
+    expected = stats.ttest_ind(*map(people.get_group, ("short", "plain")), equal_var=False)
+    assert (contrast.a, contrast.crossed.p) == ("peer / plain", pytest.approx(expected.pvalue))
+
+
+def test_a_factor_that_varies_within_a_condition_splits_it(read):
+    dataset = read(TABLE.assign(condition=TABLE["source"]), factors=["hard"])
+    assert dataset.tasks[0].factors["model / 1"] == {"condition": "model", "hard": "1"}
+    found = results(dataset)
+    assert found.details["main"].design == "mixed"
+    assert list(found.tasks["main"]["accuracy"].effects) == ["condition", "hard", "condition:hard"]
+
+
+def test_a_control_stands_outside_the_factorial_and_a_missing_cell_is_named(read):
+    control = TABLE["participant"].str.startswith("peerplain")
+    table = TABLE.assign(condition=(TABLE["source"] + TABLE["style"]).mask(control, "control"))
+    table.loc[control, FACTORS] = ""
+    accuracy = results(read(table)).tasks["main"]["accuracy"]
+    assert accuracy.effects["source"].crossed.reason.startswith(
+        "No condition has source = peer, style = plain"
+    )
+    assert all(contrast.crossed.p for contrast in accuracy.contrasts)
+
+
+@pytest.mark.parametrize(
+    ("where", "query"),
+    [
+        (["style=plain", "style = long"], "style != 'short'"),
+        (["style!=long", "age>=30", "age<50.5"], "style != 'long' and 30 <= age <= 50"),
+        (["hard=1.0"], "hard == 1"),
+    ],
+)
+def test_a_filter_gives_the_numbers_of_the_smaller_table(read, where, query):
+    filtered, kept = read(where=where), TABLE.query(query)
+    assert f"were analysed: {len(kept)} of {len(TABLE)}." in filtered.warnings[0]
+    assert results(filtered).tasks == results(read(kept)).tasks
+
+
+def test_rows_that_are_filtered_out_need_not_make_sense(read):
+    practice = TABLE[:3].assign(correct="seen", item="demo")
+    assert len(read(pd.concat([practice, TABLE]), where=["item!=demo"]).answers) == len(TABLE)
+
+
+def test_a_covariate_may_be_text_incomplete_or_idle(read):
+    older = np.where(TABLE["age"] > 40, "older", "younger")
+    table = TABLE.assign(
+        group=older, arm=TABLE["style"] == "long", age=TABLE["age"].mask(TABLE.index < 12)
+    )
+    accuracy = results(read(table, covariates=["group", "age", "arm"])).tasks["main"]["accuracy"]
+    model = accuracy.models["conditions"]
+    assert (model.covariates, model.responses) == (("group[older]", "age"), len(TABLE) - 12)
+    assert "already fix its values" in accuracy.effects["arm[True]"].mixed.reason
+
+
+def test_numbers_that_are_seldom_a_truth_are_estimates(read):
+    rng = np.random.default_rng(0)
+    table = TABLE.drop(columns="correct").assign(truth=TABLE["item"].str[1:].astype(int) * 10)
+    table["response"] = table["truth"] + rng.normal(0, 5, len(table)).round(1)
+    dataset = read(table)
+    assert "scored by absolute error" in dataset.warnings[0]
+    error = results(dataset).tasks["main"]["error"]
+    assert error.conditions["peer / plain"].mean == pytest.approx(
+        (table["response"] - table["truth"])[:144].abs().mean()
+    )
+    assert error == results(read(table, kind="estimation")).tasks["main"]["error"]
+
+
+def test_a_column_named_like_a_newer_outcome_is_ignored_if_it_is_something_else(read):
+    dataset = read(TABLE.assign(opened="2026-01-01", clicks=TABLE["hard"]))
+    assert "'opened' is ignored" in dataset.warnings[0]
+    assert {"opened", "clicks"} & set(results(dataset).tasks["main"]) == {"clicks"}
+
+
+def test_an_export_s_own_factor_columns_need_no_option(read):
+    table = TABLE.assign(condition=TABLE["source"] + " / " + TABLE["style"])
+    exported = table.rename(columns={name: f"factor:{name}" for name in FACTORS})
+    assert results(read(exported, factors=())).tasks == results(read()).tasks
+
+
+def test_a_plan_cannot_name_a_column_that_was_not_read(read):
+    with pytest.raises(UserError, match="There is no covariate 'age'"):
+        analyse(read(), AnalysisPlan(covariates=["age"]))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "no column named 'condition'"),
+        ("--factor sorce", "no column named 'sorce'"),
+        ("--factor age", "give it with --covariate"),
+        ("--factor style --where style=lnog", "Did you mean 'long'?"),
+        ("--factor style --where style", "is not a filter"),
+        ("--factor style --where age>99", "No row passes"),
+        ("--factor style --where style>1", "is not a plain number"),
+        ("--factor style --covariate participant", "72 values that are not numbers"),
+        ("--factor style --effect stile", "Did you mean 'style'?"),
+        ("--factor style --effect style --outcome agrement", "Did you mean 'agreement'?"),
+        ("--factor style --outcome agreement", "--outcome cannot be used"),
+        ("--factor style --kind guessing", "no kind of task 'guessing'"),
+        ("--factor style --scale source", "is not a plain number"),
+        ("--factor style --column correct=age", "is neither right nor wrong"),
+    ],
+)
+def test_mistakes_are_explained(tmp_path, options, message):
+    TABLE.to_csv(tmp_path / "answers.csv", index=False)
+    printed = command(
+        "report", tmp_path / "answers.csv", "--out", tmp_path, *options.split(), fails=True
+    )
+    assert message in printed
+
+
+def test_a_study_s_rows_are_never_filtered(tmp_path):
+    write_export(export_of(design_of(DECISION, per_condition=2)), tmp_path)
+    assert "responses.csv" in command("report", tmp_path, "--where", "position>2", fails=True)
