@@ -7,7 +7,7 @@ from analysis.inference import TESTS
 from analysis.inference.base import SignificanceTest
 from analysis.report import wording
 from analysis.report.table import Cell, Table
-from analysis.results import Inference, Interval, OutcomeResult, Scale, Test, Tested
+from analysis.results import EffectResult, Inference, Interval, OutcomeResult, Scale, Test, Tested
 from protostudy.helpers.text import listed
 
 Row = tuple[OutcomeResult, Tested]
@@ -28,7 +28,7 @@ class Contrasts:
         """Where `brief`, the page shows only the test that decides."""
         inference = self.inference
         tests = [test for test in TESTS.values() if self.modelled or not test.fits_a_model]
-        given = (tested.by(test.name).reason for _, tested in rows for test in tests)
+        given = (_result(tested, test).reason for _, tested in rows for test in tests)
         reasons = list(dict.fromkeys(filter(None, given)))
         joint = any(test.f is not None for _, each in rows for test in each.tests)
         columns = [(test, key) for test in tests for key in _keys(test, joint=joint)]
@@ -49,7 +49,8 @@ class Contrasts:
         shown = [
             place
             for place, (test, key) in places
-            if not brief or (test.name == inference.test and key not in ("SE", "df"))
+            if any(row[place] != Cell() for row in body)
+            and (not brief or (test.name == inference.test and key not in ("SE", "df")))
         ]
         several = len({result.label for result, _ in rows}) > 1 or any(
             each.planned for _, each in rows
@@ -138,7 +139,7 @@ class Contrasts:
     def _cells(
         self, kind: SignificanceTest, tested: Tested, scale: Scale, reasons: Sequence[str]
     ) -> dict[str, Cell]:
-        test, in_log_odds = tested.by(kind.name), kind.fits_a_model and scale == "share"
+        test, in_log_odds = _result(tested, kind), kind.fits_a_model and scale == "share"
         ci = _interval(test.ci, scale, in_log_odds=in_log_odds) if test.ci else Cell()
         decides = kind.name == self.inference.test and self.inference.finds(tested)
         why = f"({reasons.index(test.reason) + 1})" if test.reason else ""
@@ -153,6 +154,12 @@ class Contrasts:
             "p": _p(test.p),
             "Holm": Cell(why) if why else _p(test.p_adjusted, strong=decides),
         }
+
+
+def _result(tested: Tested, test: SignificanceTest) -> Test:
+    """That a test takes no covariates needs no note."""
+    is_covariate = isinstance(tested, EffectResult) and not tested.levels
+    return Test() if is_covariate and not test.fits_a_model else tested.by(test.name)
 
 
 def _keys(test: SignificanceTest, *, joint: bool) -> list[str]:

@@ -44,7 +44,9 @@ def exploratory(task: str, results: Results) -> list[Finding]:
     ]
     shown = [finding(main, effect, inference) for effect in effects[: 2 * _MOST_EXPLORATORY]]
     for name in filter(outcomes.__contains__, [kind.main_outcome, *kind.further_findings]):
-        shown += _largest(outcomes[name], inference)
+        shown += _largest(
+            outcomes[name], inference, at_least_one=unplanned or name != kind.main_outcome
+        )
     return shown
 
 
@@ -106,11 +108,13 @@ def _other_references(details: TaskDetails) -> str:
     return ""
 
 
-def _largest(result: OutcomeResult, inference: Inference) -> list[Finding]:
+def _largest(result: OutcomeResult, inference: Inference, *, at_least_one: bool) -> list[Finding]:
     by_size = sorted(result.exploratory, key=lambda contrast: -abs(contrast.difference or 0))
     found = [contrast for contrast in by_size if inference.finds(contrast)]
     tested = [contrast for contrast in by_size if contrast.by(inference.test).ci]
-    shown = found[:_MOST_EXPLORATORY] or ([] if result.questions else (tested or by_size)[:1])
+    shown = (
+        found[:_MOST_EXPLORATORY] or (tested or by_size)[: at_least_one and not result.questions]
+    )
     findings = [finding(result, contrast, inference) for contrast in shown]
     if findings and len(tested) > len(findings):
         rest = (

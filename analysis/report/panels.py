@@ -8,24 +8,35 @@ from rich.cells import cell_len
 
 from analysis.report.table import Cell, Table
 
-_PAGE, _PADDING = 102, 2
-"""In digits of the widest font that a browser is likely to print with."""
+_PAGE, _PADDING = 100, 1.6
+"""In digits of a wide font. In the widest, the browser shrinks a full page by a few per cent."""
 _LONGEST_WORD, _SHORTEST_LINE = 28, 16
-_BOLD, _SMALL = 1.08, 0.85
+_LETTER, _SMALL = 0.9, 0.85
 
 
 def panels(table: Table, first_width: int = 0) -> list[Table]:
     """Columns under one group's heading stay together, if they can."""
     widths = [_width(table, column) for column in range(len(table.header))]
     widths[0] = max(widths[0], first_width)
-    heads, room = list(range(table.heads)), _PAGE - sum(widths[: table.heads])
-    filled: list[list[int]] = [[]]
-    for block in _blocks(table):
-        for columns in [block] if sum(widths[c] for c in block) <= room else [[c] for c in block]:
-            if filled[-1] and sum(widths[c] for c in (*filled[-1], *columns)) > room:
-                filled.append([])
-            filled[-1] += columns
-    return [table.part(None, [*heads, *columns]) for columns in filled]
+    heads, room = range(table.heads), _PAGE - sum(widths[: table.heads])
+    blocks = [
+        columns
+        for block in _blocks(table)
+        for columns in ([block] if sum(widths[c] for c in block) <= room else [[c] for c in block])
+    ]
+
+    def filled(width: float) -> list[list[int]]:
+        found: list[list[int]] = [[]]
+        for columns in blocks:
+            if found[-1] and sum(widths[c] for c in (*found[-1], *columns)) > width:
+                found.append([])
+            found[-1] += columns
+        return found
+
+    # Panels of like width read better than full ones and a remnant.
+    while not table.groups and room > 1 and 1 < len(filled(room - 1)) == len(filled(room)):
+        room -= 1
+    return [table.part(None, [*heads, *columns]) for columns in filled(room)]
 
 
 def breakable(text: str) -> Markup:
@@ -54,10 +65,10 @@ def _width(table: Table, column: int) -> float:
     def of(cell: str | Cell) -> float:
         if isinstance(cell, str):
             return max(_longest_word(cell), min(cell_len(cell), _SHORTEST_LINE))
-        return max(len(cell.text) * 0.9, _SMALL * 0.9 * len(cell.bounds_text))
+        return max(len(cell.text), _SMALL * len(cell.bounds_text))
 
-    cells = (of(row[column]) for row in table.rows)
-    return max([_BOLD * _longest_word(table.header[column]), *cells]) + _PADDING
+    cells = (_LETTER * of(row[column]) for row in table.rows)
+    return max([_longest_word(table.header[column]), *cells]) + _PADDING
 
 
 def _longest_word(text: str) -> int:

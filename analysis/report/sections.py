@@ -68,26 +68,7 @@ class TaskSection:
                 name, "Further outcomes", self._minor, inference, {}
             )
             yield replace(table, rows=table.rows[: len(self._minor)], page_rows=None)
-        by_chance = (
-            "Holm’s correction is within each outcome, so some of these will pass by chance."
-        )
-        effects = _rows((r, e) for r in self._others for e in r.effects.values() if not e.planned)
-        table = self._contrasts.table(
-            "other-effects", "Exploratory effects on other outcomes", effects, by_chance, brief=True
-        )
-        minor = list(self._minor.values())
-        yield replace(table, page_rows=[n for n, (r, _) in enumerate(effects) if r not in minor])
-        pairs: list[Row] = [(result, c) for result in self._others for c in result.exploratory]
-        passing = [row for row, (_, contrast) in enumerate(pairs) if inference.finds(contrast)]
-        caption = f"The page has the {len(passing)} of {len(pairs)} that show a difference."
-        table = self._contrasts.table(
-            "other-outcomes",
-            "Exploratory contrasts in other outcomes",
-            pairs,
-            f"{caption} {by_chance}",
-            brief=True,
-        )
-        yield replace(table, page_rows=passing)
+        yield from self._of_other_outcomes()
         yield self._team_table()
         yield summary_tables.reweighted_table(f"{self.prefix}-reweighted", self.details, inference)
         yield self._contrasts.models(self.outcomes, self._minor)
@@ -116,6 +97,27 @@ class TaskSection:
         pairs: list[Row] = [(main, contrast) for contrast in main.exploratory]
         title = f"Exploratory contrasts in {main.label}"
         yield table("exploratory", title, pairs, brief=self._has_a_plan or bool(effects))
+
+    def _of_other_outcomes(self) -> Iterator[Table]:
+        table, minor = self._contrasts.table, {result.label for result in self._minor.values()}
+        chance = "Holm’s correction is within each outcome, so some of these will pass by chance."
+        whole = [(r, e) for r in self._others for e in r.effects.values() if not e.planned]
+        effects = _rows(whole)
+        shown = [n for n, row in enumerate(effects) if row[0].label not in minor and row in whole]
+        title = "Exploratory effects on other outcomes"
+        only_slopes = not any(effect.levels for _, effect in whole)
+        found = table("other-effects", title, effects, chance, brief=not only_slopes)
+        yield replace(found, page_rows=shown)
+
+        every = ((result, contrast) for result in self._others for contrast in result.exploratory)
+        pairs: list[Row] = [row for row in every if row[1].difference is not None]
+        shown = [
+            n for n, (r, c) in enumerate(pairs) if self._inference.finds(c) and r.label not in minor
+        ]
+        title = "Exploratory contrasts in other outcomes"
+        caption = f"The page has those that show a difference, and the file all {len(pairs)}."
+        found = table("other-outcomes", title, pairs, f"{caption} {chance}", brief=True)
+        yield replace(found, page_rows=shown)
 
     def _team_table(self) -> Table:
         inference = self._inference
