@@ -1,20 +1,18 @@
 """A dataset's whole analysis: a pure function of its answers, its plan and the plan's seed."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from analysis import cautions
 from analysis.dataset import Dataset
 from analysis.flow import flow_warnings, participant_flow
 from analysis.inference import find_test
-from analysis.outcomes import OUTCOMES, outcomes_of
 from analysis.questions import question_results
-from analysis.results import Inference, OutcomeResult, Results, TaskDetails
+from analysis.results import Inference, Results
 from analysis.rulings import with_rulings
 from analysis.tasks import TaskAnalysis
 from protostudy.design import AnalysisPlan
-from protostudy.design.factors import levels
-from protostudy.errors import suggest
+from protostudy.errors import UserError
 from protostudy.formats.bundle import library_versions
 from protostudy.helpers.text import listed
 
@@ -26,8 +24,6 @@ NOTICES = {
     "preview": "Preview answers: not the study’s results",
 }
 
-_FEW_PARTICIPANTS = 7
-
 
 def analyse(
     dataset: Dataset, plan: AnalysisPlan | None = None, model_accuracies: Sequence[float] = ()
@@ -35,8 +31,8 @@ def analyse(
     """`plan` replaces the dataset's own, and the results then say how it differs."""
     manifest = dataset.export.manifest if dataset.export else None
     overrides = tuple(_overrides(dataset.plan, plan)) if plan and manifest else ()
-    dataset = replace(dataset, plan=plan or dataset.plan)
-    find_test(dataset.plan.test)
+    plan, doubts = _without_unusable_covariates(dataset, plan or dataset.plan)
+    dataset, test = replace(dataset, plan=plan), find_test(plan.test)
     flow = participant_flow(dataset)
     frozen = manifest.preregistration if manifest else None
     shares = sorted({*MODEL_ACCURACIES, *model_accuracies})
@@ -44,6 +40,9 @@ def analyse(
     for task in dataset.tasks:
         analysis = TaskAnalysis(dataset, task)
         tasks[task.name], details[task.name] = analysis.outcomes(), analysis.details(shares)
+        doubts += (
+            cautions.about_the_models(task.name, tasks[task.name]) if test.fits_a_model else ()
+        )
         nobody_excluded[task.name] = (
             TaskAnalysis(dataset, task, everyone=True).outcomes()
             if dataset.answers["excluded"].any() or dataset.ratings["excluded"].any()
@@ -61,8 +60,8 @@ def analyse(
         warnings=(
             *dataset.warnings,
             *flow_warnings(flow),
-            *_warnings(dataset, details),
-            *_singular_fits(dataset, tasks),
+            *cautions.about_the_design(dataset, details),
+            *doubts,
         ),
         flow=flow,
         tasks=tasks,
@@ -85,62 +84,17 @@ def _overrides(planned: AnalysisPlan, used: AnalysisPlan) -> Iterator[str]:
             yield f"The plan has {key} = {own}, and this report uses {value}."
 
 
-def _warnings(dataset: Dataset, details: Mapping[str, TaskDetails]) -> Iterator[str]:
-    known = outcomes_of([*dataset.answers, *dataset.ratings])
-    for outcome in dict.fromkeys(each.outcome for each in dataset.plan.questions.values()):
-        if outcome and outcome not in known:
-            yield (
-                f"The plan names an outcome {outcome!r} that does not exist, so those tests "
-                f"are missing. {suggest(outcome, known)}"
-            )
-    test = find_test(dataset.plan.test)
-    if dataset.plan.covariates and not test.fits_a_model:
-        yield (
-            f"Conclusions rest on the {test.label}, which does not adjust for covariates. The "
-            "mixed model beside it does."
-        )
-    most_factors = max(len(levels(task.factors)) for task in dataset.tasks)
-    yield from filter(None, [test.doubt(most_factors)])
-    usable = dataset.answers[~dataset.answers["excluded"]]
-    people = usable.groupby(["task", "condition"])["participant"].nunique()
-    for task in dataset.tasks:
-        counts = [people.get((task.name, name), 0) for name in task.conditions]
-        if not any(counts):
-            yield f"Nobody has finished {task.name} with usable answers."
-        elif min(counts) < _FEW_PARTICIPANTS:
-            yield (
-                f"A condition of {task.name} has fewer than {_FEW_PARTICIPANTS} usable "
-                "participants, the fewest for which the tests’ error rates were measured."
-            )
-        if merged := details[task.name].merged_strata:
-            yield (
-                f"In {len(merged)} of the strata of {task.name}, nobody answered two items under "
-                "one condition. They were merged, which errs towards wider intervals."
-            )
-    if dataset.export and (others := dataset.export.manifest.other_versions):
-        listed = ", ".join(f"{count:,} under version {name}" for name, count in others.items())
-        yield (
-            f"This report covers version {dataset.export.manifest.version} of the design only. "
-            f"Other participants are not in it: {listed}. Use --version to report on them."
-        )
-
-
-def _singular_fits(
-    dataset: Dataset, tasks: Mapping[str, Mapping[str, OutcomeResult]]
-) -> Iterator[str]:
-    """Where conclusions rest on them. In any case, the table of models has each one."""
-    for task, outcomes in tasks.items() if find_test(dataset.plan.test).fits_a_model else ():
-        fits = defaultdict(list)
-        planned = {name: result for name, result in outcomes.items() if result.questions}
-        shown = {n: r for n, r in outcomes.items() if not (n in OUTCOMES and OUTCOMES[n].minor)}
-        for name, result in (planned or shown).items():
-            for term in dict.fromkeys(
-                t for model in result.models.values() for t in model.singular
-            ):
-                fits[term].append(name)
-        if fits:
-            each = "; ".join(f"of {term} in {listed(names)}" for term, names in fits.items())
-            yield (
-                f"Some mixed models of {task} are singular fits, with a variance of about zero: "
-                f"{each}. Their estimates are those of the model without that term."
-            )
+def _without_unusable_covariates(
+    dataset: Dataset, plan: AnalysisPlan
+) -> tuple[AnalysisPlan, list[str]]:
+    """A study's own plan must not stop its report, as on a version that lacked the covariate."""
+    kept, doubts = [], []
+    for name in plan.covariates:
+        try:
+            dataset.covariates([name])
+            kept.append(name)
+        except UserError as problem:
+            if not (dataset.export and name in dataset.plan.covariates):
+                raise
+            doubts.append(f"{problem.cause} So it is left out, against the plan.")
+    return plan.model_copy(update={"covariates": tuple(kept)}), doubts

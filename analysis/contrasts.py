@@ -1,6 +1,6 @@
 """From an outcome's cells to estimates, and to each hypothesis under every test."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,9 +36,8 @@ class Tester:
     def compare(self, named: Contrast, weights: Weights) -> Comparison:
         return Comparison(a=named.a, b=named.b, **self._sum(weights, named.margin))
 
-    def gain(self, asked: Gain, conditions: Iterable[str]) -> GainResult:
-        under = [asked.under] if asked.under else list(conditions)
-        weights = gain(asked.before, asked.after, under, asked.against)
+    def gain(self, asked: Gain, conditions: Sequence[str]) -> GainResult:
+        weights = gain(asked, conditions)
         return GainResult(**asked.model_dump(exclude={"outcome"}), **self._sum(weights))
 
     def effect(self, term: Term) -> EffectResult:

@@ -13,7 +13,7 @@ MOST_CATEGORIES = 12
 
 
 def read_covariates(columns: pd.DataFrame, names: Sequence[str], file: Path) -> pd.DataFrame:
-    """A column of text becomes a 0 or 1 for each value but its first, named `NAME[value]`."""
+    """A column of text becomes a 0 or 1 for each value but the first in the alphabet, as in R."""
     numbers: dict[str, pd.Series[float]] = {}
     for name in names:
         column = next((c for c in (name, f"meta:{name}") if c in columns), None)
@@ -22,9 +22,9 @@ def read_covariates(columns: pd.DataFrame, names: Sequence[str], file: Path) -> 
                 f"There is no covariate {name!r}.", remedy=suggest(name, columns.columns)
             )
         cells = columns[column].mask(columns[column] == "")
-        values = cells.dropna().unique()
+        values = sorted(cells.dropna().unique())
         numeric = sum(finite_number(value.replace(",", ".")) is not None for value in values)
-        if not len(values):
+        if not values:
             cause = f"The covariate {name!r} is empty for every answer."
             raise UserError(cause, file=file, remedy="Leave it out.")
         if numeric > len(values) / 2:
@@ -35,5 +35,6 @@ def read_covariates(columns: pd.DataFrame, names: Sequence[str], file: Path) -> 
             raise UserError(cause, file=file, remedy=remedy)
         else:
             for value in values[1:] if len(values) > 1 else values:
-                numbers[f"{name}[{value}]"] = (cells == value).astype(float).where(cells.notna())
+                found = (cells == value).astype(float).where(cells.notna())
+                numbers[f"{name}[{value} − {values[0]}]"] = found
     return pd.DataFrame(numbers, columns.index)

@@ -1,6 +1,6 @@
 """What a report is made from. A study's export and a stranger's table both become a `Dataset`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -8,8 +8,10 @@ from typing import get_args
 
 import pandas as pd
 
+from analysis.covariates import read_covariates
 from analysis.inference import caveats
 from analysis.outcomes.base import Trials
+from analysis.outside.factors import varying
 from analysis.outside.reading import read_answers
 from analysis.outside.roles import NO_ROLES, Roles
 from analysis.references import stray_predictions
@@ -75,7 +77,7 @@ class Dataset:
     people: pd.DataFrame
     """participant, task, arm, state, excluded and exclusion_reason."""
     ratings: pd.DataFrame
-    """participant, condition, excluded, the condition's rating as `value`, and `scale:NAME`."""
+    """task, participant, condition, excluded, a condition's rating as `value`, and `scale:NAME`."""
     scales: Statements
     columns: pd.DataFrame
     """What can be a covariate, as text, with the index of `answers`."""
@@ -89,6 +91,10 @@ class Dataset:
     @property
     def assigned(self) -> pd.DataFrame:
         return _assigned(self.export) if self.export else self.answers[WHO].drop_duplicates()
+
+    def covariates(self, names: Sequence[str], *, everyone: bool = False) -> pd.DataFrame:
+        rows = self.answers.index[everyone | ~self.answers["excluded"]].sort_values()
+        return read_covariates(self.columns.loc[rows], names, self.file)
 
     def describe(self, task: TaskOutline) -> TaskDescription | None:
         """A table from elsewhere does not say what its participants met."""
@@ -110,10 +116,11 @@ def from_export(export: Export, folder: Path) -> Dataset:
 
     answers = _as_asked(answers, export, file)
 
-    asked, questionnaires = export.questionnaires, folder / "questionnaires.csv"
+    questionnaires = folder / "questionnaires.csv"
+    asked = export.questionnaires.join(people.set_index("participant")["task"], "participant")
+    scales = exported_statements(asked, design.scales, questionnaires)
     asked = asked[(asked["when"] == "condition") & (asked["question"] == "rating")]
     ratings = asked[WHO].assign(value=read_numbers(asked, "answer", questionnaires)).dropna()
-    scales = exported_statements(export, questionnaires)
     ratings = with_scores(ratings, scales, _assigned(export))
     tasks = tuple(
         TaskOutline(
@@ -177,10 +184,15 @@ def from_table(
         phases = _phases(rows, file)
         kind = rows["kind"].iloc[0]
         cells = table.factors.get(str(name)) or table.factors.get("", {})
-        factors = {condition: cells[condition] for condition in conditions if condition in cells}
+        factors = varying({name: cells[name] for name in conditions if name in cells})
         tasks.append(
             TaskOutline(str(name), kind, conditions, arm_names, None, phases, factors, table.marked)
         )
+        if not phases and (rows.groupby("condition")["phase"].nunique() > 1).any():
+            doubts.append(
+                f"The phases of {name} have different items, and are pooled. To compare them, add "
+                "--factor phase, and to keep one, --where."
+            )
         doubts += stray_predictions(rows, tasks[-1].variant)
     respelt = [
         doubt
@@ -229,9 +241,10 @@ def _as_asked(answers: pd.DataFrame, export: Export, file: Path) -> pd.DataFrame
 
 def _assigned(export: Export) -> pd.DataFrame:
     """Each participant with each of their conditions, in tasks where people differ in those."""
-    met = {arm.name: arm.conditions for arm in arms(export.design) if arm.task.design != "within"}
+    apart = [arm for arm in arms(export.design) if arm.task.design != "within"]
+    met = {arm.name: [(arm.task.name, name) for name in arm.conditions] for arm in apart}
     people = zip(export.participants["participant"], export.participants["arm"], strict=True)
-    pairs = [(who, condition) for who, arm in people for condition in met.get(arm, ())]
+    pairs = [(task, who, name) for who, arm in people for task, name in met.get(arm, ())]
     return pd.DataFrame(pairs, columns=WHO, dtype=str)
 
 
@@ -246,7 +259,7 @@ def _possible_covariates(export: Export, scales: Statements) -> pd.DataFrame:
         if len(points)
     }
     who = export.responses["participant"]
-    added = {name: who.map(said).fillna("").astype(str) for name, said in by_person.items()}
+    added = {name: who.map(said).astype(str).fillna("") for name, said in by_person.items()}
     return pd.DataFrame(dict(export.responses.items()) | added)
 
 
@@ -255,11 +268,15 @@ def _phases(rows: pd.DataFrame, file: Path) -> tuple[str, ...]:
     if not rows.duplicated(["participant", "item", "condition"]).any():
         return ()
     places = rows.groupby("phase")["position"].mean().sort_values()
-    if places.isna().any() or not places.is_unique:
+    restarts = rows.drop_duplicates(["participant", "phase", "position"]).duplicated(
+        ["participant", "position"]
+    )
+    if places.isna().any() or not places.is_unique or restarts.any():
         raise UserError(
             "Items are answered again in another phase, and nothing says which phase came last.",
             file=file,
-            remedy="Number each participant's trials, through all phases, in a column 'position'.",
+            remedy="Number each participant's trials, through all phases, in a column 'position'. "
+            "If people met the phases in different orders, add --factor phase.",
         )
     return tuple(places.index)
 

@@ -7,6 +7,8 @@ from itertools import combinations, product
 from math import prod
 
 from analysis.measured import Cell, Weights
+from analysis.results import GainResult
+from protostudy.design import Gain
 from protostudy.design.factors import Cells, levels
 
 
@@ -37,13 +39,14 @@ def contrast(a: Cell, b: Cell) -> Weights:
     return {a: -1, b: 1}
 
 
-def gain(before: str, after: str, under: Sequence[str], against: str | None = None) -> Weights:
-    """The mean gain `under` some conditions, less any gain under the one it is set `against`."""
-    shares = ({} if against is None else {against: -1.0}) | dict.fromkeys(under, 1 / len(under))
+def gain(asked: Gain | GainResult, conditions: Sequence[str]) -> Weights:
+    """The gain under one condition or on average, less any that it is set against."""
+    under = [asked.under] if asked.under else conditions
+    shares = ({asked.against: -1.0} if asked.against else {}) | dict.fromkeys(under, 1 / len(under))
     return {
         Cell(condition, phase): sign * share
         for condition, share in shares.items()
-        for phase, sign in ((before, -1), (after, 1))
+        for phase, sign in ((asked.before, -1), (asked.after, 1))
     }
 
 

@@ -11,6 +11,7 @@ from matplotlib.text import Text
 from rich.cells import cell_len, chop_cells
 
 from protostudy.helpers.cli import warn
+from protostudy.helpers.text import in_reading_order
 
 FONT = "DejaVu Sans"
 _WORD = re.compile(r"[^\s_/-]+[\s_/-]*|[\s_/-]+")
@@ -21,16 +22,17 @@ _warned: set[str] = set()
 def short(label: str, width: int = 18) -> str:
     """Users' text in a few lines, broken between words. Both ends stay, as names differ there."""
     lines = [""]
-    for word in _WORD.findall(" ".join(label.split())):
+    for word in _WORD.findall(in_reading_order(" ".join(label.split()))):
         # Scripts with wide letters have no spaces, and may break anywhere.
-        whole = cell_len(word) == len(word) <= _LONGEST_WORD
+        whole = cell_len(word) <= len(word) <= _LONGEST_WORD
         for piece in [word] if whole else chop_cells(word, width):
             if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width:
                 lines.append("")
             lines[-1] += piece
     if len(lines) > _MOST_LINES:
         lines[2:-2] = ["…"]
-    return "\n".join(map(str.rstrip, lines))
+    # A line that starts in Arabic or Hebrew would be laid out wholly from the right.
+    return "\n".join("\u200e" * ("\u200e" in line) + line.rstrip() for line in lines)
 
 
 def choose_fonts(figure: Figure) -> bool:

@@ -7,6 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 from analysis.report.panels import breakable, panels
 from protostudy import __version__
 from protostudy.folders import TEMPLATES
+from protostudy.helpers.text import in_reading_order
 
 _ENVIRONMENT = Environment(
     loader=FileSystemLoader(TEMPLATES / "report"),
@@ -23,7 +24,12 @@ def _r_string(text: str) -> str:
     return '"' + re.sub(r'[^ -~]|["\\]', lambda c: f"\\U{{{ord(c[0]) or 0xFFFD:x}}}", text) + '"'
 
 
-_ENVIRONMENT.filters |= {"panels": panels, "breakable": breakable, "r": _r_string}
+_ENVIRONMENT.filters |= {
+    "panels": panels,
+    "breakable": breakable,
+    "ordered": in_reading_order,
+    "r": _r_string,
+}
 
 
 def render_page(template: str, *, title: str, notice: str | None = None, **values: object) -> str:

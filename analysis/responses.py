@@ -126,7 +126,7 @@ def check_labels(answers: pd.DataFrame, file: Path) -> None:
             "for no answer, name it with --missing."
         )
         amounts = all(finite_number(truth) is not None for truth in truths)
-        advice += " If the answers are amounts, add --kind estimation." * amounts
+        advice += " For amounts, write estimation in a column 'kind', or after --kind." * amounts
         for name, other in TASK_KINDS.items():
             if set(rows["response"]) & set(other.responses(())):
                 advice = f" For a {name} task, say so in a column named 'kind', or with --kind."

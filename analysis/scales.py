@@ -1,30 +1,31 @@
 """Scales: each participant's points on each statement, their scores, and Cronbach's α."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.results import ScaleResult
 from protostudy.design import Scale
-from protostudy.formats.export import Export
 from protostudy.helpers.tables import read_numbers
 
-WHO = ["participant", "condition"]
+WHO = ["task", "participant", "condition"]
 
 Statements = Mapping[str, pd.DataFrame]
 """For each scale, a column of points for each statement, after reversal. The index is `WHO`, where
 the condition is empty if the scale was asked once."""
 
 
-def exported_statements(export: Export, file: Path) -> Statements:
+def exported_statements(asked: pd.DataFrame, scales: Iterable[Scale], file: Path) -> Statements:
+    """`asked` is the export's questionnaires, with each participant's task."""
+
     def of(scale: Scale) -> pd.DataFrame:
-        rows = export.questionnaires[export.questionnaires["question"].isin(scale.keys)]
+        rows = asked[asked["question"].isin(scale.keys)]
         numbers = rows["question"].map(scale.keys.index) + 1
         points = list(map(scale.points, numbers, map(int, read_numbers(rows, "answer", file))))
         return rows.assign(points=points).pivot_table("points", WHO, "question")
 
-    return {scale.name: of(scale) for scale in export.design.scales}
+    return {scale.name: of(scale) for scale in scales}
 
 
 def with_scores(ratings: pd.DataFrame, scales: Statements, only: pd.DataFrame) -> pd.DataFrame:
@@ -40,6 +41,11 @@ def with_scores(ratings: pd.DataFrame, scales: Statements, only: pd.DataFrame) -
             scores = only.merge(scores.drop(columns="condition"))
         ratings = ratings.merge(scores, "outer", on=WHO)
     return ratings
+
+
+def of_people(points: pd.DataFrame, task: str, people: "pd.Series[str]") -> pd.DataFrame:
+    own = points.index.get_level_values("task") == task
+    return points[own & points.index.get_level_values("participant").isin(people)]
 
 
 def summarise(points: pd.DataFrame) -> ScaleResult:

@@ -51,7 +51,7 @@ def load(
     if roles.scales or roles.where or roles.kind or {*map(bare, roles.factors)} - own:
         raise UserError(
             "A study is analysed by its own factors, scales and kinds of task, with every row.",
-            remedy="For --factor, --scale, --kind or --where, give its export's responses.csv.",
+            remedy="Leave that option out or, to filter or split it, give its responses.csv.",
         )
     return dataset
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.contrasts import Tester, estimate
-from analysis.covariates import read_covariates
 from analysis.dataset import Dataset, TaskOutline
 from analysis.families import tested_families
 from analysis.holm import holm
@@ -28,7 +27,7 @@ from analysis.results import (
     ScaleResult,
     TaskDetails,
 )
-from analysis.scales import WHO, summarise
+from analysis.scales import WHO, of_people, summarise
 from analysis.scored import Scored
 from analysis.strata import merge_thin_strata
 from protostudy.design import Contrast, Gain
@@ -49,7 +48,7 @@ class TaskAnalysis:
         for question in task.questions(dataset.plan):
             self._planned[question.outcome or self._main].append(question)
         self._answers = dataset.answers[dataset.answers["task"] == task.name]
-        self._ratings = dataset.ratings[dataset.ratings["condition"].isin(task.conditions)]
+        self._ratings = dataset.ratings[dataset.ratings["task"] == task.name]
         if not everyone:
             self._answers = self._answers[~self._answers["excluded"]]
             self._ratings = self._ratings[~self._ratings["excluded"].astype(bool)]
@@ -194,16 +193,15 @@ class TaskAnalysis:
 
     @cached_property
     def _covariates(self) -> pd.DataFrame:
-        dataset = self._dataset
-        return read_covariates(dataset.columns, self._plan.covariates, dataset.file)
+        return self._dataset.covariates(self._plan.covariates, everyone=self._everyone)
 
     @cached_property
     def _scales(self) -> dict[str, ScaleResult]:
-        people = self._in_all_phases["participant"]
+        usable = self._in_all_phases["participant"]
         return {
             name: summarise(own)
             for name, points in self._dataset.scales.items()
-            if len(own := points[points.index.isin(people, level="participant")])
+            if len(own := of_people(points, self._task.name, usable))
         }
 
     def _shows_labels(self, condition: str) -> bool:

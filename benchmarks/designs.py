@@ -12,7 +12,7 @@ from analysis.hypotheses import contrast, gain, terms
 from analysis.layout import Floats, Layout, crossing
 from analysis.measured import Cell, Weights
 from analysis.power.simulation import Population, right_answers, trial_table
-from protostudy.design import Design
+from protostudy.design import Design, Gain
 from protostudy.design.plans import arms
 
 
@@ -54,10 +54,11 @@ class Case:
     @property
     def hypothesis(self) -> list[Weights]:
         first, second, *_ = names = list(self.cells)
+        phases = {"before": "pre", "after": "post"}
         return {
             "pair": [contrast(Cell(first), Cell(second))],
-            "gain": [gain("pre", "post", names)],
-            "gains": [gain("pre", "post", [second], first)],
+            "gain": [gain(Gain(**phases), names)],
+            "gains": [gain(Gain(**phases, under=second, against=first), names)],
             **{term.name: list(term.sums.values()) for term in terms(self.cells)},
         }[self.tested]
 

@@ -122,7 +122,7 @@ def report(
 
     if not all(0 <= share <= 1 for share in model_accuracy or ()):
         raise UserError("--model-accuracy is not between 0 and 1.", remedy="Write 90% as 0.9.")
-    if margin is not None and not (contrast and 0 < margin < 1):
+    if margin is not None and not (contrast and margin > 0):
         remedy = "Give it with --contrast, and write 5 points as 0.05."
         raise UserError("--margin cannot be used.", remedy=remedy)
     given: dict[str, object] = {

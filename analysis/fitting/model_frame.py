@@ -7,6 +7,8 @@ import numpy as np
 from analysis.layout import Floats, Ints, crossing
 from analysis.measured import Cell, Cells
 
+_FEWEST_GROUPED = 0.1
+
 
 class ModelFrame:
     """The coefficients are the first cell's mean, each other cell's difference from it, the
@@ -27,7 +29,7 @@ class ModelFrame:
         self.incomplete = int((~kept).sum())
         for code, each in enumerate(named):
             own = kept & (cell == code)
-            if problem := _problem(each, y[own], layout.stratum[rows[own]], cells.yes_or_no):
+            if problem := _problem(each, y[own], cells.yes_or_no):
                 self.left_out[each] = problem
                 kept &= ~own
         rows, self.y, cell = rows[kept], y[kept], cell[kept]
@@ -35,11 +37,16 @@ class ModelFrame:
         if not self.cells:
             return
 
+        strata = crossing(layout.stratum[rows])
+        blocks = crossing(cell, strata)
+        rates = np.bincount(blocks, self.y) / np.bincount(blocks)
+        self.at_ceiling = cells.yes_or_no and bool(np.isin(rates, (0, 1)).any())
+        """A cell's answers in one stratum all score the same, so strata cannot be fixed effects."""
         stages = [each.stage for each in named]
         self.codes: dict[str, Ints] = {
             "participant": crossing(layout.participant[rows]),
             "item": crossing(layout.item[rows]),
-            "stratum": crossing(layout.stratum[rows]),
+            "stratum": strata * (not self.at_ceiling),
             "arm": crossing(layout.arm[rows]),
             "condition": crossing(layout.condition[rows]),
             "phase": np.array(list(map(stages.index, stages)))[cell],
@@ -48,19 +55,36 @@ class ModelFrame:
         cell = np.unique(cell, return_inverse=True)[1]
         means = np.eye(len(self.cells))[cell]
         means[:, 0] = 1
-        strata = list(_strata(cell, self.codes["stratum"]))
-        self.stratified = bool(strata)
+        by_stratum = list(_strata(cell, self.codes["stratum"]))
+        self.stratified = bool(by_stratum)
         self.covariates: dict[str, Floats] = {}
         for name, values in cells.covariates.items():
             self.covariates[name] = values[rows]
-            if not _adds_to(np.column_stack([means, *strata, *self.covariates.values()])):
+            if not _adds_to(np.column_stack([means, *by_stratum, *self.covariates.values()])):
                 del self.covariates[name]
                 self.left_out[name] = (
                     f"The covariate {name} is left out, since the conditions, strata and other "
                     "covariates already fix its values."
                 )
         standardised = [(each - each.mean()) / each.std() for each in self.covariates.values()]
-        self.x = np.column_stack([means, *standardised, *strata])
+        self.x = np.column_stack([means, *standardised, *by_stratum])
+
+    def notes(self) -> Iterator[str]:
+        """How the model departs from the usual one, or from the data."""
+        if self.incomplete:
+            yield f"The mixed model leaves out {self.incomplete:,} answers that lack a covariate."
+        yield from self.left_out.values()
+        if self.at_ceiling:
+            yield (
+                "In one stratum of a condition every answer scores the same, so the mixed model "
+                "leaves the strata out, which errs towards wider intervals."
+            )
+        for name, values in self.covariates.items():
+            if not self.is_constant_within("participant", values):
+                yield (
+                    f"The covariate {name} varies within people, and the mixed model gives them "
+                    "no slopes of their own, so its test of that covariate can be too bold."
+                )
 
     def is_constant_within(self, factor: str, values: Floats) -> bool:
         codes = self.codes[factor]
@@ -79,18 +103,17 @@ class ModelFrame:
         taken: list[Ints] = []
         for term in [*terms, *["participant:item"] * with_items]:
             codes = crossing(*map(self.codes.__getitem__, term.split(":")))
-            repeated = np.bincount(codes)[codes] > 1
-            if repeated.mean() > 0.1 and not any(np.array_equal(codes, seen) for seen in taken):
+            groups = codes.any() and (np.bincount(codes)[codes] > 1).mean() > _FEWEST_GROUPED
+            if groups and not any(np.array_equal(codes, seen) for seen in taken):
                 taken.append(codes)
                 yield term, codes
 
 
-def _problem(cell: Cell, y: Floats, strata: Ints, yes_or_no: bool) -> str | None:
+def _problem(cell: Cell, y: Floats, yes_or_no: bool) -> str | None:
     if not len(y):
         return f"No answer under {cell} has every covariate."
-    if yes_or_no and any(not np.ptp(y[strata == stratum]) for stratum in np.unique(strata)):
-        where = " in one of the strata" * bool(np.ptp(strata))
-        return f"Every answer under {cell} scores the same{where}, so its log-odds are infinite."
+    if yes_or_no and not np.ptp(y):
+        return f"Every answer under {cell} scores the same, so its log-odds are infinite."
     return None
 
 

@@ -8,6 +8,8 @@ from protostudy.errors import UserError, suggest
 from protostudy.helpers.variants import discover
 
 TESTS = {name: kind() for name, kind in discover(__name__, SignificanceTest).items()}  # type: ignore[type-abstract]
+STAND_IN = next(iter(TESTS))
+"""Judges what the plan's own test cannot."""
 
 
 def find_test(name: str) -> SignificanceTest:

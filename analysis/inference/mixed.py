@@ -50,14 +50,13 @@ class _Model(Fit):
         frame = self._frame
         if not (frame.cells and self.cells.modelled):
             return None
-        notes = [f"{frame.incomplete:,} answers lack a covariate, and are left out."]
         model = MixedModel(
             family="logistic" if self._logistic else "linear",
             stratified=frame.stratified,
             covariates=tuple(frame.covariates),
             random=tuple(frame.random),
             responses=len(frame.y),
-            notes=(*notes * bool(frame.incomplete), *frame.left_out.values()),
+            notes=tuple(frame.notes()),
         )
         if isinstance(found := self._attempt, NotEstimableError):
             return model.model_copy(update={"reason": str(found)})
@@ -162,6 +161,8 @@ class Mixed(SignificanceTest):
         plan: Plan,
         rng: np.random.Generator,
     ) -> Floats:
+        """One fit for each run, which only the calibration can afford."""
+
         def p(fit: Fit, rows: Sequence[Weights]) -> float:
             try:
                 test = fit.joint_test(rows) if len(rows) > 1 else fit.test(rows[0], None, 0.05)
@@ -181,15 +182,20 @@ class Mixed(SignificanceTest):
         return np.transpose([study(run) for run in range(runs)])
 
     def describe(self, plan: Plan, *, stratified: bool) -> str:
-        strata = ", fixed effects for the strata under each condition" * stratified
-        adjusted = f", centred covariates ({listed(plan.covariates)})" * bool(plan.covariates)
+        fixed = ["conditions", *["strata within them"] * stratified]
+        fixed += [f"centred covariates ({', '.join(plan.covariates)})"] * bool(plan.covariates)
         return (
-            "a mixed model, logistic for yes-or-no outcomes and otherwise linear, with random "
-            "intercepts for participants and items and, where answers repeat within them, for each "
-            f"under each condition{strata}{adjusted}; it is fitted by maximum likelihood in "
-            "GPBoost (Sigrist, 2022), and its Wald tests take the crossed test’s degrees of "
-            "freedom and Protostudy’s own widening for small samples"
+            "a mixed model (logistic for yes-or-no outcomes, and otherwise linear) with fixed "
+            f"effects for {listed(fixed)}, and random intercepts for participants, items, items by "
+            "condition and, within subjects, participants by condition; it is fitted by maximum "
+            "likelihood in GPBoost (Sigrist, 2022), and its Wald tests take the crossed test’s "
+            "degrees of freedom and Protostudy’s own widening for small samples"
         )
+
+    def caveat(self, layout: Layout) -> str | None:
+        if layout.shares_items or len(np.unique(layout.participant)) <= layout.condition.max() + 1:
+            return None
+        return "the mixed model had no terms for items, since no two participants shared one"
 
     def doubt(self, factors: int) -> str | None:
         if factors < 2:

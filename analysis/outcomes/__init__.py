@@ -1,11 +1,12 @@
 """What is measured: one file for each family of outcomes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
 from analysis.outcomes.base import Answers, Outcome, OutcomeFamily, TableName
+from analysis.results import OutcomeResult
 from protostudy.helpers.variants import discover
 from protostudy.tasks.base import TaskKind
 
@@ -32,3 +33,15 @@ def score(rows: pd.DataFrame, kind: TaskKind, table: TableName = "answers") -> p
     answers, outcomes = Answers(rows, kind), outcomes_of(list(rows.columns), table)
     scores = {name: each.score(answers) for name, each in outcomes.items() if each.suits(kind)}
     return pd.DataFrame(scores, dtype=float).dropna(axis="columns", how="all")
+
+
+def is_minor(name: str, result: OutcomeResult) -> bool:
+    return name in OUTCOMES and OUTCOMES[name].minor and not result.questions
+
+
+def is_idle(name: str, results: Mapping[str, OutcomeResult]) -> bool:
+    """Whether it says nothing, since what it is about never happened."""
+    needed = OUTCOMES[name].only_with if name in OUTCOMES else None
+    if needed is None or results[name].questions:
+        return False
+    return not (needed in results and any(e.mean for e in results[needed].conditions.values()))

@@ -28,6 +28,7 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
             lambda a: share(a.right, a.answered),
             suits=lambda kind: main(kind) and not kind.has_groups,
             minor=True,
+            only_with="unsure",
         ),
         Outcome(
             f"{name}_model_right",

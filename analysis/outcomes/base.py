@@ -132,6 +132,8 @@ class Outcome:
     """Whether a condition of a task that it suits collects it, so a contrast can be planned."""
     minor: bool = False
     """The report folds it away, unless the plan names it."""
+    only_with: str | None = None
+    """The report leaves it out where this outcome is zero throughout."""
     note: Callable[[Answers], str] | None = None
     """What a reader must know of how these rows were scored."""
 

@@ -24,5 +24,6 @@ class Engagement(OutcomeFamily):
             lambda a: a.rows["clicks"],
             "amount",
             asked=Trials.have_links,
+            only_with="clicks",
         ),
     )

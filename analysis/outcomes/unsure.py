@@ -17,6 +17,7 @@ class Unsure(OutcomeFamily):
             "The answer is “no idea”.",
             lambda a: ~a.answered,
             asked=lambda trials: trials.answer.offers_unsure,
+            only_with="unsure",
         ),
         Outcome(
             "unsure_model_right",
@@ -26,6 +27,7 @@ class Unsure(OutcomeFamily):
             suits=_about_the_model,
             asked=lambda trials: trials.answer.offers_unsure and trials.have_model_right(),
             minor=True,
+            only_with="unsure",
         ),
         Outcome(
             "unsure_model_wrong",
@@ -35,5 +37,6 @@ class Unsure(OutcomeFamily):
             suits=_about_the_model,
             asked=lambda trials: trials.answer.offers_unsure and trials.have_model_wrong(),
             minor=True,
+            only_with="unsure",
         ),
     )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from protostudy.design.factors import levels as factor_levels
 from protostudy.errors import UserError
 
 MOST_LEVELS = 24
@@ -17,18 +18,22 @@ def cross(
 ) -> tuple["pd.Series[str]", Factors]:
     """One task's conditions, split by each factor that varies within them, and their levels."""
     _check(levels := levels.loc[:, (levels != "").any()], file)
-    varying = [f for f in levels if (levels[f].groupby(conditions).nunique() > 1).any()]
-    if varying and len(varying) == levels.shape[1] and conditions.nunique() > 1:
-        levels = levels.assign(condition=conditions)[["condition", *varying]]
-    for factor in varying:
+    splitting = [f for f in levels if (levels[f].groupby(conditions).nunique() > 1).any()]
+    if splitting and len(splitting) == levels.shape[1] and conditions.nunique() > 1:
+        levels = levels.assign(condition=conditions)[["condition", *splitting]]
+    for factor in splitting:
         conditions = conditions.str.cat(levels[factor], " / ").str.removeprefix(" / ")
         conditions = conditions.str.removesuffix(" / ")
-    real = [factor for factor in levels if levels[factor][levels[factor] != ""].nunique() > 1]
-    cells = levels[real].groupby(conditions, sort=False).first()
-    return conditions, {
-        str(name): {str(factor): level for factor, level in cell.items() if level}
-        for name, cell in cells.iterrows()
-    }
+    conditions = conditions.mask((conditions == "") & (len(splitting) > 0), "control")
+    cells = levels.groupby(conditions, sort=False).first()
+    rows = (dict(zip(cells.columns, row, strict=True)) for row in cells.to_numpy())
+    return conditions, varying(dict(zip(cells.index, rows, strict=True)))
+
+
+def varying(cells: Factors) -> Factors:
+    """Without the factors that have a single level."""
+    real = [factor for factor, own in factor_levels(cells).items() if len({*own} - {""}) > 1]
+    return {name: {f: cell[f] for f in real if cell.get(f)} for name, cell in cells.items()}
 
 
 def _check(levels: pd.DataFrame, file: Path) -> None:

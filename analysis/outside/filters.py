@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from protostudy.errors import UserError, suggest
@@ -48,14 +49,23 @@ class Filter:
 
 
 def passing(table: pd.DataFrame, filters: Sequence[Filter], file: Path) -> "pd.Series[bool]":
-    """All must hold, but of several `=` on one column, any one will do."""
-    alternatives: dict[str | Filter, pd.Series[bool]] = {}
-    for each in filters:
-        key = each.column if each.sign == "=" else each
-        alternatives[key] = each.holds(table, file) | alternatives.get(key, False)
-    kept = pd.DataFrame(dict(enumerate(alternatives.values())), table.index).all(axis="columns")
+    kept = pd.Series(True, table.index)
+    for alternatives in _grouped(filters):
+        kept &= np.any([each.holds(table, file) for each in alternatives], axis=0)
     if filters and not kept.any():
         raise UserError(
             "No row passes every filter.", file=file, place="--where", remedy="Drop one."
         )
     return kept
+
+
+def describe(filters: Sequence[Filter]) -> str:
+    return ", and ".join(" or ".join(map(str, each)) for each in _grouped(filters))
+
+
+def _grouped(filters: Sequence[Filter]) -> list[list[Filter]]:
+    """All must hold, but of several `=` on one column, any one will do."""
+    groups: dict[str | Filter, list[Filter]] = {}
+    for each in filters:
+        groups.setdefault(each.column if each.sign == "=" else each, []).append(each)
+    return list(groups.values())

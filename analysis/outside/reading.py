@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.outside.factors import Factors, cross
-from analysis.outside.filters import passing
+from analysis.outside.filters import describe, passing
 from analysis.outside.roles import Roles, bare
 from analysis.responses import LABELLED, LATER_NUMBERS, NO, OPTIONAL, REQUIRED, YES
 from protostudy.errors import UserError, suggest
@@ -57,12 +57,12 @@ def read_answers(file: Path, options: TableOptions, roles: Roles, any_label: boo
     kept = passing(named, roles.filters, file)
     table = OutsideTable(rows[kept].copy(), named[kept].copy(), marked)
     if roles.where:
-        where = listed(list(map(str, roles.filters)))
+        where = describe(roles.filters)
         table.selection = f"Only rows with {where} were analysed: {kept.sum():,} of {len(kept):,}."
         table.doubts.append(table.selection)
-    # Here "None" may be a level, as it may be a condition.
     levels = pd.DataFrame({name: table.rows[c] for name, c in factors.items()}, table.rows.index)
     blank_missing(table.rows, [c for c in OPTIONAL if c not in LABELLED], file, options)
+    blank_missing(levels, factors, file, options)
     blank_missing(table.named, roles.covariates, file, options)
     if marked:
         _from_marks(table, file, options)
@@ -147,15 +147,19 @@ def _fits(rows: pd.DataFrame, column: str, file: Path) -> bool:
 
 
 def _recognise_amounts(table: OutsideTable, file: Path) -> None:
-    """Numbers that are often no item's truth are estimates. A rare one is a slip in a label."""
+    """Numbers that are often neither truth nor prediction are estimates. A rare one is a slip."""
     rows = table.rows
     if "kind" in rows:
         return
     try:
-        truths, responses = (read_numbers(rows, column, file) for column in ("truth", "response"))
+        columns = filter(rows.__contains__, ("response", "truth", "model_prediction"))
+        responses, *labels = (read_numbers(rows, column, file) for column in columns)
     except UserError:
         return
-    if responses.dropna().isin(truths).mean() < _MOSTLY_LABELS and responses.nunique() > 3:
+    if (
+        responses.dropna().isin(pd.concat(labels)).mean() < _MOSTLY_LABELS
+        and responses.nunique() > 3
+    ):
         rows["kind"] = kind = next(name for name, kind in TASK_KINDS.items() if kind.numeric)
         table.doubts += [
             f"The answers are numbers, so they are scored by absolute error, as with "

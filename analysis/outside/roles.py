@@ -23,6 +23,8 @@ class Roles:
         if self.kind is not None and self.kind not in TASK_KINDS:
             cause = f"There is no kind of task {self.kind!r}."
             raise UserError(cause, place="--kind", remedy=suggest(self.kind, TASK_KINDS))
+        for both in {*map(bare, self.factors)} & {*map(bare, self.covariates)}:
+            raise UserError(f"{both!r} is both a factor and a covariate.", remedy="Give it once.")
 
     @property
     def filters(self) -> list[Filter]:
@@ -44,9 +46,9 @@ class Roles:
         return list(dict.fromkeys(named))
 
 
-NO_ROLES = Roles()
-
-
 def bare(column: str) -> str:
     """An export's `factor:timing` and `meta:length` also go by their last parts."""
     return column.removeprefix("factor:").removeprefix("meta:")
+
+
+NO_ROLES = Roles()

@@ -162,6 +162,14 @@ def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterato
         f"The cost is {design.reward} for {design.items.per_participant} items, in proportion for "
         f"other counts, plus any bonus, with {fee}. It leaves out pay for excluded participants."
     )
+    for task in design.tasks:
+        asked = plan.about_task(task)
+        main = (None, task.variant.main_outcome)
+        if asked and all(isinstance(each, Gain) or each.outcome not in main for each in asked):
+            yield (
+                f"None of the questions planned for {task.name} can be simulated. The sizes below "
+                f"are for unplanned contrasts in {task.variant.main_outcome}."
+            )
     simulated = {None, *(task.variant.main_outcome for task in design.tasks)}
     if any(
         isinstance(each, Gain)
@@ -200,7 +208,8 @@ def refuse_idle_or_endless(
         raise UserError(
             "No contrast is assumed to have a difference, so there is nothing to find.",
             file=folder.study_file,
-            remedy="Give two conditions that are compared different --accuracy values.",
+            remedy="With --accuracy or --effect, assume a difference that the plan tests in the "
+            "main outcome.",
         )
     largest = scenario.answers(people[-1:], counts[-1:]) // scenario.runs
     if largest > MAX_ANSWERS_IN_A_STUDY or scenario.answers(people, counts) > MAX_ANSWERS:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analysis.inference import TESTS
+from analysis.inference import STAND_IN, TESTS
 from analysis.report import wording
 from analysis.results import (
     Comparison,
@@ -29,7 +29,11 @@ def finding(result: OutcomeResult, tested: Tested, inference: Inference) -> Find
         what = f"test {wording.name(tested, result.scale)} in {label}"
         if isinstance(tested, Comparison):
             what = f"compare {label} under {tested.b} and {tested.a}"
-        return Finding(f"The {TESTS[inference.test].label} cannot {what}.", test.reason or "")
+        evidence = test.reason or ""
+        if tested.by(STAND_IN).p is not None:
+            other = finding(result, tested, inference.model_copy(update={"test": STAND_IN}))
+            evidence += f" The {TESTS[STAND_IN].label} gives this: {other.claim} {other.evidence}"
+        return Finding(f"The {TESTS[inference.test].label} cannot {what}.", evidence)
     found, sought = _phrases(result, tested, lower=(test.estimate or 0) < 0)
     evidence = _evidence(result, tested, inference)
     if inference.finds(tested):
@@ -89,7 +93,7 @@ def _phrases(result: OutcomeResult, tested: Tested, *, lower: bool) -> tuple[str
             )
         case EffectResult(name=covariate):
             return (
-                f"{label} was {more} with more of {covariate}",
+                f"{label} {'fell' if lower else 'rose'} with {covariate}",
                 f"that {label} goes with {covariate}",
             )
     raise TypeError(tested)
@@ -158,7 +162,7 @@ def _equivalence(tested: Tested, scale: Scale, inference: Inference) -> str:
 def _judge_of_equivalence(tested: Tested, inference: Inference) -> str:
     """A margin in points cannot be tested in log-odds, so the first test stands in there."""
     own = tested.by(inference.test)
-    return inference.test if own.equivalence or own.reason else next(iter(TESTS))
+    return inference.test if own.equivalence or own.reason else STAND_IN
 
 
 def _size(difference: float, scale: Scale) -> str:

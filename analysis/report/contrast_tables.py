@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from analysis.inference import TESTS
+from analysis.inference import STAND_IN, TESTS
 from analysis.inference.base import SignificanceTest
 from analysis.report import wording
 from analysis.report.table import Cell, Table
@@ -75,7 +75,7 @@ class Contrasts:
         inference = self.inference
         rows = [(result, each) for result, each in rows if any(t.equivalence for t in each.tests)]
         tests = [name for name in TESTS if any(each.by(name).equivalence for _, each in rows)]
-        judge = inference.test if inference.test in tests else next(iter(TESTS))
+        judge = inference.test if inference.test in tests else STAND_IN
 
         def results(test: Test, scale: Scale, decides: bool) -> list[Cell]:
             if not (found := test.equivalence):
@@ -186,7 +186,7 @@ def _amount(
 def _interval(interval: Interval, scale: Scale, *, in_log_odds: bool = False) -> Cell:
     if in_log_odds:
         return Cell(
-            "[{}, {}]".format(*(wording.number(e, "points") for e in interval)), None, interval
+            "[{}, {}]".format(*(wording.number(e, "amount") for e in interval)), None, interval
         )
     low, high = (wording.shown_difference(end, scale) for end in interval)
     return Cell(f"[{wording.number(low, scale)}, {wording.number(high, scale)}]", None, (low, high))

@@ -39,14 +39,14 @@ def exploratory(task: str, results: Results) -> list[Finding]:
     outcomes, kind = results.tasks[task], results.details[task].variant
     main, inference = outcomes[kind.main_outcome], results.inference
     unplanned = not any(result.questions for result in outcomes.values())
-    effects = [
-        e for e in main.effects.values() if not e.planned and (unplanned or inference.finds(e))
-    ]
+    tested = (e for e in main.effects.values() if e.levels or e.by(inference.test).p is not None)
+    effects = [e for e in tested if not e.planned and (unplanned or inference.finds(e))]
     shown = [finding(main, effect, inference) for effect in effects[: 2 * _MOST_EXPLORATORY]]
-    for name in filter(outcomes.__contains__, [kind.main_outcome, *kind.further_findings]):
-        shown += _largest(
-            outcomes[name], inference, at_least_one=unplanned or name != kind.main_outcome
-        )
+    # With two conditions, their one factor's effect is their contrast.
+    if len(main.conditions) > 2 or not any(effect.levels for effect in main.effects.values()):
+        shown += _largest(main, inference, at_least_one=unplanned)
+    for name in filter(outcomes.__contains__, kind.further_findings):
+        shown += _largest(outcomes[name], inference, at_least_one=True)
     return shown
 
 
@@ -118,7 +118,7 @@ def _largest(result: OutcomeResult, inference: Inference, *, at_least_one: bool)
     findings = [finding(result, contrast, inference) for contrast in shown]
     if findings and len(tested) > len(findings):
         rest = (
-            f" Of {len(tested)} unplanned contrasts, {len(found)} showed a difference."
+            f" Of {len(tested)} unplanned contrasts tested, {len(found)} showed a difference."
             if found
             else f" That is the largest of {len(tested)} unplanned contrasts."
         )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from analysis import cautions
 from analysis.dataset import Dataset, TaskOutline
 from analysis.inference import TESTS, caveats
 from analysis.results import Results, TaskDetails
@@ -133,8 +134,10 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     each_condition = [
         f"{n} ({shown.get(n, '')}n = {e.participants})" for n, e in conditions.items()
     ]
-    how = f"Conditions varied {described.assignment if described else f'{details.design} subjects'}"
+    how = f"Conditions varied {described.assignment if described else _assignment(details)}"
     yield f"{how if len(conditions) > 1 else 'There was one condition'}: {listed(each_condition)}."
+    if details.phases and not described:
+        yield f"The phases were {', then '.join(f'“{name}”' for name in details.phases)}."
     if described:
         if described.extras:
             yield f"The task had {listed(described.extras)}."
@@ -153,6 +156,11 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         yield f"Cronbach’s α was {listed(alphas)}."
     if timed := (answers["clock"] == "server").mean():
         yield f"The server’s clock stood in for the browser’s in {timed:.0%} of the times."
+
+
+def _assignment(details: TaskDetails) -> str:
+    mixed = details.design == "mixed"
+    return "partly between and partly within subjects" if mixed else f"{details.design} subjects"
 
 
 def _strata(details: TaskDetails, dataset: Dataset) -> Iterator[str]:
@@ -176,6 +184,8 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
     yield f"Conditions were compared by {first}."
     yield from (f"They were also compared by {other}." for other in others)
     yield from caveats(dataset.answers)
+    for task, own in results.tasks.items() if TESTS[inference.test].fits_a_model else ():
+        yield from cautions.about_the_models(task, own)
     yield (
         f"Conclusions rest on the {TESTS[inference.test].label}, two-sided at "
         f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."
@@ -183,17 +193,21 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
     if planned := sum(len(result.questions) for result in outcomes):
         named = counted(planned, "comparison")
         yield f"The analysis singled out {named}; any others were corrected separately."
-    else:
+    elif any(result.contrasts for result in outcomes):
         yield "No contrast was planned, so every pair of conditions was compared."
     if any(effect.levels for result in outcomes for effect in result.effects.values()):
         yield (
             "Main effects and interactions were weighted sums of the conditions’ means, as with "
-            "two levels coded ±½, and a factor with more levels was tested jointly."
+            "two levels coded ±½, and a factor with more levels was tested jointly. Unplanned "
+            "ones were corrected apart from the contrasts."
         )
     if any(result.gains for result in outcomes):
         yield "Gains were differences between phases, with each phase of each condition as a cell."
     if any(details.scales for details in results.details.values()):
-        yield "A scale has no items to sample, so its crossed test was a Welch or a paired test."
+        yield (
+            "A scale has no items to sample, so its crossed test is a Welch or a paired test and, "
+            "between subjects, its model is an ordinary regression."
+        )
     if any(t.equivalence for result in outcomes for c in result.planned for t in c.tests):
         yield "Equivalence was tested by two one-sided tests."
     if any(result.scale == "log" for result in outcomes):

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from rich.cells import cell_len
 
 from analysis.report.table import Cell, Table
+from protostudy.helpers.text import in_reading_order
 
 _PAGE, _PADDING = 100, 1.6
 """In digits of a wide font. In the widest, the browser shrinks a full page by a few per cent."""
@@ -41,7 +42,9 @@ def panels(table: Table, first_width: int = 0) -> list[Table]:
 
 def breakable(text: str) -> Markup:
     """A word too long for any column may break, after an underscore or the like if it has one."""
-    return Markup("").join(Markup("<wbr>").join(_pieces(word)) for word in re.split(r"(\s+)", text))
+    return Markup("").join(
+        Markup("<wbr>").join(_pieces(word)) for word in re.split(r"(\s+)", in_reading_order(text))
+    )
 
 
 def _pieces(word: str) -> list[str]:

@@ -87,8 +87,8 @@ def _with_weights(
         match tested:
             case Comparison(a=a, b=b):
                 yield tested, [contrast(Cell(a), Cell(b))]
-            case GainResult(before=before, after=after, under=under, against=against):
-                yield tested, [gain(before, after, [under] if under else task.conditions, against)]
+            case GainResult():
+                yield tested, [gain(tested, task.conditions)]
             case EffectResult(name=name, levels=levels, parts=parts):
                 sums = list(factorial[name].sums.values()) if levels else []
                 yield tested, sums

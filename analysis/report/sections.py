@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from analysis.dataset import TaskOutline
-from analysis.inference import TESTS
-from analysis.outcomes import OUTCOMES
+from analysis.inference import STAND_IN, TESTS
+from analysis.outcomes import is_idle, is_minor
 from analysis.report import summary_tables
 from analysis.report.contrast_tables import Contrasts, Row
 from analysis.report.plots import TaskPlots
 from analysis.report.table import Table
-from analysis.results import Comparison, EffectResult, OutcomeResult, Results
+from analysis.results import Comparison, EffectResult, Results
 
 
 class TaskSection:
@@ -20,20 +20,11 @@ class TaskSection:
         self.details, self._inference = results.details[task.name], results.inference
         self._everyone = results.nobody_excluded[task.name]
         outcomes = results.tasks[task.name]
-        idle = [n for n in outcomes if n in OUTCOMES and ("unsure" in n or "answered" in n)]
-        idle = [] if "unsure" in outcomes and _occurs(outcomes["unsure"]) else idle
-        idle += ["clicks"] * (
-            "clicks" in outcomes and not (task.design or _occurs(outcomes["clicks"]))
-        )
-        self.outcomes = {n: o for n, o in outcomes.items() if n not in idle or o.questions}
+        self.outcomes = {name: r for name, r in outcomes.items() if not is_idle(name, outcomes)}
         self._main = outcomes[task.variant.main_outcome]
         self._others = [result for result in self.outcomes.values() if result is not self._main]
         self._has_a_plan = any(result.questions for result in outcomes.values())
-        self._minor = {
-            name: result
-            for name, result in self.outcomes.items()
-            if name in OUTCOMES and OUTCOMES[name].minor and not result.questions
-        }
+        self._minor = {name: r for name, r in self.outcomes.items() if is_minor(name, r)}
         self.plots = TaskPlots(self.outcomes, self.details, self._inference, prefix)
         self._contrasts = Contrasts(prefix, self._inference)
 
@@ -122,7 +113,7 @@ class TaskSection:
     def _team_table(self) -> Table:
         inference = self._inference
         if TESTS[inference.test].fits_a_model:
-            inference = inference.model_copy(update={"test": next(iter(TESTS))})
+            inference = inference.model_copy(update={"test": STAND_IN})
         return Contrasts(self.prefix, inference, modelled=False).table(
             "advice",
             "People with advice, against people alone and the model alone",
@@ -146,10 +137,6 @@ class TaskSection:
             if (contrast.a in alone) != (contrast.b in alone)
         ]
         return [*against_people, *self.details.against_first, *self.details.against_model]
-
-
-def _occurs(result: OutcomeResult) -> bool:
-    return any(estimate.mean for estimate in result.conditions.values())
 
 
 def _rows(rows: Iterable[Row]) -> list[Row]:

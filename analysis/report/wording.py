@@ -49,7 +49,7 @@ def name(tested: Tested, scale: Scale = "share") -> str:
                 for factor, own in levels.items()
             )
         case EffectResult(name=covariate):
-            return f"{covariate} (covariate, per unit)"
+            return f"{covariate} (covariate)"
     raise TypeError(tested)
 
 
@@ -94,4 +94,5 @@ def p_equals(p: float) -> str:
 
 
 def log_odds(value: float, *, signed: bool = False) -> str:
-    return f"{value:{'+' if signed else ''}z.3f}".replace("-", "−")
+    digits = min(9, 1 - floor(log10(abs(value)))) if 0 < abs(value) < 0.001 else 3
+    return f"{value:{'+' if signed else ''}z.{digits}f}".replace("-", "−")

@@ -26,7 +26,9 @@ def conditions_named(design: Design, cells: str, flag: str) -> list[str]:
     for part in wanted:
         if part not in known:
             cause = f"The study has no {'level' if ':' in part else 'condition'} {part!r}."
-            raise UserError(cause, place=flag, remedy=suggest(part, known))
+            levels = [name for name in known if name.startswith(f"{part}:")]
+            remedy = f"Name a level, as in {levels[-1]}." if levels else suggest(part, known)
+            raise UserError(cause, place=flag, remedy=remedy)
     if not (found := [name for name in design.conditions if all(name in known[p] for p in wanted)]):
         cause = f"No condition is all of {cells!r}."
         raise UserError(cause, place=flag, remedy="Name one level of each factor.")

@@ -17,6 +17,11 @@ def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def in_reading_order(text: str) -> str:
+    """Keep b − a from showing as a − b where both are written from right to left."""
+    return re.sub(r"(?<=[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc])(?=\)? [−/×÷(])", "\u200e", text)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -13,6 +13,18 @@ from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
 from protostudy.formats.codebook import codebook
 
+_QUANTITIES = (
+    "position",
+    "model_confidence",
+    "first_confidence",
+    "confidence",
+    "first_seconds",
+    "seconds",
+    "opened",
+    "clicks",
+)
+"""The columns of every `responses.csv` that can be covariates."""
+
 
 def outcome_names(design: Design, condition: str, sample: Sample | None) -> list[str]:
     """The outcomes that a condition collects or, with no sample, all that suit its task."""
@@ -32,6 +44,8 @@ def unanswerable(design: Design, sample: Sample | None, file: Path) -> Iterator[
 
     plan, outcomes = design.analysis, outcomes_of(_own_columns(design))
     rated = outcomes_of(_own_columns(design), "ratings")
+    asked_once = [f"scale:{scale.name}" for scale in design.scales if scale.when != "condition"]
+    once = outcomes_of(asked_once).keys() - outcomes_of(()).keys()
     for place, question in plan.questions.items():
         tasks = [task for task in design.tasks if question in plan.about_task(task)]
         compared = [name for task in tasks for name in _compared(question, task)]
@@ -47,16 +61,23 @@ def unanswerable(design: Design, sample: Sample | None, file: Path) -> Iterator[
                 if question.outcome in outcomes
                 else suggest(question.outcome, shared),
             )
+        elif question.outcome in once and any(_is_within_people(question, task) for task in tasks):
+            cause = f"{question.outcome!r} is asked once, so it cannot differ within a person."
+            remedy = 'Ask it with `when = "condition"`, or plan a comparison between people.'
+            yield UserError(cause, file=file, place=f"{place}.outcome", remedy=remedy)
         elif isinstance(question, Gain) and question.outcome in rated:
             cause = f"{question.outcome!r} is not asked in each phase, so it has no gain."
             yield UserError(cause, file=file, place=f"{place}.outcome", remedy="Plan a contrast.")
     if sample:
-        columns = list(codebook(design, sample)["responses"])
+        own = (
+            c for c in codebook(design, sample)["responses"] if c.startswith(("meta:", "question:"))
+        )
+        columns = [*_QUANTITIES, *own]
         asked = [each.name for each in design.questions if each.kind != "text"]
         names = [*(scale.name for scale in design.scales), *asked, *columns]
         for name in plan.covariates:
             if name not in names and f"meta:{name}" not in names:
-                cause = f"The study has no scale, question or column {name!r}."
+                cause = f"The study has no scale, question or column {name!r} to adjust for."
                 place = "analysis.covariates"
                 yield UserError(cause, file=file, place=place, remedy=suggest(name, names))
 
@@ -85,6 +106,12 @@ def _own_columns(design: Design) -> list[str]:
     questions = [each for task in design.tasks for each in task.questions]
     numeric = [each.column for each in questions if each.kind in ("scale", "number")]
     return [*numeric, *(f"scale:{scale.name}" for scale in design.scales)]
+
+
+def _is_within_people(question: Planned, task: Task) -> bool:
+    if isinstance(question, Effect):
+        return not {*question.factors}.isdisjoint(task.within)
+    return any({*_compared(question, task)} <= {*met} for met in task.met_together)
 
 
 def _compared(question: Planned, task: Task) -> list[str]:

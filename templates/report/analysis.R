@@ -16,39 +16,42 @@ if (length(script)) setwd(dirname(gsub("~+~", " ", script, fixed = TRUE)))
 wanted <- commandArgs(trailingOnly = TRUE)
 compared <- NULL
 
-read_scores <- function(file, outcome, logistic) {
+read_scores <- function(file, outcome, logistic, stratified) {
   rows <- read.csv(file, check.names = FALSE, colClasses = "character", na.strings = NULL, encoding = "UTF-8")
   covariates <- setdiff(grep("^covariate:", names(rows), value = TRUE), paste0("covariate:", outcome))
   rows$y <- rows[[paste0("outcome:", outcome)]]
   numbers <- c("y", "cell", covariates)
   rows[numbers] <- lapply(rows[numbers], as.numeric)
   rows <- rows[complete.cases(rows[numbers]), ]
+  if (!stratified) rows$stratum <- ""
   for (name in c("participant", "item", "condition", "phase", "stratum")) {
     rows[[name]] <- factor(match(rows[[name]], unique(rows[[name]])))
   }
-  # A cell in which one stratum's answers all score the same has infinite log-odds.
-  varies <- ave(rows$y, rows$cell, rows$stratum, FUN = function(y) length(unique(y)) > 1)
-  droplevels(rows[!(logistic & rows$cell %in% rows$cell[!varies]), ])
+  # A cell whose answers all score the same has infinite log-odds.
+  varies <- ave(rows$y, rows$cell, FUN = function(y) length(unique(y)) > 1)
+  droplevels(rows[varies | !logistic, ])
 }
 
-# A cell is a condition, or a condition in a phase. It has a fixed effect for each stratum, and
-# its mean weights those by the strata's sizes.
-refit <- function(task, outcome, file, family, random, covariates) {
+# A cell is a condition, or a condition in a phase. If `stratified`, it has a fixed effect for
+# each stratum, and its mean weights those by the strata's sizes.
+refit <- function(task, outcome, file, family, stratified, random, covariates) {
   if (length(wanted) && !outcome %in% wanted) return(NULL)
-  rows <- read_scores(file, outcome, family == "logistic")
+  rows <- read_scores(file, outcome, family == "logistic", stratified)
   rows$group <- interaction(rows$cell, rows$stratum, drop = TRUE)
   slopes <- sprintf("x%d", seq_along(covariates))
   units <- vapply(covariates, function(name) sd(rows[[paste0("covariate:", name)]]), 1)
   for (n in seq_along(slopes)) rows[[slopes[n]]] <- c(scale(rows[[paste0("covariate:", covariates[n])]]))
   fixed <- if (nlevels(rows$group) > 1) "0 + group" else "1"
   formula <- reformulate(c(fixed, slopes, sprintf("(1 | %s)", random)), "y")
-  model <- if (!length(random)) {
+  model <- try(if (!length(random)) {
     lm(formula, rows)
   } else if (family == "logistic") {
-    glmer(formula, rows, binomial, glmerControl("bobyqa", optCtrl = list(maxfun = 1e5)))
+    # At the usual tolPwrss, the likelihood is rough enough to move an estimate by about 1%.
+    glmer(formula, rows, binomial, glmerControl("bobyqa", tolPwrss = 1e-12, optCtrl = list(maxfun = 1e5)))
   } else {
     lmer(formula, rows, REML = FALSE, control = lmerControl("bobyqa"))
-  }
+  })
+  if (inherits(model, "try-error")) return(NULL)
   groups <- rows[match(levels(rows$group), rows$group), ]
   sizes <- c(table(rows$stratum)[groups$stratum])
   list(
@@ -83,7 +86,7 @@ test <- function(fit, name, weights = NULL, covariate = NULL, df, widening, repo
 
 # Cells: {{ each.cells | map("string") | map("r") | join(", ") }}
 fit <- refit({{ each.task | r }}, {{ each.outcome | r }}, {{ each.file | r }}, {{ each.model.family | r }},
-  random = {{ strings(each.model.random) }}, covariates = {{ strings(each.model.covariates) }})
+  stratified = {{ each.model.stratified | string | upper }}, random = {{ strings(each.model.random) }}, covariates = {{ strings(each.model.covariates) }})
 {% for test in each.tests %}
 test(fit, {{ test.name | replace("−", "-") | replace("×", "x") | r }},
   {% if test.covariate %}covariate = {{ test.covariate | r }}{% else %}rbind({% for row in test.weights %}c({% for weight in row %}{{ number(weight) }}{{ ", " if not loop.last }}{% endfor %}){{ ", " if not loop.last }}{% endfor %}){% endif %}, df = {{ number(test.reported.df) }}, widening = {{ number(test.reported.widening) }},
@@ -92,7 +95,7 @@ test(fit, {{ test.name | replace("−", "-") | replace("×", "x") | r }},
 {% endfor %}
 
 if (is.null(compared)) stop("The report has no mixed model of those outcomes.")
-options(width = 200)
+options(width = 1000)
 print(compared, digits = 3, row.names = FALSE, right = FALSE)
 # A spreadsheet would run a name that starts like a formula.
 compared[1:3] <- lapply(compared[1:3], sub, pattern = "^([=+@-])", replacement = "'\\1")

@@ -178,3 +178,9 @@ def test_a_running_study_and_a_misspelt_outcome_are_warned_of():
 )
 def test_when_arms_differ(counts, differ):
     assert arms_differ(counts) == differ
+
+
+def test_a_planned_covariate_that_this_version_lacks_is_left_out_with_a_warning():
+    results = results_of(export_of(design_of(SIMULATION, analysis={"covariates": ["age"]})))
+    assert results.inference.covariates == ()
+    assert "There is no covariate 'age'. So it is left out" in results.warnings[-1]

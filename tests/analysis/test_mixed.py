@@ -76,7 +76,7 @@ def test_six_published_conditions_give_lme4_s_figures(real_data):
 
 
 def test_the_script_refits_strata_covariates_and_scales_whatever_their_names(tmp_path, refit):
-    table = factorial(people=8).replace({"peer": '=1+"\\', "long": "長い\n文", "short": "NA"})
+    table = factorial(people=8).replace({"peer": '=1+"\\', "long": "長い\n文", "short": "None"})
     table = table.assign(stratum=table["hard"]).rename(columns={"age": 'a"ge'})
     options = ["--factor=source", "--factor=style", '--covariate=a"ge', "--scale=trust=q1,q2,q3"]
     reported(table, tmp_path, *options)
@@ -124,6 +124,7 @@ def test_a_failed_fit_is_said_plainly_beside_the_other_tests(tmp_path, monkeypat
     assert effect["mixed"]["reason"] == "The mixed model did not converge."
     assert None not in (effect["crossed"]["p"], effect["bootstrap"]["p"])
     assert "The mixed model cannot test source (model − peer) in accuracy." in printed
+    assert "The crossed test gives this: The data do not show an effect of source" in printed
 
 
 def test_the_report_says_in_which_design_the_model_can_be_too_bold(tmp_path):
@@ -131,3 +132,14 @@ def test_the_report_says_in_which_design_the_model_can_be_too_bold(tmp_path):
         options = [f"--factor={name}" for name in factors]
         _, printed = reported(factorial(people=3), tmp_path, *options, "--test=mixed")
         assert ("finds false main effects more often" in printed) == doubted
+
+
+def test_a_stratum_without_a_mistake_and_a_lone_item_still_give_models(tmp_path, refit):
+    table = factorial(people=4).assign(stratum=lambda t: t["hard"], truth="a")
+    table.loc[(table["source"] == "model") & (table["hard"] == 0), "correct"] = 1
+    table["response"] = np.where(table.pop("correct"), "a", "b")
+    table["model_prediction"] = np.where(table["item"] == "i1", "b", "a")
+    found, printed = reported(table, tmp_path, "--factor=source", "--test=mixed", "--any-label")
+    assert "the mixed model leaves the strata out" in printed
+    assert found["tasks"]["main"]["accuracy"]["contrasts"][0]["mixed"]["estimate"] > 0.5
+    assert len(refit(tmp_path / "out", "accuracy", "over_reliance")) == 4

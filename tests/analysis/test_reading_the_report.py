@@ -17,6 +17,7 @@ from analysis.power.forecast import Scenario
 from analysis.power.simulation import Population
 from analysis.report.claims import finding
 from analysis.report.document import write_report
+from analysis.report.panels import breakable
 from analysis.results import Comparison
 from analysis.results import Test as Result
 from analysis.style import new_figure, save_figure, styled
@@ -141,3 +142,16 @@ def test_an_interval_that_disagrees_with_the_corrected_test_is_explained(tmp_pat
     assert said.claim.startswith("After correction for 5 tests, the data do not show a difference")
     assert "CI 2.7 to 27.3; adjusted p = 0.090" in said.evidence
     assert said.evidence.endswith("not corrected: by itself, this test has p = 0.018.")
+
+
+def test_a_contrast_of_arabic_names_shows_b_on_the_left(browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.set_content(f"<p>{breakable('نموذج − إنسان')}</p>")
+        left_of = """word => {
+            const text = document.querySelector("p").firstChild, range = new Range();
+            range.setStart(text, text.data.indexOf(word));
+            range.setEnd(text, text.data.indexOf(word) + word.length);
+            return range.getBoundingClientRect().left;
+        }"""
+        assert page.evaluate(left_of, "نموذج") < page.evaluate(left_of, "إنسان")

@@ -111,8 +111,11 @@ def test_a_covariate_may_be_text_incomplete_or_idle(read):
     )
     accuracy = results(read(table, covariates=["group", "age", "arm"])).tasks["main"]["accuracy"]
     model = accuracy.models["conditions"]
-    assert (model.covariates, model.responses) == (("group[older]", "age"), len(TABLE) - 12)
-    assert "already fix its values" in accuracy.effects["arm[True]"].mixed.reason
+    assert (model.covariates, model.responses) == (
+        ("group[younger − older]", "age"),
+        len(TABLE) - 12,
+    )
+    assert "already fix its values" in accuracy.effects["arm[True − False]"].mixed.reason
 
 
 def test_numbers_that_are_seldom_a_truth_are_estimates(read):
@@ -159,6 +162,7 @@ def test_a_plan_cannot_name_a_column_that_was_not_read(read):
         ("--factor style --effect stile", "Did you mean 'style'?"),
         ("--factor style --effect style --outcome agrement", "Did you mean 'agreement'?"),
         ("--factor style --outcome agreement", "--outcome cannot be used"),
+        ("--factor hard --covariate hard", "both a factor and a covariate"),
         ("--factor style --kind guessing", "no kind of task 'guessing'"),
         ("--factor style --scale source", "is not a plain number"),
         ("--factor style --column correct=age", "is neither right nor wrong"),
@@ -175,3 +179,33 @@ def test_mistakes_are_explained(tmp_path, options, message):
 def test_a_study_s_rows_are_never_filtered(tmp_path):
     write_export(export_of(design_of(DECISION, per_condition=2)), tmp_path)
     assert "responses.csv" in command("report", tmp_path, "--where", "position>2", fails=True)
+
+
+def test_numbered_classes_stay_labels_when_people_follow_a_wrong_model(read):
+    truth = TABLE["item"].str[1:].astype(int) * 10
+    table = TABLE.drop(columns="correct").assign(
+        truth=truth, model_prediction=truth + TABLE["hard"]
+    )
+    assert read(table.assign(response=table["model_prediction"])).tasks[0].kind == "decision"
+
+
+def test_a_scale_belongs_to_its_task(read):
+    both = pd.concat([TABLE.assign(task="one", q1=1), TABLE.assign(task="two", q1=5)])
+    found = results(read(both, factors=["source"], scales=["q1"]))
+    assert [found.tasks[task]["q1"].conditions["peer"].mean for task in ("one", "two")] == [1, 5]
+    assert [details.scales["q1"].mean for details in found.details.values()] == [1, 5]
+
+
+def test_rows_with_no_level_are_a_control_and_other_modes_give_no_levels(read):
+    table = TABLE.replace({"style": {"plain": ""}}).assign(mode="live")
+    assert read(table, factors=["style"]).tasks[0].factors["control"] == {}
+    table = TABLE.assign(mode=np.where(TABLE["source"] == "peer", "pilot", "live"))
+    assert list(results(read(table)).tasks["main"]["accuracy"].effects) == ["style"]
+
+
+def test_phases_are_never_ordered_by_positions_that_start_again(read):
+    number = TABLE["item"].str[1:].astype(int)
+    table = TABLE.assign(position=number, phase="pre")
+    with pytest.raises(UserError, match="nothing says which phase came last"):
+        read(pd.concat([table, table[number < 4].assign(phase="post")]))
+    assert "are pooled" in read(table.assign(phase=number < 4)).warnings[0]

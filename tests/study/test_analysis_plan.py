@@ -32,7 +32,7 @@ def report(folder, people, *planted):
             'effects = [{ of = "sources", outcome = "clicks" }]',
             "'bare' collects no outcome 'clicks'",
         ),
-        ("kim2025", 'covariates = ["age"]', "no scale, question or column 'age'"),
+        ("kim2025", 'covariates = ["age"]', "no scale, question or column 'age' to adjust"),
         (
             "hase2020",
             'gains = [{ before = "learn", after = "post" }]',
@@ -120,3 +120,19 @@ def test_advice_that_is_not_shown_cannot_be_followed(app):
     study("bansal2021", "")
     options = ["--participants", 1, "--follow", "alone=0.5"]
     assert "no advice to follow under 'alone'" in command("simulate", "tried", *options, fails=True)
+
+
+def test_a_scale_asked_once_is_compared_only_between_people(app):
+    scale = '[[scales]]\nname = "trust"\noptions = ["no", "yes"]\nstatements = ["I trust it."]'
+    folder = study("kim2025", 'effects = [{ of = "sources", outcome = "trust" }]', scale)
+    mixed = folder.study_file.read_text("utf-8").replace(
+        '"within"', '"mixed"\nwithin = ["sources"]'
+    )
+    folder.study_file.write_text(mixed, "utf-8")
+    assert "cannot differ within a person" in command("freeze", "tried", fails=True)
+    folder.study_file.write_text(mixed.replace('of = "sources"', 'of = "rationale"'), "utf-8")
+    effect = report(folder, 12, "--shift", "trust:rationale:with=0.4")["tasks"]["questions"][
+        "trust"
+    ]["effects"]["rationale"]
+    assert effect["crossed"]["ci"][0] < effect["difference"] < effect["crossed"]["ci"][1]
+    assert effect["crossed"]["df"] <= 10

@@ -17,23 +17,29 @@ from tests.researcher import Researcher, set_password
 from tests.studies import key
 from tests.support import command
 
-# The options that plant an effect, the outcome in which a planned question should find it, and
-# how many participants that takes.
+# The options that plant an effect, its outcome, what the planned questions that find it are
+# about, and how many participants that takes.
 PLANTED = {
-    "lai2019": ("--effect prediction:shown=0.3", "accuracy", 24),
-    "bansal2021": ("--follow explained=0.9", "agreement", 12),
-    "zhang2020": ("--follow prediction=0.2 --follow confidence=0.8", "switch", 18),
-    "hase2020": ("--accuracy weights=1", "simulability", 48),
-    "hase2020-edits": ("--accuracy weights=1", "simulability", 48),
-    "taesiri2022": ("--accuracy knn_neighbours=0.98", "accuracy", 20),
-    "kim2022": ("--accuracy nearest=0.95", "accuracy", 12),
-    "bucinca2021": ("--shift trust:update=-1", "trust", 12),
+    "lai2019": ("--effect prediction:shown=0.3", "accuracy", "prediction", 24),
+    "bansal2021": ("--follow explained=0.9", "agreement", "explained", 12),
+    "zhang2020": (
+        "--follow prediction=0.1 --follow explained=0.1 --follow confidence=0.9",
+        "switch",
+        "confidence",
+        24,
+    ),
+    "hase2020": ("--accuracy weights=1", "simulability", "weights", 72),
+    "hase2020-edits": ("--accuracy weights=1", "simulability", "weights", 48),
+    "taesiri2022": ("--accuracy knn_neighbours=0.98", "accuracy", "knn_neighbours", 20),
+    "kim2022": ("--accuracy nearest=0.95", "accuracy", "nearest", 12),
+    "bucinca2021": ("--shift trust:update=-1", "trust", "update", 12),
     "poursabzi2021": (
         "--follow transparency:clear=0.7 --follow transparency:black_box=0.4",
         "weight_of_advice",
+        "transparency",
         12,
     ),
-    "kim2025": ("--follow rationale:with=0.6", "agreement", 20),
+    "kim2025": ("--follow rationale:with=0.6", "agreement", "rationale", 20),
 }
 
 
@@ -50,7 +56,7 @@ def test_it_runs_unedited_to_a_report_that_recovers_a_planted_effect(client, des
     command("freeze", "tried")
     command("ethics", "tried")
     snapshot = take_snapshot(folder)
-    options, outcome, people = PLANTED[design]
+    options, outcome, named, people = PLANTED[design]
     command("simulate", "tried", "--participants", people, *options.split())
     command("report", "tried", "--draws", 100)
 
@@ -69,7 +75,8 @@ def test_it_runs_unedited_to_a_report_that_recovers_a_planted_effect(client, des
     }
     reasons = [each["crossed"]["reason"] for own in planned.values() for each in own]
     assert reasons == [None] * len(plan.questions)
-    assert sum(each[plan.test]["p_adjusted"] < plan.alpha for each in planned[outcome]) == 1
+    found = [each for each in planned[outcome] if each[plan.test]["p_adjusted"] < plan.alpha]
+    assert found and all(named in map(each.get, ("a", "b", "name", "under")) for each in found)
     assert not results["preregistration"]["deviations"]
     export = load_export("tried")
     assert len(export.responses) == people * snapshot.settings.most_trials

@@ -1,0 +1,75 @@
+"""The warnings that stand beside a report's findings."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from analysis.dataset import Dataset
+from analysis.inference import find_test
+from analysis.outcomes import is_minor, outcomes_of
+from analysis.results import OutcomeResult, TaskDetails
+from protostudy.design.factors import levels
+from protostudy.errors import suggest
+from protostudy.helpers.text import listed
+
+_FEW_PARTICIPANTS = 7
+
+
+def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> Iterator[str]:
+    known = outcomes_of([*dataset.answers, *dataset.ratings])
+    for outcome in dict.fromkeys(each.outcome for each in dataset.plan.questions.values()):
+        if outcome and outcome not in known:
+            yield (
+                f"The plan names an outcome {outcome!r} that does not exist, so those tests "
+                f"are missing. {suggest(outcome, known)}"
+            )
+    test = find_test(dataset.plan.test)
+    if dataset.plan.covariates and not test.fits_a_model:
+        yield (
+            f"Conclusions rest on the {test.label}, which does not adjust for covariates. The "
+            "mixed model beside it does."
+        )
+    most_factors = max(len(levels(task.factors)) for task in dataset.tasks)
+    yield from filter(None, [test.doubt(most_factors)])
+    usable = dataset.answers[~dataset.answers["excluded"]]
+    people = usable.groupby(["task", "condition"])["participant"].nunique()
+    for task in dataset.tasks:
+        counts = [people.get((task.name, name), 0) for name in task.conditions]
+        if not any(counts):
+            yield f"Nobody has finished {task.name} with usable answers."
+        elif min(counts) < _FEW_PARTICIPANTS:
+            yield (
+                f"A condition of {task.name} has fewer than {_FEW_PARTICIPANTS} usable "
+                "participants, the fewest for which the tests’ error rates were measured."
+            )
+        if merged := details[task.name].merged_strata:
+            yield (
+                f"In {len(merged)} of the strata of {task.name}, nobody answered two items under "
+                "one condition. They were merged, which errs towards wider intervals."
+            )
+    if dataset.export and (others := dataset.export.manifest.other_versions):
+        each = ", ".join(f"{count:,} under version {name}" for name, count in others.items())
+        yield (
+            f"This report covers version {dataset.export.manifest.version} of the design only. "
+            f"Other participants are not in it: {each}. Use --version to report on them."
+        )
+
+
+def about_the_models(task: str, outcomes: Mapping[str, OutcomeResult]) -> Iterator[str]:
+    """On those of the planned outcomes or, with no plan, of all but the minor ones."""
+    planned = {name: result for name, result in outcomes.items() if result.questions}
+    shown = planned or {name: r for name, r in outcomes.items() if not is_minor(name, r)}
+    singular: dict[str, dict[str, None]] = defaultdict(dict)
+    notes: dict[str, dict[str, None]] = defaultdict(dict)
+    for name, result in shown.items():
+        for model in result.models.values():
+            for term in model.singular:
+                singular[term][name] = None
+            for note in model.notes:
+                notes[note][name] = None
+    if singular:
+        each = "; ".join(f"of {term} in {listed([*names])}" for term, names in singular.items())
+        yield (
+            f"Some mixed models of {task} are singular fits, with a variance of about zero: "
+            f"{each}. Their estimates are those of the model without that term."
+        )
+    yield from (f"{note[:-1]} ({task}: {', '.join(names)})." for note, names in notes.items())
