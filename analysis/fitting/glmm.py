@@ -58,12 +58,29 @@ def _logistic(y: Floats, x: Floats, groups: Sequence[Ints]) -> Estimates:
 def _linear(y: Floats, x: Floats, groups: Sequence[Ints]) -> Estimates:
     # The optimiser's tolerance suits scores of about unit size.
     centre, unit = y.mean(), y.std()
-    model = _maximised((y - centre) / unit, x, groups, "gaussian")
+    scores = (y - centre) / unit
+    start = _rough_variances(scores, x, groups)
+    # This is the same likelihood as "gaussian", whose gradient is quadratic in participants.
+    model = _maximised(
+        scores, x, groups, "gaussian_latent", init_aux_pars=start[:1], init_cov_pars=start[1:]
+    )
     coefficients = unit * model.get_coef(format_pandas=False)
     coefficients[0] += centre
-    residual, *variances = unit**2 * model.get_cov_pars(format_pandas=False)
+    (residual,) = unit**2 * model.get_aux_pars(format_pandas=False)
+    variances = unit**2 * model.get_cov_pars(format_pandas=False)
     covariance = np.linalg.inv(_information(x, groups, variances, np.full(len(y), 1 / residual)))
     return Estimates(coefficients, covariance.astype(float), np.sqrt(variances), residual**0.5)
+
+
+def _rough_variances(y: Floats, x: Floats, groups: Sequence[Ints]) -> Floats:
+    """The residual's and each term's, from means. Without them, large studies take many steps."""
+    left, spreads = y - x @ np.linalg.lstsq(x, y)[0], {}
+    for term, codes in sorted(enumerate(groups), key=lambda pair: pair[1].max()):
+        counts = np.bincount(codes)
+        means = np.bincount(codes, left) / counts
+        left, spreads[term] = left - means[codes], (means.var(), (1 / counts).mean())
+    terms = (spread - noise * left.var() for _, (spread, noise) in sorted(spreads.items()))
+    return np.maximum([left.var(), *terms], 0.01)
 
 
 def _least_squares(y: Floats, x: Floats) -> Estimates:
@@ -72,7 +89,9 @@ def _least_squares(y: Floats, x: Floats) -> Estimates:
     return Estimates(coefficients, residual * np.linalg.inv(x.T @ x), np.zeros(0), residual**0.5)
 
 
-def _maximised(y: Floats, x: Floats, groups: Sequence[Ints], likelihood: str) -> Any:
+def _maximised(
+    y: Floats, x: Floats, groups: Sequence[Ints], likelihood: str, **start: Floats
+) -> Any:
     import gpboost  # It takes a second to load, which `check` and `power` can do without.
 
     gpboost.register_logger(logging.getLogger("gpboost"))
@@ -81,7 +100,7 @@ def _maximised(y: Floats, x: Floats, groups: Sequence[Ints], likelihood: str) ->
     try:
         model = gpboost.GPModel(likelihood, np.transpose(groups), **options)
         # The tolerance is relative to a likelihood that grows with the answers.
-        model.fit(y, x, params=_OPTIMISER | {"delta_rel_conv": min(1e-7, 1e-3 / len(y))})
+        model.fit(y, x, params=_OPTIMISER | start | {"delta_rel_conv": min(1e-7, 1e-3 / len(y))})
     except gpboost.basic.GPBoostError as error:
         raise NotEstimableError(f"The mixed model could not be fitted ({error}).") from None
     if model._get_convergence_status() == _OUT_OF_ITERATIONS:
@@ -90,7 +109,7 @@ def _maximised(y: Floats, x: Floats, groups: Sequence[Ints], likelihood: str) ->
 
 
 def _information(
-    x: Floats, groups: Sequence[Ints], variances: Sequence[float], precisions: Floats
+    x: Floats, groups: Sequence[Ints], variances: Floats, precisions: Floats
 ) -> Floats:
     """Xᵀ V⁻¹ X, where V = diag(1 / precisions) + Σ variance × Z Zᵀ."""
     roots, starts = np.sqrt(precisions), np.arange(len(x) + 1)

@@ -47,7 +47,7 @@ refit <- function(task, outcome, file, family, stratified, random, covariates) {
     lm(formula, rows)
   } else if (family == "logistic") {
     # At the usual tolPwrss, the likelihood is rough enough to move an estimate by about 1%.
-    glmer(formula, rows, binomial, glmerControl("bobyqa", tolPwrss = 1e-12, optCtrl = list(maxfun = 1e5)))
+    glmer(formula, rows, binomial, glmerControl("bobyqa", calc.derivs = TRUE, tolPwrss = 1e-12, optCtrl = list(maxfun = 1e5)))
   } else {
     lmer(formula, rows, REML = FALSE, control = lmerControl("bobyqa"))
   })
@@ -58,6 +58,14 @@ refit <- function(task, outcome, file, family, stratified, random, covariates) {
     task = task, outcome = outcome, model = model, covariates = covariates, units = units,
     cell = groups$cell, share = sizes / ave(sizes, groups$cell, FUN = sum)
   )
+}
+
+# The report takes the variances as known. lme4's own standard errors for a logistic model allow
+# for their uncertainty too, which raises those of large effects in small studies.
+at_known_variances <- function(model) {
+  if (!inherits(model, "glmerMod")) return(as.matrix(vcov(model)))
+  variances <- seq_along(getME(model, "theta"))
+  solve(model@optinfo$derivs$Hessian[-variances, -variances, drop = FALSE] / 2)
 }
 
 # `weights` has one for each cell, and a row for each sum that is tested. The degrees of freedom
@@ -71,12 +79,14 @@ test <- function(fit, name, weights = NULL, covariate = NULL, df, widening, repo
     sums <- rbind(c(0 * fit$cell, (fit$covariates == covariate) / fit$units))
   }
   values <- sums %*% (if (inherits(fit$model, "lm")) coef(fit$model) else fixef(fit$model))
-  covariance <- sums %*% as.matrix(vcov(fit$model)) %*% t(sums)
+  covariance <- sums %*% at_known_variances(fit$model) %*% t(sums)
+  usual <- sums %*% as.matrix(vcov(fit$model)) %*% t(sums)
   f <- c(t(values) %*% solve(covariance, values)) / nrow(sums) / widening^2
-  one <- if (nrow(sums) == 1) c(values, sqrt(covariance)) else c(NA, NA)
+  one <- if (nrow(sums) == 1) c(values, sqrt(usual), sqrt(covariance)) else rep(NA, 3)
   compared <<- rbind(compared, data.frame(
     task = fit$task, outcome = fit$outcome, test = name,
-    estimate = one[1], se = one[2], p = pf(f, nrow(sums), df, lower.tail = FALSE),
+    estimate = one[1], se = one[2], se_at_known_variances = one[3],
+    p = pf(f, nrow(sums), df, lower.tail = FALSE),
     reported_estimate = reported[1], reported_se = reported[2], reported_p = reported[3]
   ))
 }

@@ -33,7 +33,9 @@ def refit():
         assert single["estimate"].tolist() == pytest.approx(
             single["reported_estimate"].tolist(), abs=0.01
         )
-        assert single["se"].tolist() == pytest.approx(single["reported_se"].tolist(), rel=0.03)
+        assert single["se_at_known_variances"].tolist() == pytest.approx(
+            single["reported_se"].tolist(), rel=0.03
+        )
         assert both["p"].tolist() == pytest.approx(both["reported_p"].tolist(), abs=0.02)
         return both
 
@@ -58,7 +60,9 @@ def test_a_published_factorial_gives_lme4_s_figures(real_data, tmp_path, refit):
     assert [e["se"] for e in effects] == pytest.approx([0.2232, 0.2230, 0.4456], rel=0.03)
     assert outcomes["agreement"]["models"]["conditions"]["singular"] == ["item:condition"]
     assert "singular fits" in printed
-    assert len(refit(tmp_path, "agreement", "seconds")) == 2 * (6 + 3)
+    both = refit(tmp_path, "agreement", "seconds")
+    assert len(both) == 2 * (6 + 3)
+    assert both["se"].tolist() == pytest.approx(both["reported_se"].tolist(), rel=0.03)
 
 
 def test_six_published_conditions_give_lme4_s_figures(real_data):
