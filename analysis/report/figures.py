@@ -198,7 +198,11 @@ def _rows(labels: Sequence[str], width: int | None = 16, step: float = 0.28) -> 
 
 def _pair(contrast: Comparison) -> str:
     whole = short(wording.name(contrast), 24)
-    return whole if "\n" not in whole else f"{short(contrast.b, 24)}\n− {short(contrast.a, 24)}"
+    # The mark keeps the minus on the left of a name that is written from the right.
+    minus = "−" if contrast.a.isascii() else "\u200e−"
+    return (
+        whole if "\n" not in whole else f"{short(contrast.b, 24)}\n{minus} {short(contrast.a, 24)}"
+    )
 
 
 def _axis(label: str) -> str:

@@ -16,7 +16,8 @@ _LETTER, _SMALL = 0.9, 0.85
 
 
 def panels(table: Table, first_width: int = 0) -> list[Table]:
-    """Columns under one group's heading stay together, if they can."""
+    """Columns under one group's heading stay together, if they can. `first_width` is for a first
+    column that the page fills with more than its cells."""
     widths = [_width(table, column) for column in range(len(table.header))]
     widths[0] = max(widths[0], first_width)
     heads, room = range(table.heads), _PAGE - sum(widths[: table.heads])
@@ -35,7 +36,11 @@ def panels(table: Table, first_width: int = 0) -> list[Table]:
         return found
 
     # Panels of like width read better than full ones and a remnant.
-    while not table.groups and room > 1 and 1 < len(filled(room - 1)) == len(filled(room)):
+    while (
+        not (table.groups or first_width)
+        and room > 1
+        and 1 < len(filled(room - 1)) == len(filled(room))
+    ):
         room -= 1
     return [table.part(None, [*heads, *columns]) for columns in filled(room)]
 

@@ -49,6 +49,7 @@ def printed(browser, tmp_path):
             page = context.new_page()
             page.goto(file.as_uri())
             page.emulate_media(media="print")
+            page.add_style_tag(content='body { font-family: "DejaVu Sans" }')  # The widest in use.
             # Chromium shrinks a page that is too wide, and then cuts it off.
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
             page.pdf(path=tmp_path / "printed.pdf", format="A4")
