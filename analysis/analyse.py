@@ -40,9 +40,8 @@ def analyse(
     for task in dataset.tasks:
         analysis = TaskAnalysis(dataset, task)
         tasks[task.name], details[task.name] = analysis.outcomes(), analysis.details(shares)
-        doubts += (
-            cautions.about_the_models(task.name, tasks[task.name]) if test.fits_a_model else ()
-        )
+        if test.fits_a_model:
+            doubts += cautions.about_the_models(task.name, tasks[task.name])
         nobody_excluded[task.name] = (
             TaskAnalysis(dataset, task, everyone=True).outcomes()
             if dataset.answers["excluded"].any() or dataset.ratings["excluded"].any()

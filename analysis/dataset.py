@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import get_args
 
 import pandas as pd
 
 from analysis.covariates import read_covariates
+from analysis.exported import as_asked, check_against_export, conditions_met, possible_covariates
 from analysis.inference import caveats
-from analysis.outcomes.base import Trials
+from analysis.outside.design import in_one_mode, ordered_phases, refuse_many
 from analysis.outside.factors import varying
 from analysis.outside.reading import read_answers
 from analysis.outside.roles import NO_ROLES, Roles
@@ -22,8 +22,6 @@ from protostudy.design.analysis import Planned
 from protostudy.design.description import TaskDescription, describe_task
 from protostudy.design.factors import levels
 from protostudy.design.plans import arms
-from protostudy.errors import UserError
-from protostudy.formats.bundle import UNSURE
 from protostudy.formats.export import Export, NoAnswersError
 from protostudy.formats.modes import Mode
 from protostudy.helpers.spelling import lookalikes
@@ -34,8 +32,6 @@ from protostudy.tasks.base import TaskKind
 
 MAX_CONDITIONS = 24
 MAX_TASKS = 24
-
-_DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated", "preview")
 
 
 @dataclass(frozen=True)
@@ -90,7 +86,7 @@ class Dataset:
 
     @property
     def assigned(self) -> pd.DataFrame:
-        return _assigned(self.export) if self.export else self.answers[WHO].drop_duplicates()
+        return conditions_met(self.export) if self.export else self.answers[WHO].drop_duplicates()
 
     def covariates(self, names: Sequence[str], *, everyone: bool = False) -> pd.DataFrame:
         rows = self.answers.index[everyone | ~self.answers["excluded"]].sort_values()
@@ -112,16 +108,16 @@ def from_export(export: Export, folder: Path) -> Dataset:
     people = export.participants.assign(excluded=export.participants["excluded"] != "0")
     answers = parse_responses(export.responses, file)
     check_consistency(answers, file)
-    _check_against_export(answers, export, file)
+    check_against_export(answers, export, file)
 
-    answers = _as_asked(answers, export, file)
+    answers = as_asked(answers, export, file)
 
     questionnaires = folder / "questionnaires.csv"
     asked = export.questionnaires.join(people.set_index("participant")["task"], "participant")
     scales = exported_statements(asked, design.scales, questionnaires)
     asked = asked[(asked["when"] == "condition") & (asked["question"] == "rating")]
     ratings = asked[WHO].assign(value=read_numbers(asked, "answer", questionnaires)).dropna()
-    ratings = with_scores(ratings, scales, _assigned(export))
+    ratings = with_scores(ratings, scales, conditions_met(export))
     tasks = tuple(
         TaskOutline(
             name=task.name,
@@ -144,7 +140,7 @@ def from_export(export: Export, folder: Path) -> Dataset:
         people=people,
         ratings=ratings.merge(people[["participant", "excluded"]]),
         scales=scales,
-        columns=_possible_covariates(export, scales),
+        columns=possible_covariates(export, scales),
         file=file,
         warnings=warnings,
         export=export,
@@ -160,7 +156,7 @@ def from_table(
     roles: Roles = NO_ROLES,
 ) -> Dataset:
     table = read_answers(file, options, roles, any_label)
-    answers, mode = _in_one_mode(parse_responses(table.rows, file), mode, file)
+    answers, mode = in_one_mode(parse_responses(table.rows, file), mode, file)
     doubts = [*table.doubts, *check_consistency(answers, file)]
     if not (any_label or table.marked):
         check_labels(answers, file)
@@ -176,12 +172,12 @@ def from_table(
             f"The file excludes some answers of people who are kept ({single:,} of them)."
         )
     people = people.assign(state="finished", exclusion_reason="marked in the file")
-    _refuse_many(answers, "task", MAX_TASKS, file)
+    refuse_many(answers, "task", MAX_TASKS, file)
     tasks = []
     for name, rows in answers.groupby("task", sort=False):
-        _refuse_many(rows, "condition", MAX_CONDITIONS, file)
+        refuse_many(rows, "condition", MAX_CONDITIONS, file)
         conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
-        phases = _phases(rows, file)
+        phases = ordered_phases(rows, file)
         kind = rows["kind"].iloc[0]
         cells = table.factors.get(str(name)) or table.factors.get("", {})
         factors = varying({name: cells[name] for name in conditions if name in cells})
@@ -223,110 +219,6 @@ def from_table(
         warnings=(*doubts, *warnings, *respelt),
         selection=table.selection,
     )
-
-
-def _as_asked(answers: pd.DataFrame, export: Export, file: Path) -> pd.DataFrame:
-    """With the tasks' own numeric questions, and with no count of clicks where no link was."""
-    design = export.design
-    linked = [
-        name for name in design.conditions if Trials(design, name, export.sample).have_links()
-    ]
-    answers = answers.assign(clicks=answers["clicks"].where(answers["condition"].isin(linked)))
-    for task in design.tasks:
-        rows = export.responses[answers["task"] == task.name]
-        for asked in (asked for asked in task.questions if asked.kind in ("scale", "number")):
-            answers.loc[rows.index, asked.column] = read_numbers(rows, asked.column, file)
-    return answers
-
-
-def _assigned(export: Export) -> pd.DataFrame:
-    """Each participant with each of their conditions, in tasks where people differ in those."""
-    apart = [arm for arm in arms(export.design) if arm.task.design != "within"]
-    met = {arm.name: [(arm.task.name, name) for name in arm.conditions] for arm in apart}
-    people = zip(export.participants["participant"], export.participants["arm"], strict=True)
-    pairs = [(task, who, name) for who, arm in people for task, name in met.get(arm, ())]
-    return pd.DataFrame(pairs, columns=WHO, dtype=str)
-
-
-def _possible_covariates(export: Export, scales: Statements) -> pd.DataFrame:
-    asked = export.questionnaires[export.questionnaires["when"] != "condition"]
-    by_person = {
-        question.name: asked[asked["question"] == question.name].set_index("participant")["answer"]
-        for question in export.design.questions
-    } | {
-        name: points.mean(axis="columns").groupby("participant").mean().astype(str)
-        for name, points in scales.items()
-        if len(points)
-    }
-    who = export.responses["participant"]
-    added = {name: who.map(said).astype(str).fillna("") for name, said in by_person.items()}
-    return pd.DataFrame(dict(export.responses.items()) | added)
-
-
-def _phases(rows: pd.DataFrame, file: Path) -> tuple[str, ...]:
-    """A table's phases, in order. They are pooled, unless that would count one item twice."""
-    if not rows.duplicated(["participant", "item", "condition"]).any():
-        return ()
-    places = rows.groupby("phase")["position"].mean().sort_values()
-    restarts = rows.drop_duplicates(["participant", "phase", "position"]).duplicated(
-        ["participant", "position"]
-    )
-    if places.isna().any() or not places.is_unique or restarts.any():
-        raise UserError(
-            "Items are answered again in another phase, and nothing says which phase came last.",
-            file=file,
-            remedy="Number each participant's trials, through all phases, in a column 'position'. "
-            "If people met the phases in different orders, add --factor phase.",
-        )
-    return tuple(places.index)
-
-
-def _check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> None:
-    labels, tasks = export.sample.bundle.labels, export.design.tasks
-    responses = [response for task in tasks for response in task.variant.responses(labels)]
-    known = {
-        "participant": list(export.participants["participant"]),
-        "task": [task.name for task in tasks],
-        "condition": list(export.design.conditions),
-        "response": [*responses, UNSURE, ""],
-        "mode": [export.manifest.mode],
-    }
-    amounts = answers["task"].isin([task.name for task in tasks if task.variant.numeric])
-    for column, values in known.items():
-        rows = answers[~amounts] if column == "response" else answers
-        if len(strays := rows[~rows[column].isin(values)]):
-            raise UserError(
-                f"The rest of the export has no {column} {strays[column].iloc[0]!r}.",
-                file=file,
-                place=f"line {strays.index[0]}",
-                remedy="Export the study again, or give this file by itself.",
-            )
-
-
-def _in_one_mode(
-    answers: pd.DataFrame, mode: Mode | None, file: Path
-) -> tuple[pd.DataFrame, Mode | None]:
-    """A table that states no modes is taken to be in the one asked for."""
-    if not answers["response"].any():
-        raise NoAnswersError("There are no answers.", file=file, remedy="Check the file.")
-    present = [known for known in _DEFAULT_MODES if (answers["mode"] == known).any()]
-    if not present:
-        return answers, mode
-    if mode not in (None, *present):
-        choices = [known for known in get_args(Mode) if known in present]
-        remedy = f"Use --mode {' or '.join(choices)}."
-        raise NoAnswersError(f"There are no {mode} answers.", file=file, remedy=remedy)
-    mode = mode or present[0]
-    return answers[answers["mode"] == mode], mode
-
-
-def _refuse_many(answers: pd.DataFrame, column: str, most: int, file: Path) -> None:
-    if (count := answers[column].nunique()) > most:
-        raise UserError(
-            f"Column {column!r} has {count:,} values, and a report takes at most {most}.",
-            file=file,
-            remedy="Check that it is the right column, or split the file.",
-        )
 
 
 def _tidy(answers: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:

@@ -116,12 +116,9 @@ class _Model(Fit):
 
     def _df(self, sums: Sequence[Weights]) -> float:
         """The crossed test's, where it has any."""
-        cells, weights = (
-            [self.cells.measured[cell].once(Summary) for cell in sums[0]],
-            as_matrix(sums),
-        )
+        cells = [self.cells.measured[cell].once(Summary) for cell in sums[0]]
         try:
-            df = ratio(cells, weights).df.item()
+            df = ratio(cells, as_matrix(sums)).df.item()
         except NotEstimableError:
             return self._fewest_spare
         return df if np.isfinite(df) else self._fewest_spare
@@ -140,9 +137,8 @@ class _Model(Fit):
     @property
     def _fewest_spare(self) -> int:
         people = self._spare("participant", "arm")
-        return (
-            min(people, self._spare("item", "stratum")) if "item" in self._frame.random else people
-        )
+        items = self._spare("item", "stratum") if "item" in self._frame.random else people
+        return min(people, items)
 
 
 class Mixed(SignificanceTest):
