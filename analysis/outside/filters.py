@@ -42,7 +42,7 @@ class Filter:
         same = [cell for cell in known if number is not None and finite_number(cell) == number]
         equal = table[self.column].isin([as_known(self.value, known), *same])
         # A misspelt value would otherwise keep every row, or none, without a word.
-        if self.value and not equal.any():
+        if self.value and len(table) and not equal.any():
             cause = f"No row has {self.value!r} in column {self.column!r}."
             raise UserError(cause, file=file, place="--where", remedy=suggest(self.value, known))
         return equal if self.sign == "=" else ~equal
@@ -52,7 +52,7 @@ def passing(table: pd.DataFrame, filters: Sequence[Filter], file: Path) -> "pd.S
     kept = pd.Series(True, table.index)
     for alternatives in _grouped(filters):
         kept &= np.any([each.holds(table, file) for each in alternatives], axis=0)
-    if filters and not kept.any():
+    if len(table) and not kept.any():
         raise UserError(
             "No row passes every filter.", file=file, place="--where", remedy="Drop one."
         )

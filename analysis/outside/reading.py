@@ -1,6 +1,7 @@
 """A table from elsewhere as an export would have it."""
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from analysis.outside.filters import describe, passing
 from analysis.outside.roles import Roles, bare
 from analysis.responses import LABELLED, LATER_NUMBERS, NO, OPTIONAL, REQUIRED, YES
 from protostudy.errors import UserError, suggest
-from protostudy.helpers.spelling import one_form
+from protostudy.helpers.spelling import lookalikes, one_form
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.tables import (
     MISSING,
@@ -173,6 +174,7 @@ def _cross_each_task(table: OutsideTable, levels: pd.DataFrame, file: Path) -> N
         conditions, cells = cross(own["condition"], levels.loc[own.index], file)
         rows.loc[own.index, "condition"], table.factors[str(task)] = conditions, cells
     table.rows["condition"] = rows["condition"]
+    table.doubts += [doubt for factor in levels for doubt in islice(lookalikes(levels[factor]), 3)]
     real = {factor for task in table.factors.values() for cell in task.values() for factor in cell}
     table.doubts += [
         f"The factor {factor!r} has fewer than two levels, so it has no effect to test."

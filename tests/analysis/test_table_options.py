@@ -209,3 +209,8 @@ def test_phases_are_never_ordered_by_positions_that_start_again(read):
     with pytest.raises(UserError, match="nothing says which phase came last"):
         read(pd.concat([table, table[number < 4].assign(phase="post")]))
     assert "are pooled" in read(table.assign(phase=number < 4)).warnings[0]
+
+
+def test_a_respelt_level_is_kept_apart_with_a_warning(read):
+    table = TABLE.assign(source=TABLE["source"].mask(TABLE.index == 1, "peer."))
+    assert "The source 'peer.' on line 3 is kept apart from 'peer'" in read(table).warnings[0]
