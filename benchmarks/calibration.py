@@ -1,7 +1,7 @@
 """How often each test finds an effect that is not there, and one that is.
 
     python benchmarks/calibration.py [--quick]    # the crossed test and its rivals: 4 minutes
-    python benchmarks/calibration.py --mixed      # the mixed model: 90 minutes of one core
+    python benchmarks/calibration.py --mixed      # the mixed model: two hours of one core
 
 Prints Markdown tables, and exits with 1 if a test misses a target of which the report does not
 warn. The results are seeded and do not depend on the machine's load.

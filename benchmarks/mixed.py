@@ -3,7 +3,7 @@
     python benchmarks/mixed.py
 
 It needs R with lme4, and PROTOSTUDY_DATA. Prints Markdown tables. Times are CPU seconds on one
-thread, without loading either library.
+thread, without loading either library. The largest report takes about six minutes.
 """
 
 import os
