@@ -102,6 +102,21 @@ def test_it_is_refused(app, task, settings, said):
     assert said in " ".join(command("check", "spam", fails=True).split())
 
 
+@pytest.mark.parametrize(
+    "planned",
+    [
+        {"covariates": ["position"]},
+        {"contrasts": [{"a": "a", "b": "b", "outcome": "opened"}]},
+        {"gains": [{"before": "test", "after": "later"}]},
+    ],
+)
+def test_a_plan_does_not_hide_why_its_design_is_refused(app, planned):
+    conditions = {name: {"prediction": True, "reveal": "on_demand"} for name in "ab"}
+    task = DECISION | {"conditions": conditions, "phases": [TEST | {"ask": False}]}
+    make_study(opened=False, tasks=[task], bundle=rich_bundle(), analysis=planned)
+    assert "No phase asks anything" in command("check", "spam", fails=True)
+
+
 def test_waits_that_fill_the_stated_time_are_warned_of(app):
     waiting = one(prediction=True, reveal="after_wait", wait_seconds=300)
     make_study(opened=False, tasks=[DECISION | waiting])

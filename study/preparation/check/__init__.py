@@ -62,7 +62,8 @@ def check_study(folder: StudyFolder) -> Findings:
         *_unknown_barred_studies(draft),
     ]
     sample = _check_bundle(folder, draft, found)
-    spoiling = list(unanswerable(draft.settings, sample, draft.file))
+    # What a design collects is known only once the design makes sense.
+    spoiling = list(unanswerable(draft.settings, None if draft.problems else sample, draft.file))
     if sample:
         spoiling += [
             *wording.unfilled_variables(draft, pages, sample),

@@ -1,7 +1,6 @@
 import pytest
 
 from analysis.outcomes import OUTCOMES
-from analysis.report.wording import heading
 from protostudy.design.description import describe_task
 from protostudy.formats.bundle import UNSURE
 from protostudy.tasks import TASK_KINDS
@@ -61,4 +60,5 @@ class TestTaskKind(TrialPartSuite):
         command("export", "spam", "--out", tmp_path / "export")
         table = tmp_path / "export/responses.csv"
         printed = command("report", table, "--any-label", "--draws", 100, "--out", tmp_path / "out")
-        assert f"tried: {heading(variant.main_outcome)} was " in printed
+        outcome = OUTCOMES[variant.main_outcome].label.removeprefix("the ").lower()
+        assert f"tried: {outcome} was " in printed.lower()
