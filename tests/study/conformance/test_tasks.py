@@ -1,6 +1,7 @@
 import pytest
 
 from analysis.outcomes import OUTCOMES
+from analysis.report.wording import capital
 from protostudy.design.description import describe_task
 from protostudy.formats.bundle import UNSURE
 from protostudy.tasks import TASK_KINDS
@@ -60,5 +61,5 @@ class TestTaskKind(TrialPartSuite):
         command("export", "spam", "--out", tmp_path / "export")
         table = tmp_path / "export/responses.csv"
         printed = command("report", table, "--any-label", "--draws", 100, "--out", tmp_path / "out")
-        outcome = OUTCOMES[variant.main_outcome].label.removeprefix("the ").lower()
-        assert f"tried: {outcome} was " in printed.lower()
+        outcome = capital(OUTCOMES[variant.main_outcome].label.removeprefix("the "))
+        assert f"tried: {outcome} was " in printed
