@@ -41,7 +41,8 @@ def analyse(
         analysis = TaskAnalysis(dataset, task)
         tasks[task.name], details[task.name] = analysis.outcomes(), analysis.details(shares)
         if test.fits_a_model:
-            doubts += cautions.about_the_models(task.name, tasks[task.name])
+            doubts += cautions.about_singular_fits(task.name, tasks[task.name])
+            doubts += cautions.about_unusual_models(task.name, tasks[task.name])
         nobody_excluded[task.name] = (
             TaskAnalysis(dataset, task, everyone=True).outcomes()
             if dataset.answers["excluded"].any() or dataset.ratings["excluded"].any()

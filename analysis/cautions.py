@@ -1,12 +1,12 @@
 """The warnings that stand beside a report's findings."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from analysis.dataset import Dataset
 from analysis.inference import find_test
 from analysis.outcomes import is_minor, outcomes_of
-from analysis.results import OutcomeResult, TaskDetails
+from analysis.results import MixedModel, OutcomeResult, TaskDetails
 from protostudy.design.factors import levels
 from protostudy.errors import suggest
 from protostudy.helpers.text import listed
@@ -54,22 +54,29 @@ def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> It
         )
 
 
-def about_the_models(task: str, outcomes: Mapping[str, OutcomeResult]) -> Iterator[str]:
-    """On those of the planned outcomes or, with no plan, of all but the minor ones."""
-    planned = {name: result for name, result in outcomes.items() if result.questions}
-    shown = planned or {name: r for name, r in outcomes.items() if not is_minor(name, r)}
-    singular: dict[str, dict[str, None]] = defaultdict(dict)
-    notes: dict[str, dict[str, None]] = defaultdict(dict)
-    for name, result in shown.items():
-        for model in result.models.values():
-            for term in model.singular:
-                singular[term][name] = None
-            for note in model.notes:
-                notes[note][name] = None
-    if singular:
-        each = "; ".join(f"of {term} in {listed([*names])}" for term, names in singular.items())
+def about_singular_fits(task: str, outcomes: Mapping[str, OutcomeResult]) -> Iterator[str]:
+    if singular := _outcomes_by(outcomes, lambda model: model.singular):
+        each = "; ".join(f"of {term} in {listed(names)}" for term, names in singular.items())
         yield (
             f"Some mixed models of {task} are singular fits, with a variance of about zero: "
             f"{each}. Their estimates are those of the model without that term."
         )
-    yield from (f"{note[:-1]} ({task}: {', '.join(names)})." for note, names in notes.items())
+
+
+def about_unusual_models(task: str, outcomes: Mapping[str, OutcomeResult]) -> Iterator[str]:
+    """Where a model is not the one that the methods describe."""
+    for note, names in _outcomes_by(outcomes, lambda model: model.notes).items():
+        yield f"{note[:-1]} ({task}: {', '.join(names)})."
+
+
+def _outcomes_by(
+    outcomes: Mapping[str, OutcomeResult], traits: Callable[[MixedModel], Iterable[str]]
+) -> dict[str, list[str]]:
+    """Of the planned outcomes or, with no plan, of all but the minor ones."""
+    planned = {name: result for name, result in outcomes.items() if result.questions}
+    shown = planned or {name: r for name, r in outcomes.items() if not is_minor(name, r)}
+    found = defaultdict(list)
+    for name, result in shown.items():
+        for trait in dict.fromkeys(t for model in result.models.values() for t in traits(model)):
+            found[trait].append(name)
+    return found

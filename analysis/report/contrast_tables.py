@@ -29,12 +29,13 @@ class Contrasts:
         inference = self.inference
         tests = [test for test in TESTS.values() if self.modelled or not test.fits_a_model]
         given = (_result(tested, test).reason for _, tested in rows for test in tests)
-        reasons = list(dict.fromkeys(filter(None, given)))
+        reasons = dict.fromkeys(filter(None, given))
+        marks = {reason: f"({number})" for number, reason in enumerate(reasons, start=1)}
         joint = any(test.f is not None for _, each in rows for test in each.tests)
         columns = [(test, key) for test in tests for key in _keys(test, joint=joint)]
         body = []
         for result, tested in rows:
-            cells = {t.name: self._cells(t, tested, result.scale, reasons) for t in tests}
+            cells = {t.name: self._cells(t, tested, result.scale, marks) for t in tests}
             body.append([*_leading(result, tested), *(cells[t.name][key] for t, key in columns)])
         ci = f"{wording.coverage(inference.alpha)} CI"
         notes = [
@@ -43,7 +44,6 @@ class Contrasts:
             f"Bold marks a Holm-adjusted p below {inference.alpha:g} by the "
             f"{TESTS[inference.test].label}; intervals are not adjusted.",
             "The file has the other tests." * brief,
-            *(f"({number}) {reason}" for number, reason in enumerate(reasons, start=1)),
         ]
         places = sorted(enumerate(columns, start=3), key=lambda c: c[1][0].name != inference.test)
         shown = [
@@ -55,6 +55,7 @@ class Contrasts:
         several = len({result.label for result, _ in rows}) > 1 or any(
             each.planned for _, each in rows
         )
+        differs = any(tested.difference is not None for _, tested in rows)
         return Table(
             f"{self.prefix}-{name}",
             title,
@@ -68,7 +69,8 @@ class Contrasts:
             groups=["", "", "", *(test.title(inference) for test, _ in columns)],
             rows=body,
             heads=2,
-            page_columns=[*[0] * several, 1, 2, *shown],
+            page_columns=[*[0] * several, 1, *[2] * differs, *shown],
+            footnotes={mark: reason for reason, mark in marks.items()},
         )
 
     def equivalence(self, rows: Sequence[Row]) -> Table:
@@ -137,12 +139,12 @@ class Contrasts:
         )
 
     def _cells(
-        self, kind: SignificanceTest, tested: Tested, scale: Scale, reasons: Sequence[str]
+        self, kind: SignificanceTest, tested: Tested, scale: Scale, marks: Mapping[str, str]
     ) -> dict[str, Cell]:
         test, in_log_odds = _result(tested, kind), kind.fits_a_model and scale == "share"
         ci = _interval(test.ci, scale, in_log_odds=in_log_odds) if test.ci else Cell()
         decides = kind.name == self.inference.test and self.inference.finds(tested)
-        why = f"({reasons.index(test.reason) + 1})" if test.reason else ""
+        why = marks[test.reason] if test.reason else ""
         se_scale: Scale = "amount" if scale == "log" else scale
         f_df = f"on {test.df_effect:.3g} df" if test.df_effect else ""
         return {

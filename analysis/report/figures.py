@@ -111,14 +111,19 @@ def lines(
 
 
 def side_by_side(results: Mapping[str, OutcomeResult], axis: str) -> Figure:
-    """A few outcomes of one scale. Times are drawn as medians with quartiles."""
+    """A few outcomes of one scale, where measured. Times are drawn as medians with quartiles."""
     first = next(iter(results.values()))
-    figure, axes = _rows(list(first.conditions))
+    names = [
+        name
+        for name in first.conditions
+        if any(result.conditions[name].mean is not None for result in results.values())
+    ]
+    figure, axes = _rows(names or list(first.conditions))
     for number, (label, result) in enumerate(results.items()):
         look = series(number) | {"linestyle": ""}
         axes.plot([], [], label=short(label, 44), **look)  # type: ignore[arg-type]
         offset = 0.3 * (number - (len(results) - 1) / 2)
-        for row, estimate in enumerate(result.conditions.values()):
+        for row, estimate in enumerate(result.conditions[name] for name in names):
             if len(results) == 1 and estimate.mean is not None:
                 _label(axes, row, wording.typical(estimate, result.scale))
             if result.scale == "log":
@@ -143,6 +148,8 @@ def answer_shares(shares: Mapping[tuple[str, str], tuple[float, float]]) -> Figu
     ]
     left = np.zeros(len(shares))
     for label, widths, colour, ink in parts:
+        if not widths.any():
+            continue
         bars = axes.barh(range(len(shares)), widths, 0.75, left, color=colour, label=label)
         texts = [f"{width:.0f}" if width >= 4 else "" for width in widths]
         axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=6.5)

@@ -184,8 +184,10 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
     yield f"Conditions were compared by {first}."
     yield from (f"They were also compared by {other}." for other in others)
     yield from caveats(dataset.answers)
-    for task, own in results.tasks.items() if TESTS[inference.test].fits_a_model else ():
-        yield from cautions.about_the_models(task, own)
+    for task, own in results.tasks.items():
+        if TESTS[inference.test].fits_a_model:
+            yield from cautions.about_singular_fits(task, own)
+        yield from cautions.about_unusual_models(task, own)
     yield (
         f"Conclusions rest on the {TESTS[inference.test].label}, two-sided at "
         f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."

@@ -67,11 +67,13 @@ class TaskPlots:
                 figures.reweighted(details),
             )
         if details.variant.model_role == "target":
+            shares = self._answer_shares()
+            unsure = ", that are “no idea”," * any(share for _, share in shares.values())
             yield Plot(
                 f"{self._prefix}-answers",
                 "Predicting the model where it is right and wrong",
-                "Answers that equal the model’s prediction, that are “no idea”, and that miss it.",
-                figures.answer_shares(self._answer_shares()),
+                f"Answers that equal the model’s prediction{unsure} and that miss it.",
+                figures.answer_shares(shares),
             )
         for chart in (chart for family in FAMILIES.values() for chart in family.charts):
             if self._outcomes.keys() >= set(chart.outcomes):
@@ -121,7 +123,7 @@ class TaskPlots:
             f"{'Planned' if main.planned else 'Exploratory'} contrasts in {main.label}",
             f"Bars are each test’s {wording.coverage(self._inference.alpha)} intervals, before "
             "Holm’s correction."
-            + " The mixed model’s are in log-odds, and in the table."
+            + " The mixed model’s are in log-odds, and not drawn."
             * (main.scale == "share"),
             figures.contrasts(main, self._inference),
         )

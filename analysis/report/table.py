@@ -1,7 +1,7 @@
 """One table, written three ways: for the page, for LaTeX and for a spreadsheet."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -57,10 +57,17 @@ class Table:
     page_rows: Sequence[int] | None = None
     page_columns: Sequence[int] | None = None
     """Where the page shows only some. The files have all."""
+    footnotes: Mapping[str, str] = field(default_factory=dict)
+    """By the mark that a cell bears."""
 
     def on_page(self) -> "Table":
-        every = range(len(self.header))
-        return self.part(self.page_rows, self.page_columns or every)
+        shown = self.part(self.page_rows, self.page_columns or range(len(self.header)))
+        return replace(shown, caption=self._caption_over(shown.rows))
+
+    def _caption_over(self, rows: Sequence[Sequence[str | Cell]]) -> str:
+        marks = {cell.text for row in rows for cell in row if isinstance(cell, Cell)}
+        notes = (f"{mark} {note}" for mark, note in self.footnotes.items() if mark in marks)
+        return " ".join([self.caption, *notes])
 
     def part(self, rows: Sequence[int] | None, columns: Sequence[int]) -> "Table":
         kept = self.rows if rows is None else [self.rows[row] for row in rows]
@@ -112,11 +119,12 @@ class Table:
 
     def _latex(self, notice: str | None) -> str:
         warning = rf"\textbf{{{latex(notice)}.}} " if notice else ""
+        caption = self._caption_over(self.rows)
         lines = [
             r"% Needs \usepackage{booktabs,graphicx}.",
             r"\begin{table*}",
             r"\centering\small",
-            rf"\caption{{{warning}{latex(self.title)}. {latex(self.caption)}}}",
+            rf"\caption{{{warning}{latex(self.title)}. {latex(caption)}}}",
             rf"\label{{tab:{self.name}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in self.numeric)}}}",
