@@ -46,16 +46,15 @@ class Contrasts:
             "The file has the other tests." * brief,
         ]
         places = sorted(enumerate(columns, start=3), key=lambda c: c[1][0].name != inference.test)
-        shown = [
+        wanted = [
             place
             for place, (test, key) in places
-            if any(row[place] != Cell() for row in body)
-            and (not brief or (test.name == inference.test and key not in ("SE", "df")))
+            if not brief or (test.name == inference.test and key not in ("SE", "df"))
         ]
+        shown = [place for place in (2, *wanted) if any(row[place] != Cell() for row in body)]
         several = len({result.label for result, _ in rows}) > 1 or any(
             each.planned for _, each in rows
         )
-        differs = any(tested.difference is not None for _, tested in rows)
         return Table(
             f"{self.prefix}-{name}",
             title,
@@ -69,7 +68,7 @@ class Contrasts:
             groups=["", "", "", *(test.title(inference) for test, _ in columns)],
             rows=body,
             heads=2,
-            page_columns=[*[0] * several, 1, *[2] * differs, *shown],
+            page_columns=[*[0] * several, 1, *shown],
             footnotes={mark: reason for reason, mark in marks.items()},
         )
 

@@ -13,9 +13,8 @@ def table_on_page(folder, name):
     """Its caption, and all its panels."""
     page = (folder / "out/report.html").read_text("utf-8")
     before, _, after = page.partition(f"tables/main-{name}.tex")
-    return before.rpartition("<figcaption>")[2], re.split(
-        r"<figcaption>(?!.*further columns)", after
-    )[0]
+    panels = re.split(r"<figcaption>(?!.*further columns)", after)[0]
+    return before.rpartition("<figcaption>")[2], panels
 
 
 def further_plots(export, folder):
