@@ -56,8 +56,9 @@ def _build_from_texts(folder: StudyFolder, data: Path | None, settings: ModelFil
 
     from model.prototex.build import build_prototex
 
-    local = folder.path / Path(settings.prototex.encoder).expanduser()
-    changes = {"encoder": str(local)} if local.is_dir() else {}
+    names = settings.prototex.model_dump(include={"encoder", "fit_encoder"})
+    local = {key: folder.path / Path(name).expanduser() for key, name in names.items() if name}
+    changes = {key: str(path) for key, path in local.items() if path.is_dir()}
     build_prototex(folder, corpus, settings.prototex.model_copy(update=changes))
 
 

@@ -19,6 +19,13 @@ from protostudy.helpers.table_options import (
     TableFlags,
 )
 
+Positive = Annotated[
+    str | None, typer.Option(metavar="LABEL", help='Of two labels, the one that "yes" means.')
+]
+PictureSize = Annotated[
+    int, typer.Option(min=MIN_SIDE, max=MAX_SIDE, help="A picture's longer side, at most.")
+]
+
 
 def build(name: StudyName) -> None:
     """Go from the data in model.toml, or a gallery design's stimuli/, to the bundle."""
@@ -36,13 +43,9 @@ def import_(
         Path | None,
         typer.Option(help="A table of item and method, with each example or row of other advice."),
     ] = None,
-    positive: Annotated[
-        str | None, typer.Option(metavar="LABEL", help='Of two labels, the one that "yes" means.')
-    ] = None,
+    positive: Positive = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the draw of random examples.")] = 0,
-    picture_size: Annotated[
-        int, typer.Option(min=MIN_SIDE, max=MAX_SIDE, help="A picture's longer side, at most.")
-    ] = DEFAULT_SIDE,
+    picture_size: PictureSize = DEFAULT_SIDE,
     column: ColumnFlag = None,
     header: HeaderFlag = None,
     encoding: EncodingFlag = None,
@@ -84,4 +87,54 @@ def import_(
         warn(f"This study has a model.toml, so `protostudy build {name}` would replace this.")
 
 
-COMMANDS = (build, import_)
+def explain(
+    name: StudyName,
+    classifier: Annotated[
+        str, typer.Option(help="A Hugging Face text or image classifier: its name or its folder.")
+    ],
+    train: Annotated[Path, typer.Option(help="What it learned from: label, and text or image.")],
+    items: Annotated[Path, typer.Option(help="What participants may judge, in the same columns.")],
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help="Such as highlights. Repeatable. By default, all that suit."),
+    ] = None,
+    examples: Annotated[int, typer.Option(help="How many examples a method gives an item.")] = 5,
+    pool: Annotated[int, typer.Option(help="How many items get attributions.")] = 100,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name for each class, in the classifier's order."),
+    ] = None,
+    positive: Positive = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the pool and every draw.")] = 0,
+    picture_size: PictureSize = DEFAULT_SIDE,
+    column: ColumnFlag = None,
+    header: HeaderFlag = None,
+    encoding: EncodingFlag = None,
+    quoting: QuotingFlag = None,
+    missing: MissingFlag = None,
+    sheet: SheetFlag = None,
+) -> None:
+    """Make the bundle by explaining a classifier that is already trained.
+
+    An option about tables is for all of them, unless it names train, items or credits, as in
+    --column train.text=sentence.
+    """
+    from model.explain import explain_files
+    from model.explaining.options import Options
+    from protostudy.helpers.schema import validate
+
+    given = {
+        "methods": method or (),
+        "examples": examples,
+        "pool": pool,
+        "labels": label or (),
+        "positive": positive,
+        "seed": seed,
+        "picture_size": picture_size,
+    }
+    options = validate(given, Options, "The options")
+    flags = TableFlags(column, header, encoding, quoting, missing, sheet)
+    explain_files(StudyFolder.existing(name), classifier, train, items, options, flags)
+
+
+COMMANDS = (build, import_, explain)

@@ -35,7 +35,8 @@ def read_items(
     skip_if_foreign(table, "confidence", table["confidence"].map(_is_probability), path)
     skip_if_foreign(table, "options", table["options"].str.contains("|", regex=False), path)
     skip_if_foreign(table, "original", table["original"].map({*table["id"]}.__contains__), path)
-    _check_ids(table, problems)
+    check_ids(table, problems)
+    _check_originals(table, problems)
     _read_answers(table, path, options, problems)
     confidences = _read_confidences(table, path, options, problems)
     stimuli = table_stimuli(table, path, store, problems)
@@ -92,16 +93,20 @@ def _is_probability(cell: str) -> bool:
     return number is not None and 0 <= number <= 1
 
 
-def _check_ids(table: pd.DataFrame, problems: Problems) -> None:
+def check_ids(table: pd.DataFrame, problems: Problems) -> None:
     first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
     for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
         cause = f"The id {key!r} is also on line {first_lines[key]}."
         problems.at(line, cause, "Give each item its own id.")
-    one_form(table, ["original"], first_lines)
+
+
+def _check_originals(table: pd.DataFrame, problems: Problems) -> None:
+    ids = dict.fromkeys(table["id"])
+    one_form(table, ["original"], ids)
     edits = table["original"][table["original"] != ""]
-    lost = {line: key for line, key in edits.items() if key not in first_lines}
+    lost = {line: key for line, key in edits.items() if key not in ids}
     for number, (line, key) in enumerate(lost.items()):
-        remedy = suggest(key, first_lines) if number == 0 else "Add it, or correct the id."
+        remedy = suggest(key, ids) if number == 0 else "Add it, or correct the id."
         problems.at(line, f"The original {key!r:.60} is no item's id.", remedy)
     for line in edits.index[edits == table["id"][edits.index]]:
         problems.at(line, "The item is its own original.", "Empty the cell, or name another item.")

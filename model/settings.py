@@ -12,11 +12,18 @@ from protostudy.helpers.table_options import TableOptions
 MAX_EXAMPLES = 10
 
 Ranking = Literal["contribution", "distance"]
-Rival = Literal["black_box", "simple", "unnormalised"]
+Rival = Literal["black_box", "simple", "unnormalised", "varied"]
 Share = Annotated[float, Field(gt=0, lt=0.5)]
 
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": {},
+    "varied": {
+        "prototypes": 400,
+        "even_shares": True,
+        "meaning": 1.5,
+        "prototype_weight": 0.0,
+        "cluster_weight": 0.0,
+    },
     "accurate": {
         "encoder": "FacebookAI/roberta-base",
         "trained_layers": 3,
@@ -93,7 +100,7 @@ class DataSettings(TableSettings):
 class Recipe(Settings):
     """How ProtoTEx is built and trained. The defaults are those of the `fast` preset."""
 
-    preset: Literal["fast", "accurate", "paper"] = "fast"
+    preset: Literal["fast", "varied", "accurate", "paper"] = "fast"
     """Supplies every key below that is not given."""
     encoder: str = Field("distilbert/distilroberta-base", min_length=1)
     """A BERT-, RoBERTa- or BART-like model: its name on the Hugging Face Hub, or its folder."""
@@ -107,10 +114,15 @@ class Recipe(Settings):
     """What a prototype is compared with: one vector for the text, or one for each token."""
     dimensions: int = Field(32, ge=2, le=1024)
     """The size of a pooled vector."""
+    meaning: float = Field(0.0, ge=0, le=10)
+    """Above 0, a pooled vector also has a frozen part, this many times as long as the learned one,
+    which keeps texts that are alike in meaning near each other."""
     prototypes: int = Field(20, ge=3, le=1000)
     """How many prototypes there are, the negative one included."""
     negative_prototype: bool = True
     """Whether the background class has one prototype or none."""
+    even_shares: bool = False
+    """Whether the background class has as many prototypes as any other, and not one or none."""
     normalise: bool = True
     """Whether each text's distances are standardised (instance normalisation)."""
     algorithm: Literal["interleaved", "simple"] = "interleaved"
@@ -153,6 +165,12 @@ class Recipe(Settings):
             return PRESETS.get(str(given.get("preset")), {}) | given
         return given
 
+    @model_validator(mode="after")
+    def _meaning_is_pooled(self) -> Self:
+        if self.meaning and self.representation != "pooled":
+            raise ValueError("`meaning` is a part of a pooled vector. Set it to 0 for sequences.")
+        return self
+
 
 class ProtoTExSettings(Recipe):
     """The `[prototex]` table. The defaults are those of the `fast` preset."""
@@ -164,7 +182,10 @@ class ProtoTExSettings(Recipe):
     nearest."""
     compare: tuple[Rival, ...] = ("black_box",)
     """Other models to train for the evaluation: a classifier without prototypes, SimpleProtoTEx,
-    and ProtoTEx without normalisation. Each takes about as long as ProtoTEx itself."""
+    ProtoTEx without normalisation, and the `varied` preset, which also gives the bundle a method.
+    Each takes about as long as ProtoTEx itself."""
+    fit_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """The encoder that measures how well examples fit their items. If empty, none does."""
 
     @model_validator(mode="after")
     def _has_enough_prototypes(self) -> Self:

@@ -146,7 +146,7 @@ def table_stimuli(
             )
         elif file and file not in names:
             try:
-                names[file] = store.add_file(_inside(path.parent, file))
+                names[file] = store.add_file(picture_file(path.parent, file))
             except UserError as error:
                 problems.at(line, f"Image {file!r}: {error.cause}", error.remedy)
     credits = _credits(path.parent, list(names), store.credits) if names else {}
@@ -167,9 +167,10 @@ def _records(table: pd.DataFrame, problems: Problems) -> list[dict[str, str]]:
     return records
 
 
-def _inside(folder: Path, written: str) -> Path:
+def picture_file(folder: Path, written: str) -> Path:
+    """The file that a table in `folder` names."""
     try:
-        file = (folder / written).resolve()
+        file = (folder / written.replace("\\", "/")).resolve()
         if not file.is_relative_to(folder.resolve()):
             raise UserError(
                 "It lies outside the table's folder.",

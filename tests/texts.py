@@ -12,6 +12,7 @@ FILLER = ["the", "a", "we", "saw", "had", "some", "today", "there", "was", "more
 VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *FILLER, *CUES["weather"], *CUES["food"]]
 QUICK = {"prototypes": 6, "dimensions": 16, "iterations": 1, "batch_size": 12}
 QUICK |= {"precision": "float32", "learning_rate": 3e-3, "head_learning_rate": 3e-3}
+_NO_SPECIAL_IDS = dict.fromkeys(["bos_token_id", "eos_token_id", "cls_token_id", "sep_token_id"])
 
 
 def toy_corpus(count=120, labels=("weather", "other"), seed=0):
@@ -30,10 +31,16 @@ def write_rows(path, header, rows):
     return path
 
 
-def make_encoder(folder, family="bert", seed=0, width=16, layers=3):
+def make_encoder(folder, family="bert", seed=0, width=16, layers=3, labels=None):
+    """With `labels`, it is an untrained classifier."""
     import torch
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
-    from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+    from transformers import (
+        AutoConfig,
+        AutoModel,
+        AutoModelForSequenceClassification,
+        PreTrainedTokenizerFast,
+    )
 
     words = Tokenizer(models.WordLevel({w: n for n, w in enumerate(VOCABULARY)}, "[UNK]"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
@@ -43,8 +50,17 @@ def make_encoder(folder, family="bert", seed=0, width=16, layers=3):
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=words, pad_token="[PAD]")
     tokenizer.save_pretrained(folder)
     inner = {
-        "bart": {"encoder_ffn_dim": width, "decoder_layers": 1, "decoder_attention_heads": 2},
+        "bart": {
+            "eos_token_id": 3,
+            "encoder_ffn_dim": width,
+            "decoder_layers": 1,
+            "decoder_attention_heads": 2,
+        },
         "distilbert": {"hidden_dim": width},
+        "modernbert": {"intermediate_size": width, "local_attention": 8} | _NO_SPECIAL_IDS,
+        "deberta-v2": {"intermediate_size": width, "relative_attention": True},
+        "longformer": {"intermediate_size": width, "attention_window": 8},
+        "gpt2": _NO_SPECIAL_IDS,
     }.get(family, {"intermediate_size": width})
     config = AutoConfig.for_model(
         family,
@@ -55,14 +71,33 @@ def make_encoder(folder, family="bert", seed=0, width=16, layers=3):
         max_position_embeddings=20,
         pad_token_id=0,
         **inner,
+        **({"id2label": dict(enumerate(labels))} if labels else {}),
     )
     torch.manual_seed(seed)
-    model = AutoModel.from_config(config)
+    model = (AutoModelForSequenceClassification if labels else AutoModel).from_config(config)
     # Random positions would drown the words, which a pretrained encoder's do not.
     for name, weights in model.named_parameters():
         if "position" in name:
             weights.data *= 0.2
         if "relative_attention_bias" in name:
             weights.data *= 500
+    model.save_pretrained(folder)
+    return str(folder)
+
+
+def make_classifier(folder, labels=("weather", "other")):
+    """One that has learned the toy corpus."""
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    make_encoder(folder, layers=1, labels=labels)
+    model = AutoModelForSequenceClassification.from_pretrained(folder)
+    texts, truths = toy_corpus(120, labels)
+    batch = AutoTokenizer.from_pretrained(folder)(texts, padding=True, return_tensors="pt")
+    optimiser = torch.optim.Adam(model.parameters(), 0.01)
+    for _ in range(30):
+        optimiser.zero_grad()
+        model(**batch, labels=torch.tensor(list(map(labels.index, truths)))).loss.backward()
+        optimiser.step()
     model.save_pretrained(folder)
     return str(folder)

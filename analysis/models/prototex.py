@@ -9,7 +9,7 @@ from analysis.style import save_figure, styled
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
-from protostudy.formats.evaluation import EVALUATION_FILE, read_evaluation
+from protostudy.formats.evaluation import EVALUATION_FILE, FIT_ITEMS, TRIALS, read_evaluation
 from protostudy.helpers.tables import write_table
 
 
@@ -28,6 +28,8 @@ def draw_prototex(folder: StudyFolder, out: Path) -> Path:
         "comparisons": scores.comparison_table(evaluation),
         "f1-by-tag": scores.tag_table(evaluation),
         "prototype-by-tag": association.reset_index(),
+        "examples": scores.example_table(evaluation),
+        "faithfulness": scores.faithfulness_table(evaluation),
         "segregation": scores.segregation_table(evaluation),
     }
     with styled():
@@ -47,6 +49,8 @@ def draw_prototex(folder: StudyFolder, out: Path) -> Path:
         tables={name: table.to_dict("records") for name, table in tables.items()},
         figures=sources,
         draws=scores.DRAWS,
+        trials=TRIALS,
+        fit_items=FIT_ITEMS,
         max_tags=figures.MAX_TAGS,
     )
     (out / "prototex.html").write_text(page, "utf-8")

@@ -18,6 +18,7 @@ NAMES = {
     "simple": "SimpleProtoTEx",
     "unnormalised": "ProtoTEx without normalisation",
     "prototex": "ProtoTEx",
+    "varied": "ProtoTEx, varied preset",
     "soft_clustering": "ProtoTEx by soft clustering",
 }
 DRAWS = 10_000
@@ -121,6 +122,20 @@ def association_table(evaluation: Evaluation) -> pd.DataFrame:
     shares = pd.crosstab(rows["tag"], rows["prototype"], normalize="index")
     numbers = range(1, len(evaluation.models["prototex"].prototypes) + 1)
     return shares.reindex(index=rows["tag"].value_counts().index, columns=numbers, fill_value=0.0)
+
+
+def example_table(evaluation: Evaluation) -> pd.DataFrame:
+    rows = [{"method": name} | dict(found) for name, found in evaluation.methods.items()]
+    return pd.DataFrame(rows, columns=["method", "fit", "distinct", "shown"]).astype({"fit": float})
+
+
+def faithfulness_table(evaluation: Evaluation) -> pd.DataFrame:
+    rows = [
+        (title, found.items, found.shown, found.others)
+        for name, title in NAMES.items()
+        if name in evaluation.models and (found := evaluation.models[name].faithfulness)
+    ]
+    return pd.DataFrame(rows, columns=["model", "items", "without shown", "without others"])
 
 
 def segregation_table(evaluation: Evaluation) -> pd.DataFrame:

@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 from sklearn.utils import gen_batches
-from transformers import AutoImageProcessor, AutoModel
+from transformers import AutoModel
 
 from model.encoders.device import Device
-from model.encoders.pretrained import digest, loading
+from model.encoders.pretrained import digest, load_image_processor, loading
 from model.progress import tracked
 
 _BATCH = 8
@@ -24,14 +24,14 @@ _REMEDY = (
 class ImageEncoder:
     def __init__(self, name: str) -> None:
         with loading(name, _REMEDY):
-            self._processor = AutoImageProcessor.from_pretrained(
-                name, backend="pil", trust_remote_code=False
-            )
+            self._processor = load_image_processor(name)
             model = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
         model = getattr(model, "vision_model", model)  # The half of CLIP that reads pictures.
         # A classifier's checkpoint has no pooler, so this one is unused and may be random.
         if hasattr(model, "pooler") and list(model.pooler.parameters()):
             model.pooler = None
+        if hasattr(model.config, "mask_ratio"):
+            model.config.mask_ratio = 0.0  # Or ViT-MAE would hide most patches, at random.
         self._device = Device.best("mixed")
         self.fingerprint = digest(
             self._processor.to_json_string(),
@@ -49,7 +49,8 @@ class ImageEncoder:
             pictures = [Image.open(file).convert("RGB") for file in files[batch]]
             pixels = self._processor(pictures, return_tensors="pt")["pixel_values"]
             pixels = pixels.to(self._device.name, memory_format=torch.channels_last)
-            with self._device.autocast():
+            with self._device.autocast(), torch.random.fork_rng():
+                torch.manual_seed(0)  # ViT-MAE shuffles its patches, which changes the rounding.
                 states = self._model(pixel_values=pixels).last_hidden_state.float()
             # A convolutional network gives a map of features, and a transformer a sequence.
             vectors.append(states.mean((2, 3) if states.ndim == 4 else 1).cpu().numpy())

@@ -15,7 +15,7 @@ from protostudy.errors import UserError
 
 
 @contextmanager
-def loading(name: str, remedy: str) -> Iterator[None]:
+def loading(name: str, remedy: str, role: str = "encoder") -> Iterator[None]:
     """Load a pretrained model quietly, and make a failure the user's to mend."""
     transformers.logging.set_verbosity(logging.ERROR)
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
@@ -23,8 +23,31 @@ def loading(name: str, remedy: str) -> Iterator[None]:
         yield
     except (OSError, ValueError, ImportError, SafetensorError) as error:
         reason = str(error).strip().partition("\n")[0].rstrip(". ")
-        cause = f"The encoder {name!r} cannot be loaded ({reason})."
+        cause = f"The {role} {name!r} cannot be loaded ({reason})."
         raise UserError(cause, remedy=remedy) from None
+
+
+def load_tokenizer(name: str) -> Any:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise ValueError("it has no tokenizer files")
+    return tokenizer
+
+
+def load_image_processor(name: str) -> Any:
+    """One that needs no torchvision."""
+    return transformers.AutoImageProcessor.from_pretrained(
+        name, backend="pil", trust_remote_code=False
+    )
+
+
+def longest_input(config: Any, tokenizer: Any) -> int:
+    """In tokens."""
+    positions = getattr(config, "max_position_embeddings", None) or 0
+    if tokenizer.model_max_length <= positions:
+        return int(tokenizer.model_max_length)
+    # RoBERTa keeps two of its positions for itself, and XLNet has none to run out of.
+    return int(min(tokenizer.model_max_length, positions - 2 if positions > 2 else 4096))
 
 
 def digest(*parts: str | NDArray[Any] | nn.Module) -> str:

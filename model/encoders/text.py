@@ -14,27 +14,13 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from model.encoders.batches import batches_by_length, padding_mask
 from model.encoders.device import Device
-from model.encoders.pretrained import digest, loading
+from model.encoders.layers import TopLayers, layer_stack
+from model.encoders.pretrained import digest, load_tokenizer, loading
 from model.progress import tracked
 from model.settings import Recipe
 from protostudy.errors import UserError
 
 Tokens = list[list[int]]
-
-
-class TopLayers(nn.Module):
-    def __init__(self, layers: Sequence[nn.Module], device: Device) -> None:
-        super().__init__()
-        self.layers, self.device = nn.ModuleList(layers), device
-
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        dtype = self.device.dtype
-        blocked = (~mask[:, None, None, :]).to(dtype) * torch.finfo(dtype).min
-        with self.device.autocast():
-            for layer in self.layers:
-                output = layer(states, blocked)
-                states = output[0] if isinstance(output, tuple) else output
-        return states.float()
 
 
 class Encoder:
@@ -49,7 +35,7 @@ class Encoder:
         if hasattr(trunk, "pooler"):
             trunk.pooler = None  # Unused, and random where the checkpoint has none.
         self.trunk: nn.Module = trunk.eval().requires_grad_(False).to(self.device.name)
-        self.top = TopLayers(self._cut(recipe), self.device).requires_grad_(True).eval()
+        self.top = self._cut(recipe).requires_grad_(True).eval()
 
     @classmethod
     def pretrained(cls, recipe: Recipe) -> "Encoder":
@@ -58,9 +44,7 @@ class Encoder:
             "such as 'FacebookAI/roberta-base', or a folder made by `save_pretrained`."
         )
         with loading(recipe.encoder, remedy):
-            tokenizer = AutoTokenizer.from_pretrained(recipe.encoder, trust_remote_code=False)
-            if len(tokenizer) <= len(tokenizer.all_special_tokens):
-                raise ValueError("it has no tokenizer files")
+            tokenizer = load_tokenizer(recipe.encoder)
             model = AutoModel.from_pretrained(
                 recipe.encoder, dtype=torch.float32, trust_remote_code=False
             )
@@ -92,57 +76,64 @@ class Encoder:
     def run_trunk(self, tokens: Tokens) -> Iterator[tuple[int, Tensor]]:
         """Each text's row and token states, shortest text first."""
         for rows in tracked(batches_by_length(np.array(list(map(len, tokens)))), "Encoding"):
-            with self.device.autocast():
-                states = self._trunk_states([tokens[row] for row in rows])[0].cpu()
+            with torch.no_grad(), self.device.autocast():
+                states = self.top.inputs(*self._padded([tokens[row] for row in rows])).cpu()
             for row, padded in zip(rows, states, strict=True):
                 yield int(row), padded[: len(tokens[row])]
 
-    @torch.no_grad()
-    def _trunk_states(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
+    def _padded(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
         padding = self.tokenizer.pad_token_id or 0
         ids = pad_sequence(list(map(torch.tensor, tokens)), True, padding).to(self.device.name)
-        mask = padding_mask(list(map(len, tokens))).to(self.device.name)
-        return self.trunk(input_ids=ids, attention_mask=mask.long()).last_hidden_state, mask
+        return ids, padding_mask(list(map(len, tokens))).to(self.device.name)
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the trunk would give other states for the same tokens."""
         return digest(self.config.to_json_string(), str(self.device), self.trunk)
 
-    def _cut(self, recipe: Recipe) -> list[nn.Module]:
+    def _cut(self, recipe: Recipe) -> TopLayers:
         """Shorten the trunk, and return the layers to train."""
-        if not recipe.dropped_layers + recipe.trained_layers:
-            return []
-        unsuitable = UserError(
-            f"The layers of {self.name!r} cannot be run one by one.",
-            remedy="Use a BERT-, RoBERTa- or BART-like encoder, "
-            "or set `trained_layers` and `dropped_layers` to 0.",
-        )
         count = getattr(self.config, "num_hidden_layers", 0)
-        lists = (module for module in self.trunk.modules() if isinstance(module, nn.ModuleList))
-        layers = next((found for found in lists if len(found) == count), None)
-        if layers is None:
-            raise unsuitable
-        kept = count - recipe.dropped_layers
-        if kept < max(recipe.trained_layers, 1):
+        stack, dropped, trained = (
+            layer_stack(self.trunk, count),
+            recipe.dropped_layers,
+            recipe.trained_layers,
+        )
+        if dropped + trained and not stack:
+            raise self._refusal("has no layers that can be taken apart", dropped, trained)
+        if stack and count - dropped < max(trained, 1):
             raise UserError(
-                f"{self.name!r} has {count} layers, too few to drop {recipe.dropped_layers} "
-                f"and train {recipe.trained_layers}.",
+                f"{self.name!r} has {count} layers, too few to drop {dropped} and train {trained}.",
                 remedy="Lower `dropped_layers` or `trained_layers`.",
             )
-        del layers[kept:]
-        top = list(layers[kept - recipe.trained_layers :])
-        probe = self.tokenise(["Short.", "A longer text, so that the other one is padded."])
+        del stack[count - dropped :]
+        whole = self._probe(TopLayers(self.trunk, stack, [], self.device))
+        if whole is None:
+            raise self._refusal("cannot encode a text on its own", dropped, 0)
+        layers = list(stack[len(stack) - trained :])
+        del stack[len(stack) - trained :]
+        if layers:
+            in_float32 = Device(self.device.name, torch.float32)
+            parts = self._probe(TopLayers(self.trunk, stack, layers, in_float32))
+            if parts is None or not torch.allclose(whole, parts, atol=1e-3):
+                raise self._refusal("has top layers that cannot run alone", 0, trained)
+        return TopLayers(self.trunk, stack, layers, self.device)
+
+    @torch.no_grad()
+    def _probe(self, top: TopLayers) -> Tensor | None:
+        """The last states of a padded text, and of one that is longer than a local window."""
+        ids, mask = self._padded(self.tokenise(["Short.", "Far longer than the other. " * 50]))
         try:
-            whole, mask = self._trunk_states(probe)
-            del layers[kept - recipe.trained_layers :]
-            in_float32 = TopLayers(top, Device(self.device.name, torch.float32))
-            parts = in_float32(*self._trunk_states(probe))
-        except (TypeError, ValueError, RuntimeError, AttributeError):
-            raise unsuitable from None
-        if not torch.allclose(whole[mask], parts[mask], atol=1e-3):
-            raise unsuitable
-        return top
+            return top.forward(top.inputs(ids, mask), mask)[mask]
+        except (TypeError, ValueError, RuntimeError, AttributeError, LookupError):
+            return None
+
+    def _refusal(self, fault: str, dropped: int, trained: int) -> UserError:
+        """Asks for zero in place of each count that is given."""
+        counts = {"dropped_layers": dropped, "trained_layers": trained}
+        changes = " and ".join(f"`{key} = 0`" for key, count in counts.items() if count)
+        remedy = f"Set {changes}." if changes else "Name a text encoder, such as BERT."
+        return UserError(f"{self.name!r} {fault}.", remedy=remedy)
 
 
 def _whole(encoder: str) -> Encoder:

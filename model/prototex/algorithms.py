@@ -20,6 +20,8 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
     @torch.no_grad()
     def start(self) -> None:
         network = self.network
+        if network.meaning:
+            network.meaning.fit(self.train.states.means())
         if network.pooled:
             self._start_projection()
         if self.recipe.anchor:
@@ -110,6 +112,7 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
         states, rows = self.train.states, self.rng.permutation(len(self.targets))[:_AXES_SAMPLE]
         batches = (states.batch(rows[part]) for part in batches_by_length(states.lengths[rows]))
         sample = torch.cat([network.eval().features(*batch) for batch in batches])
+        sample = sample[:, : len(network.centre)]
         size = network.projection.out_features
         network.centre.copy_(sample.mean(0))
         network.spread.copy_((sample.std(0) + 1e-3) * size**0.5)

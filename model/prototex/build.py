@@ -1,5 +1,6 @@
 """From a corpus to `run/` and the bundle. What an earlier build finished is taken from a cache."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,17 @@ import pandas as pd
 from model.corpus import Corpus, labels_of, texts_of
 from model.encoders.pretrained import digest
 from model.encoders.text import Encoder
-from model.prototex.baselines import Neighbours, black_box, guess
+from model.example_quality import example_quality, tell_quality
+from model.prototex.baselines import black_box, guess
 from model.prototex.cache import States, require_space
 from model.prototex.estimator import ProtoTEx
+from model.prototex.explanations import Explanation
+from model.prototex.faithfulness import faithfulness
 from model.prototex.inputs import TrainingData, prototype_owners, training_data
-from model.prototex.methods import eligible_rows, make_bundle
+from model.prototex.methods import cells_of, eligible_rows, make_bundle
+from model.prototex.neighbours import Neighbours
 from model.scores import macro_f1
-from model.settings import ProtoTExSettings, Recipe
+from model.settings import PRESETS, ProtoTExSettings, Recipe
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Provenance, library_versions, read_bundle, write_bundle
@@ -23,6 +28,7 @@ from protostudy.formats.evaluation import (
     EVALUATION_FILE,
     NEAREST,
     Evaluation,
+    ExampleQuality,
     HeldOutText,
     ModelResult,
     Prototype,
@@ -37,6 +43,7 @@ from protostudy.helpers.writing import updating
 ABLATIONS: dict[str, dict[str, Any]] = {
     "simple": {"algorithm": "simple", "negative_prototype": False, "anchor": False},
     "unnormalised": {"normalise": False},
+    "varied": PRESETS["varied"] | {"representation": "pooled", "anchor": True},
 }
 
 
@@ -61,34 +68,42 @@ def build_prototex(folder: StudyFolder, corpus: Corpus, settings: ProtoTExSettin
     started = _mark(cache)
     console.print(f"Training on {encoder.device}, with {settings.encoder}.")
 
-    model = _fit(corpus, settings.recipe(), cache)
-    explanations = model.explain(test, count=settings.examples, rank_by=settings.rank_by)
+    explanations: dict[str, list[Explanation]] = {}
+
+    def scored(name: str, trained: ProtoTEx) -> ModelResult:
+        explanations[name] = trained.explain(
+            test, count=settings.examples, rank_by=settings.rank_by
+        )
+        return _describe(trained, explanations[name], corpus)
+
+    model = _fit(corpus, recipe, cache)
+    results = {"prototex": scored("prototex", model)}
     soft = model.predict(test, inference="soft_clustering")
-    results = {"prototex": _describe(model, corpus)}
-    neighbours = Neighbours(data, encoder, cache)
+    neighbours = Neighbours(data, cells_of(model, data), encoder, cache)
+    found = neighbours.search(test, settings.examples)
     results["soft_clustering"] = ModelResult(predictions=tuple(soft))
     results["random"] = guess(corpus.labels, len(test), settings.seed)
-    results["knn"] = neighbours.classify(test, settings.prior_weight)
+    results["knn"] = neighbours.classify(found.voters, settings.prior_weight)
     for name in settings.compare:
         results[name] = (
-            _describe(_fit(corpus, settings.recipe() | ABLATIONS[name], cache), corpus)
+            scored(name, _fit(corpus, _recipes(settings, data)[name], cache))
             if name in ABLATIONS
             else black_box(data, test, recipe, cache)
         )
 
-    bundle = make_bundle(corpus, data.showable, explanations, neighbours, provenance)
+    bundle = make_bundle(corpus, data.showable, explanations, found, provenance)
+    quality = example_quality(bundle, settings.fit_encoder)
     earlier = [group_run_file(folder), *filter(Path.is_file, folder.run.glob("weights/*"))]
     with updating(folder.run, EVALUATION_FILE, lambda: earlier) as run:
         model.save(run / "weights")
-        _write_results(run, corpus, provenance, truncated, results)
+        _write_results(run, corpus, provenance, truncated, results, quality)
         write_bundle(folder, bundle)
     for file in cache.iterdir():
-        if file.stat().st_mtime_ns < started:
+        if file.is_file() and file.stat().st_mtime_ns < started:
             file.unlink()
-    scores = {
-        n: macro_f1(labels_of(corpus.test), found.predictions) for n, found in results.items()
-    }
+    scores = {n: macro_f1(labels_of(corpus.test), own.predictions) for n, own in results.items()}
     console.print("Test macro-F1:", ", ".join(f"{name} {f1:.3f}" for name, f1 in scores.items()))
+    tell_quality(quality)
     _warn_of_poor_prototypes(results["prototex"])
     console.print(f"Wrote {len(bundle.items):,} items and their examples to {folder.bundle}.")
     console.print(f"See how the model does with `protostudy models {folder.name}`.")
@@ -107,8 +122,8 @@ def _checked_inputs(
             corpus.background,
             settings.seed,
         )
-        for changes in [{}, *(ABLATIONS.get(name, {}) for name in settings.compare)]:
-            prototype_owners(data, corpus.background, settings.model_copy(update=changes))
+        for recipe in _recipes(settings, data).values():
+            prototype_owners(data, corpus.background, recipe)
     except UserError as error:
         raise UserError(error.cause, file=corpus.source, remedy=error.remedy) from None
     try:
@@ -116,6 +131,17 @@ def _checked_inputs(
     except UserError as error:
         file, place = folder.model_file, "prototex.encoder"
         raise UserError(error.cause, file=file, place=place, remedy=error.remedy) from None
+
+
+def _recipes(settings: ProtoTExSettings, data: TrainingData) -> dict[str, Recipe]:
+    """Of every model that is trained, by name."""
+    changes = {name: ABLATIONS.get(name, {}) for name in ("prototex", *settings.compare)}
+    if "varied" in changes:
+        # No key lowers this model's count, so a small corpus does.
+        fewest = min(Counter(data.labels[row] for row in data.showable).values())
+        most = min(changes["varied"]["prototypes"], len(data.classes) * (fewest // 3))
+        changes["varied"] = changes["varied"] | {"prototypes": max(most, settings.prototypes)}
+    return {name: Recipe(**settings.recipe() | own) for name, own in changes.items()}
 
 
 def _warn_of_poor_prototypes(result: ModelResult) -> None:
@@ -151,8 +177,8 @@ def _mark(cache: Path) -> int:
     return (cache / "started").stat().st_mtime_ns
 
 
-def _fit(corpus: Corpus, recipe: dict[str, Any], cache: Path) -> ProtoTEx:
-    return ProtoTEx(background=corpus.background, cache=cache, **recipe).fit(
+def _fit(corpus: Corpus, recipe: Recipe, cache: Path) -> ProtoTEx:
+    return ProtoTEx(background=corpus.background, cache=cache, **recipe.model_dump()).fit(
         texts_of(corpus.train),
         labels_of(corpus.train),
         dev=(texts_of(corpus.dev), labels_of(corpus.dev)),
@@ -160,8 +186,7 @@ def _fit(corpus: Corpus, recipe: dict[str, Any], cache: Path) -> ProtoTEx:
     )
 
 
-def _describe(model: ProtoTEx, corpus: Corpus) -> ModelResult:
-    explanations = model.explain(texts_of(corpus.test), count=1, rank_by="distance")
+def _describe(model: ProtoTEx, explanations: Sequence[Explanation], corpus: Corpus) -> ModelResult:
     tags = {(s.text, s.label): s.tags for s in reversed(corpus.train)}
 
     def tagged(texts: Sequence[Text]) -> tuple[Text, ...]:
@@ -176,7 +201,8 @@ def _describe(model: ProtoTEx, corpus: Corpus) -> ModelResult:
             Prototype(label=prototype.label, nearest=tagged(prototype.nearest[:NEAREST]))
             for prototype in model.prototypes_
         ),
-        nearest_prototypes=tuple(explanation.examples[0].prototype for explanation in explanations),
+        nearest_prototypes=tuple(model.distances(texts_of(corpus.test)).argmin(1).tolist()),
+        faithfulness=faithfulness(explanations[row] for row in eligible_rows(corpus)),
     )
 
 
@@ -186,6 +212,7 @@ def _write_results(
     provenance: Provenance,
     truncated: int,
     results: dict[str, ModelResult],
+    methods: dict[str, ExampleQuality],
 ) -> None:
     columns = {"text": texts_of(corpus.test), "truth": labels_of(corpus.test)}
     columns |= {name: list(result.predictions) for name, result in results.items()}
@@ -201,5 +228,6 @@ def _write_results(
             for s, seen in zip(corpus.test, corpus.in_train(corpus.test), strict=True)
         ),
         models=results,
+        methods=methods,
     )
     (run / EVALUATION_FILE).write_text(evaluation.model_dump_json(), "utf-8")

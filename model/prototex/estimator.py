@@ -122,6 +122,10 @@ class ProtoTEx:
             for own, logits, shares in zip(*(part.cpu().numpy() for part in parts), strict=True)
         ]
 
+    def distances(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Texts × `prototypes_`, before any normalisation."""
+        return self._distances(texts).cpu().numpy()
+
     def save(self, folder: Path | str) -> None:
         """Write all that `load` needs, the encoder included. An earlier save is replaced."""
         folder, modules = Path(folder), self._modules()
@@ -174,6 +178,7 @@ class ProtoTEx:
 
 def _name(recipe: Recipe) -> str:
     name = "SimpleProtoTEx" if recipe.algorithm == "simple" else "ProtoTEx"
+    name += f" with {recipe.prototypes} prototypes" if recipe.meaning else ""
     return name if recipe.normalise else f"{name} without normalisation"
 
 

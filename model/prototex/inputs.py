@@ -95,7 +95,8 @@ def training_data(
 
 
 def prototype_owners(data: TrainingData, background: str | None, recipe: Recipe) -> list[int]:
-    """Each prototype's class. The background gets one or none; the others share the rest."""
+    """Each prototype's class. A background that is set apart gets one or none."""
+    background = None if recipe.even_shares else background
     foreground = [number for number, label in enumerate(data.classes) if label != background]
     negative = [len(foreground)] if background and recipe.negative_prototype else []
     if (shared := recipe.prototypes - len(negative)) < len(foreground):

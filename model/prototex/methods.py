@@ -1,15 +1,27 @@
-"""The bundle: eligible test items, and four ways to choose training texts for each."""
+"""The bundle: eligible test items, and the ways to choose training texts for each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from random import Random
 
+import numpy as np
+
 from model.corpus import Corpus, Sentence, texts_of, wording
-from model.prototex.baselines import Neighbours
+from model.encoders.batches import Rows
+from model.prototex.estimator import ProtoTEx
 from model.prototex.explanations import Explanation
+from model.prototex.inputs import TrainingData
+from model.prototex.neighbours import Found
 from protostudy.errors import UserError
 from protostudy.formats.bundle import Bundle, Example, Item, Method, Pick, Picks, Provenance
+
+_DESCRIPTIONS = {
+    "prototex_cells": "for each of ProtoTEx’s chosen prototypes, the training text most like the "
+    "item among those that the prototype stands for; the model did not compare the item with these",
+    "prototex_varied": "the chosen prototypes of a second ProtoTEx, which has more of them and "
+    "gives these items the same answers",
+}
 
 
 def eligible_rows(corpus: Corpus) -> list[int]:
@@ -28,40 +40,60 @@ def eligible_rows(corpus: Corpus) -> list[int]:
     return rows
 
 
+def cells_of(model: ProtoTEx, data: TrainingData) -> list[Rows]:
+    """For each prototype, the showable texts of its class to which it is that class's nearest."""
+    rows = np.array(data.showable)
+    own = np.array(data.labels)[rows, None] == [p.label for p in model.prototypes_]
+    nearest = np.where(own, model.distances(data.texts)[rows], np.inf).argmin(1)
+    return [rows[(nearest == number) & own[:, number]] for number in range(own.shape[1])]
+
+
 def make_bundle(
     corpus: Corpus,
     showable: Sequence[int],
-    explanations: Sequence[Explanation],
-    neighbours: Neighbours,
+    explanations: Mapping[str, Sequence[Explanation]],
+    found: Found,
     provenance: Provenance,
 ) -> Bundle:
-    """`showable` holds rows of the training split, and `explanations` covers the test split."""
+    """`showable` holds rows of the training split. `explanations`, by model, and `found` cover the
+    test split."""
     pool = [corpus.train[row] for row in showable]
     by_text = {sentence.text: sentence for sentence in pool}
     by_label = {label: [s for s in pool if s.label == label] for label in corpus.labels}
-    count = len(explanations[0].examples)
-    similarities, nearest = neighbours.examples(texts_of(corpus.test), count)
+
+    def prototypes(explanation: Explanation) -> list[Sentence]:
+        return [by_text[evidence.text] for evidence in explanation.examples]
+
+    def from_cells(explanation: Explanation, row: int) -> list[Sentence]:
+        """A prototype that is not anchored can have an empty cell, and is then left out."""
+        cells = filter(None, (found.by_cell.get(e.prototype) for e in explanation.examples))
+        return [corpus.train[cell.rows[row]] for cell in cells]
+
     items: list[Item] = []
     picks: dict[str, dict[str, Picks]] = {}
     for row in eligible_rows(corpus):
-        item, shown = corpus.test[row], explanations[row].examples
-        prediction = explanations[row].prediction
+        item, own = corpus.test[row], explanations["prototex"][row]
+        said, rng = own.prediction, Random(f"{provenance.seed} {item.id}")
         items.append(
-            Item(
-                id=item.id, text=item.text, tags=item.tags, truth=item.label, prediction=prediction
-            )
+            Item(id=item.id, text=item.text, tags=item.tags, truth=item.label, prediction=said)
         )
-        rng = Random(f"{provenance.seed} {item.id}")
         methods = {
-            "prototex": _picks([by_text[e.text] for e in shown], [e.contribution for e in shown]),
-            "random": _picks(rng.sample(pool, count)),
+            "prototex": _picks(prototypes(own), [e.contribution for e in own.examples]),
+            "random": _picks(rng.sample(pool, len(own.examples))),
             "neighbours": _picks(
-                [corpus.train[n] for n in nearest[row]], similarities[row].tolist()
+                [corpus.train[n] for n in found.showable.rows[row].tolist()],
+                found.showable.similarities[row].tolist(),
             ),
-            "random_matched": _picks(_matched([e.label for e in shown], by_label, rng)),
+            "random_matched": _picks(_matched([e.label for e in own.examples], by_label, rng)),
+            "prototex_cells": _picks(from_cells(own, row)),
         }
+        # Where the two models differ, a comparison of their examples would be one of their advice.
+        if "varied" in explanations and (other := explanations["varied"][row]).prediction == said:
+            scores = [evidence.contribution for evidence in other.examples]
+            methods["prototex_varied"] = _picks(prototypes(other), scores)
         for name, chosen in methods.items():
-            picks.setdefault(name, {})[item.id] = chosen
+            if chosen:
+                picks.setdefault(name, {})[item.id] = chosen
     used = {pick.example for method in picks.values() for each in method.values() for pick in each}
     return Bundle(
         provenance=provenance,
@@ -71,7 +103,10 @@ def make_bundle(
             s.id: Example(text=s.text, label=s.label, tags=s.tags) for s in pool if s.id in used
         },
         items=tuple(items),
-        methods={name: Method(items=chosen) for name, chosen in picks.items()},
+        methods={
+            name: Method(items=chosen, description=_DESCRIPTIONS.get(name))
+            for name, chosen in picks.items()
+        },
     )
 
 

@@ -9,9 +9,12 @@ from model.encoders.batches import Rows, batches_by_length
 from model.encoders.text import Encoder
 from model.progress import tracked
 from model.prototex.cache import States
+from model.prototex.meaning import DIMENSIONS, Meaning
 from model.settings import MAX_EXAMPLES, Recipe
 
 _VOTE = 0.7
+_VOTE_BESIDE_MEANING = 3.0
+"""Larger, since the class then accounts for only a small part of a distance."""
 
 
 class Network(nn.Module):
@@ -83,10 +86,13 @@ class PrototypeNetwork(Network):
             self.register_buffer("centre", torch.zeros(2 * encoder.width))
             self.register_buffer("spread", torch.ones(2 * encoder.width))
         size = recipe.dimensions if self.pooled else encoder.max_tokens * encoder.width
+        self.meaning = Meaning(encoder.width, recipe.meaning) if recipe.meaning else None
+        size += DIMENSIONS if self.meaning else 0
         self.prototypes = nn.Parameter(nn.init.xavier_uniform_(torch.empty(len(owners), size)))
         if recipe.anchor and len(set(owners)) == classes:
             own = nn.functional.one_hot(torch.tensor(owners), classes).T.float()
-            votes, gains = _VOTE * nn.functional.normalize(own, p=1), torch.ones(own.shape)
+            vote = _VOTE_BESIDE_MEANING if self.meaning else _VOTE
+            votes, gains = vote * nn.functional.normalize(own, p=1), torch.ones(own.shape)
         else:
             gains = nn.init.xavier_uniform_(torch.empty(classes, len(owners)))
             votes = torch.ones_like(gains)
@@ -103,18 +109,22 @@ class PrototypeNetwork(Network):
         return self.votes * self.gains
 
     def features(self, states: Tensor, mask: Tensor) -> Tensor:
+        frozen = [self.meaning.forward(states, mask)] if self.meaning else []
         states, padding = self.top.forward(states, mask), ~mask[..., None]
         real = states.masked_fill(padding, 0)
         if not self.pooled:
             return real.flatten(1)
         mean = real.sum(1) / mask.sum(1, keepdim=True)
-        return torch.cat([mean, states.masked_fill(padding, -torch.inf).amax(1)], dim=1)
+        return torch.cat([mean, states.masked_fill(padding, -torch.inf).amax(1), *frozen], dim=1)
 
     def points(self, features: Tensor) -> Tensor:
         """Texts in the prototypes' space. A sequence omits the zeros that would pad it."""
         if not self.pooled:
             return features
-        return self.projection.forward((features - self.centre) / self.spread)
+        pooled, frozen = features.tensor_split([len(self.centre)], dim=1)
+        learned = self.projection.forward((pooled - self.centre) / self.spread)
+        # At a free length, the learned part would grow until meaning no longer counted.
+        return torch.cat([nn.functional.normalize(learned), frozen], 1) if self.meaning else learned
 
     def distances(self, features: Tensor, prototypes: Tensor | None = None) -> Tensor:
         points = self.points(features)

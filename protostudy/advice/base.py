@@ -79,6 +79,12 @@ class Advice(TrialPart, ABC):
     def method(self) -> Method:
         return self.bundle.methods[self.source]
 
+    @property
+    def origin(self) -> str:
+        """For `describe`: the method's name, and what it says of itself."""
+        description = self.method.description
+        return f"method “{self.source}”" + (f" ({description})" if description else "")
+
     def rows(self, item: Item, candidate: str | None = None) -> list[Any]:
         """The method's rows for `item`, each a `row`."""
         stored = self.method.about(candidate).rows.get(item.id, ())

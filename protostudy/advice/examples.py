@@ -52,11 +52,11 @@ class Examples(Advice):
 
     def describe(self) -> str:
         if self.bundle.group_sets:
-            return f"each group’s examples from method “{self.source}”"
+            return f"each group’s examples from {self.origin}"
         examples = (self.bundle.examples[pick.example] for pick in self.method.picks())
         labelled = [self.shows_labels and bool(example.label) for example in examples]
         how = "labelled" if all(labelled) else "partly labelled"
-        return f"{how if any(labelled) else 'unlabelled'} examples from method “{self.source}”"
+        return f"{how if any(labelled) else 'unlabelled'} examples from {self.origin}"
 
     def export(self, item: Item) -> dict[str, list[str]]:
         examples = (self.bundle.examples[p.example] for p in self.method.items.get(item.id, ()))

@@ -71,7 +71,7 @@ class Highlights(Advice):
 
     def describe(self) -> str:
         unsigned = "" if self.settings.signs else "unsigned "
-        return f"{unsigned}highlights in the text from method “{self.source}”"
+        return f"{unsigned}highlights in the text from {self.origin}"
 
     @classmethod
     def from_table(cls, row: Span, cell: str) -> Span:

@@ -27,4 +27,4 @@ class Picture(Advice):
         return words.figure
 
     def describe(self) -> str:
-        return f"a picture from method “{self.source}”"
+        return f"a picture from {self.origin}"

@@ -35,7 +35,7 @@ class Prose(Advice):
         return words.prose
 
     def describe(self) -> str:
-        return f"a text from method “{self.source}”"
+        return f"a text from {self.origin}"
 
     def markdown(self, item: Item, candidate: str | None = None) -> str:
         return _joined(self.rows(item, candidate))

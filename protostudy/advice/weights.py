@@ -44,7 +44,7 @@ class Weights(Advice):
         return words.weights
 
     def describe(self) -> str:
-        return f"bars of weights from method “{self.source}”"
+        return f"bars of weights from {self.origin}"
 
 
 def _signed(score: float, largest: float) -> str:

@@ -184,6 +184,7 @@ def _subset(design: Design, bundle: Bundle, ids: set[str]) -> Bundle:
         candidates = {label: of_method(part) for label, part in method.candidates.items()}
         return Method(
             kind=method.kind,
+            description=method.description,
             rows={i: rows for i, rows in method.rows.items() if i in shown},
             items={i: p for i, p in method.items.items() if i in shown},
             groups={g: d for g, d in method.groups.items() if any(g in s for s in sets.values())},

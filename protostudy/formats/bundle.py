@@ -149,6 +149,8 @@ class Method(Record):
     """For each item, rows with that kind's columns. One named `image` names a picture."""
     candidates: dict[str, "Method"] = {}
     """By label, the same kind of advice about that label as a candidate for each item."""
+    description: str | None = None
+    """How it was made, as a noun phrase for the methods text. Participants never see it."""
 
     def explains(self, item: Item) -> bool:
         return item.id in self.items or item.id in self.rows or item.truth in self.groups
@@ -237,8 +239,10 @@ def library_versions(*libraries: str) -> dict[str, str]:
 
 
 def read_bundle(folder: StudyFolder) -> Bundle:
-    command = "build" if folder.model_file.exists() or folder.stimuli.is_dir() else "import"
-    remedy = f"Make the bundle with `protostudy {command} {folder.name}`."
+    builds = folder.model_file.exists() or folder.stimuli.is_dir()
+    commands = ["build"] if builds else ["import", "explain"]
+    ways = " or ".join(f"`protostudy {command} {folder.name}`" for command in commands)
+    remedy = f"Make the bundle with {ways}."
     return load_json(folder.bundle / "bundle.json", Bundle, if_missing=remedy)
 
 

@@ -10,6 +10,8 @@ from protostudy.helpers.schema import Record, load_json
 EVALUATION_FILE = "evaluation.json"
 NEAREST = 5
 """How many of each prototype's nearest training texts measure segregation, as in the paper."""
+TRIALS, FIT_ITEMS = 20, 300
+"""How many items measure the variety that one participant meets, and how many measure fit."""
 
 
 class Text(Record):
@@ -46,6 +48,23 @@ class Segregation:
     """The share that has its prototype's class."""
 
 
+class Faithfulness(Record):
+    """The share of predictions that change when some prototypes' contributions are removed."""
+
+    items: int
+    shown: float
+    others: float
+    """For as many of the prototypes that are not shown, drawn at random."""
+
+
+class ExampleQuality(Record):
+    fit: float | None
+    """The mean cosine between an item and its examples, under `fit_encoder`."""
+    distinct: float
+    shown: float
+    """Both are means of the examples that one participant meets."""
+
+
 class ModelResult(Record):
     predictions: tuple[str, ...]
     """One for each test text."""
@@ -53,6 +72,7 @@ class ModelResult(Record):
     prototypes: tuple[Prototype, ...] = ()
     nearest_prototypes: tuple[int, ...] = ()
     """For each test text, the position of its nearest prototype."""
+    faithfulness: Faithfulness | None = None
 
     def segregation(self) -> Segregation:
         pairs = [(p.label, text) for p in self.prototypes for text in p.nearest[:NEAREST]]
@@ -75,6 +95,7 @@ class Evaluation(Record):
     truncated: int
     test: tuple[HeldOutText, ...]
     models: dict[str, ModelResult]
+    methods: dict[str, ExampleQuality] = {}
 
 
 def read_evaluation(folder: StudyFolder) -> Evaluation:

@@ -11,26 +11,24 @@ from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, stderr, warn
 from protostudy.helpers.writing import writing
 from study.commands.common import database, server_address
-from study.preparation.starter import TEMPLATE_NAMES, write_starter
+from study.preparation.starter import TEMPLATE_NAMES, bundle_command, write_starter
 from study.simulation import USUAL_ACCURACY
 
 
 def init(
     name: StudyName,
     template: Annotated[str, typer.Option(help=f"One of {', '.join(TEMPLATE_NAMES)}.")],
-    data: Annotated[Path | None, typer.Option(help="The data, for prototex and grouping.")] = None,
+    data: Annotated[Path | None, typer.Option(help="The data, where a starter needs it.")] = None,
 ) -> None:
     """Write a new study's folder from a commented starter."""
     folder = StudyFolder.named(name)
     write_starter(folder, template, data)
-    then = f"build {name}"
+    then = bundle_command(template, name)
     if folder.stimuli.is_dir():
         from model.build import build_bundle
 
         build_bundle(folder)
         then = f"check {name}"
-    elif not folder.model_file.exists():
-        then = f"import {name} --items FILE --explanations FILE"
     console.print(f"Wrote {folder.path}\nNext: protostudy {then}")
 
 

@@ -28,18 +28,31 @@ _LAYERS = {
     "demo": ("common", "demo"),
     "digits": ("common", "grouping", "digits"),
     "prototex": ("common", "prototex"),
+    "prototypes": ("common", "prototex", "prototypes"),
     "grouping": ("common", "grouping"),
     "own": ("common", "own"),
+    "classifier": ("common", "own", "classifier"),
 } | {
     name: ("common", "gallery/common", f"stimuli/{stimuli}", f"gallery/{name}")
     for name, stimuli in _GALLERY.items()
 }
 GALLERY = tuple(_GALLERY)
 TEMPLATE_NAMES = tuple(_LAYERS)
-_NEED_DATA = {
-    "prototex": "the propaganda corpus's folder, or a table of text and labels",
+_CORPUS = "the propaganda corpus's folder, or a table of text and labels"
+NEED_DATA = {
+    "prototex": _CORPUS,
+    "prototypes": _CORPUS,
     "grouping": "a folder of pictures with a subfolder for each class, or a table",
 }
+_BUNDLE_COMMANDS = {
+    "own": "import {} --items FILE --explanations FILE",
+    "classifier": "explain {} --classifier NAME --train FILE --items FILE",
+}
+
+
+def bundle_command(template: str, name: str) -> str:
+    """What makes the bundle of a study from this starter."""
+    return _BUNDLE_COMMANDS.get(template, "build {}").format(name)
 
 
 def write_starter(folder: StudyFolder, template: str, data: Path | None = None) -> None:
@@ -69,11 +82,11 @@ def _check(folder: StudyFolder, template: str, data: Path | None) -> None:
     if folder.path.exists() and any(folder.path.iterdir()):
         remedy = "Choose another name, or remove that folder."
         raise UserError("This study already exists.", file=folder.path, remedy=remedy)
-    if template in _NEED_DATA and data is None:
-        remedy = f"Add --data with {_NEED_DATA[template]}."
+    if template in NEED_DATA and data is None:
+        remedy = f"Add --data with {NEED_DATA[template]}."
         raise UserError(f"The {template} starter needs data.", remedy=remedy)
-    if data and template not in _NEED_DATA:
-        remedy = f"Leave it out, or use the {' or '.join(_NEED_DATA)} starter."
+    if data and template not in NEED_DATA:
+        remedy = f"Leave it out, or use the {' or '.join(NEED_DATA)} starter."
         raise UserError(f"The {template} starter takes no data.", place="--data", remedy=remedy)
     if data and not data.exists():
         raise UserError("There is no such file or folder.", file=data, remedy="Check --data.")

@@ -5,14 +5,19 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from model.build import build_bundle
-from model.prototex import ProtoTEx
-from model.settings import ModelFile
+from model.encoders.text import embed_texts
+from model.example_quality import example_quality
+from model.prototex import Evidence, Explanation, ProtoTEx
+from model.prototex.faithfulness import faithfulness
+from model.readers import read_corpus
+from model.settings import DataSettings, ModelFile
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
+from protostudy.formats.bundle import Bundle, read_bundle
 from protostudy.formats.evaluation import read_evaluation
 from protostudy.helpers.tables import read_written_table
 from tests.support import command
@@ -23,7 +28,7 @@ BOILERPLATE, LONG = "rain snow wind fog hail", "the fog " * 30 + "here"
 
 
 def configure(folder, **changes):
-    keys = QUICK | {"encoder": "encoder", "compare": []} | changes
+    keys = QUICK | {"encoder": "encoder", "fit_encoder": "encoder", "compare": []} | changes
     lines = ['[data]\npath = "data.csv"\nbackground = "other"\n[prototex]']
     folder.model_file.write_text("\n".join(lines + [f"{k} = {json.dumps(keys[k])}" for k in keys]))
 
@@ -42,7 +47,7 @@ def folder(instance):
     return folder
 
 
-def test_a_build_explains_each_eligible_item_in_four_ways(folder, capsys):
+def test_a_build_explains_each_eligible_item_in_every_way(folder, capsys):
     configure(folder, compare=["black_box", "simple", "unnormalised"])
     build_bundle(folder)
     bundle, evaluation = read_bundle(folder), read_evaluation(folder)
@@ -55,7 +60,13 @@ def test_a_build_explains_each_eligible_item_in_four_ways(folder, capsys):
     assert {item.text for item in bundle.items} == eligible
     assert not {example.text for example in bundle.examples.values()} & {BOILERPLATE, *eligible}
     assert bundle.positive == "weather"
-    assert list(bundle.methods) == ["prototex", "random", "neighbours", "random_matched"]
+    assert list(bundle.methods) == [
+        "prototex",
+        "random",
+        "neighbours",
+        "random_matched",
+        "prototex_cells",
+    ]
 
     def shown(method, item):
         return [bundle.examples[pick.example] for pick in bundle.methods[method].items[item.id]]
@@ -72,6 +83,106 @@ def test_a_build_explains_each_eligible_item_in_four_ways(folder, capsys):
     table = read_written_table(folder.run / "predictions.csv", ["text", "truth", "prototex"])
     assert {"random", "knn", "black_box", "simple", "unnormalised"} < set(table.columns)
     assert list(table["black_box"]) == list(evaluation.models["black_box"].predictions)
+
+
+def shown_texts(bundle, method, item):
+    return [bundle.examples[pick.example].text for pick in bundle.methods[method].items[item.id]]
+
+
+def test_cells_and_neighbours_show_the_texts_that_a_plain_search_finds(folder):
+    configure(folder, trained_layers=0, dropped_layers=0)
+    build_bundle(folder)
+    bundle, model = read_bundle(folder), ProtoTEx.load(folder.run / "weights")
+    train = read_corpus(folder.path / "data.csv", DataSettings()).train
+    items = [item.text for item in bundle.items]
+    vectors = embed_texts(str(folder.path / "encoder"), [s.text for s in train] + items)
+    vectors = (vectors - vectors[: len(train)].mean(0)) / vectors[: len(train)].std(0)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    cell_of = {}
+    for sentence, distances in zip(train, model.distances([s.text for s in train]), strict=True):
+        own = [n for n, p in enumerate(model.prototypes_) if p.label == sentence.label]
+        if not sentence.boilerplate:
+            cell_of[sentence.text] = min(own, key=lambda n: distances[n])
+    for item, why, vector in zip(
+        bundle.items, model.explain(items), vectors[len(train) :], strict=True
+    ):
+        cosine = {s.text: float(vector @ own) for s, own in zip(train, vectors, strict=False)}
+        shown = shown_texts(bundle, "prototex_cells", item)
+        assert [cell_of[text] for text in shown] == [e.prototype for e in why.examples]
+        for text in shown:
+            best = max(cosine[other] for other, cell in cell_of.items() if cell == cell_of[text])
+            assert cosine[text] == pytest.approx(best, abs=2e-3)
+        nearest = [cosine[text] for text in shown_texts(bundle, "neighbours", item)]
+        assert nearest == pytest.approx(sorted(map(cosine.get, cell_of))[:-6:-1], abs=2e-3)
+
+
+def test_the_prototypes_starter_compares_three_kinds_of_example_and_says_what_they_are(folder):
+    command("init", "three", "--template", "prototypes", "--data", folder.path / "data.csv")
+    three = StudyFolder.existing("three")
+    shutil.copy(folder.path / "data.csv", three.path)
+    encoder = str(folder.path / "encoder")
+    configure(three, compare=["varied"], encoder=encoder, fit_encoder=encoder, examples=3)
+    printed, bundle, evaluation = (
+        command("build", "three"),
+        read_bundle(three),
+        read_evaluation(three),
+    )
+    said = dict(zip(evaluation.test, evaluation.models["varied"].predictions, strict=True))
+    said = {text.text: prediction for text, prediction in said.items()}
+    agreed = [item for item in bundle.items if said[item.text] == item.prediction]
+    assert list(bundle.methods["prototex_varied"].items) == [item.id for item in agreed]
+    anchors = {prototype.nearest[0].text for prototype in evaluation.models["varied"].prototypes}
+    assert {text for i in agreed for text in shown_texts(bundle, "prototex_varied", i)} <= anchors
+    paper, *others = (evaluation.methods[f"prototex{end}"] for end in ("", "_cells", "_varied"))
+    assert all(own.fit > paper.fit and own.distinct > paper.distinct for own in others)
+    assert f"prototex: {paper.distinct:.0f} distinct of 60, fit {paper.fit:.2f}" in printed
+    command("models", "three")
+    page = (three.report / "models/prototex.html").read_text()
+    assert f"{paper.fit:.3f}" in page
+    assert f"{evaluation.models['varied'].faithfulness.others:.1%}" in page
+
+    rules = ("min_words", "max_words", "tags")
+    lines = three.study_file.read_text().replace("count = 20", "count = 2").splitlines()
+    kept = [line for line in lines if not line.startswith(rules)]
+    ids = json.dumps([item.id for item in agreed[:2]])
+    three.study_file.write_text("\n".join(kept).replace("count = 2 ", f"ids = {ids} "))
+    command("simulate", "three", "--participants", 8)
+    command("report", "three", "--mode", "simulated")
+    report = "".join(file.read_text() for file in three.report.rglob("*.html"))
+    assert "the model did not compare the item with these" in report
+
+
+def test_fit_and_variety_are_as_worked_by_hand(monkeypatch):
+    vectors = {"a": [1, 0], "b": [0, 2], "x": [3, 0], "y": [1, 1]}
+    monkeypatch.setattr("model.example_quality.embed_texts", lambda _, t: [*map(vectors.get, t)])
+    picks = {"a": [{"example": "x"}, {"example": "y"}], "b": [{"example": "x"}]}
+    bundle = Bundle(
+        provenance={"data_hash": ""},
+        labels=["l"],
+        examples={text: {"text": text} for text in "xy"},
+        items=[{"id": text, "text": text, "truth": "l"} for text in "ab"],
+        methods={"own": {"items": picks}},
+    )
+    expected = {"fit": (1 + 0.5**0.5 + 0) / 3, "distinct": 2, "shown": 3}
+    assert dict(example_quality(bundle, "any")["own"]) == pytest.approx(expected)
+
+
+def test_faithfulness_is_as_worked_by_hand():
+    def explained(for_yes, for_no, shown=(0,)):
+        examples = tuple(Evidence(number, "", "yes", 0, 0) for number in shown)
+        return Explanation("yes", {}, {"yes": for_yes, "no": for_no}, examples)
+
+    rests_on_shown, rests_on_other = explained((3, 0), (0, 1)), explained((0, 3), (1, 0))
+    found = faithfulness([*[rests_on_shown] * 2, rests_on_other, explained((2, 2), (0, 0))])
+    assert dict(found) == {"items": 4, "shown": 0.5, "others": 0.25}
+    assert faithfulness([explained((3, 0), (0, 1), shown=(0, 1))]) is None
+
+
+def test_a_build_without_its_fit_encoder_still_ends(folder):
+    configure(folder, fit_encoder="./not/there/at/all")
+    assert "Fit is not measured" in command("build", "toy")
+    assert read_evaluation(folder).methods["random"].fit is None
+    command("models", "toy")
 
 
 @pytest.mark.parametrize(

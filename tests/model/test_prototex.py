@@ -8,7 +8,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoModel
 
 from model.corpus import labels_of, texts_of
 from model.encoders.batches import batches_by_length
@@ -18,7 +17,7 @@ from model.prototex import ProtoTEx
 from model.prototex.algorithms import PrototypeTrainer
 from model.prototex.batches import balanced_batches
 from model.prototex.cache import States
-from model.prototex.networks import BlackBox, PrototypeNetwork
+from model.prototex.networks import PrototypeNetwork
 from model.readers import read_corpus
 from model.scores import macro_f1
 from model.settings import DataSettings, Recipe
@@ -56,6 +55,7 @@ def model(encoder):
         {"algorithm": "simple", "negative_prototype": False, "anchor": False, "iterations": 2},
         {"representation": "sequence", "iterations": 2},
         {"preset": "paper", "iterations": 2},
+        {"preset": "varied", "prototypes": 20, "iterations": 2},
     ],
     ids=str,
 )
@@ -84,27 +84,15 @@ def test_three_classes_share_the_prototypes(encoder, background, owners):
     assert macro_f1(truth, model.predict(texts)) > 0.8
 
 
-@pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "bart"])
-def test_the_cache_and_the_top_layers_equal_the_whole_encoder(tmp_path, family):
-    folder = make_encoder(tmp_path, family)
-    encoder = Encoder.pretrained(Recipe(encoder=folder, precision="float32"))
-    states, mask = States(encoder, TEXTS, tmp_path).fill().batch(np.arange(len(TEXTS)))
-    whole = AutoModel.from_pretrained(folder).to(states.device)
-    whole = whole.get_encoder() if family == "bart" else whole
-    tokens = encoder.tokenizer(TEXTS, padding=True, return_tensors="pt").to(states.device)
-    expected = whole(tokens.input_ids, tokens.attention_mask, output_hidden_states=True)
-    expected = expected.hidden_states[2]
-    assert torch.allclose(encoder.top(states, mask)[mask], expected[mask], atol=5e-3)
-    read = expected[0, mask[0].sum() - 1 if family == "bart" else 0]
-    assert torch.allclose(BlackBox(encoder, 2).features(states, mask)[0], read, atol=5e-3)
+def test_the_varied_preset_shares_prototypes_evenly_and_keeps_like_texts_near(encoder):
+    def shared_words(model):
+        pairs = zip(TEXTS, model.explain(TEXTS, count=3), strict=True)
+        return sum(len({*t.split()} & {*e.text.split()}) for t, why in pairs for e in why.examples)
 
-
-def test_an_encoder_that_cannot_be_cut_is_refused_but_works_frozen(tmp_path):
-    folder = make_encoder(tmp_path, "mpnet")
-    with pytest.raises(UserError, match="cannot be run one by one"):
-        fit(folder)
-    frozen = fit(folder, trained_layers=0, dropped_layers=0, iterations=3)
-    assert macro_f1(TRUTH, frozen.predict(TEXTS)) > 0.8
+    varied = fit(encoder, preset="varied", prototypes=40)
+    assert Counter(p.label for p in varied.prototypes_) == {"weather": 20, "other": 20}
+    plain = fit(encoder, preset="varied", prototypes=40, meaning=0)
+    assert shared_words(varied) > shared_words(plain)
 
 
 def test_a_sequence_distance_is_the_distance_to_the_padded_tensor(encoder):
@@ -211,9 +199,11 @@ def test_a_cache_is_not_used_after_its_texts_or_encoder_change(tmp_path):
     assert missing()
 
 
-@pytest.mark.parametrize("family", ["roberta", "bart"])
-def test_a_saved_model_needs_nothing_else_and_holds_no_pickle(tmp_path, family):
-    model = fit(make_encoder(tmp_path / "encoder", family))
+@pytest.mark.parametrize(
+    ("family", "preset"), [("roberta", "fast"), ("bart", "fast"), ("modernbert", "varied")]
+)
+def test_a_saved_model_needs_nothing_else_and_holds_no_pickle(tmp_path, family, preset):
+    model = fit(make_encoder(tmp_path / "encoder", family), preset=preset)
     model.save(tmp_path / "saved")
     shutil.rmtree(tmp_path / "encoder")
     assert ProtoTEx.load(tmp_path / "saved").explain(TEXTS) == model.explain(TEXTS)
@@ -243,6 +233,7 @@ def test_newer_or_damaged_weights_are_refused(tmp_path):
         ({"dev": TRAIN}, "no text that is not also in train"),
         ({"prototypes": 80}, "'weather' has 60 distinct .* need 79"),
         ({"trained_layers": 3}, "has 3 layers, too few"),
+        ({"preset": "varied", "representation": "sequence"}, "part of a pooled vector"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(encoder, tmp_path, changes, message):

@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from protostudy.folders import StudyFolder
 from study.definition.settings import read_settings
 from study.export import load_export
-from study.preparation.starter import TEMPLATE_NAMES, write_starter
+from study.preparation.starter import NEED_DATA, TEMPLATE_NAMES, write_starter
 from study.storage.tables import Base, db
 from tests.studies import DECISION, GROUPING, QUIZ, Person, group_bundle, make_study
 from tests.support import command, python
@@ -23,7 +23,7 @@ def test_each_starter_is_valid_and_accepts_plain_and_mturk_links(template, tmp_p
     data = tmp_path / 'my "data" \\ é'
     data.mkdir()
     folder = StudyFolder.named("new")
-    write_starter(folder, template, data if template in ("prototex", "grouping") else None)
+    write_starter(folder, template, data if template in NEED_DATA else None)
     assert list(read_settings(folder).recruiters.accepted()) == ["link", "mturk"]
     assert len(list(folder.pages.glob("*.md"))) == 3
 

@@ -1,0 +1,1 @@
+"""A researcher's own classifier, behind the one interface that every explainer uses."""

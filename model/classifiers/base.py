@@ -1,0 +1,60 @@
+"""What an explainer may ask of a classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from model.encoders.batches import Rows
+
+Floats = NDArray[np.float32]
+Kept = NDArray[np.bool_]
+"""Variants of one input × its parts. False deletes a part."""
+Medium = Literal["texts", "pictures", "records"]
+Input = TypeVar("Input")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the classifier makes of some inputs, a row for each."""
+
+    logits: Floats
+    vectors: Floats
+    """Its own representation: what its last layer or step is given."""
+
+    @property
+    def predictions(self) -> Rows:
+        return np.asarray(self.logits.argmax(1))
+
+    @property
+    def probabilities(self) -> NDArray[np.float64]:
+        return softmax(self.logits.astype(np.float64), axis=1)
+
+
+class Classifier(ABC, Generic[Input]):
+    reads: ClassVar[Medium]
+    name: str
+    labels: tuple[str, ...]
+    """In the order of its logits."""
+    fingerprint: str
+    """Changes whenever it would read the same input otherwise."""
+    ends_in_linear_layer: bool = True
+
+    @abstractmethod
+    def batches(self, inputs: Sequence[Input]) -> list[Rows]:
+        """Every row once, in groups that `read` takes well."""
+
+    @abstractmethod
+    def read(self, inputs: Sequence[Input]) -> Reading: ...
+
+    @abstractmethod
+    def count_parts(self, one: Input) -> int:
+        """Its words, regions or fields."""
+
+    @abstractmethod
+    def logits_with(self, one: Input, kept: Kept) -> Floats:
+        """For each variant of the input."""

@@ -1,0 +1,19 @@
+"""The choices that `explain` takes, from the command line or from Python."""
+
+from pydantic import Field
+
+from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
+from model.settings import MAX_EXAMPLES
+from protostudy.helpers.schema import Settings
+
+
+class Options(Settings):
+    methods: tuple[str, ...] = ()
+    """If empty, all that suit the classifier."""
+    examples: int = Field(5, ge=1, le=MAX_EXAMPLES)
+    pool: int = Field(100, ge=1)
+    labels: tuple[str, ...] = ()
+    """Names for the classifier's classes, in its order."""
+    positive: str | None = None
+    seed: int = Field(0, ge=0, lt=2**32)
+    picture_size: int = Field(DEFAULT_SIDE, ge=MIN_SIDE, le=MAX_SIDE)

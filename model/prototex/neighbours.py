@@ -1,0 +1,98 @@
+"""The training texts that resemble a text: for kNN, for `neighbours`, and within each cell."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from model.encoders.batches import Rows
+from model.encoders.text import Encoder
+from model.prototex.cache import States
+from model.prototex.inputs import TrainingData
+from model.scores import macro_f1
+from protostudy.formats.evaluation import ModelResult
+
+_NEIGHBOUR_COUNTS = (1, 3, 5, 9, 15, 25, 49)
+_MOST_FOR_CHOOSING = 2000
+"""Dev texts. More would hardly change the choice of k, and each is compared with all of train."""
+_BLOCK = 512
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """Both have a row for each text."""
+
+    similarities: Tensor
+    rows: Tensor
+    """Of the training split."""
+
+
+@dataclass(frozen=True)
+class Found:
+    voters: Nearest
+    showable: Nearest
+    by_cell: dict[int, Nearest]
+    """By prototype, the nearest text of its cell, unless that is empty."""
+
+
+class Neighbours:
+    """Exact search, by the cosine of standardised frozen states."""
+
+    def __init__(
+        self, data: TrainingData, cells: Sequence[Rows], encoder: Encoder, cache: Path
+    ) -> None:
+        self._data, self._encoder, self._cache = data, encoder, cache
+        self._train, self._dev = data.cached(encoder, cache)
+        # In this order each cell is one slice, and so are the texts that may be shown.
+        in_cells, showable = np.concatenate(cells), self._train.showable
+        rest = np.setdiff1d(showable, in_cells), np.setdiff1d(range(len(data.texts)), showable)
+        self._rows = torch.as_tensor(np.concatenate([in_cells, *rest]))
+        ends = np.cumsum(list(map(len, cells)))
+        self._cells = {n: slice(ends[n] - len(c), ends[n]) for n, c in enumerate(cells) if len(c)}
+        means = self._train.states.means()
+        self._centre, self._spread = means.mean(0), means.std(0) + 1e-6
+        self._vectors = self._unit(means)[self._rows]
+
+    def search(self, texts: Sequence[str], count: int) -> Found:
+        """Comparing each text with all of train is the one cost that grows faster than the corpus,
+        so it is done once for every use."""
+        wanted = [(slice(None), max(_NEIGHBOUR_COUNTS)), (slice(len(self._data.showable)), count)]
+        wanted += [(cell, 1) for cell in self._cells.values()]
+        means = States(self._encoder, texts, self._cache).fill().means()
+        voters, showable, *by_cell = self._nearest(means, wanted)
+        return Found(voters, showable, dict(zip(self._cells, by_cell, strict=True)))
+
+    def classify(self, voters: Nearest, prior_weight: float) -> ModelResult:
+        """kNN, with k chosen on dev. Votes lean to common classes as far as ProtoTEx does."""
+        targets = torch.as_tensor(self._train.targets)
+        ballots = nn.functional.one_hot(targets) * targets.bincount() ** (prior_weight - 1.0)
+
+        def winners(nearest: Nearest, k: int) -> list[int]:
+            return ballots[nearest.rows[:, :k]].sum(1).argmax(1).tolist()
+
+        rows = np.random.default_rng(0).permutation(len(self._dev.targets))[:_MOST_FOR_CHOOSING]
+        means, truth = self._dev.states.means()[rows], self._dev.targets[rows].tolist()
+        (dev,) = self._nearest(means, [(slice(None), max(_NEIGHBOUR_COUNTS))])
+        best = max(_NEIGHBOUR_COUNTS, key=lambda k: macro_f1(truth, winners(dev, k)))
+        return ModelResult(predictions=tuple(self._data.classes[n] for n in winners(voters, best)))
+
+    def _unit(self, means: Tensor) -> Tensor:
+        means = means.sub_(self._centre).div_(self._spread)
+        return nn.functional.normalize(means, out=means)
+
+    def _nearest(self, means: Tensor, wanted: Sequence[tuple[slice, int]]) -> Iterator[Nearest]:
+        """For each slice of the training texts, so many of them that are nearest."""
+        found: list[list[tuple[Tensor, Tensor]]] = [[] for _ in wanted]
+        # Fresh memory for each block would cost as much as the arithmetic.
+        room = torch.empty(_BLOCK, len(self._vectors))
+        for block in torch.split(self._unit(means), _BLOCK):
+            similarities = torch.mm(block, self._vectors.T, out=room[: len(block)])
+            for own, (among, count) in zip(found, wanted, strict=True):
+                part = similarities[:, among]
+                own.append(part.topk(min(count, part.shape[1])))
+        for own, (among, _) in zip(found, wanted, strict=True):
+            values, places = map(torch.cat, zip(*own, strict=True))
+            yield Nearest(values, self._rows[among][places])

@@ -1,0 +1,360 @@
+import json
+import shutil
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from captum.influence import TracInCPFast
+from PIL import Image
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics.pairwise import cosine_similarity
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
+
+from analysis.models.classifier import deletion_table
+from model.classifiers.text import TextClassifier
+from model.explain import explain
+from model.explaining import labels, passes
+from model.progress import tracked
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import read_bundle
+from protostudy.formats.classifier_run import classifier_run_file, read_classifier_run
+from tests.classifiers import SIDE, SQUARE, of_pictures, of_records, of_texts, square_picture
+from tests.support import THOROUGH, command
+from tests.texts import CUES, make_encoder, write_rows
+
+CLASSES = ("weather", "food", "other")
+
+
+@pytest.fixture(scope="module")
+def texts(tmp_path_factory):
+    return of_texts(tmp_path_factory.mktemp("texts"), CLASSES)
+
+
+@pytest.fixture(autouse=True)
+def folder(instance):
+    (instance / "mine").mkdir(parents=True)
+    return StudyFolder(instance / "mine")
+
+
+def run(subject, *methods, **changes):
+    return explain("mine", **vars(subject) | changes, methods=methods or ["random"])
+
+
+def relabelled(subject, tmp_path, names):
+    """The subject's two tables, with these labels in place of its classes."""
+    tables = {}
+    for key in ("train", "items"):
+        table, tables[key] = pd.read_csv(getattr(subject, key)), tmp_path / f"{key}.csv"
+        table["label"] = table["label"].map(dict(zip(CLASSES, names, strict=True)))
+        table.to_csv(tables[key], index=False)
+    return tables
+
+
+def assert_as_the_pipeline(bundle, answers):
+    assert [item.prediction for item in bundle.items] == [found["label"] for found in answers]
+    confidences = [item.confidence for item in bundle.items]
+    assert confidences == pytest.approx([found["score"] for found in answers], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "family", ["bert", "roberta", "distilbert", "bart", "gpt2", "modernbert", "albert"]
+)
+def test_every_family_gives_the_answers_of_its_own_pipeline(texts, tmp_path, family):
+    name = make_encoder(tmp_path / "model", family, labels=CLASSES)
+    bundle = run(texts, "neighbours", "highlights", classifier=name, pool=1)
+    own = pipeline("text-classification", name)
+    assert_as_the_pipeline(bundle, own([item.text for item in bundle.items]))
+    classifier = TextClassifier(name)
+    alone, padded = classifier.read(["fog"]), classifier.read(["fog", "we had more soup today"])
+    assert alone.vectors[0] == pytest.approx(padded.vectors[0], abs=1e-4)
+
+
+def test_sst2_has_the_answers_of_the_pipeline(real_data, folder):
+    name, dev = "distilbert/distilbert-base-uncased-finetuned-sst-2-english", real_data / "sst2"
+    lines = (dev / "dev.tsv").read_text().splitlines(keepends=True)
+    (items := folder.path / "items.tsv").write_text("".join(lines[:: 1 if THOROUGH else 20]))
+    (train := folder.path / "train.tsv").write_text(f"{lines[0]}so {lines[1]}")
+    options = ["--train", train, "--items", items, "--column", "text=sentence"]
+    printed = command("explain", "mine", "--classifier", name, *options, "--method", "random")
+    bundle = read_bundle(folder)
+    answers = pipeline("text-classification", name)([item.text for item in bundle.items])
+    assert_as_the_pipeline(bundle, answers)
+    assert ("right on 794 of 872" if THOROUGH else "of 43 items") in printed
+
+
+class Logits(torch.nn.Module):
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids, mask):
+        return self.model(ids, mask).logits
+
+
+def test_examples_are_those_of_captum_and_of_a_plain_search(texts):
+    bundle = run(texts, "neighbours", "unlike", "influence", "prototypes")
+    train, items = pd.read_csv(texts.train), [item.text for item in bundle.items]
+    train = train[~train["text"].isin(items)].reset_index(drop=True)
+    model = AutoModelForSequenceClassification.from_pretrained(texts.classifier)
+    tokenizer = AutoTokenizer.from_pretrained(texts.classifier)
+
+    def batch(texts, names):
+        tokens = tokenizer(list(texts), padding=True, return_tensors="pt")
+        return tokens.input_ids, tokens.attention_mask, torch.tensor([*map(CLASSES.index, names)])
+
+    def scores(method):
+        return np.array([[p.score for p in own] for own in bundle.methods[method].items.values()])
+
+    def best_five(table):
+        return pytest.approx(np.sort(table)[:, :-6:-1], rel=2e-3)
+
+    of_train = batch(train["text"], train["label"])
+    of_items = batch(items, [item.prediction for item in bundle.items])
+    tracin = TracInCPFast(
+        Logits(model),
+        model.classifier,
+        torch.utils.data.TensorDataset(*of_train),
+        ["as it is"],
+        checkpoints_load_func=lambda *_: 1.0,
+        loss_fn=torch.nn.CrossEntropyLoss(reduction="sum"),
+        batch_size=64,
+    )
+    assert scores("influence") == best_five(tracin.influence(of_items).detach().numpy())
+    with torch.no_grad():
+        vectors = [model.bert(*own[:2]).pooler_output for own in (of_items, of_train)]
+        said = model.classifier(vectors[1]).argmax(1)
+    cosines = cosine_similarity(*vectors)
+    assert scores("neighbours") == best_five(cosines)
+    otherwise = (said == of_train[2]) & (said != of_items[2][:, None])
+    assert scores("unlike") == best_five(np.where(otherwise, cosines, -2))
+    summary = {pick.example for pick in bundle.methods["prototypes"].picks()}
+    assert max(Counter(bundle.examples[key].label for key in summary).values()) <= 25
+
+
+def test_highlights_mark_the_cue_words_whole(texts):
+    bundle = run(texts, "highlights", pool=12)
+    cued = [
+        i for i in bundle.items if CUES[i.prediction] and bundle.methods["highlights"].explains(i)
+    ]
+    assert len(cued) >= 6
+    for item in cued:
+        first = max(bundle.methods["highlights"].rows[item.id], key=lambda span: span["score"])
+        assert item.text[first["start"] : first["end"]] in CUES[item.prediction]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("It isn’t naïve,\nat 3.5%!", ["It", "isn’t", "naïve", "at", "3.5"]),
+        ("यह हिन्दी है।", ["यह", "हिन्दी", "है"]),
+        ("好看。 👍🏽", ["好", "看", "👍🏽"]),
+        ("…", []),
+        ("fog " * 99, ["fog"] * 16),
+    ],
+)
+def test_words_are_whole_in_any_script_and_end_where_the_model_stops(texts, text, words):
+    assert [text[start:end] for start, end in TextClassifier(texts.classifier).words(text)] == words
+
+
+def test_odd_texts_are_explained_or_left_out_with_a_word(texts, tmp_path, capsys):
+    rows = [("rain", "weather"), ("?!", "other"), ("soup and " * 40, "food")]
+    items = write_rows(tmp_path / "items.csv", ["text", "label"], rows)
+    assert list(run(texts, "highlights", items=items).methods["highlights"].rows) == [
+        "row-1",
+        "row-3",
+    ]
+    warnings = capsys.readouterr().err
+    assert "reads only the first 18 tokens of 1 texts" in warnings
+    assert "highlights has nothing for 1 items" in warnings
+
+
+def test_a_heat_map_is_hottest_on_the_cue(tmp_path, folder):
+    subject = of_pictures(tmp_path)
+    bundle = run(subject, "heatmap", pool=8)
+    files = [str(tmp_path / f"{item.id}.png") for item in bundle.items]
+    answers = pipeline("image-classification", subject.classifier)(files)
+    assert_as_the_pipeline(bundle, [ranked[0] for ranked in answers])
+    for key, (row,) in bundle.methods["heatmap"].rows.items():
+        with Image.open(folder.bundle / "images" / row["image"]) as figure:
+            light = np.asarray(figure.convert("L").resize((SIDE, SIDE)))
+        hottest = np.unravel_index(light.argmax(), light.shape)
+        centre = np.add(square_picture(int(key))[1], SQUARE / 2)
+        assert np.abs(hottest - centre).max() <= SQUARE
+
+
+def test_weights_add_up_to_the_lead_in_log_odds_and_name_the_cue():
+    subject = of_records()
+    bundle = run(subject, "weights", pool=20)
+    shares = subject.classifier.predict_proba(subject.items).max(1)
+    assert [item.confidence for item in bundle.items] == pytest.approx(shares, abs=1e-5)
+    assert list(bundle.items[0].record) == ["age", "income", "town"]
+    sizes, starts = Counter(), set()
+    for item in filter(bundle.methods["weights"].explains, bundle.items):
+        rows = bundle.methods["weights"].rows[item.id]
+        sizes.update({row["text"]: abs(row["score"]) for row in rows})
+        start = np.log(item.confidence / (1 - item.confidence)) - sum(row["score"] for row in rows)
+        starts.add(start if item.prediction == "repays" else -start)
+    assert max(starts) - min(starts) < 0.01
+    assert sizes["income"] > 3 * (sizes["age"] + sizes["town"])
+
+
+def test_a_forest_has_every_method_but_influence():
+    subject = of_records(last_step=RandomForestClassifier(5, random_state=0))
+    assert list(explain("mine", **vars(subject), pool=2).methods) == [
+        *("neighbours", "unlike", "prototypes", "random", "weights", "weights_placebo")
+    ]
+    with pytest.raises(UserError, match="RandomForestClassifier has none"):
+        run(subject, "influence")
+
+
+def test_records_may_have_categories_gaps_and_numbered_classes():
+    table = of_records().train.astype({"town": "category"}).rename(columns={"label": "repaid"})
+    table = table.assign(repaid=(table["repaid"] == "repays") * 1, age=table["age"].shift())
+    model = HistGradientBoostingClassifier(max_iter=5).fit(table.iloc[:, :3], table["repaid"])
+    options = {"label_column": "repaid", "labels": ["no", "yes"], "positive": "yes", "pool": 2}
+    bundle = explain("mine", model, table[30:], table[:30], **options)
+    said = [bundle.labels.index(item.prediction) for item in bundle.items]
+    assert said == list(model.predict(table.iloc[:30, :3]))
+    assert [item.record["age"] for item in bundle.items[:2]] == ["–", f"{table['age'][1]:.0f}"]
+    assert bundle.positive == "yes"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"classifier": LogisticRegression()}, "not a fitted scikit-learn model"),
+        ({"classifier": LinearRegression().fit([[0], [1]], [0, 1])}, "no probabilities"),
+        ({"classifier": "a name"}, "do not go together"),
+        ({"label_column": "lable"}, "no column 'lable'. Did you mean 'label'"),
+        ({"pol": 3}, "Did you mean 'pool'"),
+    ],
+)
+def test_a_mistake_in_python_is_named(changes, message):
+    with pytest.raises(UserError, match=message):
+        run(of_records(), **changes)
+
+
+@pytest.mark.parametrize("names", [(0, 1, 2), (0.0, 1.0, 2.0), ("Weather", "FOOD", "other")])
+def test_labels_are_matched_by_number_or_name(texts, tmp_path, names):
+    assert run(texts, **relabelled(texts, tmp_path, names)).items == run(texts).items
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ((1, 0, 2), "mostly calls the rows labelled [01] '(food|weather)'"),
+        ((1, 2, 3), "'3' is no class: the classifier numbers them 0 to 2"),
+        (("weather", "fod", "other"), "'fod' is none of .* Did you mean 'food'"),
+        (("weather", 1, "other"), "'1' is none of the classifier's classes"),
+    ],
+)
+def test_labels_that_do_not_match_are_refused(texts, tmp_path, folder, names, message):
+    with pytest.raises(UserError, match=message):
+        run(texts, **relabelled(texts, tmp_path, names))
+    assert not folder.bundle.exists()
+
+
+@pytest.mark.parametrize(("classes", "rows"), [(2, 12), (2, 400), (5, 400), (40, 800), (40, 60)])
+def test_chance_is_seldom_taken_for_misnumbering(classes, rows):
+    draws = np.random.default_rng(0).integers(classes, size=(200, 2, rows))
+    assert sum(bool(labels.misnumbering(*draw, range(classes))) for draw in draws) <= 2
+
+
+def test_classes_can_be_named_and_names_that_repeat_are_told_apart(texts, tmp_path):
+    names = ["天気", "食べ物", "その他"]
+    assert run(texts, **relabelled(texts, tmp_path, names), labels=names).labels == tuple(names)
+    assert labels.class_names(["crane", "owl", "crane"], ()) == ("crane (0)", "owl", "crane (2)")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--method", "neighbors"], "Did you mean 'neighbours'"),
+        (["--label", "only"], "has 3 classes"),
+        (["--positive", "food"], "for two labels"),
+        (["--pool", "0"], "pool"),
+        (
+            ["--classifier", "./no/such/folder"],
+            "The classifier './no/such/folder' cannot be loaded",
+        ),
+        (["--column", "train.label=class"], "'class'"),
+    ],
+)
+def test_a_mistake_in_the_command_is_named(texts, folder, options, message):
+    given = [part for key, value in vars(texts).items() for part in (f"--{key}", value)]
+    assert message in command("explain", "mine", *given, *options, fails=True)
+    assert not folder.bundle.exists()
+
+
+def test_a_model_with_no_trained_head_or_no_single_class_is_refused(texts, tmp_path):
+    with pytest.raises(UserError, match="no trained linear layer"):
+        run(texts, classifier=make_encoder(tmp_path / "encoder"))
+    with pytest.raises(UserError, match="does not choose one class"):
+        run(texts, classifier=make_encoder(tmp_path / "score", labels=["score"]))
+
+
+def test_the_pool_is_even_over_the_strata_seeded_and_grows(texts, folder):
+    def pool(**options):
+        items = {item.id: item for item in run(texts, "highlights", **options).items}
+        return {items[key] for key in read_classifier_run(folder).pool}
+
+    small = pool(pool=6)
+    assert len({(item.truth, item.truth == item.prediction) for item in small}) == 6
+    assert small < pool(pool=9)
+    assert small != pool(pool=6, seed=1)
+
+
+def test_a_stopped_pass_resumes_and_a_changed_classifier_is_read_anew(texts, tmp_path, monkeypatch):
+    read, sizes = TextClassifier.read, []
+
+    def counted(classifier, inputs):
+        sizes.append(len(inputs))
+        if sum(sizes) > limit:
+            raise KeyboardInterrupt
+        return read(classifier, inputs)
+
+    def rows_read(**changes):
+        sizes.clear()
+        bundle = run(texts, "neighbours", **changes)
+        return sum(sizes) - 2, bundle  # One row of each table tells the width of its vectors.
+
+    monkeypatch.setattr("model.encoders.batches._TOKENS_PER_BATCH", 40)
+    monkeypatch.setattr(TextClassifier, "read", counted)
+    limit = 120
+    with pytest.raises(KeyboardInterrupt):
+        rows_read()
+    limit = 999
+    left, resumed = rows_read()
+    assert 40 <= left <= 70
+    assert rows_read() == (0, resumed)
+    shutil.rmtree(StudyFolder.existing("mine").run)
+    assert rows_read() == (160, resumed)
+    assert rows_read(classifier=make_encoder(tmp_path / "other", labels=CLASSES))[0] == 160
+
+
+def test_a_training_set_past_the_limit_is_refused_before_it_is_read(texts, monkeypatch):
+    monkeypatch.setattr(passes, "MOST_NUMBERS", 100 * (16 + 3))
+    with pytest.raises(UserError, match=r"120 rows are too many.* sample of 100 or fewer"):
+        run(texts, "neighbours")
+
+
+def test_a_log_gets_a_line_of_progress_now_and_then(monkeypatch, capsys):
+    monkeypatch.setattr("model.progress.monotonic", iter(range(0, 999, 20)).__next__)
+    assert list(tracked(range(4), "Reading")) == [0, 1, 2, 3]
+    assert capsys.readouterr().err == "Reading: 50%\nReading: 100%\n"
+
+
+def test_an_attribution_that_is_no_better_than_its_placebo_fails_the_check(texts, folder):
+    run(texts, "highlights", pool=3)
+    saved = json.loads(classifier_run_file(folder).read_text())
+    saved["deletions"]["highlights"]["falls"] = [0.5, 0.1, 0.3]
+    saved["deletions"]["highlights_placebo"]["falls"] = [0.1, 0.1, 0.1]
+    classifier_run_file(folder).write_text(json.dumps(saved))
+    (row,) = deletion_table(read_classifier_run(folder)).to_dict("records")
+    assert (row["lead"], row["low"]) == pytest.approx((0.2, 0.2 - 4.3027 * 0.2 / 3**0.5), abs=1e-4)
+    assert "does not clearly hurt" in command("models", "mine")
+    assert "<b>does not pass</b>" in (folder.report / "models/classifier.html").read_text()

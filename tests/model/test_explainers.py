@@ -1,0 +1,118 @@
+"""What holds of every explainer, on every kind of classifier that it suits."""
+
+import shutil
+from functools import cache
+
+import pandas as pd
+import pytest
+
+from analysis.models.classifier import deletion_table
+from model.explain import explain
+from model.explainers import EXPLAINERS
+from model.explainers.base import Attribution
+from model.stimuli import identity
+from protostudy.advice import METHOD_KINDS
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
+from protostudy.formats.classifier_run import read_classifier_run
+from tests.classifiers import SUBJECTS
+from tests.support import command
+
+POOL = 24
+PAIRS = [(n, m) for m in SUBJECTS for n, kind in EXPLAINERS.items() if kind.reads in (None, m)]
+ATTRIBUTIONS = [(n, m) for n, m in PAIRS if issubclass(EXPLAINERS[n], Attribution)]
+EXAMPLES = [pair for pair in PAIRS if pair not in ATTRIBUTIONS]
+
+
+@pytest.fixture(scope="module")
+def explained(tmp_path_factory):
+    """For a medium: its subject, and the folder and bundle of a study with every method."""
+
+    @cache
+    def of(medium):
+        root = tmp_path_factory.mktemp(medium)
+        subject = SUBJECTS[medium](root)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PROTOSTUDY_INSTANCE", str(root / "instance"))
+            command("init", "all", "--template", "classifier")
+            return subject, StudyFolder.named("all"), explain("all", **vars(subject), pool=POOL)
+
+    return of
+
+
+@pytest.mark.parametrize(("name", "medium"), PAIRS)
+def test_alone_and_from_an_empty_cache_it_gives_the_same(explained, instance, name, medium):
+    subject, _, bundle = explained(medium)
+    (instance / "alone").mkdir(parents=True)
+    alone = explain("alone", **vars(subject), methods=[name], pool=POOL)
+    assert alone.methods[name] == bundle.methods[name]
+    assert len(alone.methods) == (2 if (name, medium) in ATTRIBUTIONS else 1)
+    assert alone.methods[name].description
+
+
+@pytest.mark.parametrize(("name", "medium"), EXAMPLES)
+def test_every_item_gets_five_different_examples_that_are_no_items(explained, name, medium):
+    bundle = explained(medium)[2]
+    items = set(map(identity, bundle.items))
+    for item in bundle.items:
+        picks = bundle.methods[name].items[item.id]
+        shown = [bundle.examples[pick.example] for pick in picks]
+        assert len(set(map(identity, shown)) - items) == len(shown) == 5
+        assert all(example.label in bundle.labels for example in shown)
+        scores = [pick.score or 0 for pick in picks]
+        assert scores == sorted(scores, reverse=True)
+
+
+@pytest.mark.parametrize(("name", "medium"), ATTRIBUTIONS)
+def test_the_pool_gets_rows_that_their_kind_of_advice_accepts(explained, name, medium):
+    _, folder, bundle = explained(medium)
+    method, pool = bundle.methods[name], read_classifier_run(folder).pool
+    assert (tuple(method.rows), len(pool)) == (pool, POOL)
+    advice = METHOD_KINDS[method.kind](name, bundle)
+    for item in filter(method.explains, bundle.items):
+        assert advice.rows(item)
+        assert not list(advice.check_rows(advice.rows(item), item))
+
+
+@pytest.mark.parametrize(
+    ("name", "medium"), [(n, m) for n, m in ATTRIBUTIONS if not EXPLAINERS[n].placebo_for]
+)
+def test_an_attribution_beats_a_placebo_that_looks_like_it(explained, name, medium):
+    _, folder, bundle = explained(medium)
+    (placebo,) = (other for other, kind in EXPLAINERS.items() if kind.placebo_for == name)
+    real, fake = bundle.methods[name], bundle.methods[placebo]
+
+    def look(method):
+        return {i: sorted(row.get("score", 0) for row in rows) for i, rows in method.rows.items()}
+
+    assert (real.kind, look(real)) == (fake.kind, look(fake))
+    assert real.rows != fake.rows
+    assert deletion_table(read_classifier_run(folder)).set_index("method").at[name, "passed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "medium"), [(n, m) for m in SUBJECTS for n in EXPLAINERS if (n, m) not in PAIRS]
+)
+def test_a_classifier_that_it_does_not_suit_is_refused(explained, instance, name, medium):
+    (instance / "none").mkdir(parents=True)
+    with pytest.raises(UserError, match=f"classifier reads {medium}. Choose from neighbours, "):
+        explain("none", **vars(explained(medium)[0]), methods=[name])
+
+
+@pytest.mark.parametrize("medium", SUBJECTS)
+def test_a_study_of_every_method_runs_to_a_report_that_describes_each(explained, instance, medium):
+    _, source, bundle = explained(medium)
+    folder = StudyFolder(shutil.copytree(source.path, instance / "all"))
+    further = [name for name in bundle.methods if name != "neighbours"]
+    conditions = "".join(f'[tasks.conditions.{name}]\nshow = ["{name}"]\n' for name in further)
+    settings = folder.study_file.read_text().replace("count = 20", "count = 4")
+    folder.study_file.write_text(settings.replace("# For texts:", conditions))
+    command("simulate", "all", "--participants", 3 + len(further))
+    command("report", "all", "--mode", "simulated")
+    report = "".join(file.read_text() for file in folder.report.rglob("*.html"))
+    assert all(method.description in report for method in bundle.methods.values())
+    assert "Warning" not in command("models", "all")
+    assert "<b>passes</b>" in (folder.report / "models/classifier.html").read_text()
+    classes = pd.read_csv(folder.report / "models/classes.csv")
+    assert classes["wrong"].sum() == sum(item.truth != item.prediction for item in bundle.items)
+    assert classes[["right in pool", "wrong in pool"]].sum(axis=None) == POOL
