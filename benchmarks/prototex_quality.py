@@ -24,14 +24,19 @@ def scores(evaluation: Evaluation) -> dict[str, float]:
         return macro_f1(*zip(*kept, strict=True))
 
     model = evaluation.models["prototex"]
+    segregation = model.segregation()
     others = [p.label == text.label for p in model.prototypes for text in p.nearest[1:]]
     found = {
         "Dev macro-F1": max(iteration.dev_f1 for iteration in model.curve),
         **{f"Test macro-F1, {name}": score(name) for name in evaluation.models},
         "Not in train, prototex": score("prototex", unseen=True),
-        "Distinct among the 100 nearest": model.segregation().distinct,
-        "Of their prototype's class, %": 100 * model.segregation().purity,
+        "Distinct among the nearest, %": 100 * segregation.distinct / segregation.nearest,
+        "Of their prototype's class, %": 100 * segregation.purity,
         "The same without the anchors, %": 100 * mean(others),
+        **{f"Fit, {name}": own.fit for name, own in evaluation.methods.items()},
+        **{f"Distinct, {name}": own.distinct for name, own in evaluation.methods.items()},
+        "Changed without the shown prototypes": model.faithfulness.shown,
+        "Changed without others": model.faithfulness.others,
     }
     if "black_box" in evaluation.models:
         found["Not in train, black_box"] = score("black_box", unseen=True)
@@ -41,7 +46,7 @@ def scores(evaluation: Evaluation) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("preset", choices=["fast", "accurate"])
+    parser.add_argument("preset", choices=["fast", "varied", "accurate"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--black-boxes", type=int, default=3, help="seeds that also train one")

@@ -4,7 +4,8 @@
 
 A real encoder's arithmetic is linear by nature and would hide all else, so a tiny random one
 stands in. With --wide it has the `fast` preset's width and no layers: the cache (9 GB) and all that
-is held in memory for each text then have their real size.
+is held in memory for each text then have their real size. Fit is left unmeasured: its cost is
+fixed, and would flatter the ratio.
 """
 
 import argparse
@@ -47,7 +48,7 @@ def main() -> None:
             ]
             table, study = Path(scratch, "texts.csv"), StudyFolder(Path(scratch, f"x{copies}"))
             write_table(table, pd.DataFrame(rows, columns=["text", "label", "split"]))
-            cost = timed_build(study, table, compare=[], iterations=1, **settings)
+            cost = timed_build(study, table, compare=[], iterations=1, fit_encoder="", **settings)
             base = base or cost
             times = [f"{cost[k]:.0f} | {cost[k] / base[k]:.1f}" for k in ("seconds", "cpu_seconds")]
             lines.append(f"| {len(rows):,} | {' | '.join(times)} | {cost['gib']:.2f} |")

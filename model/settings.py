@@ -17,13 +17,7 @@ Share = Annotated[float, Field(gt=0, lt=0.5)]
 
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": {},
-    "varied": {
-        "prototypes": 400,
-        "even_shares": True,
-        "meaning": 1.5,
-        "prototype_weight": 0.0,
-        "cluster_weight": 0.0,
-    },
+    "varied": {"prototypes": 400, "even_shares": True, "meaning": 1.5},
     "accurate": {
         "encoder": "FacebookAI/roberta-base",
         "trained_layers": 3,
@@ -115,8 +109,8 @@ class Recipe(Settings):
     dimensions: int = Field(32, ge=2, le=1024)
     """The size of a pooled vector."""
     meaning: float = Field(0.0, ge=0, le=10)
-    """Above 0, a pooled vector also has a frozen part, this many times as long as the learned one,
-    which keeps texts that are alike in meaning near each other."""
+    """Above 0, the trained model gets new prototypes, in a space with a frozen part that keeps like
+    texts near each other. That part is this many times as long as the learned one."""
     prototypes: int = Field(20, ge=3, le=1000)
     """How many prototypes there are, the negative one included."""
     negative_prototype: bool = True
@@ -166,10 +160,17 @@ class Recipe(Settings):
         return given
 
     @model_validator(mode="after")
-    def _meaning_is_pooled(self) -> Self:
-        if self.meaning and self.representation != "pooled":
-            raise ValueError("`meaning` is a part of a pooled vector. Set it to 0 for sequences.")
+    def _has_room_for_meaning(self) -> Self:
+        if self.meaning and not (self.anchor and self.representation == "pooled"):
+            raise ValueError("`meaning` needs anchored, pooled prototypes. Set it to 0.")
         return self
+
+    def before_meaning(self, classes: int) -> Self:
+        """The recipe that trains the encoder."""
+        if not self.meaning:
+            return self
+        few = min(self.prototypes, max(Recipe().prototypes, classes))
+        return self.model_copy(update={"meaning": 0.0, "even_shares": False, "prototypes": few})
 
 
 class ProtoTExSettings(Recipe):
@@ -183,7 +184,7 @@ class ProtoTExSettings(Recipe):
     compare: tuple[Rival, ...] = ("black_box",)
     """Other models to train for the evaluation: a classifier without prototypes, SimpleProtoTEx,
     ProtoTEx without normalisation, and the `varied` preset, which also gives the bundle a method.
-    Each takes about as long as ProtoTEx itself."""
+    Each but the last takes about as long as ProtoTEx itself."""
     fit_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The encoder that measures how well examples fit their items. If empty, none does."""
 

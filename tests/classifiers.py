@@ -9,6 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PIL import Image
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from tests.texts import make_classifier, toy_corpus, write_rows
 
@@ -77,18 +81,13 @@ def of_pictures(folder):
     return Subject(str(folder / "classifier"), train, items)
 
 
-def of_records(_=None, last_step=None):
-    from sklearn.compose import make_column_transformer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
+def of_records(_=None, last_step=LogisticRegression):
     rng = np.random.default_rng(0)
     fields = {"age": rng.integers(18, 80, 240), "income": rng.normal(30, 9, 240).round(2)}
     table = pd.DataFrame(fields | {"town": rng.choice(["Ayr", "Łódź", "東京"], 240)})
     labels = np.where(table["income"] + rng.normal(0, 7, 240) > 30, "repays", "defaults")
     columns = make_column_transformer((OneHotEncoder(), ["town"]), remainder=StandardScaler())
-    model = make_pipeline(columns, last_step or LogisticRegression()).fit(table[:180], labels[:180])
+    model = make_pipeline(columns, last_step(random_state=0)).fit(table[:180], labels[:180])
     return Subject(model, table.assign(label=labels)[:180], table.assign(label=labels)[180:])
 
 

@@ -94,8 +94,8 @@ def make_classifier(folder, labels=("weather", "other")):
     model = AutoModelForSequenceClassification.from_pretrained(folder)
     texts, truths = toy_corpus(120, labels)
     batch = AutoTokenizer.from_pretrained(folder)(texts, padding=True, return_tensors="pt")
-    optimiser = torch.optim.Adam(model.parameters(), 0.01)
-    for _ in range(30):
+    optimiser = torch.optim.Adam(model.parameters(), 0.004)
+    for _ in range(120):
         optimiser.zero_grad()
         model(**batch, labels=torch.tensor(list(map(labels.index, truths)))).loss.backward()
         optimiser.step()

@@ -8,25 +8,26 @@ from model.encoders.batches import Rows, batches_by_length
 from model.progress import tracked
 from model.prototex.anchors import first_anchors, next_anchors
 from model.prototex.networks import PrototypeNetwork, inverse_shares, over_rows
-from model.prototex.training import Trainer
+from model.prototex.training import Split, Trainer
+from model.settings import Recipe
 
 _AXES_SAMPLE = 2000
 
 
 class PrototypeTrainer(Trainer[PrototypeNetwork]):
+    _clear_share = 0.3
+    """Anchors come from this share of each class, its most confidently classified texts."""
     _table: Tensor | None = None
     """Every training text's pooled features, for as long as the encoder stays as it is."""
 
     @torch.no_grad()
     def start(self) -> None:
         network = self.network
-        if network.meaning:
-            network.meaning.fit(self.train.states.means())
         if network.pooled:
             self._start_projection()
         if self.recipe.anchor:
             owners = network.owners.cpu().numpy()
-            anchors = first_anchors(self.train, owners, self.recipe.seed)
+            anchors = first_anchors(self.train, owners, self._clear_share, self.recipe.seed)
             features = network.eval().features(*self.train.states.batch(anchors))
             network.prototypes.copy_(self._padded(features))
 
@@ -81,7 +82,8 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
         network, distances = self.network, self._all_distances()
         logits = network.classify(distances).detach()
         points = network.points(self._table).detach() if self._table is not None else distances
-        anchors = next_anchors(self.train, network.owners.cpu().numpy(), points, distances, logits)
+        owners = network.owners.cpu().numpy()
+        anchors = next_anchors(self.train, owners, self._clear_share, points, distances, logits)
         optimiser, batches = self.new_optimiser([network.gains, *adapting]), self.batches(1)
         features = self._features(anchors)
         for step, rows in enumerate(tracked(batches, "Anchoring prototypes")):
@@ -112,7 +114,6 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
         states, rows = self.train.states, self.rng.permutation(len(self.targets))[:_AXES_SAMPLE]
         batches = (states.batch(rows[part]) for part in batches_by_length(states.lengths[rows]))
         sample = torch.cat([network.eval().features(*batch) for batch in batches])
-        sample = sample[:, : len(network.centre)]
         size = network.projection.out_features
         network.centre.copy_(sample.mean(0))
         network.spread.copy_((sample.std(0) + 1e-3) * size**0.5)
@@ -141,6 +142,42 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
     def _within_class(self, distances: Tensor, rows: Rows) -> Tensor:
         other = self.targets[rows][:, None] != self.network.owners
         return self.network.scaled(distances).masked_fill(other, torch.inf)
+
+
+class HeadTrainer(PrototypeTrainer):
+    """Gives a trained model new prototypes, in a space that keeps meaning.
+
+    Its encoder stays as it is, and the new head learns to give its probabilities. Training both in
+    that space scores two points lower, and learning from the labels moves the threshold.
+    """
+
+    _clear_share = 0.55  # Hundreds of anchors need more to choose from.
+
+    def __init__(
+        self, network: PrototypeNetwork, recipe: Recipe, train: Split, trained: PrototypeNetwork
+    ) -> None:
+        super().__init__(network, recipe.model_copy(update={"iterations": 1}), train)
+        self._trained = trained
+
+    def iterate(self, number: int) -> float:
+        self._anchor(*self.network.projection.parameters())
+        self._anchor()
+        self._describe_prototypes()
+        logits = self.network.classify(self._all_distances())
+        return self.cross_entropy(logits, np.arange(len(logits))).item()
+
+    def cross_entropy(self, logits: Tensor, rows: Rows) -> Tensor:
+        with torch.no_grad():
+            wanted = self._trained.logits(self._features(rows)).softmax(1)
+        return nn.functional.cross_entropy(logits, wanted)
+
+    def _start_projection(self) -> None:
+        network, trained = self.network, self._trained
+        network.centre.copy_(trained.centre)
+        network.spread.copy_(trained.spread)
+        network.projection.weight.copy_(trained.projection.weight)
+        if network.meaning:
+            network.meaning.fit(self.train.states.means())
 
 
 def _mean_nearest(distances: Tensor, dim: int) -> Tensor:

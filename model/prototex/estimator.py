@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from model.encoders.text import Encoder
-from model.prototex.algorithms import PrototypeTrainer
+from model.prototex.algorithms import HeadTrainer, PrototypeTrainer
 from model.prototex.cache import States, cache_folder
 from model.prototex.explanations import Explanation, explain_one
 from model.prototex.inputs import Labelled, checked_texts, prototype_owners, training_data
@@ -70,14 +70,20 @@ class ProtoTEx:
         """
         recipe = self.recipe
         data = training_data((texts, labels), dev, showable, self.background, recipe.seed)
-        owners = prototype_owners(data, self.background, recipe)
+        first = recipe.before_meaning(len(data.classes))
+        owners, first_owners = (prototype_owners(data, self.background, r) for r in (recipe, first))
         encoder = Encoder.pretrained(recipe)
-        torch.manual_seed(recipe.seed)
-        network = PrototypeNetwork(encoder, recipe, owners, len(data.classes))
         with cache_folder(self.cache) as folder:
             training, held_out = data.cached(encoder, folder)
-            trainer = PrototypeTrainer(network, recipe, training)
-            self.curve_ = train(trainer, held_out, folder, _name(recipe))
+            torch.manual_seed(recipe.seed)
+            network = PrototypeNetwork(encoder, first, first_owners, len(data.classes))
+            trainer = PrototypeTrainer(network, first, training)
+            self.curve_ = train(trainer, held_out, folder, _name(first))
+            if recipe.meaning:
+                torch.manual_seed(recipe.seed)
+                network = PrototypeNetwork(encoder, recipe, owners, len(data.classes))
+                trainer = HeadTrainer(network, recipe, training, trainer.network)
+                self.curve_ = train(trainer, held_out, folder, _name(recipe))
         self._encoder, self._network, self.labels_ = encoder, network, data.classes
         self.prototypes_ = tuple(
             Prototype(

@@ -23,8 +23,9 @@ class Meaning(nn.Module):
         self.centre.copy_(means.mean(0))
         spread = means.std(0) + 1e-3
         count = min(DIMENSIONS, *means.shape)
-        axes = torch.svd_lowrank((means - self.centre) / spread, q=count, niter=4)[2]
-        self.axes[:, :count] = axes / spread[:, None]
+        _, sizes, axes = torch.svd_lowrank((means - self.centre) / spread, q=count, niter=4)
+        # Half whitened, since the first components say more of form than of topic.
+        self.axes[:, :count] = axes / spread[:, None] / (sizes + 1e-3 * sizes[0]).sqrt()
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         means = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)

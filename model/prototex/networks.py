@@ -123,7 +123,7 @@ class PrototypeNetwork(Network):
             return features
         pooled, frozen = features.tensor_split([len(self.centre)], dim=1)
         learned = self.projection.forward((pooled - self.centre) / self.spread)
-        # At a free length, the learned part would grow until meaning no longer counted.
+        # Each part has a fixed length, so that neither drowns the other.
         return torch.cat([nn.functional.normalize(learned), frozen], 1) if self.meaning else learned
 
     def distances(self, features: Tensor, prototypes: Tensor | None = None) -> Tensor:

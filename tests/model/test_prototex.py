@@ -233,7 +233,7 @@ def test_newer_or_damaged_weights_are_refused(tmp_path):
         ({"dev": TRAIN}, "no text that is not also in train"),
         ({"prototypes": 80}, "'weather' has 60 distinct .* need 79"),
         ({"trained_layers": 3}, "has 3 layers, too few"),
-        ({"preset": "varied", "representation": "sequence"}, "part of a pooled vector"),
+        ({"preset": "varied", "representation": "sequence"}, "needs anchored, pooled"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(encoder, tmp_path, changes, message):
