@@ -42,6 +42,6 @@ endif
 reference: $(INSTALLED)
 	$(BIN)/python docs/make_reference.py
 
-# The gate, with each long repetition in full.
+# The gate, with each long repetition in full, and the tests again on the lowest versions allowed.
 release-check:
 	PROTOSTUDY_THOROUGH=1 .ci/run

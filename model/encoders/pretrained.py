@@ -10,6 +10,7 @@ import transformers
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from torch import nn
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from protostudy.errors import UserError
 
@@ -35,10 +36,8 @@ def load_tokenizer(name: str) -> Any:
 
 
 def load_image_processor(name: str) -> Any:
-    """One that needs no torchvision."""
-    return transformers.AutoImageProcessor.from_pretrained(
-        name, backend="pil", trust_remote_code=False
-    )
+    """One that needs no torchvision. In transformers 5.17 the top-level class insists on it."""
+    return AutoImageProcessor.from_pretrained(name, backend="pil", trust_remote_code=False)
 
 
 def longest_input(config: Any, tokenizer: Any) -> int:
