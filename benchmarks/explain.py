@@ -23,7 +23,7 @@ from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-COMPARED_ITEMS = 200
+COMPARED_ITEMS = 50
 BY_EXAMPLES = ("neighbours", "unlike", "influence", "prototypes", "random")
 
 
@@ -63,9 +63,10 @@ def forward_pass(train: Path) -> None:
 def captum_influence(train: Path, items: Path, out: Path) -> None:
     """Writes the training rows of each item's top five."""
     model, (order, batches) = Logits().eval(), sorted_batches(read(train))
-    item_order, of_items = sorted_batches(read(items))
+    texts = list(read(items)["sentence"])
+    tokens = AutoTokenizer.from_pretrained(CLASSIFIER)(texts, padding=True, return_tensors="pt")
     with torch.no_grad():
-        of_items = [[ids, mask, model(ids, mask).argmax(1)] for ids, mask, _ in of_items]
+        said = model(tokens.input_ids, tokens.attention_mask).argmax(1)
     tracin = TracInCPFast(
         model,
         model.model.classifier,
@@ -74,9 +75,8 @@ def captum_influence(train: Path, items: Path, out: Path) -> None:
         checkpoints_load_func=lambda *_: 1.0,
         loss_fn=torch.nn.CrossEntropyLoss(reduction="sum"),
     )
-    found = tracin.influence(torch.utils.data.DataLoader(of_items, batch_size=None), k=5)
-    tops = dict(zip(item_order, torch.tensor(order)[found.indices].tolist(), strict=True))
-    out.write_text(json.dumps([tops[row] for row in sorted(tops)]))
+    found = tracin.influence((tokens.input_ids, tokens.attention_mask, said), k=5)
+    out.write_text(json.dumps(torch.tensor(order)[found.indices].tolist()))
 
 
 def timed_explain(study: StudyFolder, train: Path, items: Path, *methods: str) -> dict[str, float]:
