@@ -52,6 +52,7 @@ def draw_prototex(folder: StudyFolder, out: Path) -> Path:
         trials=TRIALS,
         fit_items=FIT_ITEMS,
         max_tags=figures.MAX_TAGS,
+        max_prototypes=figures.MAX_PROTOTYPES,
     )
     (out / "prototex.html").write_text(page, "utf-8")
     return out / "prototex.html"

@@ -10,7 +10,7 @@ from analysis.models.prototex_scores import NAMES
 from analysis.style import COLOURS, MUTED, PAGE_INCHES, new_figure, series
 from protostudy.formats.evaluation import Evaluation
 
-MAX_TAGS = 30
+MAX_TAGS, MAX_PROTOTYPES = 30, 20
 _ROW_INCHES = 0.17
 _LABEL_LETTERS = 30
 
@@ -33,13 +33,13 @@ def tag_figure(scores: pd.DataFrame) -> Figure:
 
 def association_figure(shares: pd.DataFrame) -> Figure:
     shares = shares.head(MAX_TAGS)
+    shares = shares.loc[:, shares.sum().rank(method="first", ascending=False) <= MAX_PROTOTYPES]
     figure = new_figure(0.9 + _ROW_INCHES * len(shares), PAGE_INCHES)
     axes = figure.subplots()
     cells = axes.pcolormesh(
         shares.to_numpy(), cmap="Blues", norm=PowerNorm(0.5, 0, 1), edgecolors="white", lw=0.5
     )
-    columns = range(0, shares.shape[1], 1 + shares.shape[1] // 30)
-    axes.set_xticks([n + 0.5 for n in columns], [str(n + 1) for n in columns])
+    axes.set_xticks([n + 0.5 for n in range(shares.shape[1])], list(map(str, shares.columns)))
     axes.set_yticks([n + 0.5 for n in range(len(shares))], list(map(_tick, shares.index)))
     axes.set_xlabel("Nearest prototype")
     axes.invert_yaxis()
@@ -52,13 +52,13 @@ def association_figure(shares: pd.DataFrame) -> Figure:
 def segregation_figure(table: pd.DataFrame) -> Figure:
     figure = new_figure(0.85 + 0.35 * len(table))
     axes, rows = figure.subplots(), range(len(table))
-    alone, shared = table["unshared"], table["distinct"] - table["unshared"]
+    alone, distinct = (table[count] / table["nearest"] for count in ("unshared", "distinct"))
     axes.barh(rows, alone, 0.6, color=COLOURS[0], label="Near one prototype")
-    ends = axes.barh(rows, shared, 0.6, left=alone, color=COLOURS[4], label="Near several")
-    axes.bar_label(ends, list(map(str, table["distinct"])), padding=2)
+    ends = axes.barh(rows, distinct - alone, 0.6, alone, color=COLOURS[4], label="Near several")
+    axes.bar_label(ends, [f"{share:.0%}" for share in distinct], padding=2)
     axes.set_yticks(rows, list(map(short, table["model"])))
-    most = table["nearest"].max()
-    axes.set(xlim=(0, 1.08 * most), xlabel=f"Distinct texts among the {most} nearest")
+    axes.set(xlim=(0, 1.15), xlabel="Distinct texts among the nearest")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.invert_yaxis()
     figure.legend(loc="outside upper center", ncols=2)
     return figure

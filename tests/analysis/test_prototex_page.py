@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
 from analysis.models import prototex_scores as scores
+from analysis.models.prototex_figures import association_figure
 from model.scores import macro_f1
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Bundle, Provenance, write_bundle
@@ -85,3 +87,10 @@ def test_the_command_writes_a_page_in_which_text_stays_text(instance):
     assert f"'{HOSTILE}" in (out / "f1-by-tag.csv").read_text()
     figures = {"f1-by-tag", "prototype-by-tag", "segregation", "training"}
     assert {file.stem for file in out.glob("*.pdf")} == figures
+
+
+def test_of_hundreds_of_prototypes_the_grid_has_the_most_used_under_their_own_numbers():
+    shares = pd.DataFrame(0.0, index=["a", "b"], columns=range(1, 401))
+    shares.loc["a", 381:] = 0.05
+    labels = association_figure(shares).axes[0].get_xticklabels()
+    assert [label.get_text() for label in labels] == list(map(str, range(381, 401)))
