@@ -17,6 +17,7 @@ _AXES_SAMPLE = 2000
 class PrototypeTrainer(Trainer[PrototypeNetwork]):
     _clear_share = 0.3
     """Anchors come from this share of each class, its most confidently classified texts."""
+    _anchor_epochs = 1
     _table: Tensor | None = None
     """Every training text's pooled features, for as long as the encoder stays as it is."""
 
@@ -84,8 +85,8 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
         points = network.points(self._table).detach() if self._table is not None else distances
         owners = network.owners.cpu().numpy()
         anchors = next_anchors(self.train, owners, self._clear_share, points, distances, logits)
-        optimiser, batches = self.new_optimiser([network.gains, *adapting]), self.batches(1)
-        features = self._features(anchors)
+        optimiser = self.new_optimiser([network.gains, *adapting])
+        features, batches = self._features(anchors), self.batches(self._anchor_epochs)
         for step, rows in enumerate(tracked(batches, "Anchoring prototypes")):
             optimiser.param_groups[0]["lr"] = self.recipe.head_learning_rate * (
                 1 - step / len(batches)
@@ -152,11 +153,13 @@ class HeadTrainer(PrototypeTrainer):
     """
 
     _clear_share = 0.55  # Hundreds of anchors need more to choose from.
+    _anchor_epochs = 3  # These, at a higher rate, are all the training that the head gets.
 
     def __init__(
         self, network: PrototypeNetwork, recipe: Recipe, train: Split, trained: PrototypeNetwork
     ) -> None:
-        super().__init__(network, recipe.model_copy(update={"iterations": 1}), train)
+        own = {"iterations": 1, "head_learning_rate": 4 * recipe.head_learning_rate}
+        super().__init__(network, recipe.model_copy(update=own), train)
         self._trained = trained
 
     def iterate(self, number: int) -> float:
