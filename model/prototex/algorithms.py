@@ -17,7 +17,8 @@ _AXES_SAMPLE = 2000
 class PrototypeTrainer(Trainer[PrototypeNetwork]):
     _clear_share = 0.3
     """Anchors come from this share of each class, its most confidently classified texts."""
-    _anchor_epochs = 1
+    _projection_pace = 1
+    """While anchoring, the projection's rate as a multiple of the linear layer's."""
     _table: Tensor | None = None
     """Every training text's pooled features, for as long as the encoder stays as it is."""
 
@@ -85,12 +86,12 @@ class PrototypeTrainer(Trainer[PrototypeNetwork]):
         points = network.points(self._table).detach() if self._table is not None else distances
         owners = network.owners.cpu().numpy()
         anchors = next_anchors(self.train, owners, self._clear_share, points, distances, logits)
-        optimiser = self.new_optimiser([network.gains, *adapting])
-        features, batches = self._features(anchors), self.batches(self._anchor_epochs)
+        optimiser, batches = self.new_optimiser([network.gains], adapting), self.batches(1)
+        features = self._features(anchors)
         for step, rows in enumerate(tracked(batches, "Anchoring prototypes")):
-            optimiser.param_groups[0]["lr"] = self.recipe.head_learning_rate * (
-                1 - step / len(batches)
-            )
+            rate = self.recipe.head_learning_rate * (1 - step / len(batches))
+            linear, projection = optimiser.param_groups
+            linear["lr"], projection["lr"] = rate, self._projection_pace * rate
             distances = network.distances(self._features(rows), self._padded(features))
             self.step(self.cross_entropy(network.classify(distances), rows), optimiser)
         with torch.no_grad():
@@ -153,13 +154,13 @@ class HeadTrainer(PrototypeTrainer):
     """
 
     _clear_share = 0.55  # Hundreds of anchors need more to choose from.
-    _anchor_epochs = 3  # These, at a higher rate, are all the training that the head gets.
+    # The projection has far to go. Were the weights as quick, a few prototypes would explain all.
+    _projection_pace = 4
 
     def __init__(
         self, network: PrototypeNetwork, recipe: Recipe, train: Split, trained: PrototypeNetwork
     ) -> None:
-        own = {"iterations": 1, "head_learning_rate": 4 * recipe.head_learning_rate}
-        super().__init__(network, recipe.model_copy(update=own), train)
+        super().__init__(network, recipe.model_copy(update={"iterations": 1}), train)
         self._trained = trained
 
     def iterate(self, number: int) -> float:
