@@ -12,6 +12,7 @@ from sklearn.utils import gen_batches
 
 from model.classifiers.base import Classifier, Floats, Medium
 from model.encoders.pretrained import digest
+from model.explaining.cases import Case
 from model.explaining.job import Job
 from model.explaining.passes import cached
 from model.progress import tracked
@@ -24,6 +25,7 @@ Scorer = Callable[[slice], NDArray[np.floating]]
 """For these items × the training set, how good an example each is. −inf rules one out."""
 
 _SCORES_AT_ONCE = 2**23
+_CANDIDATES_AN_EXAMPLE = 20
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Explainer(Variant, ABC):
 class ByExamples(Explainer):
     """Shows every item the training examples that score highest for it."""
 
+    shows_overlaps: ClassVar[bool] = False
+    """Whether a text may be shown beside a part of itself. SST-2 has every phrase of a sentence."""
+
     @abstractmethod
     def scorer(self) -> Scorer: ...
 
@@ -69,13 +74,15 @@ class ByExamples(Explainer):
         return lambda block: items[block] / of_items[block, None] @ train.T / of_train
 
     def _best(self, scores: NDArray[np.floating]) -> Picks:
-        count = min(self.job.examples, len(scores))
-        best = sorted(np.argpartition(scores, -count)[-count:], key=lambda n: -scores[n])
-        return tuple(
-            Pick(example=self.job.train[self.job.showable[n]].id, score=significant(scores[n]))
-            for n in best
-            if scores[n] > -np.inf
-        )
+        job, chosen = self.job, dict[int, Case]()
+        count = min(_CANDIDATES_AN_EXAMPLE * job.examples, len(scores))
+        for n in sorted(np.argpartition(scores, -count)[-count:], key=lambda n: -scores[n]):
+            if len(chosen) == job.examples or scores[n] == -np.inf:
+                break
+            case = job.train[job.showable[n]]
+            if self.shows_overlaps or not any(map(case.overlaps, chosen.values())):
+                chosen[n] = case
+        return tuple(Pick(example=c.id, score=significant(scores[n])) for n, c in chosen.items())
 
 
 class Attribution(Explainer):

@@ -12,6 +12,7 @@ from model.explainers.base import ByExamples, Scorer
 class Influence(ByExamples):
     rank = 12
     description = "the training examples whose last-layer gradients most support the prediction"
+    shows_overlaps = True  # As TracIn is published: each row had an influence of its own.
 
     @classmethod
     def refusal(cls, classifier: Classifier[Any]) -> str | None:

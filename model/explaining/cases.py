@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from model.corpus import split_tags
+from model.corpus import split_tags, wording
 from model.item_table import check_ids
 from model.pictures import PictureStore
 from model.stimuli import Problems, family, picture_file, read_rows, table_stimuli
@@ -38,6 +38,13 @@ class Case:
     def key(self) -> str:
         """Changes with what the classifier is given, and not with where a file lies."""
         return self.shown.image or repr(self.given)
+
+    def overlaps(self, other: "Case") -> bool:
+        """Whether both are texts, and one is a part of the other."""
+        if not (isinstance(self.given, str) and isinstance(other.given, str)):
+            return False
+        shorter, longer = sorted((wording(self.given), wording(other.given)), key=len)
+        return shorter in longer
 
 
 def read_cases(

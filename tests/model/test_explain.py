@@ -1,6 +1,7 @@
 import json
 import shutil
 from collections import Counter
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -133,6 +134,17 @@ def test_examples_are_those_of_captum_and_of_a_plain_search(texts):
     assert scores("unlike") == best_five(np.where(otherwise, cosines, -2))
     summary = {pick.example for pick in bundle.methods["prototypes"].picks()}
     assert max(Counter(bundle.examples[key].label for key in summary).values()) <= 25
+
+
+def test_no_text_is_shown_beside_a_part_of_itself(texts, tmp_path):
+    whole = pd.read_csv(texts.train)
+    parts = whole.assign(text=whole["text"].str.rsplit(n=1).str[0])
+    pd.concat([whole, parts]).to_csv(train := tmp_path / "train.csv", index=False)
+    bundle = run(texts, "neighbours", train=train)
+    for picks in bundle.methods["neighbours"].items.values():
+        shown = [bundle.examples[pick.example].text for pick in picks]
+        assert len(shown) == 5
+        assert not any(one in other for one, other in permutations(shown, 2))
 
 
 def test_highlights_mark_the_cue_words_whole(texts):
