@@ -24,10 +24,12 @@ class Heatmap(Attribution):
         return occlusion(self.job, item, GRID, _WINDOW)
 
     def rows(self, item: int, scores: Floats) -> list[Row]:
+        if scores.max() <= 0:  # No region speaks for the prediction, so the map would be blank.
+            return []
         store = self.job.pictures
         with Image.open(store.files[str(self.job.items[item].shown.image)]) as picture:
             grey = picture.convert("L").convert("RGB")
-        cells = Image.fromarray(scores.clip(0).reshape(GRID, GRID) / max(scores.max(), 1e-6))
+        cells = Image.fromarray(scores.clip(0).reshape(GRID, GRID) / scores.max())
         heat = np.asarray(cells.resize(grey.size, Image.Resampling.BICUBIC)).clip(0, 1)
         # Over grey, no colour of the picture's own can pass for heat.
         colours = Image.fromarray(colormaps["inferno"](heat, bytes=True)).convert("RGB")

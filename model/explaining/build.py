@@ -170,7 +170,7 @@ def _tell(folder: StudyFolder, bundle: Bundle, run: ClassifierRun) -> None:
     for name, method in bundle.methods.items():
         wanted = len(run.pool) if name in run.deletions else len(bundle.items)
         if left := wanted - len(method.items or method.rows):
-            warn(f"{name} has nothing for {left:,} items. A study that shows it leaves them out.")
+            warn(f"{name} has nothing for {left:,} of {wanted:,} items, which a study leaves out.")
     if "LABEL_0" in bundle.labels:
         warn("Participants would read the class 'LABEL_0'. Name each class with --label.")
     console.print(f"Wrote {folder.bundle}. Check it with `protostudy models {folder.name}`.")

@@ -17,6 +17,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipe
 from analysis.models.classifier import deletion_table
 from model.classifiers.text import TextClassifier
 from model.explain import explain
+from model.explainers import EXPLAINERS
 from model.explaining import labels, passes
 from model.progress import tracked
 from protostudy.errors import UserError
@@ -181,7 +182,7 @@ def test_odd_texts_are_explained_or_left_out_with_a_word(texts, tmp_path, capsys
     ]
     warnings = capsys.readouterr().err
     assert "reads only the first 18 tokens of 1 texts" in warnings
-    assert "highlights has nothing for 1 items" in warnings
+    assert "highlights has nothing for 1 of 3 items" in warnings
 
 
 def test_a_heat_map_is_hottest_on_the_cue(tmp_path, folder):
@@ -196,6 +197,10 @@ def test_a_heat_map_is_hottest_on_the_cue(tmp_path, folder):
         hottest = np.unravel_index(light.argmax(), light.shape)
         centre = np.add(square_picture(int(key))[1], SQUARE / 2)
         assert np.abs(hottest - centre).max() <= SQUARE
+
+
+def test_a_blank_heat_map_is_not_shown():
+    assert EXPLAINERS["heatmap"](job=None).rows(0, np.full(100, -0.1, np.float32)) == []
 
 
 def test_weights_add_up_to_the_lead_in_log_odds_and_name_the_cue():
