@@ -97,7 +97,7 @@ class Recipe(Settings):
     preset: Literal["fast", "varied", "accurate", "paper"] = "fast"
     """Supplies every key below that is not given."""
     encoder: str = Field("distilbert/distilroberta-base", min_length=1)
-    """A text encoder, such as RoBERTa or ModernBERT: its name on the Hugging Face Hub, or its folder."""
+    """A text encoder, such as RoBERTa: its name on the Hugging Face Hub, or its folder."""
     dropped_layers: int = Field(1, ge=0)
     """How many of the encoder's top layers are removed."""
     trained_layers: int = Field(1, ge=0)
