@@ -89,7 +89,7 @@ def _choose(name: str, mode: Mode | None, version: str | None) -> tuple[Mode, st
     for candidate in (mode,) if mode else _DEFAULT_MODES:
         versions = db.session.execute(
             select(Participant.version, func.count(), func.sum(Participant.trials))
-            .filter_by(study=name, mode=candidate)
+            .where(Participant.study == name, Participant.mode == candidate)
             .group_by(Participant.version)
             .order_by(func.max(Participant.id).desc())
         ).all()
