@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from random import Random
+from unicodedata import category
 
 from protostudy.errors import UserError
 
@@ -71,7 +72,8 @@ def split_tags(cell: str) -> tuple[str, ...]:
 
 def wording(text: str) -> str:
     """What a reader would call the same text has the same wording."""
-    return "".join(filter(str.isalnum, text.casefold())) or text
+    # In Hindi and Thai, a mark is a vowel.
+    return "".join(c for c in text.casefold() if category(c)[0] in "LMN") or text
 
 
 def ordered_labels(labels: Sequence[str], background: str | None) -> tuple[str, ...]:

@@ -85,5 +85,6 @@ def _explain_records(
     fields = list(getattr(estimator, "feature_names_in_", (c for c in train if c != label)))
     training = record_cases(train, fields, label, "train")
     shown = record_cases(items, fields, label, "items")
-    classifier, store = RecordClassifier(estimator, train[fields]), PictureStore(folder.run)
+    classifier = RecordClassifier(estimator, train[fields], items[fields])
+    store = PictureStore(folder.run)
     return write_explanations(folder, classifier, training, shown, store, options)

@@ -69,7 +69,9 @@ class Problems:
 
 def identity(stimulus: Stimulus) -> str:
     """Equal for two stimuli that a participant would take for one."""
-    return f"{stimulus.image or ''} {wording(normalize('NFC', stimulus.written))}"
+    written = normalize("NFC", stimulus.written)
+    # A record's signs and decimal points are no mere punctuation.
+    return f"{stimulus.image or ''} {written.casefold() if stimulus.record else wording(written)}"
 
 
 def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> list[Stimulus]:

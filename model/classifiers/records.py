@@ -30,21 +30,24 @@ _LEAST = 1e-6
 class RecordClassifier(Classifier[Fields]):
     reads = "records"
 
-    def __init__(self, estimator: Any, train: pd.DataFrame) -> None:
-        """`train` has the fields alone."""
-        self._estimator, self._types = estimator, train.dtypes
+    def __init__(self, estimator: Any, train: pd.DataFrame, items: pd.DataFrame) -> None:
+        """Both tables have the fields alone."""
+        self._estimator, self._types = estimator, _common_types(train, items)
         best = getattr(estimator, "best_estimator_", estimator)
         steps = [step for _, step in best.steps] if isinstance(best, Pipeline) else [best]
         self._preparation = best[:-1] if len(steps) > 1 else None
         self.name, self.labels = type(steps[-1]).__name__, tuple(map(str, estimator.classes_))
         self.ends_in_linear_layer = isinstance(steps[-1], LogisticRegression)
+        self._check_rule(items)
         sample = train.sample(min(_SAMPLE, len(train)), random_state=0)
         self._stand_ins = sample.head(_STAND_INS)
-        self.fingerprint = joblib.hash((estimator, sample))
         features = pd.get_dummies(self._features(sample), dtype=float)
         self._centre = features.mean()
         # A rare category would outweigh all else, were it scaled too.
         self._spread = features.std().where(features.nunique() > 2, 1)
+        # A pickle would not tell what a pipeline's own functions do, and its answers do.
+        answers = [self._probabilities(table) for table in (sample, items, self._mixed(sample))]
+        self.fingerprint = joblib.hash((self.name, sample, features, answers))
 
     def batches(self, inputs: Sequence[Fields]) -> list[Rows]:
         return [np.arange(part.start, part.stop) for part in gen_batches(len(inputs), _BATCH)]
@@ -67,8 +70,20 @@ class RecordClassifier(Classifier[Fields]):
         probabilities = self._probabilities(self._table(variants))
         return _logits(probabilities.reshape(len(kept), len(others), -1).mean(1))
 
+    def _check_rule(self, items: pd.DataFrame) -> None:
+        likeliest = np.take(self._estimator.classes_, self._probabilities(items).argmax(1))
+        if others := (self._estimator.predict(self._as_fitted(items)) != likeliest).sum():
+            raise UserError(
+                f"For {others:,} of the items, this model's prediction is not its likeliest class.",
+                remedy="Give it without its own threshold, or use `protostudy import`.",
+            )
+
+    def _mixed(self, sample: pd.DataFrame) -> pd.DataFrame:
+        """Records that it has not learned by heart."""
+        return self._table(np.random.default_rng(0).permuted(sample.to_numpy(object), axis=0))
+
     def _table(self, rows: Any) -> pd.DataFrame:
-        return pd.DataFrame(rows, columns=self._types.index).astype(self._types)
+        return pd.DataFrame(rows, columns=self._types.index, dtype=object).astype(self._types)
 
     def _as_fitted(self, table: pd.DataFrame) -> Any:
         return table if hasattr(self._estimator, "feature_names_in_") else table.to_numpy()
@@ -97,6 +112,14 @@ def check_estimator(estimator: Any) -> None:
         raise UserError("This is not a fitted scikit-learn model.", remedy=remedy) from None
     if not (is_classifier(estimator) and hasattr(estimator, "predict_proba")):
         raise UserError("This model gives no probabilities of classes.", remedy=remedy)
+    if len(estimator.classes_) < 2 or np.ndim(estimator.classes_[0]):
+        raise UserError("This model does not choose one class of several.", remedy=remedy)
+
+
+def _common_types(train: pd.DataFrame, items: pd.DataFrame) -> "pd.Series[Any]":
+    """For each field, a type that holds the values of both tables unchanged."""
+    both = pd.concat([train, items])
+    return both.astype(dict.fromkeys(train.select_dtypes("category"), "category")).dtypes
 
 
 def _logits(probabilities: Floats) -> Floats:

@@ -13,6 +13,6 @@ class HeatmapPlacebo(Heatmap):
 
     def scores(self, item: int) -> Floats:
         rng = self.job.rng(self.name, self.job.items[item].key)
-        other = rng.choice([row for row in self.job.pool if row != item] or [item])
-        turns = int(rng.integers(1, 4))
-        return np.rot90(super().scores(other).reshape(GRID, GRID), turns).flatten()
+        others = map(super().scores, rng.permutation([n for n in self.job.pool if n != item]))
+        borrowed = next((cells for cells in others if cells.max() > 0), super().scores(item))
+        return np.rot90(borrowed.reshape(GRID, GRID), int(rng.integers(1, 4))).flatten()

@@ -44,7 +44,7 @@ def write_explanations(
 ) -> Bundle:
     kinds = _chosen_explainers(options.methods, classifier)
     names = labels.class_names(classifier.labels, options.labels)
-    positive = _positive(options.positive, names)
+    positive = _positive(options.positive, names, classifier.labels)
     written = {case.label for case in (*train, *items)}
     named = labels.by_name(written, names, classifier.labels)
     job = Job(
@@ -58,8 +58,10 @@ def write_explanations(
         cache=folder.run / "cache" / "classifier",
         pictures=pictures,
     )
-    if not named:
-        _check_numbering(job, names)
+    if options.labels:
+        _check_order(job, names, "Check the order of --label, and of any numbers in the tables.")
+    elif not named:
+        _check_order(job, names, "Write the classes' names as the labels.")
     right = (job.of_items.predictions == job.truths(items)).sum()
     console.print(f"{classifier.name} is right on {right:,} of {len(items):,} items.")
 
@@ -97,20 +99,20 @@ def _chosen_explainers(wanted: Sequence[str], classifier: Classifier[Any]) -> li
     return [kind for name, kind in suitable.items() if (kind.placebo_for or name) in real]
 
 
-def _positive(given: str | None, names: Sequence[str]) -> str | None:
+def _positive(given: str | None, names: Sequence[str], own: Sequence[str]) -> str | None:
     if given is None:
         return None
     if len(names) > 2:
         cause = f"--positive is for two labels, and there are {len(names)}."
         raise UserError(cause, remedy="Leave the option out.")
-    return names[(labels.by_name([given], names) or labels.by_number([given], names))[given]]
+    classes = labels.by_name([given], names, own) or labels.by_number([given], names)
+    return names[classes[given]]
 
 
-def _check_numbering(job: Job, names: Sequence[str]) -> None:
+def _check_order(job: Job, names: Sequence[str], remedy: str) -> None:
     """Of train only a sample is read, so that a fault shows before the long pass."""
     rows = job.rng("numbering").permutation(len(job.train))[: max(_CHECKED_ROWS, 20 * len(names))]
     sample = replace(job, train=[job.train[row] for row in rows])
-    remedy = "Write the classes' names as the labels."
     if fault := labels.misnumbering(job.truths(sample.train), sample.of_train.predictions, names):
         raise UserError(fault, place="--train", remedy=remedy)
     if fault := labels.misnumbering(job.truths(job.items), job.of_items.predictions, names):

@@ -37,9 +37,9 @@ def by_name(written: Collection[str], *namings: Sequence[str]) -> dict[str, int]
 
 
 def by_number(written: Collection[str], names: Sequence[str]) -> dict[str, int]:
-    """Each label's class, counted from 0."""
+    """Each label's class, counted from 0, with false before true."""
     numbers = list(map(str, range(len(names))))
-    if found := by_name(written, numbers):
+    if found := by_name(written, numbers, ("false", "true") if len(names) == 2 else ()):
         return found
     if all(loosely(label).removeprefix("-").isdecimal() for label in written):
         label = min(label for label in written if loosely(label) not in numbers)
@@ -53,7 +53,7 @@ def by_number(written: Collection[str], names: Sequence[str]) -> dict[str, int]:
 
 
 def misnumbering(truths: Rows, predictions: Rows, names: Sequence[str]) -> str | None:
-    """Why to think that a table numbers the classes in another order than the classifier does."""
+    """Why to think that a table, or --label, has the classes in another order than the model."""
     counts = np.zeros((len(names), len(names)), int)
     np.add.at(counts, (truths, predictions), 1)
     numbers, classes = linear_sum_assignment(counts, maximize=True)
@@ -63,8 +63,8 @@ def misnumbering(truths: Rows, predictions: Rows, names: Sequence[str]) -> str |
         return None
     worst = int(gains.argmax())
     return (
-        f"The classifier's class {worst} is {names[worst]!r}, but it mostly calls the rows "
-        f"labelled {worst} {names[classes[worst]]!r}. It agrees with {counts.trace():,} of "
+        f"The classifier mostly gives {names[classes[worst]]!r} to the rows of class {worst}, "
+        f"{names[worst]!r}. It agrees with {counts.trace():,} of "
         f"{len(truths):,} labels, and would with {counts[numbers, classes].sum():,} if the "
-        "classes were numbered otherwise."
+        "classes were in another order."
     )

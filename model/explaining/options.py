@@ -1,6 +1,8 @@
 """The choices that `explain` takes, from the command line or from Python."""
 
-from pydantic import Field
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
 
 from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
 from model.settings import MAX_EXAMPLES
@@ -14,6 +16,7 @@ class Options(Settings):
     pool: int = Field(100, ge=1)
     labels: tuple[str, ...] = ()
     """Names for the classifier's classes, in its order."""
-    positive: str | None = None
+    positive: Annotated[str, BeforeValidator(str)] | None = None
+    """A scikit-learn class can be a number or a bool."""
     seed: int = Field(0, ge=0, lt=2**32)
     picture_size: int = Field(DEFAULT_SIDE, ge=MIN_SIDE, le=MAX_SIDE)

@@ -12,6 +12,9 @@ from PIL import Image
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from analysis.models.classifier import deletion_table
@@ -20,9 +23,10 @@ from model.explain import explain
 from model.explainers import EXPLAINERS
 from model.explaining import labels, passes
 from model.progress import tracked
+from model.stimuli import identity
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
+from protostudy.formats.bundle import Stimulus, read_bundle
 from protostudy.formats.classifier_run import classifier_run_file, read_classifier_run
 from tests.classifiers import SIDE, SQUARE, of_pictures, of_records, of_texts, square_picture
 from tests.support import THOROUGH, command
@@ -228,11 +232,65 @@ def test_a_forest_has_every_method_but_influence():
         run(subject, "influence")
 
 
+def assert_as_the_estimator(model, train, items):
+    bundle = explain("mine", model, train, items, pool=2)
+    shares = model.predict_proba(items.drop(columns="label")).max(1)
+    assert [item.confidence for item in bundle.items] == pytest.approx(shares, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("in_train", "in_items"),
+    [
+        ([1, 2], [1.9, np.nan]),
+        ([True, False], [np.nan, False]),
+        (pd.Series(["a", None], dtype=object), pd.Series([None, "a"], dtype=object)),
+        (pd.Categorical(["a", "b"]), pd.Categorical(["c", "b"])),
+    ],
+)
+def test_the_model_reads_each_value_as_the_items_have_it(in_train, in_items):
+    train, items = (
+        pd.concat([pd.DataFrame({"x": x, "n": n, "label": [0, 1]}) for n in numbers])
+        for x, numbers in ((in_train, range(20)), (in_items, [30]))
+    )
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
+    assert_as_the_estimator(model.fit(train[["x", "n"]], train["label"]), train, items)
+
+
+def test_a_search_over_a_pipeline_is_read_anew_when_its_own_function_changes():
+    subject, shift = of_records(), [0]
+    train, items = (table.drop(columns="town") for table in (subject.train, subject.items))
+    steps = make_pipeline(FunctionTransformer(lambda x: x + shift[0]), LogisticRegression())
+    model = GridSearchCV(steps, {"logisticregression__C": [0.1, 1.0, 10.0]}, cv=2)
+    model.fit(train.drop(columns="label"), train["label"])
+    for shift[0] in (0, 5):
+        assert_as_the_estimator(model, train, items)
+
+
+def test_a_threshold_of_the_model_s_own_is_refused():
+    subject = of_records()
+    model = FixedThresholdClassifier(subject.classifier, threshold=0.2)
+    model.fit(subject.train.drop(columns="label"), subject.train["label"])
+    with pytest.raises(UserError, match="not its likeliest class"):
+        run(subject, classifier=model)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ({"text": "दिल"}, {"text": "दाल"}),
+        ({"record": {"a": "-1"}}, {"record": {"a": "1"}}),
+        ({"record": {"a": "1.5"}}, {"record": {"a": "15"}}),
+    ],
+)
+def test_vowel_marks_signs_and_points_tell_two_cases_apart(pair):
+    assert len({identity(Stimulus(**one)) for one in pair}) == 2
+
+
 def test_records_may_have_categories_gaps_and_numbered_classes():
     table = of_records().train.astype({"town": "category"}).rename(columns={"label": "repaid"})
     table = table.assign(repaid=(table["repaid"] == "repays") * 1, age=table["age"].shift())
     model = HistGradientBoostingClassifier(max_iter=5).fit(table.iloc[:, :3], table["repaid"])
-    options = {"label_column": "repaid", "labels": ["no", "yes"], "positive": "yes", "pool": 2}
+    options = {"label_column": "repaid", "labels": ["no", "yes"], "positive": 1, "pool": 2}
     bundle = explain("mine", model, table[30:], table[:30], **options)
     said = [bundle.labels.index(item.prediction) for item in bundle.items]
     assert said == list(model.predict(table.iloc[:30, :3]))
@@ -245,6 +303,8 @@ def test_records_may_have_categories_gaps_and_numbered_classes():
     [
         ({"classifier": LogisticRegression()}, "not a fitted scikit-learn model"),
         ({"classifier": LinearRegression().fit([[0], [1]], [0, 1])}, "no probabilities"),
+        ({"classifier": RandomForestClassifier().fit([[0]], [0])}, "one class of several"),
+        ({"classifier": RandomForestClassifier().fit(np.eye(2), np.eye(2))}, "class of several"),
         ({"classifier": "a name"}, "do not go together"),
         ({"label_column": "lable"}, "no column 'lable'. Did you mean 'label'"),
         ({"pol": 3}, "Did you mean 'pool'"),
@@ -263,7 +323,7 @@ def test_labels_are_matched_by_number_or_name(texts, tmp_path, names):
 @pytest.mark.parametrize(
     ("names", "message"),
     [
-        ((1, 0, 2), "mostly calls the rows labelled [01] '(food|weather)'"),
+        ((1, 0, 2), "mostly gives '(food|weather)' to the rows of class [01]"),
         ((1, 2, 3), "'3' is no class: the classifier numbers them 0 to 2"),
         (("weather", "fod", "other"), "'fod' is none of .* Did you mean 'food'"),
         (("weather", 1, "other"), "'1' is none of the classifier's classes"),
@@ -279,6 +339,15 @@ def test_labels_that_do_not_match_are_refused(texts, tmp_path, folder, names, me
 def test_chance_is_seldom_taken_for_misnumbering(classes, rows):
     draws = np.random.default_rng(0).integers(classes, size=(200, 2, rows))
     assert sum(bool(labels.misnumbering(*draw, range(classes))) for draw in draws) <= 2
+
+
+def test_names_in_the_wrong_order_are_refused(texts):
+    with pytest.raises(UserError, match="Check the order of --label"):
+        run(texts, labels=["food", "other", "weather"])
+
+
+def test_false_comes_before_true():
+    assert labels.by_number({"TRUE", "False"}, ["no", "yes"]) == {"False": 0, "TRUE": 1}
 
 
 def test_classes_can_be_named_and_names_that_repeat_are_told_apart(texts, tmp_path):
