@@ -113,11 +113,15 @@ def test_the_study_files_and_bundle_are_still_the_same_version_as_frozen(release
 
 
 def test_the_starters_files_are_still_valid(release):
-    for folder in map(StudyFolder, (release / "starters").iterdir()):
-        assert len(read_settings(folder).tasks) == (2 if folder.name in ("demo", "prototex") else 1)
-        if folder.name not in ("own", "classifier"):
-            groups = load_toml(folder.model_file, ModelFile).groups
-            assert bool(groups) == (folder.name in ("digits", "grouping"))
+    folders = [StudyFolder(path) for path in sorted((release / "starters").iterdir())]
+    later = [folder for folder in folders if folder.name in ("classifier", "prototypes")]
+    folders = [folder for folder in folders if folder not in later]
+    assert [len(read_settings(folder).tasks) for folder in folders] == [2, 1, 1, 1, 2]
+    models = [load_toml(f.model_file, ModelFile) for f in folders if f.model_file.exists()]
+    assert [bool(model.groups) for model in models] == [False, True, True, False]
+    for folder in later:
+        assert len(read_settings(folder).tasks) == 1
+        assert folder.name == "classifier" or not load_toml(folder.model_file, ModelFile).groups
 
 
 def test_the_archive_still_gives_the_same_numbers(release):
