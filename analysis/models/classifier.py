@@ -8,8 +8,12 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from analysis.pages import render_page
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Bundle, read_bundle
-from protostudy.formats.classifier_run import ClassifierRun, read_classifier_run
+from protostudy.formats.bundle import Bundle, read_bundle, require_same_build
+from protostudy.formats.classifier_run import (
+    ClassifierRun,
+    classifier_run_file,
+    read_classifier_run,
+)
 from protostudy.formats.evaluation import TRIALS
 from protostudy.helpers.cli import warn
 from protostudy.helpers.tables import write_table
@@ -18,6 +22,8 @@ from protostudy.helpers.tables import write_table
 def draw_classifier(folder: StudyFolder, out: Path) -> Path:
     """Write the page and its tables into `out`, and return the page."""
     run, bundle = read_classifier_run(folder), read_bundle(folder)
+    remedy = f"Make it with `protostudy explain {folder.name}`."
+    require_same_build(bundle, run.provenance, classifier_run_file(folder), remedy)
     tables = {
         "classes": class_table(bundle, run),
         "examples": example_table(bundle, run),

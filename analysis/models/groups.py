@@ -12,9 +12,8 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from analysis.pages import render_page
 from analysis.style import MUTED, new_figure, save_figure, series, styled
-from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Example, read_bundle
+from protostudy.formats.bundle import Example, read_bundle, require_same_build
 from protostudy.formats.group_run import NearestPrototype, group_run_file, read_group_run
 from protostudy.helpers.tables import write_table
 
@@ -22,12 +21,8 @@ from protostudy.helpers.tables import write_table
 def draw_groups(folder: StudyFolder, out: Path) -> Path:
     """Write the page, its figure and its table into `out`, and return the page."""
     run, bundle = read_group_run(folder), read_bundle(folder)
-    if run.provenance != bundle.provenance:
-        raise UserError(
-            "This file describes another bundle than the study has now.",
-            file=group_run_file(folder),
-            remedy=f"Run `protostudy build {folder.name}`.",
-        )
+    remedy = f"Run `protostudy build {folder.name}`."
+    require_same_build(bundle, run.provenance, group_run_file(folder), remedy)
 
     def source(example: Example) -> str:
         file = folder.bundle / "images" / str(example.image)

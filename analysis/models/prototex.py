@@ -6,22 +6,17 @@ from analysis.models import prototex_figures as figures
 from analysis.models import prototex_scores as scores
 from analysis.pages import render_page
 from analysis.style import save_figure, styled
-from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
+from protostudy.formats.bundle import read_bundle, require_same_build
 from protostudy.formats.evaluation import EVALUATION_FILE, FIT_ITEMS, TRIALS, read_evaluation
 from protostudy.helpers.tables import write_table
 
 
 def draw_prototex(folder: StudyFolder, out: Path) -> Path:
     """Write the page, its figures and its tables into `out`, and return the page."""
-    evaluation = read_evaluation(folder)
-    if evaluation.provenance != read_bundle(folder).provenance:
-        raise UserError(
-            "This file describes another bundle than the study has now.",
-            file=folder.run / EVALUATION_FILE,
-            remedy=f"Run `protostudy build {folder.name}`.",
-        )
+    evaluation, bundle = read_evaluation(folder), read_bundle(folder)
+    remedy = f"Run `protostudy build {folder.name}`."
+    require_same_build(bundle, evaluation.provenance, folder.run / EVALUATION_FILE, remedy)
     association = scores.association_table(evaluation)
     tables = {
         "scores": scores.score_table(evaluation),

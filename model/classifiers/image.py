@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from sklearn.utils import gen_batches
 from transformers import AutoModelForImageClassification
 from transformers.image_utils import load_image
 
 from model.classifiers.base import Classifier, Floats, Kept, Reading
 from model.classifiers.transformer import Transformer
-from model.encoders.batches import Rows
+from model.encoders.batches import Rows, batches_in_order
 from model.encoders.pretrained import digest, load_image_processor, loading
 
 GRID = 10
@@ -37,7 +36,7 @@ class ImageClassifier(Classifier[Path]):
         self.fingerprint = digest(self._model.fingerprint, self._processor.to_json_string())
 
     def batches(self, inputs: Sequence[Path]) -> list[Rows]:
-        return [np.arange(part.start, part.stop) for part in gen_batches(len(inputs), _BATCH)]
+        return batches_in_order(len(inputs), _BATCH)
 
     def read(self, inputs: Sequence[Path]) -> Reading:
         return self._model.read(self._tensors(list(map(_opened, inputs))))
@@ -55,7 +54,7 @@ class ImageClassifier(Classifier[Path]):
             mask = Image.fromarray(cells.reshape(GRID, GRID)).resize(picture.size)
             return Image.composite(picture, plain, mask)
 
-        batches = (list(map(covered, kept[part])) for part in gen_batches(len(kept), _BATCH))
+        batches = (list(map(covered, kept[part])) for part in batches_in_order(len(kept), _BATCH))
         return np.concatenate([self._model.rough_logits(self._tensors(b)) for b in batches])
 
     def _tensors(self, pictures: list[Image.Image]) -> Any:

@@ -10,11 +10,10 @@ from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from model.classifiers.base import Classifier, Floats, Kept, Reading
-from model.encoders.batches import Rows
+from model.encoders.batches import Rows, batches_in_order
 from protostudy.errors import UserError
 
 Fields = Mapping[Any, Any]
@@ -41,24 +40,24 @@ class RecordClassifier(Classifier[Fields]):
         self._check_rule(items)
         sample = train.sample(min(_SAMPLE, len(train)), random_state=0)
         self._stand_ins = sample.head(_STAND_INS)
-        features = pd.get_dummies(self._features(sample), dtype=float)
+        answers = [self._probabilities(table) for table in (sample, items, self._mixed(sample))]
+        features = self._features(sample)
         self._centre = features.mean()
         # A rare category would outweigh all else, were it scaled too.
         self._spread = features.std().where(features.nunique() > 2, 1)
         # A pickle would not tell what a pipeline's own functions do, and its answers do.
-        answers = [self._probabilities(table) for table in (sample, items, self._mixed(sample))]
         self.fingerprint = joblib.hash((self.name, sample, features, answers))
 
     def batches(self, inputs: Sequence[Fields]) -> list[Rows]:
-        return [np.arange(part.start, part.stop) for part in gen_batches(len(inputs), _BATCH)]
+        return batches_in_order(len(inputs), _BATCH)
 
     def read(self, inputs: Sequence[Fields]) -> Reading:
         table = self._table(inputs)
-        features = pd.get_dummies(self._features(table), dtype=float)
-        features = features.reindex(columns=self._centre.index, fill_value=0)
+        logits = _logits(self._probabilities(table))
+        features = self._features(table).reindex(columns=self._centre.index, fill_value=0)
         if not self.ends_in_linear_layer:
             features = (features - self._centre) / self._spread
-        return Reading(_logits(self._probabilities(table)), features.fillna(0).to_numpy(np.float32))
+        return Reading(logits, features.fillna(0).to_numpy(np.float32))
 
     def count_parts(self, one: Fields) -> int:
         return len(self._types)
@@ -96,12 +95,11 @@ class RecordClassifier(Classifier[Fields]):
             raise UserError(cause, remedy="Give them as it was fitted on them.") from None
 
     def _features(self, table: pd.DataFrame) -> pd.DataFrame:
-        if self._preparation is None:
-            return table
-        self._probabilities(table.head(1))  # For its message, if the columns are wrong.
-        features = self._preparation.transform(self._as_fitted(table))
-        dense = features.toarray() if hasattr(features, "toarray") else features
-        return pd.DataFrame(dense).infer_objects()
+        if self._preparation is not None:
+            features = self._preparation.transform(self._as_fitted(table))
+            dense = features.toarray() if hasattr(features, "toarray") else features
+            table = pd.DataFrame(dense).infer_objects()
+        return pd.get_dummies(table, dtype=float)
 
 
 def check_estimator(estimator: Any) -> None:

@@ -10,7 +10,7 @@ from transformers import AutoModelForSequenceClassification
 
 from model.classifiers.base import Classifier, Floats, Kept, Reading
 from model.classifiers.transformer import Transformer
-from model.encoders.batches import Rows, batches_by_length
+from model.encoders.batches import Rows, batches_by_length, batches_in_order
 from model.encoders.pretrained import digest, load_tokenizer, loading, longest_input
 from protostudy.helpers.cli import warn
 
@@ -70,7 +70,7 @@ class TextClassifier(Classifier[str]):
         return logits
 
     def _batches(self, lengths: Rows) -> list[Rows]:
-        return batches_by_length(lengths) if self._pads else list(np.arange(len(lengths))[:, None])
+        return batches_by_length(lengths) if self._pads else batches_in_order(len(lengths), 1)
 
     def _lengths(self, texts: Sequence[str]) -> Rows:
         """One over the limit for a text that is cut."""

@@ -16,6 +16,11 @@ def padding_mask(lengths: Sequence[int] | Rows) -> torch.Tensor:
     return torch.arange(int(max(lengths))) < torch.as_tensor(lengths)[:, None]
 
 
+def batches_in_order(count: int, size: int) -> list[Rows]:
+    """For inputs that need no padding, or can have none."""
+    return [np.arange(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 def batches_by_length(lengths: Rows) -> list[Rows]:
     """Every row once, shortest first, in batches of about equal work."""
     batches, order, start = [], np.argsort(lengths, kind="stable"), 0

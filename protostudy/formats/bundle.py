@@ -10,7 +10,7 @@ from typing import Annotated, Self
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from protostudy import __version__
-from protostudy.errors import suggest
+from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.schema import Record, load_json
 from protostudy.helpers.writing import replacing
@@ -236,6 +236,13 @@ class Bundle(Record):
 
 def library_versions(*libraries: str) -> dict[str, str]:
     return {"protostudy": __version__} | {name: metadata.version(name) for name in libraries}
+
+
+def require_same_build(bundle: Bundle, provenance: Provenance, file: Path, remedy: str) -> None:
+    """For a file of `run/`, which a later bundle may have outdated."""
+    if provenance != bundle.provenance:
+        cause = "This file describes another bundle than the study has now."
+        raise UserError(cause, file=file, remedy=remedy)
 
 
 def read_bundle(folder: StudyFolder) -> Bundle:

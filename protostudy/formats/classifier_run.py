@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Provenance, read_bundle
 from protostudy.formats.evaluation import ExampleQuality
@@ -36,11 +35,7 @@ def classifier_run_file(folder: StudyFolder) -> Path:
 
 def read_classifier_run(folder: StudyFolder) -> ClassifierRun:
     remedy = f"Make it with `protostudy explain {folder.name}`."
-    run = load_json(classifier_run_file(folder), ClassifierRun, if_missing=remedy)
-    if run.provenance != read_bundle(folder).provenance:
-        cause = "This file describes another bundle than the study has now."
-        raise UserError(cause, file=classifier_run_file(folder), remedy=remedy)
-    return run
+    return load_json(classifier_run_file(folder), ClassifierRun, if_missing=remedy)
 
 
 def explains_a_classifier(folder: StudyFolder) -> bool:
