@@ -31,6 +31,8 @@ def analyse(
     """`plan` replaces the dataset's own, and the results then say how it differs."""
     manifest = dataset.export.manifest if dataset.export else None
     overrides = tuple(_overrides(dataset.plan, plan)) if plan and manifest else ()
+    if manifest and manifest.pooled:
+        overrides += (cautions.pooling_sentence(manifest),)
     plan, doubts = _without_unusable_covariates(dataset, plan or dataset.plan)
     dataset, test = replace(dataset, plan=plan), find_test(plan.test)
     flow = participant_flow(dataset)
@@ -55,11 +57,13 @@ def analyse(
         version=manifest.version if manifest else None,
         other_versions=manifest.other_versions if manifest else {},
         preregistration=with_rulings(frozen, flow.rulings) if frozen else None,
+        amendments=manifest.amendments if manifest else (),
         inference=Inference(**dataset.plan.model_dump(include=set(Inference.model_fields))),
         overrides=overrides,
         warnings=(
             *dataset.warnings,
             *flow_warnings(flow),
+            *(cautions.about_the_export(dataset.export) if dataset.export else ()),
             *cautions.about_the_design(dataset, details),
             *doubts,
         ),

@@ -1,6 +1,6 @@
 """The warnings that stand beside a report's findings."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from analysis.dataset import Dataset
@@ -9,9 +9,15 @@ from analysis.outcomes import is_minor, outcomes_of
 from analysis.results import MixedModel, OutcomeResult, TaskDetails
 from protostudy.design.factors import levels
 from protostudy.errors import suggest
-from protostudy.helpers.text import listed
+from protostudy.formats.export import Amendment, Export, Manifest
+from protostudy.helpers.text import counted, listed
 
 _FEW_PARTICIPANTS = 7
+_NOT_ACCEPTED = {
+    "rejected": "rejected",
+    "timed_out": "timed out",
+    "returned_as_asked": "returned on request",
+}
 
 
 def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> Iterator[str]:
@@ -46,12 +52,40 @@ def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> It
                 f"In {len(merged)} of the strata of {task.name}, nobody answered two items under "
                 "one condition. They were merged, which errs towards wider intervals."
             )
-    if dataset.export and (others := dataset.export.manifest.other_versions):
+
+
+def about_the_export(export: Export) -> Iterator[str]:
+    manifest, people = export.manifest, export.participants
+    if others := manifest.other_versions:
         each = ", ".join(f"{count:,} under version {name}" for name, count in others.items())
         yield (
-            f"This report covers version {dataset.export.manifest.version} of the design only. "
-            f"Other participants are not in it: {each}. Use --version to report on them."
+            f"This report covers version {manifest.version} of the design only. Other participants "
+            f"are not in it: {each}. Use --version to report on them, or repeat it to pool them."
         )
+    yield from map(amendment_sentence, manifest.amendments)
+    if "submission" in people:
+        marks = Counter(people["submission"][people["excluded"] == "0"])
+        if parts := [f"{marks[key]:,} {said}" for key, said in _NOT_ACCEPTED.items() if marks[key]]:
+            yield (
+                "The analysis includes people whose submission the recruiter did not accept: "
+                f"{listed(parts)}. participants.csv marks them."
+            )
+
+
+def amendment_sentence(amendment: Amendment) -> str:
+    places = listed([*dict.fromkeys(change.place for change in amendment.changes)])
+    return (
+        f"The wording of {places} was amended on {amendment.amended_at:%Y-%m-%d}, after "
+        f"{counted(amendment.started_before, 'live participant')} had started, with the reason "
+        f"“{amendment.reason}”."
+    )
+
+
+def pooling_sentence(manifest: Manifest) -> str:
+    return (
+        f"Versions {listed(manifest.pooled)} of the study were pooled. They have the same items, "
+        "conditions and scoring, and differ in wording."
+    )
 
 
 def about_singular_fits(task: str, outcomes: Mapping[str, OutcomeResult]) -> Iterator[str]:

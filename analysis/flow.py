@@ -44,7 +44,9 @@ def flow_warnings(flow: Flow) -> Iterator[str]:
     for task in dict.fromkeys(arm.task for arm in flow.arms):
         arms = [arm for arm in flow.arms if arm.task == task]
         losses = {
-            "Drop-out": {arm.arm: (arm.dropped_out + arm.withdrew, arm.finished) for arm in arms},
+            "Drop-out": {
+                arm.arm: (arm.assigned - arm.under_way - arm.finished, arm.finished) for arm in arms
+            },
             "Exclusion": {arm.arm: (arm.finished - arm.analysed, arm.analysed) for arm in arms},
         }
         for loss, counts in losses.items():
@@ -97,5 +99,8 @@ def _arm_flow(task: str, arm: str, people: pd.DataFrame) -> ArmFlow:
 def _unfinished(people: pd.DataFrame) -> Unfinished:
     states = Counter(people["state"])
     return Unfinished(
-        under_way=states["active"], dropped_out=states["lapsed"], withdrew=states["withdrawn"]
+        under_way=states["active"],
+        dropped_out=states["lapsed"],
+        withdrew=states["withdrawn"],
+        returned=states["returned"],
     )

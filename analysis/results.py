@@ -6,7 +6,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from protostudy.design.analysis import Unit
 from protostudy.design.tasks import Assignment
-from protostudy.formats.export import Preregistration
+from protostudy.formats.export import Amendment, Preregistration
 from protostudy.formats.modes import Mode
 from protostudy.helpers.schema import Record
 from protostudy.tasks import TASK_KINDS
@@ -233,6 +233,8 @@ class Unfinished(Record):
     """Their place lapsed."""
     withdrew: int = 0
     """Before or after finishing. Their answers are erased."""
+    returned: int = 0
+    """They returned their submission unasked, which withdraws consent too."""
 
 
 class ArmFlow(Unfinished):
@@ -266,7 +268,7 @@ class Flow(Record):
     arms: tuple[ArmFlow, ...]
     rulings: tuple[Ruling, ...] = ()
 
-    def total(self, status: Literal["under_way", "dropped_out", "withdrew"]) -> int:
+    def total(self, status: Literal["under_way", "dropped_out", "withdrew", "returned"]) -> int:
         return sum(getattr(stage, status) for stage in (self.before_assignment, *self.arms))
 
 
@@ -292,6 +294,7 @@ class Results(Record):
     version: str | None = None
     other_versions: dict[str, int] = {}
     preregistration: Preregistration | None = None
+    amendments: tuple[Amendment, ...] = ()
     inference: Inference
     overrides: tuple[str, ...] = ()
     """How this report's options differ from the study's analysis plan."""

@@ -1,14 +1,15 @@
 """From what a user names (a study, an export, an archive or a table) to a `Dataset`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from analysis.dataset import Dataset, from_export, from_table
 from analysis.outside.roles import NO_ROLES, Roles, bare
 from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder, instance_folder, study_names
-from protostudy.formats.export import MANIFEST, NoAnswersError, read_export
+from protostudy.formats.export import MANIFEST, Export, NoAnswersError, read_export
 from protostudy.formats.modes import Mode
+from protostudy.formats.pooling import pool
 from protostudy.helpers.table_options import AS_USUAL, TableOptions
 
 
@@ -26,7 +27,7 @@ def locate(source: str) -> StudyFolder | Path:
 def load(
     source: StudyFolder | Path,
     mode: Mode | None = None,
-    version: str | None = None,
+    version: str | Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
     *,
     any_label: bool = False,
@@ -35,7 +36,8 @@ def load(
 ) -> Dataset:
     """`columns` maps our names to a table's, and `options` says how else it was saved.
 
-    `roles` names its factors, covariates and scales, and filters its rows.
+    `roles` names its factors, covariates and scales, and filters its rows. Several versions
+    are pooled.
     """
     if columns:
         options = options.model_copy(update={"columns": {**options.columns, **columns}})
@@ -46,7 +48,9 @@ def load(
     if options != AS_USUAL:
         remedy = "Leave out --column, --encoding and the other options about tables."
         raise UserError("A study or an export is read as it was written.", remedy=remedy)
-    dataset = _from_study(source, mode, version)
+    versions = [version] if isinstance(version, str | None) else [*version] or [None]
+    exports = [_read_version(source, mode, each) for each in dict.fromkeys(versions)]
+    dataset = from_export(pool(exports), source.path if isinstance(source, StudyFolder) else source)
     own = {factor for task in dataset.tasks for cell in task.factors.values() for factor in cell}
     if roles.scales or roles.where or roles.kind or {*map(bare, roles.factors)} - own:
         raise UserError(
@@ -56,12 +60,12 @@ def load(
     return dataset
 
 
-def _from_study(source: StudyFolder | Path, mode: Mode | None, version: str | None) -> Dataset:
+def _read_version(source: StudyFolder | Path, mode: Mode | None, version: str | None) -> Export:
     if isinstance(source, StudyFolder):
         # An analyst with a file needs neither the web server's libraries nor a database.
         from study.export import load_export
 
-        return from_export(load_export(source.name, mode, version), source.path)
+        return load_export(source.name, mode, version)
     if not source.exists():
         raise UserError("There is no such file.", file=source, remedy="Check the path.")
     export = read_export(source, version)
@@ -71,4 +75,4 @@ def _from_study(source: StudyFolder | Path, mode: Mode | None, version: str | No
             file=source / MANIFEST,
             remedy=f"Leave out --mode, or export the study with --mode {mode}.",
         )
-    return from_export(export, source)
+    return export

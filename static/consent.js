@@ -2,7 +2,8 @@
 
 // Back loads this page anew. Agreeing or declining there is still the same person's doing, while
 // opening the link again, as the next person at a lab's computer does, is someone else's.
-function keepVisit({ elements: { visit } }) {
+function keepVisit(form) {
+  const { visit } = form.elements;
   // An address that holds a visit is for browsers without script, and may have been passed on.
   if (new URLSearchParams(location.search).has("visit")) {
     const digits = crypto.getRandomValues(new Uint8Array(32));
@@ -10,6 +11,12 @@ function keepVisit({ elements: { visit } }) {
   }
   visit.value = history.state?.visit ?? visit.value;
   history.replaceState({ visit: visit.value }, "");
+  // The mark, which is no secret, has Back show this form even if the study is full by then.
+  form.addEventListener("submit", () => {
+    const address = new URL(location);
+    address.searchParams.set("visit", "kept");
+    history.replaceState(history.state, "", address);
+  });
 }
 
 function describeEquipment(form) {

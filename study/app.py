@@ -8,7 +8,8 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from protostudy.errors import UserError
 from protostudy.folders import STATIC, TEMPLATES
 from study import admin
-from study.storage.connection import connect
+from study.participation.journal import catch_up_all
+from study.storage.connection import connect, open_database
 from study.web import assets, entry, errors, health, participant, safety
 
 _MOST_PROXIES = 99
@@ -19,6 +20,9 @@ def create_app() -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=safety.MAX_REQUEST_BYTES, SEND_FILE_MAX_AGE_DEFAULT=3600)
     app.jinja_options = app.jinja_options | {"trim_blocks": True, "lstrip_blocks": True}
     connect(app)
+    with open_database(app):
+        for warning in catch_up_all():
+            app.logger.warning("%s", warning)
     for module in (safety, errors, entry, participant, assets, health, admin):
         app.register_blueprint(module.blueprint)
     safety.keep_out_of_logs(app)

@@ -3,6 +3,7 @@
 from protostudy.formats.export import Export
 from protostudy.formats.modes import Mode
 from study.participation.exclusion import share_rules
+from study.participation.journal import catch_up_all
 from study.results.export import build_export
 from study.storage.connection import open_database
 
@@ -14,5 +15,6 @@ def load_export(name: str, mode: Mode | None = None, version: str | None = None)
     that was last started.
     """
     with open_database():
+        catch_up_all()
         share_rules(name)
         return build_export(name, mode, version)

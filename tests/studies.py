@@ -221,7 +221,7 @@ def make_study(name="spam", bundle=None, images=None, *, opened=True, **settings
     write_bundle(folder, bundle or text_bundle(), images)
     if opened:
         with open_database():
-            open_study(folder)
+            open_study(folder, new_version=True)
     return folder
 
 

@@ -40,7 +40,8 @@ def report(
         typer.Option(help="By default the first of live, pilot and simulated that has answers."),
     ] = None,
     version: Annotated[
-        str | None, typer.Option(help="A version of the design other than the newest.")
+        list[str] | None,
+        typer.Option(help="A version other than the newest. Repeat it to pool several."),
     ] = None,
     column: ColumnFlag = None,
     header: HeaderFlag = None,

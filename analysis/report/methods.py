@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analysis import cautions
+from analysis.cautions import amendment_sentence, pooling_sentence
 from analysis.dataset import Dataset, TaskOutline
 from analysis.inference import TESTS, caveats
 from analysis.results import Results, TaskDetails
@@ -37,6 +38,7 @@ def flow_sentence(dataset: Dataset, results: Results) -> str:
         "had yet to finish": flow.total("under_way"),
         "dropped out": flow.total("dropped_out"),
         "withdrew": flow.total("withdrew"),
+        "withdrew by returning their submission": flow.total("returned"),
     }
     parts = [f"{count:,} {loss}" for loss, count in losses.items() if count]
     if total := excluded.total():
@@ -59,7 +61,13 @@ def freeze_sentence(results: Results) -> str:
         return "The study was not frozen, so nothing records that its plan preceded its answers."
     started = counted(frozen.answers_before, "live participant")
     when = f"after {started} had" if frozen.answers_before else "before any live participant had"
-    changes = len(frozen.deviations) + len(results.overrides)
+    # An amendment of something that is listed as a deviation already counts once.
+    listed_places = {deviation.place for deviation in frozen.deviations}
+    amended = {change.place for each in results.amendments for change in each.changes}
+    unlisted = {
+        place for place in amended if {place, place.split(".")[0]}.isdisjoint(listed_places)
+    }
+    changes = len(frozen.deviations) + len(unlisted) + len(results.overrides)
     return (
         f"The design and analysis plan were frozen on {frozen.frozen_at:%Y-%m-%d} "
         f"(hash {frozen.digest[:12]}), {when} started, with "
@@ -214,6 +222,9 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
         yield "Equivalence was tested by two one-sided tests."
     if any(result.scale == "log" for result in outcomes):
         yield "Times were compared on a log scale."
+    if dataset.export and dataset.export.manifest.pooled:
+        yield pooling_sentence(dataset.export.manifest)
+    yield from map(amendment_sentence, results.amendments)
     if results.preregistration:
         yield freeze_sentence(results)
     yield f"The analysis used Protostudy {__version__}, with seed {inference.seed}."

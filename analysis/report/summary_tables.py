@@ -29,11 +29,12 @@ def flow_table(flow: Flow) -> Table:
         "Under way": [arm.under_way for arm in flow.arms],
         "Dropped out": [arm.dropped_out for arm in flow.arms],
         "Withdrew": [arm.withdrew for arm in flow.arms],
+        "Returned": [arm.returned for arm in flow.arms],
         "Finished": [arm.finished for arm in flow.arms],
         "Excluded": [arm.finished - arm.analysed for arm in flow.arms],
         "Analysed": [arm.analysed for arm in flow.arms],
     }
-    for rare in ("Under way", "Withdrew"):
+    for rare in ("Under way", "Withdrew", "Returned"):
         if not any(columns[rare]):
             del columns[rare]
     rows: list[list[str | Cell]] = []
@@ -43,8 +44,8 @@ def flow_table(flow: Flow) -> Table:
     return Table(
         "participants",
         "Participants by arm",
-        "Those who dropped out let their place lapse. Whoever withdrew is counted only as that, "
-        "even if they had finished.",
+        "Those who dropped out let their place lapse. Whoever withdrew, or returned their "
+        "submission, is counted only as that, even if they had finished.",
         ["Task", "Arm", *columns, "Why excluded"],
         rows,
         heads=2,
@@ -54,13 +55,18 @@ def flow_table(flow: Flow) -> Table:
 
 def unassigned_table(flow: Flow) -> Table:
     early = flow.before_assignment
-    counts = [early.under_way, early.dropped_out, flow.screened_out, early.withdrew]
+    counts = {
+        "Under way": early.under_way,
+        "Dropped out": early.dropped_out,
+        "Failed the quiz": flow.screened_out,
+        "Withdrew": early.withdrew,
+    } | ({"Returned": early.returned} if early.returned else {})
     return Table(
         "before-assignment",
         "Before assignment",
         "Those who consented and have no arm.",
-        ["Under way", "Dropped out", "Failed the quiz", "Withdrew"],
-        [list(map(_count, counts))] if any(counts) else [],
+        list(counts),
+        [list(map(_count, counts.values()))] if any(counts.values()) else [],
     )
 
 

@@ -40,6 +40,7 @@ __all__ = [
 ]
 
 SERVER_KEYS = {"recruiters", "limits", "bar_participants_of", "language", "words"}
+_TEN_IS_FAIR = ("USD", "GBP", "EUR")
 
 
 class Design(Settings):
@@ -194,8 +195,9 @@ class Design(Settings):
         return max(finishing, self.pay.screen_out or finishing, key=lambda pay: pay.amount)
 
     @property
-    def target_hourly(self) -> Money:
-        return self.pay.target_hourly or Money(Decimal(10), self.reward.currency)
+    def target_hourly(self) -> Money | None:
+        usual = Money(Decimal(10), self.reward.currency)
+        return self.pay.target_hourly or (usual if usual.currency in _TEN_IS_FAIR else None)
 
 
 def _scored_in_phases(task: Task) -> int:

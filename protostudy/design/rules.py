@@ -31,7 +31,7 @@ class Pay(Settings):
     bonus_per_correct: WrittenMoney | None = None
     """Paid for each correct scored answer."""
     target_hourly: WrittenMoney | None = None
-    """The hourly wage to reach. If unset, 10 in the reward's currency."""
+    """The hourly wage to reach. If unset, 10 in USD, GBP or EUR. Other currencies have none."""
     fee_percent: dict[str, Annotated[Decimal, Field(ge=0, le=200)]] = {}
     """Fees by recruiter, in place of their usual ones."""
 

@@ -15,9 +15,10 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "recruiter": "Where the participant came from.",
         "task": "Empty if they left before assignment.",
         "arm": "A condition, or a row of the Latin square. Empty if they left before assignment.",
-        "state": "active, lapsed, screened_out, withdrawn or finished.",
+        "state": "active, lapsed, screened_out, finished, withdrawn, or returned if they returned "
+        "their submission unasked. Of the last two, only the task and arm are given.",
         "started": "When they consented, in UTC.",
-        "finished": "When they finished, in UTC. It stays if they then withdrew.",
+        "finished": "When they finished, in UTC.",
         "seconds": "From consent to finishing.",
         "pages": "How many pages they sent.",
         "failed_checks": "How many attention checks they failed.",
@@ -35,6 +36,9 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "pages_without_input": "How many pages they sent with JavaScript, and no pointer or key.",
         "device": "phone, tablet or computer, at consent. Empty if no script could tell.",
         "screen": "small (under 600 pixels wide), medium (under 1,024) or large, likewise.",
+        "submission": "Where the recruiter did not accept their submission: rejected, timed_out, "
+        "returned, returned_as_asked, or missing if it has none.",
+        "amendments": "How many of export.json's amendments had been made when they consented.",
     },
     "responses": {
         "participant": "The participant's pseudonym.",

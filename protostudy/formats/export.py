@@ -44,14 +44,35 @@ class Preregistration(Record):
     deviations: tuple[Deviation, ...] = ()
 
 
+class Change(Record):
+    place: str
+    before: str
+    after: str
+
+
+class Amendment(Record):
+    """A change of wording that a researcher made while the version ran."""
+
+    reason: str
+    amended_at: datetime
+    started_before: int
+    """Live participants who met the earlier wording."""
+    changes: tuple[Change, ...]
+
+
 class Manifest(Record):
-    format: int = 2
+    format: int = 3
     study: str
     mode: Mode
     version: str
     other_versions: dict[str, int] = {}
     """Participants in this mode who met another version of the design, and are not in here."""
     preregistration: Preregistration | None = None
+    amendments: tuple[Amendment, ...] = ()
+    served: dict[str, str] = {}
+    """Hashes of what else must agree for versions to be pooled. Formats 1 and 2 have none."""
+    pooled: tuple[str, ...] = ()
+    """The versions that a researcher has joined for a report. An export itself has only one."""
     software: dict[str, str] = {}
     rows: dict[str, int] = {}
     """How many rows each table was written with. Format 1 does not say."""

@@ -15,13 +15,13 @@ from study.admin.cohorts import chosen_cohort, find_participant, find_study
 from study.admin.render import render
 from study.definition.snapshot import Snapshot
 from study.participation.exclusion import overrule
+from study.participation.journal import catch_up
+from study.participation.reasons import read_reason
 from study.preparation.check import check_study
-from study.preparation.launch import open_study, reopen_study, stop_admission
-from study.prolific.recruiting import follow_halt
+from study.preparation.launch import amend_study, open_study, reopen_study, stop_admission
+from study.prolific.halting import follow_halt, may_still_recruit
 from study.results.archive import write_archive
 from study.storage.studies import has_folder
-
-LONGEST_REASON = 500
 
 blueprint = Blueprint("actions", __name__, url_prefix="/s/<name>")
 
@@ -35,9 +35,14 @@ def open_(name: str) -> ResponseReturnValue:
     found = check_study(folder)
     if request.method != "POST":
         return render("check", found=found)
-    if found.errors:
+    seen, chosen = request.form.get("state"), request.form.get("edit")
+    if found.errors or (found.edit and chosen not in ("amend", found.edit.files.version)):
         return render("check", found=found), 409
-    return _opened(open_study(folder, seen=request.form.get("state")))
+    if not found.edit:
+        return _opened(open_study(folder, seen))
+    if chosen == "amend":
+        return _opened(amend_study(folder, request.form.get("reason", ""), seen))
+    return _opened(open_study(folder, seen, new_version=True), _tell_prolific(name))
 
 
 def _reopen(name: str) -> ResponseReturnValue:
@@ -46,8 +51,8 @@ def _reopen(name: str) -> ResponseReturnValue:
     return _opened(reopen_study(name, seen=request.form.get("state")))
 
 
-def _opened(snapshot: Snapshot) -> ResponseReturnValue:
-    return _done(snapshot.study, f"The study is open, in version {snapshot.version}.")
+def _opened(snapshot: Snapshot, more: str = "") -> ResponseReturnValue:
+    return _done(snapshot.study, f"The study is open, in version {snapshot.version}. {more}")
 
 
 @blueprint.post("/pause")
@@ -61,24 +66,27 @@ def close(name: str) -> ResponseReturnValue:
 
 
 def _halt(name: str, wanted: Literal["paused", "closed"]) -> ResponseReturnValue:
-    state = stop_admission(find_study(name).name, wanted)
+    with may_still_recruit(name):
+        state = stop_admission(find_study(name).name, wanted)
+    elsewhere = _tell_prolific(name, for_good=state == "closed")
+    return _done(name, f"The study is {state}. Those under way can finish. {elsewhere}")
+
+
+def _tell_prolific(name: str, *, for_good: bool = False) -> str:
     try:
-        elsewhere = follow_halt(name, for_good=state == "closed")
+        with may_still_recruit(name):
+            return follow_halt(name, for_good=for_good) or ""
     except UserError as error:
-        elsewhere = str(error)
-    return _done(
-        name, f"The study is {state}. Those under way can finish. {elsewhere or ''}".strip()
-    )
+        return str(error)
 
 
 @blueprint.post("/participants/<pseudonym>/<any(exclude, restore):verdict>")
 def judge(name: str, pseudonym: str, verdict: str) -> ResponseReturnValue:
     participant = find_participant(name, pseudonym)
-    if participant.state != "finished":
-        abort(409, "Only those who have finished can be excluded or restored.")
-    reason = " ".join(request.form.get("reason", "").replace("\0", "").split())
-    if not 0 < len(reason) <= LONGEST_REASON:
-        abort(422, f"Go back and give a reason, of at most {LONGEST_REASON} characters.")
+    try:
+        reason = read_reason(request.form.get("reason", ""))
+    except UserError as error:
+        abort(422, str(error))
     overrule(participant, excluded=verdict == "exclude", reason=reason)
     flash(f"{pseudonym} is {verdict}d. Their pay does not change.")
     return redirect(url_for("admin.dashboard.participant", name=name, pseudonym=pseudonym), 303)
@@ -89,6 +97,7 @@ def export(name: str) -> ResponseReturnValue:
     cohort = chosen_cohort(name)
     if request.method != "POST":
         return render("export")
+    catch_up(name)
     with scratch_in(_writable_folder()) as scratch:
         out = scratch / f"{name}-{cohort.mode}.zip"
         write_archive(name, cohort.mode, out, free_text="free_text" in request.form)
@@ -103,5 +112,5 @@ def _writable_folder() -> Path:
 
 
 def _done(name: str, message: str) -> ResponseReturnValue:
-    flash(message)
+    flash(message.strip())
     return redirect(url_for("admin.dashboard.overview", name=name), 303)

@@ -70,4 +70,4 @@ def outcomes(name: str) -> str:
 def participant(name: str, pseudonym: str) -> str:
     found = find_participant(name, pseudonym)
     [person] = people.describe([found.id], exclusion_rules(load_snapshot(found.snapshot)))
-    return render("participant", statuses=STATUSES, person=person, path=people.path(found))
+    return render("participant", statuses=STATUSES, person=person, path=people.path(person))

@@ -16,7 +16,7 @@ from study.pages.build import build_page
 from study.pages.steps import Step
 from study.participation.exclusion import exclusion_reason
 from study.participation.flags import FAILED_CHECKS, raised_flags
-from study.participation.status import STATUSES, status
+from study.participation.status import STATUSES, WITHOUT_CONSENT, status
 from study.storage.participants import answers_of
 from study.storage.studies import load_snapshot
 from study.storage.tables import Answer, Participant, db
@@ -99,6 +99,7 @@ def list_comments(cohort: Cohort, page: int) -> Paged[Comment]:
         select(Participant, Answer)
         .join(Answer)
         .where(cohort.members, or_(*map(sql.answer_has, sorted(keys))))
+        .where(status(cohort.rules).not_in(WITHOUT_CONSENT))
         .where(kind.in_(["before", "trial", "rating", "after"]))
         .order_by(Participant.id.desc(), Answer.position)
     )
@@ -112,10 +113,12 @@ def list_comments(cohort: Cohort, page: int) -> Paged[Comment]:
     return Paged(comments, page, len(rows) > PAGE_SIZE)
 
 
-def path(participant: Participant) -> list[Visit]:
+def path(person: Person) -> list[Visit]:
     """Every page that they sent and, if they did not get to the end, the one they stopped at."""
+    participant = person.participant
     snapshot = load_snapshot(participant.snapshot)
-    answers = {answer.position: answer for answer in answers_of(participant)}
+    shown = () if person.status in WITHOUT_CONSENT else answers_of(participant)
+    answers = {answer.position: answer for answer in shown}
     return [
         Visit(step, answer, list(_replies(snapshot, step, answer.content)) if answer else [])
         for position, stored in enumerate(participant.plan[: participant.position + 1])

@@ -4,7 +4,7 @@ Each reads its options, calls the code, and prints. It imports that code only wh
 `--help` is quick.
 """
 
-from study.commands import paying, preparing, prolific, results, running
+from study.commands import participants, paying, preparing, prolific, results, running
 
 COMMANDS = (
     preparing.init,
@@ -19,6 +19,8 @@ COMMANDS = (
     running.pause,
     running.close,
     running.backup,
+    participants.withdraw,
+    participants.exclude,
     prolific.prolific,
     paying.payments,
     paying.paid,

@@ -15,6 +15,8 @@ from protostudy.helpers.cli import stderr, warn
 if TYPE_CHECKING:
     from flask import Flask
 
+    from study.preparation.check import Findings
+
 ModeOption = Annotated[
     Mode | None,
     typer.Option(help="By default, the first of live, pilot and simulated that has answers."),
@@ -42,11 +44,14 @@ ReceivedOption = Annotated[
 
 @contextmanager
 def database(app: "Flask | None" = None) -> Iterator[None]:
-    """Open the server's database, and say which it is."""
+    """Open the server's database, say which it is, and redo what a restored backup has lost."""
+    from study.participation.journal import catch_up_all
     from study.storage.connection import describe_database, open_database
 
     stderr.print(f"Instance {instance_folder()}, database {describe_database()}", style="dim")
     with open_database(app):
+        for warning in catch_up_all():
+            warn(warning)
         yield
 
 
@@ -60,11 +65,21 @@ def base_address(given: str, name: str, option: str = "--base-url") -> str:
         raise UserError(str(error), place=option, remedy="") from None
 
 
-def checked(folder: StudyFolder) -> None:
+def checked(folder: StudyFolder, *, amending: bool = False) -> "Findings":
     """Print the warnings of `check`, and raise its errors."""
     from study.preparation.check import check_study
 
     found = check_study(folder)
     for warning in found.warnings:
-        warn(warning)
+        if not (amending and warning.cause == str(found.edit)):
+            warn(warning)
     found.refuse_errors()
+    return found
+
+
+def confirm(question: str, yes: bool) -> None:
+    from study.storage.tables import db
+
+    db.session.commit()  # An open transaction would hold up `forget` while a person thinks.
+    if not yes:
+        typer.confirm(question, abort=True)

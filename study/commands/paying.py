@@ -41,10 +41,10 @@ def payments(
     sheet: SheetFlag = None,
 ) -> None:
     """Say who is owed what, and write the files that recruiters take back. It pays nobody."""
-    from study.payments.accounts import read_accounts
+    from study.payments.accounts import open_ledger, read_accounts
     from study.payments.files import refuse_to_overwrite
     from study.payments.settlement import Decisions
-    from study.payments.statement import draw_up
+    from study.payments.statement import draw_up, note_file
     from study.payments.submissions import read_submissions
 
     options = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
@@ -52,8 +52,11 @@ def payments(
     file = read_submissions(submissions, options) if submissions else None
     refuse_to_overwrite(out, submissions)
     with database():
+        behind = open_ledger(name)
+        if file:
+            note_file(name, file, recruiter)
         accounts = read_accounts(name, top_up=top_up, allow_large=allow_large)
-        statement = draw_up(accounts, out, file, recruiter, decisions)
+        statement = draw_up(accounts, out, file, recruiter, decisions, behind)
     console.print(statement.text)
     for warning in statement.warnings:
         warn(warning)

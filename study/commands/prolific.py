@@ -1,6 +1,5 @@
 """Commands that run a study on Prolific."""
 
-import time
 from typing import Annotated
 
 import typer
@@ -16,6 +15,7 @@ from study.commands.common import (
     TopUpFlag,
     base_address,
     checked,
+    confirm,
     database,
 )
 
@@ -78,12 +78,16 @@ def publish(
             f"This offers {counted(offer.places, 'place')} at {offer.reward}, for {offer.cost} "
             f"with Prolific's fees and VAT. The workspace has {offer.balance} available."
         )
+        if offer.spare_place:
+            console.print("To start again, Prolific may need one place more than the study fills.")
+        if offer.slots:
+            console.print(f"It adds {counted(offer.slots, 'screen-out slot')}, paid when used.")
         if offer.unexplained:
             lacking = counted(offer.unexplained, "completed submission")
             warn(f"This also replaces {lacking} on Prolific whose answers the database lacks.")
         if not places:
             console.print("`prolific sync` adds places to replace people, within the ceiling.")
-        _confirm("Publish?", yes)
+        confirm("Publish?", yes)
         remote = publishing.publish(api, folder, offer)
     console.print(f"{name} is open. On Prolific it is {remote.status}.")
     console.print(f"Next: protostudy prolific sync {name} --watch")
@@ -97,25 +101,13 @@ def sync(
     every: Annotated[float, typer.Option(min=1, help="Seconds between two looks.")] = 20,
 ) -> None:
     """Free the places of those who left, replace the excluded, and stop when the study is full."""
-    from study.prolific import recruiting
     from study.prolific.api import open_api
-    from study.prolific.connection import ProlificError
+    from study.prolific.halting import may_still_recruit
+    from study.prolific.watching import watch_study
 
-    told: list[str] = []
-    with open_api() as api, database():
-        while True:
-            try:
-                progress = recruiting.sync(api, name)
-            except ProlificError as error:
-                if not watch or error.status in (401, 403, 404):
-                    raise
-                warn(f"{error.cause} Trying again.")
-            else:
-                if progress.lines != told:
-                    console.print(*(told := progress.lines), sep="\n")
-                if progress.done or not watch:
-                    return
-            time.sleep(every)
+    with open_api() as api, may_still_recruit(name), database():
+        for lines in watch_study(api, name, every if watch else None, warn):
+            console.print(*lines, sep="\n")
 
 
 def pay(
@@ -127,20 +119,23 @@ def pay(
     yes: YesFlag = False,
 ) -> None:
     """Approve submissions and send bonuses, after showing them. It never rejects."""
+    from study.participation.submissions import describe_made_up
     from study.payments import overview
     from study.payments.accounts import open_ledger, read_accounts
     from study.payments.earnings import total
     from study.payments.settlement import Decisions
     from study.prolific import bonuses, paying
     from study.prolific.api import open_api
+    from study.prolific.standing import look
 
     decisions = Decisions.parse(accept, received)
     with open_api() as api, database():
         behind = open_ledger(name)
         for line in bonuses.confirm_arrivals(api, name):
             console.print(line)
+        standings, _ = look(api, name)
         accounts = read_accounts(name, top_up=top_up, allow_large=allow_large)
-        payday = paying.plan_payday(api, accounts, decisions)
+        payday = paying.plan_payday(api, standings, accounts, decisions)
         settlement, sending = payday.settlement, payday.to_send
         console.print(
             f"For {overview.people(len(sending))}:" if sending else f"Nothing to send in {name}.",
@@ -154,22 +149,16 @@ def pay(
             *settlement.warnings,
             *overview.unconfirmed_batches(accounts),
             *overview.written_batches(accounts, settlement),
-            *overview.low_wages(accounts),
+            *describe_made_up(name),
+            *overview.overpayments(accounts, settlement),
+            *overview.low_wages(accounts, settlement),
         ):
             warn(warning)
         if sending:
             sums = total(due for payment in sending for due in payment.to_send.values())
-            _confirm(f"Pay {sums}, and Prolific's fees? This cannot be undone.", yes)
+            confirm(f"Pay {sums}, and Prolific's fees? This cannot be undone.", yes)
         for line in paying.pay(api, payday):
             console.print(line)
-
-
-def _confirm(question: str, yes: bool) -> None:
-    from study.storage.tables import db
-
-    db.session.commit()  # An open transaction would hold up `forget` while a person thinks.
-    if not yes:
-        typer.confirm(question, abort=True)
 
 
 prolific = new_app(

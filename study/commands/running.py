@@ -9,24 +9,46 @@ import typer
 
 from protostudy.folders import StudyFolder, instance_folder
 from protostudy.helpers.cli import StudyName, console, warn
-from study.commands.common import BaseUrlOption, base_address, checked, database
+from study.commands.common import BaseUrlOption, base_address, checked, confirm, database
 
 
-def open_(name: StudyName) -> None:
+def open_(
+    name: StudyName,
+    amend: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REASON",
+            help="Keep the version, with its places and answers, and list the change of wording "
+            "as a deviation.",
+        ),
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Do not ask before starting a new version.")
+    ] = False,
+) -> None:
     """Admit live participants to the study as its files are now."""
     from study.preparation.cost import describe_ceiling
-    from study.preparation.launch import open_study
+    from study.preparation.launch import amend_study, open_study
+    from study.prolific.halting import follow_halt, may_still_recruit
     from study.storage.listings import listings_of
 
     folder = StudyFolder.existing(name)
     with database():
-        checked(folder)
-        snapshot = open_study(folder)
+        edit = checked(folder, amending=amend is not None).edit
+        if amend is not None:
+            snapshot = amend_study(folder, amend)
+        else:
+            if edit and not edit.undoes_amendment:
+                confirm("Start a new version?", yes)
+            snapshot = open_study(folder, new_version=bool(edit))
         places = snapshot.settings.places
         console.print(f"{name} is open at /s/{name}: version {snapshot.version}, {places} places.")
         console.print(describe_ceiling(snapshot))
         if listings_of(name, "prolific"):
-            console.print(f"To recruit on Prolific: protostudy prolific publish {name}")
+            if edit and amend is None:
+                with may_still_recruit(name):
+                    console.print(follow_halt(name, for_good=False))
+            console.print(f"To offer places on Prolific: protostudy prolific publish {name}")
 
 
 def pause(name: StudyName) -> None:
@@ -41,9 +63,9 @@ def close(name: StudyName) -> None:
 
 def _halt(name: str, wanted: Literal["paused", "closed"]) -> None:
     from study.preparation.launch import stop_admission
-    from study.prolific.recruiting import follow_halt
+    from study.prolific.halting import follow_halt, may_still_recruit
 
-    with database():
+    with may_still_recruit(name), database():
         console.print(f"{name} is {(state := stop_admission(name, wanted))}.")
         if outcome := follow_halt(name, for_good=state == "closed"):
             console.print(outcome)

@@ -13,9 +13,15 @@ from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money, WrittenMoney
 from protostudy.helpers.schema import Settings, load_toml
 from study.definition.words import Words
-from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS, Recruiters, expected_recruiter
+from study.recruiters import (
+    DEFAULT_RECRUITERS,
+    RECRUITERS,
+    Recruiters,
+    expected_recruiter,
+    is_paying,
+)
 
-_WITH_REPLACEMENTS = 1.5
+_REPLACEMENTS_PER_PLACE = 0.5
 
 
 class Limits(Settings):
@@ -28,6 +34,8 @@ class Limits(Settings):
     """How many people the pilot link admits, over all versions."""
     no_id_per_minute: int = Field(20, ge=0)
     """How many people can start in a minute by a link with no id."""
+    share_places: bool = False
+    """Let a plain link take the study's places, also when the study accepts a recruiter."""
     large_screen: bool = False
     """Let nobody agree on a screen under 1,024 pixels wide, and tell them why."""
 
@@ -64,16 +72,32 @@ class StudyFile(Design):
     def expected_recruiter(self) -> str:
         return expected_recruiter(self.recruiters.accepted(), self.pay)
 
+    def is_extra(self, recruiter: str) -> bool:
+        """Whether its people come on top of the places, because those are kept for a recruiter.
+
+        Anyone can use a plain link, or the link of a recruiter that has closed.
+        """
+        paying = {name for name in self.recruiters.accepted() if is_paying(name, self.pay)}
+        return bool(paying) and recruiter not in paying and not self.limits.share_places
+
     def with_fee(self, pay: Money, recruiter: str) -> Money:
         """It is not rounded, so that many people's costs add up exactly."""
         return Money(pay.amount * (1 + RECRUITERS[recruiter].fee_rate(self.pay)), pay.currency)
 
+    def cost_of(self, people: int) -> Money:
+        """The most that so many can cost, with the expected recruiter's fee."""
+        return self.with_fee(self.most_pay * people, self.expected_recruiter)
+
+    @property
+    def replacements(self) -> int:
+        """How many the usual ceiling allows for."""
+        return ceil(_REPLACEMENTS_PER_PLACE * self.places)
+
     @property
     def ceiling(self) -> Money:
         """The most that the study can cost."""
-        people = ceil(_WITH_REPLACEMENTS * self.places) + self.limits.pilot_places
-        usual = self.with_fee(self.most_pay * people, self.expected_recruiter)
-        return self.limits.cost or usual.rounded_up()
+        people = self.places + self.replacements + self.limits.pilot_places
+        return self.limits.cost or self.cost_of(people).rounded_up()
 
     def instructions(self) -> Iterator[tuple[str, str, list[str]]]:
         """Each Markdown text in this file, between its place and the conditions that show it."""

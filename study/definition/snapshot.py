@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from protostudy.design.comparable import OPERATIONAL
 from protostudy.design.plans import Arm, arms
 from protostudy.design.sample import Sample
 from protostudy.design.sampling import draw_sample
@@ -24,19 +25,7 @@ from study.definition.variables import sharing_instructions, variables
 
 PAGES = ("consent", "instructions", "debrief")
 
-# Changing one of these changes neither the task nor what an answer means, so counts carry on.
-_OPERATIONAL = {
-    "title",
-    "per_condition",
-    "minutes",
-    "reward",
-    "pay",
-    "exclusion",
-    "analysis",
-    "recruiters",
-    "limits",
-    "bar_participants_of",
-}
+_OPERATIONAL = {*OPERATIONAL, "recruiters", "limits", "bar_participants_of"}
 
 
 class Snapshot(Record):

@@ -30,6 +30,10 @@ class Words(TrialWords):
         "key is used: never which keys. None of this affects your pay. We note the kind of device, "
         "the rough size of its screen, and whether a page was reloaded or lacked a picture."
     )
+    break_notice: str = (
+        "If you stop for more than {{ limit }} minutes, your place may go to someone else. "
+        "You could then not finish, and would not be paid."
+    )
     links_notice: str = "We also count how often you open a link that comes with a question."
     agree: str = "I agree to take part"
     decline: str = "I do not agree"
@@ -118,6 +122,11 @@ class Words(TrialWords):
     closed: str = "Sorry, this study is not taking participants now."
     busy: str = "Many people are starting just now. Please wait a minute, then agree again."
     repeat: str = "You have already taken part in this study, or in one like it."
+    id_in_use: str = (
+        "If you started earlier, go on from the link that you first came by, or from this study’s "
+        "page in your browser’s history. If your pay has not reached you, send your ID to the "
+        "researcher."
+    )
     withdrawn: str = "You have withdrawn, and your answers are erased."
     your_code: str = "Your code"
     enter_code: str = "If you are asked for a code, enter this one."

@@ -9,8 +9,8 @@ from sqlalchemy.exc import IntegrityError
 from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
 from study.pages.sequence import opening_steps
-from study.participation.ceiling import PAGES_OF_WORK, promises
-from study.participation.places import hold, occupancy, under_way
+from study.participation.ceiling import GIVEN_BACK, PAGES_OF_WORK, promises
+from study.participation.places import CLAIM, STILL_EXPECTED, hold, occupancy, under_way
 from study.participation.signals import Equipment
 from study.recruiters import PLAIN, RECRUITERS
 from study.recruiters.base import NO_ID, REAL_MODES, Arrival
@@ -56,13 +56,14 @@ def check_admission(
     if study.state == "closed" or (mode == "live" and study.state != "open") or new_name(study):
         raise TurnedAwayError("closed")
     promised = promises(study.name, snapshot.settings)
+    extra = mode == "live" and snapshot.settings.is_extra(recruiter)
     if mode == "pilot":
         free = snapshot.settings.limits.pilot_places - promised.pilots
     else:
         # Anyone can agree on a plain link, which must not keep out those whom a recruiter sent.
         yielding = () if RECRUITERS[recruiter].plain else PLAIN
         free = occupancy(study.name, mode, snapshot.version, yielding).free(snapshot.arms.values())
-    if promised.affordable(free, recruiter) < 1:
+    if promised.affordable(free, recruiter, extra=extra) < 1:
         raise TurnedAwayError("full")
 
 
@@ -83,6 +84,7 @@ def admit(
         version=snapshot.version,
         snapshot=snapshot.digest,
         recruiter=recruiter,
+        extra=mode == "live" and snapshot.settings.is_extra(recruiter),
         # A simulated worker's id holds the simulation's seed, so that a run can be repeated.
         seed=worker if mode == "simulated" else secrets.token_hex(8),
         arm=arm,
@@ -138,8 +140,8 @@ def check_return(study: Study, participant: Participant) -> None:
     own = load_snapshot(participant.snapshot)
     opened = load_snapshot(study.snapshot) if study.snapshot else own
     current = opened if participant.mode == "live" else own
-    if participant.position >= PAGES_OF_WORK:
-        if participant.released != "returned":
+    if participant.position >= PAGES_OF_WORK and now() < participant.seen_at + CLAIM:
+        if participant.submission_status not in GIVEN_BACK:
             return
     elif not _is_still_reading(participant, own):
         if current.version != own.version:
@@ -153,5 +155,6 @@ def check_return(study: Study, participant: Participant) -> None:
 
 def _is_still_reading(participant: Participant, snapshot: Snapshot) -> bool:
     """Their brief hold is over, but a recruiter sent them and is still waiting for them."""
-    sent = not (RECRUITERS[participant.recruiter].plain or participant.released)
-    return sent and now() < participant.seen_at + hold(snapshot, PAGES_OF_WORK)
+    sent = not (RECRUITERS[participant.recruiter].plain or participant.extra)
+    expected = participant.submission_status in (None, *STILL_EXPECTED)
+    return sent and expected and now() < participant.seen_at + hold(snapshot, PAGES_OF_WORK)

@@ -11,13 +11,14 @@ from sqlalchemy import ColumnElement, and_, func, or_, select, update
 
 from protostudy.helpers.money import Money
 from study.definition.settings import StudyFile
-from study.participation.places import under_way
+from study.participation.places import CLAIM, under_way
 from study.recruiters.base import REAL_MODES
 from study.storage.studies import insert_if_absent, load_snapshot, lock_study
-from study.storage.tables import Participant, PayTally, db
+from study.storage.tables import Participant, PayTally, db, now
 
 PAGES_OF_WORK = 2
 """Someone has done real work once they have sent the instructions and one more page."""
+GIVEN_BACK = ("returned", "returned_as_asked")
 
 
 @dataclass(frozen=True)
@@ -36,18 +37,27 @@ class Promises:
         left = self.settings.ceiling - self.earned - self.reserved
         return left if left.amount > 0 else left * 0
 
-    def affordable(self, wanted: int, recruiter: str) -> int:
-        """How many of so many more people from this recruiter fit under the ceiling."""
-        each = self.settings.with_fee(self.settings.most_pay, recruiter).amount
-        return min(wanted, int(self.left.amount // each)) if each else wanted
+    def affordable(self, wanted: int, recruiter: str, *, extra: bool = False) -> int:
+        """How many people from this recruiter fit under the ceiling, if so many places are free.
+
+        The `extra` get only what neither those places nor their replacements can need.
+        """
+        settings, left = self.settings, self.left.amount
+        if extra:
+            left -= settings.cost_of(wanted + settings.replacements).amount
+        each = settings.with_fee(settings.most_pay, recruiter).amount
+        return min(wanted, max(0, int(left // each))) if each else wanted
 
 
 def may_finish() -> ColumnElement[bool]:
-    """Those under way, and those who lapsed after real work but have not returned the task."""
-    worked = and_(
-        Participant.position >= PAGES_OF_WORK, Participant.released.is_distinct_from("returned")
+    """Those under way, and those who lapsed after real work but still have their claim."""
+    status = func.coalesce(Participant.submission_status, "working")
+    claim = and_(
+        Participant.position >= PAGES_OF_WORK,
+        Participant.seen_at > now() - CLAIM,
+        status.not_in(GIVEN_BACK),
     )
-    return and_(Participant.state == "active", or_(under_way(), worked))
+    return and_(Participant.state == "active", status != "missing", or_(under_way(), claim))
 
 
 def promises(study: str, settings: StudyFile) -> Promises:
@@ -77,6 +87,18 @@ def promises(study: str, settings: StudyFile) -> Promises:
 
 def tally_pay(participant: Participant) -> None:
     """Count someone who has just finished or failed the quiz. The caller has locked their row."""
+    if not participant.made_up:
+        _add_to_tally(participant, 1)
+
+
+def set_made_up(participant: Participant, made_up: bool) -> None:
+    """A made-up id is paid nothing, so uses none of the ceiling. The caller has locked the row."""
+    if made_up != participant.made_up and (participant.finished_at or participant.failed_quiz):
+        _add_to_tally(participant, -1 if made_up else 1)
+    participant.made_up = made_up
+
+
+def _add_to_tally(participant: Participant, times: int) -> None:
     if participant.mode not in REAL_MODES:
         return
     lock_study(participant.study)
@@ -84,7 +106,7 @@ def tally_pay(participant: Participant) -> None:
     insert_if_absent(PayTally, **key)
     tally = update(PayTally).filter_by(**key)
     if participant.finished_at:
-        bonus = PayTally.bonus + participant.bonus
-        db.session.execute(tally.values(finished=PayTally.finished + 1, bonus=bonus))
+        bonus = PayTally.bonus + times * participant.bonus
+        db.session.execute(tally.values(finished=PayTally.finished + times, bonus=bonus))
     else:
-        db.session.execute(tally.values(screened_out=PayTally.screened_out + 1))
+        db.session.execute(tally.values(screened_out=PayTally.screened_out + times))

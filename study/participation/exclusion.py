@@ -7,23 +7,44 @@ Nothing else decides this. The export, /admin and admission all ask `exclusion_r
 from contextlib import suppress
 from functools import lru_cache
 
-from sqlalchemy import ColumnElement, Select, case, func, select
+from sqlalchemy import ColumnElement, Select, and_, case, func, select
 
 from protostudy.design import Exclusion, read_design
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from study.definition.snapshot import Snapshot
+from study.participation.ceiling import set_made_up
 from study.participation.flags import FAILED_CHECKS, raised_flags
 from study.participation.places import set_usable
 from study.storage.participants import lock_participant
 from study.storage.studies import load_snapshot, store_rules, stored_rules
-from study.storage.tables import Participant, Ruling, db
+from study.storage.tables import Participant, Ruling, SubmissionStatus, db
 
 _UNFINISHED = {
     "active": "did not finish",
     "screened_out": "failed the quiz",
-    "withdrawn": "withdrew",
 }
+_BY_SUBMISSION: dict[SubmissionStatus, str] = {
+    "returned": "returned their submission",
+    "missing": "no submission",
+}
+
+_LATEST_RULING = (
+    select(Ruling)
+    .where(Ruling.participant_id == Participant.id)
+    .order_by(Ruling.id.desc())
+    .limit(1)
+)
+# Only a researcher who knew of the status can have set it aside.
+_SET_ASIDE = _LATEST_RULING.with_only_columns(case((~Ruling.excluded, Ruling.submission_status)))
+
+
+def disowned(status: SubmissionStatus) -> ColumnElement[bool]:
+    """Whether their submission has this status, and no researcher has restored them despite it."""
+    return and_(
+        Participant.submission_status.is_not_distinct_from(status),
+        _SET_ASIDE.correlate(Participant).scalar_subquery().is_distinct_from(status),
+    )
 
 
 def exclusion_rules(served: Snapshot) -> Exclusion:
@@ -47,20 +68,22 @@ def _rules_in_file(name: str) -> Exclusion | None:
 @lru_cache(maxsize=16)
 def exclusion_reason(rules: Exclusion) -> ColumnElement[str]:
     """Why a participant's answers are left out. It is empty if they are usable."""
-    ruled = (
-        select(case((Ruling.excluded, "researcher: " + Ruling.reason), else_=""))
-        .where(Ruling.participant_id == Participant.id)
-        .order_by(Ruling.id.desc())
-        .limit(1)
+    ruled = _LATEST_RULING.with_only_columns(
+        case((Ruling.excluded, "researcher: " + Ruling.reason), else_="")
     )
     finished = func.coalesce(ruled.scalar_subquery(), reason_by_rules(rules))
-    return case(_UNFINISHED, value=Participant.state, else_=finished)
+    return case(
+        (Participant.state == "withdrawn", "withdrew"),
+        *((disowned(status), reason) for status, reason in _BY_SUBMISSION.items()),
+        else_=case(_UNFINISHED, value=Participant.state, else_=finished),
+    )
 
 
 def reason_by_rules(rules: Exclusion) -> ColumnElement[str]:
     """Why the rules alone would leave out someone who finished."""
     flags = raised_flags(rules)
     return case(
+        *((Participant.submission_status == key, why) for key, why in _BY_SUBMISSION.items()),
         (rules.max_failed_checks < FAILED_CHECKS, "failed attention checks"),
         *((flags[flag], f"flagged: {flag}") for flag in flags if flag in rules.flags),
         else_="",
@@ -70,8 +93,10 @@ def reason_by_rules(rules: Exclusion) -> ColumnElement[str]:
 def settle_place(participant: Participant) -> None:
     """Keep their place if they are usable, and else give it back. The caller holds their lock."""
     reason = exclusion_reason(exclusion_rules(load_snapshot(participant.snapshot)))
-    found = db.session.scalars(select(reason).where(Participant.id == participant.id)).one()
+    asked = select(reason, disowned("missing")).where(Participant.id == participant.id)
+    found, made_up = db.session.execute(asked).one()
     set_usable(participant, not found)
+    set_made_up(participant, made_up)
 
 
 def misplaced(served: Snapshot) -> Select[Participant]:
@@ -91,6 +116,10 @@ def recount_places(served: Snapshot) -> None:
 def overrule(participant: Participant, *, excluded: bool, reason: str) -> None:
     """Exclude or restore someone. Their place is given back or taken again; their pay stays."""
     lock_participant(participant)
-    participant.rulings.append(Ruling(excluded=excluded, reason=reason))
+    if participant.state != "finished":
+        cause = "Only those who have finished, and not withdrawn, can be excluded or restored."
+        raise UserError(cause, remedy="Nobody else is analysed.")
+    status = participant.submission_status
+    participant.rulings.append(Ruling(excluded=excluded, reason=reason, submission_status=status))
     settle_place(participant)
     db.session.commit()

@@ -10,19 +10,29 @@ from sqlalchemy import ColumnElement, and_, func, or_, select, update
 
 from protostudy.design.plans import Arm
 from protostudy.formats.modes import Mode
+from protostudy.helpers.text import fill
 from study.definition.snapshot import Snapshot
-from study.storage.participants import lock_participant
 from study.storage.studies import insert_if_absent, lock_study
-from study.storage.tables import Participant, Release, Tally, db, now
+from study.storage.tables import Participant, Tally, db, now
 
 LAPSE_FACTOR = 3
 BRIEF_HOLD = timedelta(minutes=5)
+CLAIM = timedelta(hours=1)
+"""For how long after their last answer someone who has worked can still finish and be paid."""
+STILL_EXPECTED = ("working", "unknown")
+"""With any other status of their submission, someone who has not finished holds no place."""
 
 
 def hold(snapshot: Snapshot, position: int) -> timedelta:
     """How long a place is kept for someone who has sent so many pages, and then falls silent."""
     usual = timedelta(minutes=LAPSE_FACTOR * snapshot.settings.minutes)
     return usual if position else min(usual, BRIEF_HOLD)
+
+
+def break_notice(snapshot: Snapshot) -> str:
+    """The consent page's sentence on when nothing is kept for them any longer."""
+    minutes = max(CLAIM, hold(snapshot, 1)) // timedelta(minutes=1)
+    return fill(snapshot.settings.words.break_notice, limit=minutes)
 
 
 def under_way() -> ColumnElement[bool]:
@@ -49,12 +59,19 @@ class Occupancy:
         return sum(min(arm.wanted, self.usable[arm.name]) for arm in arms)
 
 
-def occupancy(study: str, mode: Mode, version: str, yielding: Collection[str] = ()) -> Occupancy:
-    """Those from the `yielding` recruiters who have only consented are not counted."""
-    usable = select(Tally.arm, Tally.usable).filter_by(study=study, mode=mode, version=version)
+def occupancy(
+    study: str, mode: Mode, version: str, yielding: Collection[str] = (), *, extra: bool = False
+) -> Occupancy:
+    """Of the study's places or, with `extra`, of those who come on top of them.
+
+    Those from the `yielding` recruiters who have only consented are not counted.
+    """
+    cohort = {"study": study, "mode": mode, "version": version, "extra": extra}
+    usable = select(Tally.arm, Tally.usable).filter_by(**cohort)
     going = (
         select(Participant.arm, func.count())
-        .filter_by(study=study, mode=mode, version=version, released=None)
+        .filter_by(**cohort)
+        .where(func.coalesce(Participant.submission_status, "working").in_(STILL_EXPECTED))
         .where(under_way(), or_(Participant.position > 0, Participant.recruiter.not_in(yielding)))
         .group_by(Participant.arm)
     )
@@ -67,7 +84,9 @@ def occupancy(study: str, mode: Mode, version: str, yielding: Collection[str] = 
 def choose_arm(participant: Participant, snapshot: Snapshot, rng: Random) -> tuple[Arm, int]:
     """The emptiest arm, drawn at random among equals, and how many it has before this one."""
     lock_study(participant.study)
-    places = occupancy(participant.study, participant.mode, participant.version)
+    places = occupancy(
+        participant.study, participant.mode, participant.version, extra=participant.extra
+    )
     arms = list(snapshot.arms.values())
     rng.shuffle(arms)
     arm = min(arms, key=lambda arm: places.taken(arm) / arm.wanted)
@@ -80,19 +99,10 @@ def set_usable(participant: Participant, usable: bool) -> None:
     if usable == participant.usable:
         return
     lock_study(participant.study)
-    key = {name: getattr(participant, name) for name in ("study", "mode", "version", "arm")}
+    key = {
+        name: getattr(participant, name) for name in ("study", "mode", "version", "arm", "extra")
+    }
     insert_if_absent(Tally, **key, usable=0)
     change = update(Tally).filter_by(**key).values(usable=Tally.usable + (1 if usable else -1))
     db.session.execute(change)
     participant.usable = usable
-
-
-def release(participant: Participant, reason: Release) -> bool:
-    """Give up on someone, as their recruiter has. Returns whether that freed a place."""
-    lock_participant(participant)
-    unfinished = participant.state == "active"
-    freed = unfinished and participant.lapses_at > now() and not participant.released
-    if unfinished:
-        participant.released, participant.lapses_at = reason, min(participant.lapses_at, now())
-    db.session.commit()
-    return freed

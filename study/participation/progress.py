@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from random import Random
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from protostudy.formats.modes import Mode
 from protostudy.helpers.money import Money
@@ -22,7 +22,6 @@ from study.participation.flags import observe
 from study.participation.places import choose_arm, hold
 from study.participation.signals import Signals
 from study.storage.commits import commit_in_group
-from study.storage.erasure import flush_erased
 from study.storage.participants import answers_of, lock_participant
 from study.storage.studies import lock_study
 from study.storage.tables import Answer, Participant, ParticipantState, db, now
@@ -212,16 +211,3 @@ def _bonus(participant: Participant, snapshot: Snapshot, answers: Sequence[Answe
         and is_correct(snapshot, Step(**step), str(answer.content["response"]))
     )
     return snapshot.settings.bonus(right)
-
-
-def withdraw(participant: Participant) -> None:
-    """Erase the participant's answers. What is needed to pay them stays."""
-    lock_participant(participant)
-    db.session.execute(delete(Answer).filter_by(participant_id=participant.id))
-    participant.state, participant.conduct, participant.trials = "withdrawn", None, 0
-    participant.interim = participant.device = participant.screen = None
-    if participant.finished_at is None:
-        participant.correct = 0
-    settle_place(participant)
-    db.session.commit()
-    flush_erased()

@@ -27,7 +27,6 @@ class Accounts:
     """study.toml today, for the target wage and the fees."""
     wages: Mapping[Mode, Sequence[Wage]]
     earners: list[Earner]
-    warnings: list[str]
 
 
 def open_ledger(name: str) -> list[str]:
@@ -49,8 +48,11 @@ def open_ledger(name: str) -> list[str]:
 
 
 def read_accounts(name: str, *, top_up: bool = False, allow_large: bool = False) -> Accounts:
-    warnings = open_ledger(name)
+    """The caller has opened the ledger."""
     settings = read_settings(StudyFolder.existing(name))
+    if top_up and not settings.target_hourly:
+        cause = f"There is no usual wage in {settings.reward.currency} to top up to."
+        raise UserError(cause, place="pay.target_hourly", remedy="Set it in study.toml.")
     wages = {mode: hourly_wages(name, mode) for mode in REAL_MODES}
     top_ups: dict[int, Money] = {}
     for wage in (wage for found in wages.values() for wage in found):
@@ -60,7 +62,7 @@ def read_accounts(name: str, *, top_up: bool = False, allow_large: bool = False)
     if not allow_large:
         _refuse_large_top_ups(earners, wages)
         _refuse_top_ups_over_ceiling(name, settings, earners)
-    return Accounts(name, settings, wages, earners, warnings)
+    return Accounts(name, settings, wages, earners)
 
 
 def _refuse_large_top_ups(earners: list[Earner], wages: Mapping[Mode, Sequence[Wage]]) -> None:

@@ -45,6 +45,8 @@ class Earner:
     """What the ledger records as paid to them."""
     unconfirmed: Sequence[BatchLine]
     """What a command may have sent them."""
+    made_up: bool
+    """Their recruiter has no submission of theirs, so they are in no batch."""
 
     @property
     def nothing(self) -> Money:
@@ -88,10 +90,12 @@ class Earner:
         basic: PaymentKind = "reward" if self.work == "finished" else "screen_out"
         if "reward" in paid:
             basic = "difference"
+        lacking = short("reward", "screen_out", "difference")
         sums: Sums = {
-            basic: short("reward", "screen_out", "difference"),
+            basic: lacking,
             "bonus": short("bonus"),
-            "top_up": short("top_up"),
+            # A top-up makes up a wage, which a higher reward than was promised does too.
+            "top_up": short("top_up") + (lacking if lacking.amount < 0 else self.nothing),
         }
         # A reward of nothing still counts: the work has to be approved, or credited.
         return {
@@ -99,6 +103,12 @@ class Earner:
             for kind, due in sums.items()
             if due.amount > 0 or kind == "reward"
         }
+
+    def surplus(self, got: Sums) -> Money:
+        """What someone who has `got` these sums has beyond their due. A top-up once paid is due."""
+        top_ups = (sums.get("top_up", self.nothing) for sums in (self.earned, got))
+        due = {**self.earned, "top_up": max(top_ups, key=lambda top_up: top_up.amount)}
+        return (sum(got.values(), self.nothing) - sum(due.values(), self.nothing)).rounded()
 
     def next_instalment(self, kind: PaymentKind) -> int:
         used = {line.instalment for line in self.lines if line.kind == kind}
@@ -158,6 +168,7 @@ def _earner(
         earned={kind: due for kind, due in earned.items() if due},
         lines=paid,
         unconfirmed=[line for line in unconfirmed if line.key not in recorded],
+        made_up=participant.made_up,
     )
 
 
@@ -166,10 +177,7 @@ def _work(participant: Participant) -> Work:
         return "finished"
     if participant.state == "active":
         return "partial" if participant.position else "none"
-    # Short of finishing, only the quiz ends a plan, and withdrawing after that forfeits nothing.
-    if participant.state == "screened_out" or participant.position == len(participant.plan):
-        return "failed_quiz"
-    return "withdrew"
+    return "failed_quiz" if participant.failed_quiz else "withdrew"
 
 
 def total(sums: Iterable[Money]) -> str:

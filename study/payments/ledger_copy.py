@@ -83,7 +83,9 @@ def catch_up(study: str) -> list[str]:
             f"batches again, from {copy_path(study)}: {', '.join(behind)}."
         )
     paid = [line for copy in copied.values() if copy.state == "paid" for line in copy.lines]
-    if lost := [line for line in paid if line.participant not in ids]:
+    # A sum that is in several batches counts once.
+    once = {(line.participant, line.kind, line.instalment): line for line in paid}
+    if lost := [line for line in once.values() if line.participant not in ids]:
         warnings.append(
             f"{total(Money.parse(line.amount) for line in lost)} was paid to people whom this "
             "database does not have, so it is an older backup or another database. If you "

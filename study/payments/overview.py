@@ -1,10 +1,13 @@
 """What the researcher is told about a batch, the wage and the cost."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
+from protostudy.helpers.money import Money
 from study.participation.places import occupancy
 from study.payments.accounts import Accounts
-from study.payments.earnings import PAYMENT_KINDS, lines_by_person, total
+from study.payments.earnings import PAYMENT_KINDS, Earner, Sums, lines_by_person, total
 from study.payments.settlement import REASONS, Payment, Settlement
 from study.payments.wages import Wage
 from study.recruiters import RECRUITERS
@@ -31,7 +34,7 @@ def describe_rest(accounts: Accounts, settlement: Settlement) -> Iterator[str]:
     left = (
         [due for kind, due in earner.owed.items() if kind not in listed.get(earner.id, ())]
         for earner in accounts.earners
-        if earner.id not in cleared
+        if earner.id not in cleared and not earner.made_up
     )
     rest = list(filter(None, left))
     if rest:
@@ -79,7 +82,7 @@ def describe_wages(accounts: Accounts) -> Iterator[str]:
     target = accounts.settings.target_hourly
     for mode, found in accounts.wages.items():
         if found:
-            yield f"Hourly wage, {mode}, from the median time (target {target}):"
+            yield f"Hourly wage, {mode}, from the median time (target {target or 'not set'}):"
         for wage in found:
             yield (
                 f"  {_label(wage, found)}: {wage.hourly} ({wage.median_pay.rounded()} for "
@@ -87,21 +90,40 @@ def describe_wages(accounts: Accounts) -> Iterator[str]:
             )
 
 
-def low_wages(accounts: Accounts) -> Iterator[str]:
+def low_wages(accounts: Accounts, settlement: Settlement) -> Iterator[str]:
     target, earners = accounts.settings.target_hourly, {e.id: e for e in accounts.earners}
+    totals = settlement.totals(accounts.earners)
     for mode, found in accounts.wages.items():
         for wage in found:
             label, due = f"{_label(wage, found)} ({mode})", wage.top_up(target)
-            yield from (f"{label}: {sentence}" for sentence in wage.under_minimums())
-            if due and any(
-                "top_up" not in earner.earned
-                and earner.paid.get("top_up", earner.nothing).amount < due.amount
-                for earner in map(earners.__getitem__, wage.participant_ids)
-            ):
+            got = [(earners[number], totals[number]) for number in wage.participant_ids]
+            least = min(sums.get("reward", wage.reward).amount for _, sums in got)
+            reward = Money(max(least, wage.reward.amount), wage.reward.currency)
+            yield from (f"{label}: {sentence}" for sentence in wage.under_minimums(reward))
+            if due and any(_lacks(due, earner, sums) for earner, sums in got):
                 yield (
                     f"{label} pays {wage.hourly} an hour, under the target of {target}. A top-up "
                     f"of {due} each would reach it: add --top-up, which lists what they lack of it."
                 )
+
+
+def _lacks(top_up: Money, earner: Earner, got: Sums) -> bool:
+    beyond = got.get("top_up", earner.nothing).amount + max(Decimal(0), earner.surplus(got).amount)
+    return "top_up" not in earner.earned and beyond < top_up.amount
+
+
+def overpayments(accounts: Accounts, settlement: Settlement) -> Iterator[str]:
+    totals = settlement.totals(accounts.earners)
+    overpaid = defaultdict(list)
+    for earner in accounts.earners:
+        if (surplus := earner.surplus(totals[earner.id])).amount > 0:
+            overpaid[surplus].append(earner.worker or earner.code or "an erased id")
+    for surplus, who in overpaid.items():
+        yield (
+            f"Overpaid by {surplus}{' each' * (len(who) > 1)}: {', '.join(who)}. That happens when "
+            "the recruiter raises the reward, or approves work that was unfinished or paid "
+            "another way. Nothing is taken back."
+        )
 
 
 def _label(wage: Wage, among: Sequence[Wage]) -> str:
@@ -111,7 +133,7 @@ def _label(wage: Wage, among: Sequence[Wage]) -> str:
 
 
 def describe_cost(accounts: Accounts) -> Iterator[str]:
-    settings, earners = accounts.settings, accounts.earners
+    settings, earners = accounts.settings, [e for e in accounts.earners if not e.made_up]
     earned = [(e.recruiter, due) for e in earners for due in (*e.paid.values(), *e.owed.values())]
     nothing = settings.reward * 0
     paid = [nothing, *(due for earner in earners for due in earner.paid.values())]

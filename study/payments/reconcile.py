@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 
-from sqlalchemy import select
-
 from protostudy.helpers.money import Money
+from study.participation.submissions import recruiter_settings
 from study.payments.earnings import Earner, PaymentKind
 from study.payments.matching import Matcher
 from study.payments.recruiter_sums import RecruiterSums
 from study.payments.settlement import Decisions, Doubt, Payment, Settlement
-from study.recruiters import PAYOUTS, RECRUITERS
+from study.recruiters import PAYOUTS
 from study.recruiters.payout import PAID_STATES, Submission, Submissions
-from study.storage.listings import as_listed, listings_of
+from study.storage.listings import as_listed
 from study.storage.studies import load_snapshot
-from study.storage.tables import StoredSnapshot, db
 
 # Of one person's submissions, the one that has been paid counts, and else one that can be.
 _ORDER = dict.fromkeys(PAID_STATES, 0) | {"waiting": 1}
@@ -31,8 +29,12 @@ def unreconciled(study: str, earners: Sequence[Earner], decisions: Decisions) ->
         settlement.warnings.extend(sums.warnings(group))
         for earner in group:
             payment = partial(Payment, earner, via, earner.worker, earner.submission)
-            if "reward" in earner.owed and via in PAYOUTS:
+            if earner.made_up and earner.owed:
+                settlement.doubts.append(Doubt("never_submitted", None, earner))
+            elif "reward" in earner.owed and via in PAYOUTS:
                 settlement.add(payment(earner.owed_once(sums.on_approval(earner))))
+            elif earner.work == "finished" and (approved := sums.once_approved(earner)):
+                settlement.add(payment(earner.owed_once(approved), by_recruiter=["reward"]))
             elif "screen_out" not in earner.owed or not _was_paid_on_leaving(study, earner):
                 settlement.add(payment(earner.owed))
             elif received := sums.stated("screened_out", earner):
@@ -48,7 +50,8 @@ def reconcile(
 ) -> Settlement:
     decisions.refuse_unknown(submissions.rows)
     via = submissions.recruiter
-    matcher = Matcher(earners, submissions, _shared_codes(study, via))
+    codes = {code for each in recruiter_settings(study, via) if (code := each.shared_code())}
+    matcher = Matcher(earners, submissions, codes)
     rows = sorted(submissions.rows, key=lambda row: (_ORDER.get(row.state, 2), row.worker, row.id))
     matches = [(row, matcher.earner_of(row)) for row in rows]
     sums = RecruiterSums(study, [e for row, e in matches if e and not row.pays], decisions)
@@ -101,11 +104,3 @@ def _settle(
 def _was_paid_on_leaving(study: str, earner: Earner) -> bool:
     recruiter = load_snapshot(earner.snapshot).settings.recruiters.accepted()[earner.recruiter]
     return as_listed(recruiter, study, earner.mode).pays_screen_out()
-
-
-def _shared_codes(study: str, via: str) -> set[str]:
-    """Every completion code that the study has given out, since one can be corrected."""
-    digests = db.session.scalars(select(StoredSnapshot.digest).filter_by(study=study)).all()
-    settings = [load_snapshot(digest).settings.recruiters.accepted().get(via) for digest in digests]
-    settings += [RECRUITERS[via]().as_listed(listing.terms) for listing in listings_of(study, via)]
-    return {code for each in settings if each and (code := each.shared_code())}

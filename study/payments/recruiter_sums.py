@@ -47,9 +47,16 @@ class RecruiterSums:
             return stated
         if row.pays and row.pays.currency == earner.reward.currency:
             return row.pays
-        if recorded and recorded.amount:
-            return recorded
-        return self.on_approval(earner) if state == "approved" else None
+        if state == "approved":
+            return self.once_approved(earner) or self.on_approval(earner)
+        return recorded if recorded and recorded.amount else None
+
+    def once_approved(self, earner: Earner) -> Money | None:
+        """What an approval in the ledger has paid by now, since a reward can be raised later."""
+        if not (recorded := earner.paid.get("reward", earner.nothing)).amount:
+            return None
+        known = (recorded, self.stated("approved", earner) or self.listed or recorded)
+        return max(known, key=lambda sum_: (sum_.currency == recorded.currency, sum_.amount))
 
     def on_approval(self, earner: Earner) -> Money:
         known = self.stated("approved", earner) or self.listed or (self.first or earner).reward

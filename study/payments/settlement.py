@@ -155,6 +155,24 @@ class Settlement:
     payments: list[Payment] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    unrecorded: dict[int, Money] = field(default_factory=dict)
+    """By participant, the bonuses that their recruiter shows and the ledger lacks."""
+
+    def totals(self, earners: Sequence[Earner]) -> dict[int, Sums]:
+        """By participant, all that they will have got once this is paid."""
+        totals = {earner.id: dict(earner.paid) for earner in earners}
+        unexplained = dict(self.unrecorded)
+        for payment in self.payments:
+            earner, got = payment.earner, totals[payment.earner.id]
+            for kind, due in payment.sums.items():
+                got[kind] = got.get(kind, earner.nothing) + due
+                if kind != "reward" and kind in payment.by_recruiter and earner.id in unexplained:
+                    unexplained[earner.id] -= due
+        for participant, extra in unexplained.items():
+            totals[participant]["difference"] = (
+                totals[participant].get("difference", extra * 0) + extra
+            )
+        return dict(totals)
 
     def add(self, payment: Payment, row: Submission | None = None) -> None:
         """Add what of a payment is safe to send."""

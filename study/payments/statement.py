@@ -1,19 +1,32 @@
 """Drawing up a batch: from the study's records and a recruiter's file to the payment folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from protostudy.errors import UserError, suggest
+from study.participation.journal import write_journal
+from study.participation.submissions import (
+    Person,
+    describe_made_up,
+    note_submissions,
+    people_from,
+)
 from study.payments import overview
 from study.payments.accounts import Accounts
 from study.payments.batches import Holders, write_batch
+from study.payments.earnings import load_earners
 from study.payments.files import PURPOSES, payment_files, write_files
 from study.payments.matching import Matcher
 from study.payments.reconcile import reconcile, unreconciled
 from study.payments.settlement import Decisions, Settlement
 from study.recruiters import PAYOUTS, RECRUITERS
 from study.recruiters.payout import SubmissionsFile
+from study.storage.listings import listings_of
+
+# A file's time is coarser than the database's.
+_CLOCK_TICK = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
@@ -22,25 +35,55 @@ class Statement:
     warnings: list[str]
 
 
+def note_file(name: str, file: SubmissionsFile, recruiter: str | None) -> None:
+    """Learn from the file who returned their submission, and who has none."""
+    if recruiter not in (None, file.recruiter):
+        cause = f"This file is from {file.recruiter}, not {recruiter}."
+        raise UserError(cause, file=file.path, remedy="Leave out --recruiter.")
+    matcher = Matcher(load_earners(name), file)
+    ours = filter(None, map(matcher.earner_of, filter(matcher.belongs_here, file.rows)))
+    # A pilot is a study of its own to a recruiter, and has a file of its own.
+    if not (modes := {earner.mode for earner in ours}):
+        raise UserError(
+            "None of these submissions is from a live or pilot participant of this study.",
+            file=file.path,
+            remedy="Check that this is the right study's file. Nothing was written.",
+        )
+    saved = datetime.fromtimestamp(file.path.stat().st_mtime, UTC)
+    # A file does not say which of several listings it is of, so it can lack real people.
+    whole = len(listings_of(name, file.recruiter)) < 2
+
+    def expected(person: Person) -> bool:
+        done = person.finished_at and person.finished_at < saved + _CLOCK_TICK
+        return bool(whole and done and person.started_at < saved and person.mode in modes)
+
+    note_submissions(name, file.recruiter, people_from(name, file.recruiter), file.rows, expected)
+    write_journal(name)
+
+
 def draw_up(
     accounts: Accounts,
     out: Path,
     file: SubmissionsFile | None,
     recruiter: str | None,
     decisions: Decisions,
+    ledger_warnings: Sequence[str],
 ) -> Statement:
     """Write what is owed now."""
     name, settlement = accounts.study, _settle(accounts, file, recruiter, decisions)
     payments = settlement.payments
+    _refuse_blind_top_ups(accounts, settlement, decisions)
     batch, earlier = write_batch(name, payments) if payments else (None, [])
     files = payment_files(settlement, file, earlier)
     warnings = [
-        *accounts.warnings,
+        *ledger_warnings,
         *_written_before(earlier),
         *overview.unconfirmed_batches(accounts),
         *settlement.warnings,
         *_recruiter_warnings(settlement, file),
-        *overview.low_wages(accounts),
+        *describe_made_up(name),
+        *overview.overpayments(accounts, settlement),
+        *overview.low_wages(accounts, settlement),
     ]
     heading = f"Nothing to pay in {name}."
     if batch:
@@ -72,16 +115,22 @@ def _settle(
         return unreconciled(
             name, [e for e in earners if recruiter in (None, e.recruiter)], decisions
         )
-    if recruiter not in (None, file.recruiter):
-        cause = f"This file is from {file.recruiter}, not {recruiter}."
-        raise UserError(cause, file=file.path, remedy="Leave out --recruiter.")
-    if not any(map(Matcher(earners, file).belongs_here, file.rows)):
-        raise UserError(
-            "None of these submissions is from a live or pilot participant of this study.",
-            file=file.path,
-            remedy="Check that this is the right study's file. Nothing was written.",
-        )
     return reconcile(name, earners, file, decisions)
+
+
+def _refuse_blind_top_ups(accounts: Accounts, settlement: Settlement, decisions: Decisions) -> None:
+    """A recruiter's file does not show that it has raised the reward of a study that underpaid."""
+    wages = (wage for found in accounts.wages.values() for wage in found)
+    underpaid = {person for w in wages if any(w.under_minimums()) for person in w.participant_ids}
+    for payment in settlement.payments if "approved" not in decisions.received else ():
+        via = RECRUITERS[payment.recruiter]
+        if "top_up" in payment.sums and payment.earner.id in underpaid and via.adjusts_rewards:
+            raise UserError(
+                f"The reward was under {via.title}'s minimum wage, so {via.title} may have raised "
+                "it, and a top-up would then pay that again.",
+                remedy='Look up what an approval pays now, and add --received "approved=SUM". '
+                "Nothing was written.",
+            )
 
 
 def _written_before(earlier: Holders) -> Iterator[str]:

@@ -39,16 +39,19 @@ class Wage:
     def hourly(self) -> Money:
         return self._an_hour(self.median_pay)
 
-    def top_up(self, target_hourly: Money) -> Money | None:
+    def top_up(self, target_hourly: Money | None) -> Money | None:
         """The least sum a person that lifts the wage to the target, if it is under it."""
-        if target_hourly.currency != self.reward.currency:
+        if not target_hourly or target_hourly.currency != self.reward.currency:
             return None
         short = target_hourly.amount * self.median_seconds / 3600 - self.median_pay.amount
         return Money(short, target_hourly.currency).rounded_up() if short > 0 else None
 
-    def under_minimums(self) -> Iterator[str]:
-        """A sentence for each recruiter whose minimum, which no bonus counts toward, is missed."""
-        alone = self._an_hour(self.reward)
+    def under_minimums(self, reward: Money | None = None) -> Iterator[str]:
+        """A sentence for each recruiter whose minimum, which no bonus counts toward, is missed.
+
+        `reward` is what approval paid, where that is more than was promised.
+        """
+        alone = self._an_hour(reward or self.reward)
         for recruiter in (RECRUITERS[name] for name in sorted(self.recruiters)):
             for least in recruiter.minimum_hourly:
                 if least.currency == alone.currency and alone.amount < least.amount:
@@ -62,12 +65,12 @@ class Wage:
 
 
 def hourly_wages(study: str, mode: Mode) -> list[Wage]:
-    """Of all who have finished, excluded or not."""
+    """Of all who have finished, excluded or not, unless their id was made up."""
     finishers = (
         select(Participant.id, Participant.snapshot, Participant.arm, Participant.bonus)
         .add_columns(Participant.recruiter, Participant.state, Participant.position)
         .add_columns(Participant.started_at, Participant.finished_at)
-        .filter_by(study=study, mode=mode)
+        .filter_by(study=study, mode=mode, made_up=False)
         .where(Participant.finished_at.is_not(None))
     )
     long_pages = _long_pages(study, mode)

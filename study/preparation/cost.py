@@ -1,8 +1,8 @@
 """What the researcher is told about the ceiling on a study's cost."""
 
-from protostudy.helpers.text import counted
+from protostudy.helpers.text import counted, listed
 from study.definition.snapshot import Snapshot
-from study.participation.ceiling import promises
+from study.participation.ceiling import Promises, promises
 from study.participation.places import occupancy
 from study.recruiters import RECRUITERS
 
@@ -23,7 +23,21 @@ def describe_ceiling(snapshot: Snapshot) -> str:
             f" So far {promised.earned.rounded()} is earned, and {promised.reserved.rounded()} is "
             "kept for those who may still finish."
         )
-    return text
+    return text + _describe_extras(snapshot, promised)
+
+
+def _describe_extras(snapshot: Snapshot, promised: Promises) -> str:
+    settings = snapshot.settings
+    if not (extras := list(filter(settings.is_extra, settings.recruiters.accepted()))):
+        return ""
+    free = occupancy(snapshot.study, "live", snapshot.version).free(snapshot.arms.values())
+    links = listed([f"[recruiters.{name}]" for name in extras])
+    room = promised.affordable(free, extras[0], extra=True)
+    return (
+        f" The places are kept for {RECRUITERS[settings.expected_recruiter].describe()}. People "
+        f"who come by {links} take none of them, and the ceiling has room for {room:,} of those. "
+        "To let them take places, set limits.share_places."
+    )
 
 
 def ceiling_shortfall(snapshot: Snapshot) -> str | None:

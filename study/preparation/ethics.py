@@ -36,6 +36,7 @@ from study.pages.build import Content, Page, build_page
 from study.pages.sequence import arm_steps, opening_steps
 from study.pages.steps import PageKind, Step
 from study.pages.trials import TRIAL_STYLES, Panel, show_panels
+from study.participation.places import break_notice
 from study.preparation.documents import DOCUMENTS
 from study.recruiters.base import Arrival
 from study.storage.studies import current_snapshot
@@ -121,6 +122,7 @@ def _consent(snapshot: Snapshot, picture: Callable[[str], str]) -> Markup:
         "summary": fill(words.summary, **snapshot.variables),
         "prose": snapshot.prose(snapshot.pages["consent"]),
         "picture": picture,
+        "break_notice": break_notice(snapshot),
         "has_links": snapshot.has_links,
         "discloses_signals": snapshot.discloses_signals,
         "arrival": Arrival(),

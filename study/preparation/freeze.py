@@ -1,14 +1,12 @@
 """Freezing a study's design before it runs, and finding what has changed since."""
 
-import hashlib
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import func, select
 
 from protostudy.design import Design
+from protostudy.design.comparable import differences, fingerprint, flatten
 from protostudy.design.description import (
     describe_exclusion,
     describe_scale,
@@ -50,7 +48,7 @@ def freeze_study(folder: StudyFolder) -> tuple[Freeze, Snapshot]:
     stored = store_snapshot(snapshot, folder)
     db.session.flush()
     frozen = Freeze(
-        study=folder.name, snapshot=stored, digest=_hash(registered), answers_before=started
+        study=folder.name, snapshot=stored, digest=fingerprint(registered), answers_before=started
     )
     db.session.add(frozen)
     db.session.commit()
@@ -92,8 +90,7 @@ def preregistration(snapshot: Snapshot, design: Design) -> Preregistration | Non
         answers_before=frozen.answers_before,
         deviations=tuple(
             Deviation(place=place, frozen=then.get(place, "absent"), now=now.get(place, "absent"))
-            for place in then | now
-            if then.get(place) != now.get(place)
+            for place in differences(then, now)
         ),
     )
 
@@ -108,20 +105,5 @@ def _registered(snapshot: Snapshot, design: Design | None = None) -> dict[str, s
         "words": compact_json(pinned(snapshot.settings.words, "settings.words", defaults=True)),
     }
     form = pinned(design or snapshot.settings.design(), "settings", defaults=True)
-    settings = dict(_flatten(form, ""))
-    return settings | {place: f"hash {_hash(text)[:10]}" for place, text in hashed.items()}
-
-
-def _flatten(value: Any, place: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _flatten(inner, f"{place}.{key}".lstrip("."))
-    elif isinstance(value, list) and any(isinstance(inner, dict) for inner in value):
-        for number, inner in enumerate(value, start=1):
-            yield from _flatten(inner, f"{place}[{number}]")
-    elif value not in (None, []):
-        yield place, json.dumps(value, ensure_ascii=False)
-
-
-def _hash(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    settings = dict(flatten(form))
+    return settings | {place: f"hash {fingerprint(text)[:10]}" for place, text in hashed.items()}

@@ -1,41 +1,118 @@
 """Starting and stopping live admission."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import func, select
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
+from protostudy.helpers.text import counted
 from study.definition.snapshot import Snapshot
 from study.participation.exclusion import recount_places
+from study.participation.journal import write_journal
+from study.participation.reasons import read_reason
+from study.preparation.amendments import as_amendment, beyond_wording
 from study.storage.renaming import refuse_renamed
-from study.storage.studies import load_snapshot, lock_study, store_draft
-from study.storage.tables import Participant, Study, StudyState, db
+from study.storage.studies import current_snapshot, lock_study, opened_snapshot, store_draft
+from study.storage.tables import Amendment, Participant, Study, StudyState, db
 
 
-def open_study(folder: StudyFolder, seen: str | None = None) -> Snapshot:
-    """Admit live participants to the study as its files are now, if its state is as `seen`."""
-    return _admit_to(store_draft(folder), seen)
+@dataclass(frozen=True)
+class Edit:
+    """A change to the design, items or pages of a version that live participants have met."""
+
+    opened: Snapshot
+    files: Snapshot
+    participants: int
+
+    @property
+    def amendable(self) -> bool:
+        return not beyond_wording(self.opened, self.files)
+
+    @property
+    def undoes_amendment(self) -> bool:
+        """The files are this version's as it once was, so they cannot start another."""
+        return self.files.version == self.opened.version
+
+    def __str__(self) -> str:
+        if self.undoes_amendment:
+            return f"The files undo an amendment of version {self.opened.version}."
+        return (
+            f"The design, items or pages have changed, so opening starts version "
+            f"{self.files.version}. The {counted(self.participants, 'live participant')} of "
+            f"version {self.opened.version} would not count toward its "
+            f"{counted(self.files.settings.places, 'place')}, and would be exported apart."
+        )
+
+    @property
+    def remedy(self) -> str:
+        amend = f'`protostudy open {self.files.study} --amend "REASON"`'
+        if self.amendable:
+            return f"Only wording changed. To keep the places and answers together, run {amend}."
+        return "To carry on with their version instead, undo the change."
+
+
+def edit_of(files: Snapshot) -> Edit | None:
+    opened = opened_snapshot(files.study)
+    if not opened or opened.experiment == files.experiment:
+        return None
+    live = select(func.count()).select_from(Participant)
+    live = live.filter_by(study=files.study, mode="live", version=opened.version)
+    count = db.session.scalars(live).one()
+    return Edit(opened, files, count) if count else None
+
+
+def open_study(
+    folder: StudyFolder, seen: str | None = None, *, new_version: bool = False
+) -> Snapshot:
+    """Admit live participants to the study as its files are now, if its state is as `seen`.
+
+    Only with `new_version` does that leave live participants behind in another version.
+    """
+    files = current_snapshot(folder)
+    if (edit := edit_of(files)) and (edit.undoes_amendment or not new_version):
+        raise UserError(str(edit), remedy=edit.remedy)
+    return _admit_to(store_draft(folder, files), seen)
+
+
+def amend_study(folder: StudyFolder, reason: str, seen: str | None = None) -> Snapshot:
+    """Open the study with its files' wording, in the version that is running."""
+    reason, opened, files = read_reason(reason), _opened(folder.name), current_snapshot(folder)
+    if opened.experiment == files.experiment:
+        cause = f"The wording is that of version {opened.version}, so there is nothing to amend."
+        raise UserError(cause, remedy="Leave out --amend.")
+    amended = store_draft(folder, as_amendment(opened, files))
+    record = Amendment(
+        study=folder.name,
+        version=opened.version,
+        before=opened.digest,
+        after=amended.digest,
+        reason=reason,
+    )
+    return _admit_to(amended, seen, record)
 
 
 def reopen_study(name: str, seen: str | None = None) -> Snapshot:
     """Admit live participants to the study as it was last opened, which needs no folder."""
     refuse_renamed(name)
-    study = db.session.get(Study, name)
-    if not (study and study.snapshot):
-        raise _never_opened(name)
-    return _admit_to(load_snapshot(study.snapshot), seen)
+    return _admit_to(_opened(name), seen)
 
 
-def _admit_to(snapshot: Snapshot, seen: str | None) -> Snapshot:
+def _admit_to(snapshot: Snapshot, seen: str | None, amendment: Amendment | None = None) -> Snapshot:
     study = lock_study(snapshot.study)
     if seen and study.state not in (seen, "open"):
         raise UserError(
             f"The study was {study.state} after that page was loaded, and stays so.",
             remedy="Check it again if you want it open.",
         )
-    study.snapshot, study.state = snapshot.digest, "open"
+    # A second click has found it amended already.
+    if amendment and study.snapshot != snapshot.digest:
+        db.session.add(amendment)
+    study.snapshot = snapshot.digest
+    study.become("open")
     db.session.commit()
+    write_journal(snapshot.study)
     recount_places(snapshot)
     return snapshot
 
@@ -49,22 +126,18 @@ def stop_admission(name: str, state: Literal["paused", "closed"]) -> StudyState:
     if study is None or (study.snapshot is None and state != "closed"):
         raise _never_opened(name)
     if lock_study(name).state != "closed":
-        study.state = state
+        study.become(state)
     db.session.commit()
+    write_journal(name)
     return study.state
+
+
+def _opened(name: str) -> Snapshot:
+    if opened := opened_snapshot(name):
+        return opened
+    raise _never_opened(name)
 
 
 def _never_opened(name: str) -> UserError:
     remedy = f"Start it with `protostudy open {name}`."
     return UserError(f"The study {name!r} has never been opened.", remedy=remedy)
-
-
-def other_live_versions(snapshot: Snapshot) -> dict[str, int]:
-    """Live participants by version, in the versions that are not this snapshot's."""
-    counts = (
-        select(Participant.version, func.count())
-        .filter_by(study=snapshot.study, mode="live")
-        .where(Participant.version != snapshot.version)
-        .group_by(Participant.version)
-    )
-    return dict(db.session.execute(counts).all())

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from protostudy.helpers.money import Money
 from study.prolific.connection import Connection, connect, patiently, read
@@ -21,6 +21,8 @@ class Named(BaseModel):
 
 
 class Code(BaseModel):
+    model_config = ConfigDict(extra="allow")  # It is sent back whole.
+
     code: str | None
     code_type: str
     actions: list[dict[str, Any]]
@@ -45,6 +47,15 @@ class RemoteStudy(BaseModel):
         return self.status == "UNPUBLISHED"
 
     @property
+    def has_ended(self) -> bool:
+        """It filled, or was stopped. Which of the two statuses it has says nothing about that."""
+        return self.status in ("AWAITING REVIEW", "COMPLETED")
+
+    @property
+    def is_recruiting(self) -> bool:
+        return self.status in ("ACTIVE", "PUBLISHING")
+
+    @property
     def screen_out(self) -> dict[str, Any]:
         """The action by which Prolific itself pays those who are screened out, if there is one."""
         actions = (action for code in self.completion_codes for action in code.actions)
@@ -56,6 +67,7 @@ class RemoteSubmission(Named):
     status: str
     study_code: str | None = None
     completed_at: str | None = None
+    return_requested: str | None = None
 
     @property
     def state(self) -> SubmissionState:
@@ -133,6 +145,12 @@ class Api:
 
     def update(self, study: str, **fields: object) -> RemoteStudy:
         return self._call("PATCH", _path("studies", study), RemoteStudy, fields)
+
+    def raise_slots(self, study: RemoteStudy, slots: int) -> RemoteStudy:
+        raised = study.model_copy(deep=True)
+        raised.screen_out["slots"] = slots
+        codes = [code.model_dump() for code in raised.completion_codes]
+        return self.update(study.id, completion_codes=codes)
 
     def transition(self, study: str, action: str, *when: str) -> RemoteStudy:
         """Each try first reads the study, and acts only if its status is one of `when`."""

@@ -12,7 +12,7 @@ from itertools import combinations
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from study.payments import batches
-from study.payments.earnings import PaymentKind, Sums, lines_by_person, total
+from study.payments.earnings import Earner, PaymentKind, Sums, lines_by_person, total
 from study.payments.overview import people
 from study.payments.settlement import Doubt, Payment
 from study.prolific.api import Api, BonusQuote
@@ -34,21 +34,28 @@ class BonusSender:
         self.had: dict[int, Money] = {}
         """By participant, the bonuses that have reached them or are on their way."""
 
+    def unrecorded(self, earner: Earner, submission: str) -> Money:
+        """The bonuses that Prolific has paid them beyond those in the ledger."""
+        if earner.id not in self.had:
+            had = sum(self.api.bonuses(submission, earner.reward.currency), earner.nothing)
+            self.had[earner.id] = max(had, earner.paid_as_bonuses, key=lambda sum_: sum_.amount)
+        return self.had[earner.id] - earner.paid_as_bonuses
+
     def vet(self, payment: Payment, row: Submission) -> tuple[Payment, Doubt | None]:
         """The payment in the light of Prolific's record, and any reason to hold its bonuses."""
         if not payment.bonuses:
             return payment, None
         earner = payment.earner
-        had = sum(self.api.bonuses(row.id, earner.reward.currency), earner.nothing)
-        unrecorded = had - earner.paid_as_bonuses
-        self.had[earner.id] = had if unrecorded.amount > 0 else earner.paid_as_bonuses
+        unrecorded = self.unrecorded(earner, row.id)
         if arrived := _adding_up_to(unrecorded, payment.bonuses):
             payment = replace(payment, by_recruiter=[*payment.by_recruiter, *arrived])
+        elif unrecorded.amount and "top_up" in payment.sums:
+            payment = _with_less_top_up(payment, unrecorded)
         recorded = {line.key for line in earner.lines}
         written = {line.kind for line in self.written[earner.id] if line.key not in recorded}
         if payment.bonuses and written - {"reward", *arrived}:
             return payment, Doubt("written_out", row, earner)
-        if unrecorded.amount > 0 and not arrived:
+        if unrecorded.amount and not arrived and payment.bonuses.keys() - {"top_up"}:
             detail = f"has had {unrecorded}, and would get {payment.bonus} on top"
             return payment, Doubt("other_bonus", row, earner, detail)
         return payment, None
@@ -109,6 +116,14 @@ class BonusSender:
             f"{error.cause} Batch {batch.id} may have been paid, and is not sent again.",
             remedy="Run this command again in some minutes: it looks whether the bonuses arrived.",
         )
+
+
+def _with_less_top_up(payment: Payment, got: Money) -> Payment:
+    """A top-up makes up a wage, and whatever else they got has made up some of it."""
+    rest = payment.sums["top_up"] - got
+    if rest.amount > 0:
+        return replace(payment, sums={**payment.sums, "top_up": rest})
+    return payment.only(payment.sums.keys() - {"top_up"})
 
 
 def _adding_up_to(whole: Money, sums: Sums) -> tuple[PaymentKind, ...]:

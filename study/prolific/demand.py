@@ -41,7 +41,13 @@ class Demand:
         return min(total, most_places or total)
 
 
-def demand(snapshot: Snapshot, listing: Listing, rows: Sequence[RemoteSubmission]) -> Demand:
+def demand(
+    snapshot: Snapshot,
+    listing: Listing,
+    rows: Sequence[RemoteSubmission],
+    confirmed: Snapshot | None = None,
+) -> Demand:
+    """It stays within the places and the ceiling of what was `confirmed`, too."""
     name, settings, pays = snapshot.study, snapshot.settings, Money.parse(listing.reward)
     if pays.currency != settings.reward.currency:
         cause = f"Prolific's study pays {pays}, and the study promises {settings.reward}."
@@ -69,8 +75,11 @@ def demand(snapshot: Snapshot, listing: Listing, rows: Sequence[RemoteSubmission
         else:
             beyond += pays
         unexplained += row.study_code == code and not (person and person.finished_at)
-    places = occupancy(name, "live", snapshot.version, PLAIN).free(snapshot.arms.values())
-    left = promises(name, settings).left.amount - settings.with_fee(beyond, Prolific.name).amount
+    terms = [snapshot, confirmed] if confirmed else [snapshot]
+    occupied = occupancy(name, "live", snapshot.version, PLAIN)
+    places = min(occupied.free(each.arms.values()) for each in terms)
+    left = min(promises(name, each.settings).left.amount for each in terms)
+    left -= settings.with_fee(beyond, Prolific.name).amount
     each = settings.with_fee(settings.most_pay + _excess(pays, settings.reward), Prolific.name)
     affordable = min(places, int(left // each.amount)) if each.amount else places
     return Demand(

@@ -6,7 +6,7 @@ from html import escape
 from math import ceil, sqrt
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
@@ -35,6 +35,9 @@ def prolific_settings(snapshot: Snapshot) -> Prolific:
     if not isinstance(found, Prolific):
         cause = f"The study {snapshot.study!r} does not accept Prolific."
         raise UserError(cause, remedy="Add the line [recruiters.prolific] to its study.toml.")
+    if snapshot.settings.limits.large_screen:
+        large = tuple(device for device in found.devices if device != "mobile")
+        return found.model_copy(update={"devices": large or ("desktop",)})
     return found
 
 
@@ -70,7 +73,10 @@ def create_draft(
     if (remote := remote or api.create(draft)).is_draft:
         remote = api.update(remote.id, **draft)
     insert_if_absent(Study, name=name)
+    latest = db.session.scalar(select(func.max(Participant.id))) or 0
     listing = db.session.merge(Listing(study=name, recruiter=Prolific.name, number=number))
+    if remote.is_draft and not listings:
+        listing.after_participant = latest
     listing.source = source_of(snapshot)
     keep(listing, remote, project.workspace, currency)
     return listing, remote
@@ -169,7 +175,7 @@ def _draft(
     [link] = prolific.links(f"{entry}?via={Prolific.name}").values()
     summary = fill(settings.words.summary, **snapshot.variables)
     paragraphs = (prolific.description or f"{settings.title}\n\n{summary}").split("\n\n")
-    minutes = ceil(settings.minutes)
+    minutes = settings.minutes
     return {
         "project": project,
         "name": settings.title,

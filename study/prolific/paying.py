@@ -1,6 +1,6 @@
 """Paying through Prolific's API: reconciling, and approving. Nothing is ever rejected."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from protostudy.errors import UserError
@@ -13,9 +13,9 @@ from study.payments.settlement import Decisions, Doubt, Payment, Settlement
 from study.prolific.api import Api
 from study.prolific.bonuses import BonusSender
 from study.prolific.connection import ProlificError
-from study.prolific.recruiting import latest_listing
+from study.prolific.standing import Standing
 from study.recruiters.payout import Submission, Submissions
-from study.recruiters.prolific import Prolific, approval_deadline
+from study.recruiters.prolific import Prolific
 from study.storage.listings import Listing, listings_of
 
 
@@ -34,14 +34,15 @@ class Payday:
         return [payment for payment in self.settlement.payments if payment.to_send]
 
 
-def plan_payday(api: Api, accounts: Accounts, decisions: Decisions) -> Payday:
+def plan_payday(
+    api: Api, standings: Sequence[Standing], accounts: Accounts, decisions: Decisions
+) -> Payday:
     name = accounts.study
-    latest_listing(api, name)
     rows: dict[str, Submission] = {}
     listing_of: dict[str, Listing] = {}
-    for listing in listings_of(name, Prolific.name):
-        for row in _submissions(api, listing):
-            rows[row.id], listing_of[row.id] = row, listing
+    for standing in standings:
+        for row in standing.submissions():
+            rows[row.id], listing_of[row.id] = row, standing.listing
     ours = [earner for earner in accounts.earners if earner.mode == "live"]
     found = reconcile(name, ours, Submissions(Prolific.name, [*rows.values()]), decisions)
     settlement, sender = Settlement([], found.doubts, found.warnings), BonusSender(api, name)
@@ -55,23 +56,11 @@ def plan_payday(api: Api, accounts: Accounts, decisions: Decisions) -> Payday:
             settlement.doubts.append(doubt)
             payment = payment.without_bonuses()
         settlement.add(payment, row)
+    # A bonus that was sent twice, or by hand, shows only on Prolific.
+    for earner in ours:
+        if earner.submission in rows and not earner.unconfirmed and earner.earned:
+            settlement.unrecorded[earner.id] = sender.unrecorded(earner, earner.submission)
     return Payday(name, settlement, listing_of, sender)
-
-
-def _submissions(api: Api, listing: Listing) -> Iterator[Submission]:
-    remote, currency = api.study(listing.reference), Money.parse(listing.reward).currency
-    own_sums = {"screened_out": remote.screen_out.get("fixed_screen_out_reward"), "partial": None}
-    for row in api.submissions(remote.id):
-        cents = own_sums.get(row.state, remote.reward)
-        yield Submission(
-            worker=Prolific.payout.as_stored(row.participant_id),
-            id=row.id,
-            status=row.status,
-            state=row.state,
-            code=row.study_code or "",
-            deadline=approval_deadline(row.completed_at or "") if row.state == "waiting" else "",
-            pays=None if cents is None else Money.of_cents(cents, currency),
-        )
 
 
 def pay(api: Api, payday: Payday) -> Iterator[str]:

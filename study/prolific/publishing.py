@@ -1,16 +1,17 @@
 """Publishing on Prolific: what it would cost, and then doing it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money
 from study.definition.snapshot import Snapshot
-from study.preparation.launch import open_study
+from study.preparation.launch import edit_of, open_study
 from study.prolific.api import Api, RemoteStudy
 from study.prolific.demand import demand
-from study.prolific.drafting import source_of
-from study.prolific.recruiting import free_places, latest_listing, recruit
+from study.prolific.drafting import prolific_settings, source_of
+from study.prolific.recruiting import recruit
+from study.prolific.standing import Standing, look
 from study.recruiters.prolific import Terms
 from study.storage.studies import current_snapshot
 from study.storage.tables import db
@@ -24,6 +25,10 @@ class Offer:
     most_places: int | None
     unexplained: int
     places: int
+    spare_place: bool
+    """Whether starting it again may take one place more than is wanted."""
+    slots: int
+    """The screen-out slots that it would add."""
     reward: Money
     cost: Money
     balance: Money
@@ -32,7 +37,11 @@ class Offer:
 def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer:
     snapshot = current_snapshot(folder)
     source = source_of(snapshot)
-    listing, remote = latest_listing(api, folder.name)
+    (*_, standing), _ = look(api, folder.name)
+    listing, remote = standing.listing, standing.remote
+    if edit := edit_of(snapshot):
+        remedy = f"{edit.remedy} To start the new version, run `protostudy open {folder.name}`."
+        raise UserError(f"Nothing was published. {edit}", remedy=remedy)
     reward, promised = Money.parse(listing.reward), snapshot.settings.reward
     if remote.is_draft and (listing.source, reward) != (source, promised):
         raise UserError(
@@ -42,9 +51,7 @@ def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer
     if most_places and most_places < remote.total_available_places and not remote.is_draft:
         cause = f"Prolific's study has {remote.total_available_places} places, and cannot lose any."
         raise UserError(cause, place="--places", remedy="Give a larger number, or none.")
-    rows = api.submissions(remote.id)
-    free_places(folder.name, rows)
-    needed = demand(snapshot, listing, rows)
+    needed = demand(snapshot, listing, standing.rows)
     wanted = needed.wanted(most_places, needed.unexplained)
     if wanted <= needed.taken:
         cause = f"Prolific has given out {needed.taken} places already."
@@ -53,7 +60,6 @@ def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer
             cause = ceiling if needed.free else "Every place is filled, or held by someone."
         raise UserError(cause, remedy="There is nothing to publish.")
     balance = api.balance(Terms.model_validate(listing.terms).workspace)
-    cost = api.cost(reward, wanted - needed.taken)
     # A study that is recruiting or paused holds the funds for its places already.
     funded = (
         remote.total_available_places if remote.status in ("ACTIVE", "PAUSED") else needed.taken
@@ -62,8 +68,29 @@ def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer
         cause = f"The places cost {due} with fees, and the workspace has {balance} available."
         raise UserError(cause, remedy="Add funds on Prolific's site, or start with fewer --places.")
     return Offer(
-        snapshot, most_places, needed.unexplained, wanted - needed.taken, reward, cost, balance
+        snapshot=snapshot,
+        most_places=most_places,
+        unexplained=needed.unexplained,
+        places=wanted - needed.taken,
+        spare_place=remote.has_ended and wanted <= remote.total_available_places,
+        slots=_slots_to_add(snapshot, standing),
+        reward=reward,
+        cost=api.cost(reward, wanted - needed.taken),
+        balance=balance,
     )
+
+
+def _slots_to_add(snapshot: Snapshot, standing: Standing) -> int:
+    if (slots := standing.remote.screen_out.get("slots")) is None:
+        return 0
+    wanted = prolific_settings(snapshot).screen_out_slots or 0
+    if standing.slots_used_up and wanted <= standing.screened_out:
+        raise UserError(
+            f"All {slots} screen-out slots are used, so Prolific would not recruit.",
+            place="recruiters.prolific.screen_out_slots",
+            remedy=f"Raise it above {standing.screened_out}.",
+        )
+    return max(0, wanted - int(slots))
 
 
 def publish(api: Api, folder: StudyFolder, offer: Offer) -> RemoteStudy:
@@ -72,9 +99,14 @@ def publish(api: Api, folder: StudyFolder, offer: Offer) -> RemoteStudy:
         remedy = "Run the command again. Nothing was published."
         raise UserError("The study changed while you were asked.", remedy=remedy)
     snapshot = open_study(folder)
-    listing, remote = latest_listing(api, folder.name)
+    (*_, standing), _ = look(api, folder.name)
+    listing = standing.listing
+    listing.confirmed = snapshot.digest
     listing.most_places, listing.unexplained = offer.most_places, offer.unexplained
     db.session.commit()
-    needed = demand(snapshot, listing, api.submissions(remote.id))
+    if offer.slots:
+        slots = prolific_settings(snapshot).screen_out_slots or 0
+        standing = replace(standing, remote=api.raise_slots(standing.remote, slots))
+    needed = demand(snapshot, listing, standing.rows)
     wanted = needed.wanted(offer.most_places, offer.unexplained)
-    return recruit(api, listing, remote, needed) if wanted > needed.taken else remote
+    return recruit(api, standing, needed, wanted) if wanted > needed.taken else standing.remote

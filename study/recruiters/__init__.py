@@ -46,12 +46,21 @@ class Recruiters(Settings):
         return name
 
 
-def expected_recruiter(names: Iterable[str], pay: Pay) -> str:
-    """Whose fee estimates add: the highest, of those that still recruit or that `pay` names."""
+def still_recruits(name: str, pay: Pay) -> bool:
+    """Stating the fee of a recruiter that has closed says that a copy of it is in use."""
+    return not RECRUITERS[name].has_closed or name in pay.fee_percent
 
-    def likelihood(name: str) -> tuple[bool, Decimal]:
-        kind = RECRUITERS[name]
-        return not kind.has_closed or name in pay.fee_percent, kind.fee_rate(pay)
+
+def is_paying(name: str, pay: Pay) -> bool:
+    """Whether it is a site on which a researcher orders places."""
+    return still_recruits(name, pay) and not RECRUITERS[name].plain
+
+
+def expected_recruiter(names: Iterable[str], pay: Pay) -> str:
+    """Whose fee estimates add: the highest, of those that still recruit."""
+
+    def likelihood(name: str) -> tuple[bool, Decimal, bool]:
+        return still_recruits(name, pay), RECRUITERS[name].fee_rate(pay), is_paying(name, pay)
 
     return max(names, key=likelihood)
 

@@ -50,7 +50,7 @@ class Arrival:
     asks_for_id: bool = False
     """The link cannot carry an id, so the consent page asks for it."""
     visit: str | None = None
-    """The random value of the form on which they typed it."""
+    """The random value of the consent form that they sent."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,8 @@ class Recruiter(Settings, Variant, ABC):
     """A study with no `[recruiters]` accepts it."""
     plain: ClassVar[bool] = False
     """Its link may be handed out on any site, so its people are known by their personal code."""
+    private_ids: ClassVar[bool] = False
+    """Its ids are made for one study, so a link with one lets someone under way go on."""
     has_closed: ClassVar[bool] = False
     """It recruits no more. Its links still work, for platforms that copy them."""
     fee_percent: ClassVar[Decimal] = Decimal(0)
@@ -85,6 +87,8 @@ class Recruiter(Settings, Variant, ABC):
     """Those that it pays in. With none, any will do."""
     minimum_hourly: ClassVar[tuple[Money, ...]] = ()
     """The lowest wage that it allows, in each currency. Bonuses do not count toward it."""
+    adjusts_rewards: ClassVar[bool] = False
+    """It makes a study that paid under its minimum raise the reward afterwards."""
     bonuses_returned: ClassVar[bool] = False
     """A bonus can reach someone who returned the task."""
     fewest_quiz_tries: ClassVar[int] = 1
@@ -126,6 +130,10 @@ class Recruiter(Settings, Variant, ABC):
     def shared_code(self) -> str | None:
         """The code that everyone who finishes submits, where its file of submissions has one."""
         return None
+
+    def return_codes(self) -> set[str]:
+        """The codes by which the study, and not the participant, ends a submission in a return."""
+        return set()
 
     def pays_screen_out(self) -> bool:
         """Whether it pays a sum of its own to those whom it gets back after a failed quiz."""

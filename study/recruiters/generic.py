@@ -26,6 +26,7 @@ class Generic(Recruiter):
 
     rank = 99  # Last, since its parameter could be another recruiter's.
     variables = ("id", "code")
+    private_ids = True  # It sends nothing else by which someone could go on.
 
     id_parameter: str = Field("pid", pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")
     """The parameter in which the recruiter sends a participant's id."""

@@ -9,6 +9,7 @@ class Link(Recruiter):
     rank = 0  # First, so that it takes the links that name no recruiter.
     by_default = True
     plain = True
+    private_ids = True
 
     def sent(self, query: Query) -> bool:
         # It has no parameter of its own: it takes the links that no other recruiter sent.

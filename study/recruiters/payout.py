@@ -43,6 +43,7 @@ class Submission:
     """When the recruiter approves it by itself, if it is still waiting then."""
     pays: Money | None = None
     """What the recruiter has paid on it, or else pays on approval, where it says so."""
+    return_requested: bool = False
 
 
 @dataclass(frozen=True)

@@ -158,6 +158,7 @@ class Prolific(Recruiter):
     fee_percent = Decimal("33.3")
     currencies = ("USD", "GBP")
     minimum_hourly = (Money.parse("8 USD"), Money.parse("6 GBP"))
+    adjusts_rewards = True
     bonuses_returned = True
     fewest_quiz_tries = 2
     where_from = "Run `protostudy prolific create`, or copy it from the study's page there."
@@ -171,7 +172,7 @@ class Prolific(Recruiter):
     description: str | None = None
     """What people read before they accept, as plain text. If unset, the title and summary."""
     devices: tuple[Literal["desktop", "tablet", "mobile"], ...] = ()
-    """The devices that may take part. With none, all may."""
+    """The devices that may take part. With none, all may, or only desktops for a `large_screen`."""
     filters: tuple[Filter, ...] = ()
     screen_out_slots: int | None = Field(None, ge=1)
     """Have Prolific itself pay `pay.screen_out`, to at most so many. Not every workspace can."""
@@ -207,6 +208,9 @@ class Prolific(Recruiter):
 
     def shared_code(self) -> str | None:
         return self.completion_code
+
+    def return_codes(self) -> set[str]:
+        return {code for ending, code in self.early.given().items() if ending != "declined"}
 
     def missing(self) -> list[str]:
         return [] if self.completion_code else ["completion_code"]

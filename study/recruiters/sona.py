@@ -21,6 +21,7 @@ class Sona(Recruiter):
     """A SONA pool, as an Online External Study."""
 
     title = "SONA"
+    private_ids = True
 
     credit_url: WebAddress | None = None
     """The client-side completion URL from the study's page, pasted whole."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import pandas as pd
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import Select, and_, case, func, or_, select
 
 from protostudy.design import Design, read_design
 from protostudy.design.flags import flags
@@ -20,7 +20,8 @@ from protostudy.helpers.money import Money
 from study.definition.snapshot import Snapshot
 from study.participation.exclusion import exclusion_reason, exclusion_rules, reason_by_rules
 from study.participation.flags import observe
-from study.participation.status import status
+from study.participation.status import WITHOUT_CONSENT, status
+from study.preparation.amendments import amendments_of, describe_amendment, served_substance
 from study.preparation.freeze import preregistration
 from study.results.rows import Row, answer_rows
 from study.storage.studies import load_image, load_snapshot
@@ -28,6 +29,8 @@ from study.storage.tables import Answer, Participant, Ruling, Study, db
 
 # The export keeps whether someone is excluded in a column of its own.
 _STATES = {"under_way": "active", "usable": "finished", "excluded": "finished"}
+_NOT_ACCEPTED = ("rejected", "timed_out", "returned", "returned_as_asked", "missing")
+_ON_WITHDRAWAL = ("participant", "mode", "version", "task", "arm")
 _DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated")
 
 
@@ -48,26 +51,38 @@ def build_export(name: str, mode: Mode | None = None, version: str | None = None
         answers[answer.participant_id].append(answer)
 
     rows: dict[str, list[Row]] = {table: [] for table in CODEBOOK}
+    amendments, gone = amendments_of(name, version), []
     for participant, found, reason in participants:
         # Answers that arrived after the participant's row was read wait for the next export.
         own = answers[participant.id][: participant.position]
-        summary = _participant_row(participant, own, snapshot, design) | {
+        verdict = {
             "state": _STATES.get(found, found),
             "excluded": bool(reason),
             "exclusion_reason": reason,
         }
-        rows["participants"].append(summary)
+        summary = _participant_row(participant, own, snapshot, design) | verdict
+        if found in WITHOUT_CONSENT:
+            gone.append({key: summary[key] for key in _ON_WITHDRAWAL} | verdict)
+            continue
+        amended = sum(each.amended_at <= participant.started_at for each in amendments)
+        rows["participants"].append(summary | {"amendments": amended})
         for table, row in answer_rows(participant, own, snapshot):
             rows[table].append(
                 {key: summary[key] for key in ("participant", "excluded", "mode")} | row
             )
-    rows["rulings"] += map(dict, db.session.execute(_rulings(design).where(*chosen)).mappings())
+    consenting = {row["participant"] for row in rows["participants"]}
+    rulings = db.session.execute(_rulings(design).where(*chosen)).mappings()
+    rows["rulings"] += [dict(ruling) for ruling in rulings if ruling["participant"] in consenting]
+    # Their place among the others would tell when they started.
+    rows["participants"] += sorted(gone, key=lambda row: str(row["participant"]))
     manifest = Manifest(
         study=name,
         mode=mode,
         version=version,
         other_versions=others,
         preregistration=preregistration(snapshot, design),
+        amendments=tuple(map(describe_amendment, amendments)),
+        served=served_substance(snapshot),
         software=library_versions(),
     )
     return Export(
@@ -86,19 +101,22 @@ def build_export(name: str, mode: Mode | None = None, version: str | None = None
 
 def _choose(name: str, mode: Mode | None, version: str | None) -> tuple[Mode, str, dict[str, int]]:
     """The mode and version to export, and the size of each other version in that mode."""
+    # An export must be able to replace an earlier one, also when everyone in that has withdrawn.
+    erased = and_(Participant.state == "withdrawn", Participant.arm.is_not(None))
+    answered = func.count(case((or_(Participant.trials > 0, erased), 1)))
     for candidate in (mode,) if mode else _DEFAULT_MODES:
         versions = db.session.execute(
-            select(Participant.version, func.count(), func.sum(Participant.trials))
+            select(Participant.version, func.count(), answered)
             .where(Participant.study == name, Participant.mode == candidate)
             .group_by(Participant.version)
-            .order_by(func.max(Participant.id).desc())
+            .order_by((func.sum(Participant.trials) > 0).desc(), func.max(Participant.id).desc())
         ).all()
-        if answered := [found for found, _, trials in versions if trials]:
+        if begun := [found for found, _, people in versions if people]:
             sizes = {found: size for found, size, _ in versions}
             if version not in (None, *sizes):
                 cause = f"The study {name!r} has no {candidate} version {version!r}."
                 raise UserError(cause, remedy=suggest(str(version), sizes))
-            version = version or answered[0]
+            version = version or begun[0]
             return candidate, version, {v: size for v, size in sizes.items() if v != version}
     raise NoAnswersError(
         f"The study {name!r} has no {f'{mode} ' if mode else ''}answers yet.",
@@ -138,6 +156,7 @@ def _participant_row(
     conduct, arm = observe(participant, answers), snapshot.arms.get(participant.arm or "")
     offered = load_snapshot(participant.snapshot).settings
     started, finished = participant.started_at, participant.finished_at
+    submission = participant.submission_status
     own = [offered.conditions[name].bonus_per_correct for name in arm.conditions] if arm else [None]
     rates = {rate or offered.pay.bonus_per_correct for rate in own}
     return {
@@ -164,6 +183,7 @@ def _participant_row(
         "pages_without_input": conduct.pages_without_input,
         "device": participant.device,
         "screen": participant.screen,
+        "submission": submission if submission in _NOT_ACCEPTED else None,
     }
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from protostudy.errors import UserError
-from protostudy.formats.export import MANIFEST, Export, Manifest, NoAnswersError, write_export
+from protostudy.formats.export import MANIFEST, Export, Manifest, write_export
 from protostudy.formats.modes import Mode
 from protostudy.helpers.schema import load_json
 from protostudy.helpers.writing import remove_leftovers, was_interrupted
@@ -16,13 +16,7 @@ def write_all_versions(
 ) -> Export:
     """Write the latest version to `out`, and each other one to `out/versions/VERSION`."""
     remove_leftovers(out)
-    try:
-        latest = build_export(name, mode)
-    except NoAnswersError as error:
-        if not (out / MANIFEST).exists():
-            raise
-        remedy = "This earlier export is unchanged: delete it if its participants have withdrawn."
-        raise NoAnswersError(error.cause, file=out, remedy=remedy) from None
+    latest = build_export(name, mode)
     manifest = latest.manifest
     _refuse_to_mix(manifest, out)
     exports = [latest, *(build_export(name, manifest.mode, v) for v in manifest.other_versions)]

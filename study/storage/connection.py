@@ -14,7 +14,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from flask import Flask
 from sqlalchemy import URL, Connection, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError, SQLAlchemyError
 
 from protostudy.errors import UserError
 from protostudy.folders import instance_folder
@@ -102,9 +102,13 @@ def connect(app: Flask) -> None:
         db.engine.dispose()
 
 
-def unusable_database(error: DBAPIError) -> UserError:
-    return UserError(
-        f"The database cannot be used: {str(error.orig).splitlines()[0]}.",
+class UnusableDatabaseError(UserError):
+    pass
+
+
+def unusable_database(error: SQLAlchemyError) -> UserError:
+    return UnusableDatabaseError(
+        f"The database cannot be used: {str(getattr(error, 'orig', error)).splitlines()[0]}.",
         file=describe_database(),
         remedy="Check that it is reachable and writable, and that its disk has room.",
     )

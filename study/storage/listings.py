@@ -1,14 +1,17 @@
 """Listings: a study as a command has put it on a recruiter's site."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, select
+from sqlalchemy import ForeignKey, String, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from protostudy.formats.modes import Mode
 from study.recruiters.base import Recruiter
 from study.storage.tables import Base, db
+
+Halt = Literal["paused", "filled", "stopped"]
+"""Why it is not recruiting: Protostudy paused it, it filled, or a person stopped it."""
 
 
 class Listing(Base):
@@ -26,8 +29,11 @@ class Listing(Base):
     """What approving a submission pays."""
     most_places: Mapped[int | None]
     """The places to which the researcher has limited it for now."""
-    left_as: Mapped[str | None]
-    """The status in which Protostudy left it halted. From another, only a person starts it."""
+    confirmed: Mapped[str | None]
+    """The snapshot whose version, places and ceiling a person agreed to when publishing."""
+    halt: Mapped[Halt | None] = mapped_column(String)
+    after_participant: Mapped[int] = mapped_column(default=0)
+    """The last participant before it was made. Those up to here may have come from elsewhere."""
     unexplained: Mapped[int] = mapped_column(default=0)
     """How many completions that the database lacks the researcher has agreed to replace."""
     source: Mapped[str] = mapped_column(default="")

@@ -78,13 +78,23 @@ def _loaded() -> dict[str, Snapshot]:
     return loaded
 
 
+def stored_snapshots(name: str) -> list[Snapshot]:
+    digests = db.session.scalars(select(StoredSnapshot.digest).filter_by(study=name)).all()
+    return [load_snapshot(digest) for digest in digests]
+
+
+def opened_snapshot(name: str) -> Snapshot | None:
+    digest = db.session.scalar(select(Study.snapshot).filter_by(name=name))
+    return load_snapshot(digest) if digest else None
+
+
 def has_folder(name: str) -> bool:
     return StudyFolder.named(name).path.is_dir()
 
 
-def store_draft(folder: StudyFolder) -> Snapshot:
+def store_draft(folder: StudyFolder, snapshot: Snapshot | None = None) -> Snapshot:
     """Give servers without the folder the study as its files are now. Live links do not change."""
-    snapshot = current_snapshot(folder)
+    snapshot = snapshot or current_snapshot(folder)
     digest = store_snapshot(snapshot, folder)
     db.session.execute(update(Study).filter_by(name=folder.name).values(draft=digest))
     store_rules(folder.name, snapshot.settings.exclusion)
@@ -144,8 +154,8 @@ def any_snapshot(name: str, *, ask_database: bool) -> Snapshot | None:
 def current_snapshot(folder: StudyFolder) -> Snapshot:
     """The study as its files are now, with the items and version that it already has, if any.
 
-    The version can be another than the files' own hash, since the first release also hashed the
-    order of `[words.labels]`.
+    The version can be another than the files' own hash: an amendment keeps it, and the first
+    release also hashed the order of `[words.labels]`.
     """
     snapshot = take_snapshot(folder, committed_snapshots(folder.name))
     for version, digest in db.session.execute(_stored(folder.name)).all():
@@ -157,7 +167,7 @@ def current_snapshot(folder: StudyFolder) -> Snapshot:
 
 
 def committed_snapshots(name: str) -> list[Snapshot]:
-    """One for each version that is opened or frozen, or that live or pilot participants met."""
+    """One for each wording of a version that is opened or frozen, or that real people met."""
     met = exists().where(
         Participant.study == name,
         Participant.mode.in_(REAL_MODES),
@@ -165,8 +175,9 @@ def committed_snapshots(name: str) -> list[Snapshot]:
     )
     opened = StoredSnapshot.digest.in_(select(Study.snapshot).filter_by(name=name))
     frozen = StoredSnapshot.digest.in_(select(Freeze.snapshot).filter_by(study=name))
-    digests = dict(db.session.execute(_stored(name).where(or_(opened, frozen, met))).all())
-    return [load_snapshot(digest) for digest in digests.values()]
+    rows = db.session.execute(_stored(name).where(or_(opened, frozen, met))).all()
+    snapshots = [load_snapshot(digest) for _, digest in rows]
+    return [*{(each.version, each.experiment): each for each in snapshots}.values()]
 
 
 def _stored(name: str) -> Select[str, str]:

@@ -20,10 +20,12 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from protostudy.formats.modes import Mode
+from study.recruiters.payout import SubmissionState
 
 StudyState = Literal["draft", "open", "paused", "closed"]
 ParticipantState = Literal["active", "screened_out", "withdrawn", "finished"]
-Release = Literal["returned", "timed_out"]
+SubmissionStatus = Literal[SubmissionState, "returned_as_asked", "missing"]
+"""Beside a recruiter's own: a return that the study asked for, and no submission at all."""
 
 
 def now() -> datetime:
@@ -78,7 +80,7 @@ class Base(DeclarativeBase):
         Mode: String,
         StudyState: String,
         ParticipantState: String,
-        Release: String,
+        SubmissionStatus: String,
     }
 
 
@@ -109,6 +111,8 @@ class Study(Base):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     state: Mapped[StudyState] = mapped_column(default="draft")
+    revision: Mapped[int] = mapped_column(default=0)
+    """Raised with each change of state, to tell whether the database or its journal is ahead."""
     snapshot: Mapped[str | None] = mapped_column(ForeignKey("snapshots.digest"))
     """What new live participants get."""
     draft: Mapped[str | None] = mapped_column(ForeignKey("snapshots.digest"))
@@ -117,6 +121,9 @@ class Study(Base):
     """The `Exclusion` rules as a command last read them, for such a server."""
     turn: Mapped[int] = mapped_column(default=0)
     """Raised by whoever takes the study's lock."""
+
+    def become(self, state: StudyState) -> None:
+        self.state, self.revision = state, self.revision + 1
 
 
 class Participant(Base):
@@ -127,7 +134,8 @@ class Participant(Base):
         Index(
             "ix_participants_places",
             *("study", "state", "mode", "version", "lapses_at"),
-            *("position", "released", "recruiter", "arm", "snapshot", "started_at"),
+            *("position", "submission_status", "recruiter", "extra", "arm", "snapshot"),
+            *("started_at", "seen_at"),
         ),
     )
 
@@ -138,6 +146,8 @@ class Participant(Base):
     version: Mapped[str]
     snapshot: Mapped[str] = mapped_column(ForeignKey("snapshots.digest"))
     recruiter: Mapped[str]
+    extra: Mapped[bool] = mapped_column(default=False)
+    """They came by a plain link while the study's places were a recruiter's, so take none."""
     seed: Mapped[str]
     arm: Mapped[str | None]
     state: Mapped[ParticipantState] = mapped_column(default="active")
@@ -157,8 +167,8 @@ class Participant(Base):
     seen_at: Mapped[datetime]
     lapses_at: Mapped[datetime]
     """Each answer puts it off."""
-    released: Mapped[Release | None]
-    """Why their recruiter gave their place to someone else. They then hold none here either."""
+    submission_status: Mapped[SubmissionStatus | None]
+    """As their recruiter last gave it, if it was ever asked."""
     finished_at: Mapped[datetime | None]
     """Whoever has this is paid, also after withdrawing."""
     completion_code: Mapped[str]
@@ -166,6 +176,8 @@ class Participant(Base):
     """The `Conduct` of someone who finished."""
     usable: Mapped[bool] = mapped_column(default=False)
     """Whether they are counted in their arm's `Tally`."""
+    made_up: Mapped[bool] = mapped_column(default=False)
+    """Their submission is missing, and no researcher has restored them. No `PayTally` has them."""
 
     identity: Mapped["Identity | None"] = relationship(back_populates="participant")
     rulings: Mapped[list["Ruling"]] = relationship(order_by="Ruling.id")
@@ -173,6 +185,11 @@ class Participant(Base):
     @property
     def seconds(self) -> float | None:
         return seconds_between(self.started_at, self.finished_at)
+
+    @property
+    def failed_quiz(self) -> bool:
+        """Also after withdrawing: short of finishing, only the quiz ends a plan."""
+        return self.state != "active" and not self.finished_at and self.position == len(self.plan)
 
 
 def _participant_id(**options: Any) -> Mapped[int]:
@@ -197,7 +214,7 @@ class Identity(Base):
     returned: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     """Their earlier submissions, which an old tab may still bring."""
     visit: Mapped[str | None]
-    """Where they typed their id, the consent form's random value."""
+    """The consent form's random value, which only their own browser has."""
 
     participant: Mapped[Participant] = relationship(back_populates="identity")
 
@@ -242,6 +259,7 @@ class Tally(Base):
     mode: Mapped[Mode] = mapped_column(primary_key=True)
     version: Mapped[str] = mapped_column(primary_key=True)
     arm: Mapped[str] = mapped_column(primary_key=True)
+    extra: Mapped[bool] = mapped_column(primary_key=True)
     usable: Mapped[int]
 
 
@@ -269,6 +287,22 @@ class Ruling(Base):
     excluded: Mapped[bool]
     reason: Mapped[str]
     ruled_at: Mapped[datetime] = mapped_column(default=now)
+    submission_status: Mapped[SubmissionStatus | None]
+    """The participant's at the time. Restoring someone does not undo a return that comes later."""
+
+
+class Amendment(Base):
+    """A change of wording that a researcher made within a version."""
+
+    __tablename__ = "amendments"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    study: Mapped[str] = mapped_column(ForeignKey("studies.name"))
+    version: Mapped[str]
+    before: Mapped[str] = mapped_column(ForeignKey("snapshots.digest"))
+    after: Mapped[str] = mapped_column(ForeignKey("snapshots.digest"))
+    reason: Mapped[str]
+    amended_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class Freeze(Base):

@@ -22,12 +22,21 @@ from study.participation.admission import (
     find_by_visit,
     find_participant,
 )
+from study.participation.places import break_notice
 from study.participation.tokens import Pass, proves, read_pass, sign_arrival
-from study.recruiters.base import NO_ID, Arrival, BadLinkError, Recruiter, read_id, without_spaces
+from study.recruiters.base import (
+    NO_ID,
+    REAL_MODES,
+    Arrival,
+    BadLinkError,
+    Recruiter,
+    read_id,
+    without_spaces,
+)
 from study.storage.listings import as_listed
 from study.storage.studies import draft_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Participant, Study, db
-from study.web.farewell import came_again, turn_away
+from study.web.farewell import turn_away
 from study.web.participant import page_url
 from study.web.render import render, this_address
 from study.web.reported import read_equipment
@@ -50,10 +59,26 @@ class Visitor:
         worker = self.arrival.worker
         return find_participant(self.study.name, self.granted.mode, self.via, worker or "")
 
+    @property
+    def is_signed(self) -> bool:
+        return self.granted.mode == "live" and self.recruiter.signs_links()
+
     def needs_proof(self) -> bool:
         """Whether their recruiter signs its links, and they carry no proof that theirs was."""
-        signed = self.granted.mode == "live" and self.recruiter.signs_links()
-        return signed and not proves(self.study.name, request.args.get("proof", ""), self.arrival)
+        proof = request.args.get("proof", "")
+        return self.is_signed and not proves(self.study.name, proof, self.arrival)
+
+    def is_same_as(self, participant: Participant) -> bool:
+        """Workers' ids are not secret, so one alone opens nobody's pages."""
+        identity, arrival = participant.identity, self.arrival
+        if identity is None or self.is_signed or participant.mode not in REAL_MODES:
+            return True
+        return (
+            arrival.submission in identity.submissions
+            or identity.worker.startswith(NO_ID)
+            or (arrival.visit is not None and arrival.visit == identity.visit)
+            or (self.recruiter.private_ids and participant.state == "active")
+        )
 
     def turn_away(self, reason: str) -> str:
         return turn_away(reason, self.granted.mode, self.recruiter, self.arrival)
@@ -69,8 +94,9 @@ def arrive(name: str) -> ResponseReturnValue:
         return redirect(f"{request.script_root}{request.path}?{urlencode(query)}", 303)
     if participant := visitor.known():
         return _resume(visitor, participant)
-    # Someone who has yet to type their id may be coming back to a study that has since filled.
-    if not visitor.arrival.asks_for_id or visitor.study.state == "draft":
+    # Someone who has yet to type their id, or who came Back, may be the one who filled the study.
+    may_hold_a_place = visitor.arrival.asks_for_id or "visit" in request.args
+    if not may_hold_a_place or visitor.study.state == "draft":
         mode, worker = visitor.granted.mode, visitor.arrival.worker
         try:
             check_admission(visitor.study, visitor.snapshot, mode, visitor.via, worker)
@@ -112,7 +138,7 @@ def consent(name: str) -> ResponseReturnValue:
         return visitor.turn_away(refusal.reason)
     except TooManyAtOnceError:
         return _consent_page(visitor, busy=True), 429, {"Retry-After": "60"}
-    return redirect(page_url(participant), 303)
+    return _resume(visitor, participant)
 
 
 def _visitor(name: str) -> Visitor:
@@ -149,9 +175,10 @@ def _snapshot(study: Study, granted: Pass) -> Snapshot:
 
 
 def _identified(visitor: Visitor) -> Visitor:
-    arrival, visit = visitor.arrival, _visit(request.form)
+    visit = _visit(request.form)
+    arrival = replace(visitor.arrival, visit=visit or secrets.token_hex(16))
     if arrival.asks_for_id:
-        arrival = Arrival(read_id(request.form, "worker").upper(), visit=visit)
+        arrival = Arrival(read_id(request.form, "worker").upper(), visit=arrival.visit)
     elif arrival.worker is None:
         # The form's random value stands in for an id, so that sending it twice counts once.
         if not visit:
@@ -168,7 +195,8 @@ def _decline(visitor: Visitor) -> ResponseReturnValue:
     """Someone who agreed and then went Back has a record, which only withdrawing erases."""
     participant = None
     with suppress(BadLinkError):
-        participant = _identified(visitor).known()
+        named = _identified(visitor)
+        participant = known if (known := named.known()) and named.is_same_as(known) else None
     # Nobody types their id again just to decline.
     if not participant and visitor.arrival.asks_for_id and (visit := _visit(request.form)):
         participant = find_by_visit(visitor.study.name, visitor.granted.mode, visit)
@@ -180,9 +208,11 @@ def _decline(visitor: Visitor) -> ResponseReturnValue:
 
 def _resume(visitor: Visitor, participant: Participant) -> ResponseReturnValue:
     identity, arrival = participant.identity, visitor.arrival
+    if not visitor.is_same_as(participant):
+        return visitor.turn_away("id_in_use")
     if identity and arrival.submission not in (None, *identity.submissions):
         if participant.state != "active":
-            return came_again(participant, visitor.recruiter, arrival)
+            return visitor.turn_away("id_in_use")
         # They returned the task and accepted it again, and only the new one can be submitted.
         identity.returned = identity.submissions
         identity.submission, identity.return_to = arrival.submission, arrival.return_to
@@ -192,7 +222,7 @@ def _resume(visitor: Visitor, participant: Participant) -> ResponseReturnValue:
 
 def _terms(snapshot: Snapshot) -> str:
     """What is agreed to. If it changes while the page is open, the page is shown again."""
-    return f"{snapshot.version} {snapshot.settings.reward} {snapshot.settings.minutes:g}"
+    return f"{snapshot.experiment} {snapshot.settings.reward} {snapshot.settings.minutes:g}"
 
 
 def _consent_page(visitor: Visitor, **problems: object) -> str:
@@ -208,6 +238,7 @@ def _consent_page(visitor: Visitor, **problems: object) -> str:
     return render(
         "consent",
         summary=fill(snapshot.settings.words.summary, **snapshot.variables),
+        break_notice=break_notice(snapshot),
         prose=snapshot.prose(snapshot.pages["consent"]),
         picture=lambda image: url_for("assets.image", name=snapshot.study, image=image),
         has_links=snapshot.has_links,

@@ -22,15 +22,10 @@ _ENDINGS: dict[str, Ending] = {
 
 
 def turn_away(reason: str, mode: Mode, recruiter: Recruiter, arrival: Arrival) -> str:
-    """For someone of whom nothing is stored. `reason` names the message in `Words`."""
+    """For someone of whom nothing is stored, or may be told. `reason` names a phrase of `Words`."""
+    if reason == "id_in_use":
+        return _farewell("repeat", mode, recruiter, arrival, pay=[current_words().id_in_use])
     return _farewell(reason, mode, recruiter, arrival)
-
-
-def came_again(participant: Participant, recruiter: Recruiter, arrival: Arrival) -> str:
-    """For someone who has ended, under a new submission. Their own may never have got through."""
-    code = _earned_code(participant)
-    pay = [current_words().claim_pay] if code else []
-    return _farewell("repeat", participant.mode, recruiter, arrival, pay=pay, claim_code=code)
 
 
 def see_off(participant: Participant, withdraw_url: str, refusal: str | None = None) -> str:
@@ -40,7 +35,9 @@ def see_off(participant: Participant, withdraw_url: str, refusal: str | None = N
         arrival = Arrival(identity.worker, identity.submission, identity.return_to)
     recruiter, code = _recruiter_of(participant), _earned_code(participant)
     withdrawn = participant.state == "withdrawn"
-    ending = "finished" if participant.finished_at else "withdrawn" if withdrawn else "failed_quiz"
+    ending = "finished" if participant.finished_at else "withdrawn"
+    # Withdrawing after the quiz forfeits nothing.
+    ending = "failed_quiz" if participant.failed_quiz else ending
     pay, claim_code = [], None
     if code and ending == "failed_quiz":
         words, how = current_words(), recruiter.screen_out_route()
@@ -70,7 +67,7 @@ def _recruiter_of(participant: Participant) -> Recruiter:
 
 def _earned_code(participant: Participant) -> str | None:
     offer = load_snapshot(participant.snapshot).settings.pay.screen_out
-    screened_out = participant.state == "screened_out" and offer and offer.amount
+    screened_out = participant.failed_quiz and offer and offer.amount
     return participant.completion_code if participant.finished_at or screened_out else None
 
 

@@ -14,7 +14,9 @@ from study.pages.steps import Step
 from study.pages.trials import has_links
 from study.participation import progress
 from study.participation.admission import TurnedAwayError, check_return
+from study.participation.journal import write_journal
 from study.participation.tokens import read_participant, sign_participant
+from study.participation.withdrawal import erase_answers
 from study.recruiters.base import BadLinkError
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, Study, db, now
@@ -80,7 +82,8 @@ def withdraw(name: str, token: str) -> ResponseReturnValue:
     participant = find_participant_row(name, token).load()
     if request.method != "POST":
         return render("withdraw", back=page_url(participant))
-    progress.withdraw(participant)
+    erase_answers(participant)
+    write_journal(name)
     return redirect(page_url(participant), 303)
 
 

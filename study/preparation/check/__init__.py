@@ -16,9 +16,9 @@ from study.preparation.check import draw, stimuli, terms, translation, wording
 from study.preparation.check.draft import Draft, read_draft
 from study.preparation.cost import ceiling_shortfall, describe_ceiling
 from study.preparation.freeze import preregistration
-from study.preparation.launch import other_live_versions
+from study.preparation.launch import Edit, edit_of
 from study.storage.renaming import refuse_renamed
-from study.storage.studies import committed_snapshots, current_snapshot, load_snapshot
+from study.storage.studies import committed_snapshots, current_snapshot, opened_snapshot
 from study.storage.tables import Study, db
 
 
@@ -29,6 +29,8 @@ class Findings:
     warnings: list[UserError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What is no mistake, and could surprise."""
+    edit: Edit | None = None
+    """It is among the warnings too."""
 
     def refuse_errors(self) -> None:
         if self.errors:
@@ -74,7 +76,10 @@ def check_study(folder: StudyFolder) -> Findings:
     # Mending these can start a new version, which no release may force on a running study.
     (found.warnings if snapshot and _is_running(snapshot) else found.errors).extend(spoiling)
     if snapshot and not found.errors:
-        found.warnings += [*_new_version(folder, snapshot), *_deviations(folder, snapshot)]
+        if edit := edit_of(snapshot):
+            found.edit = edit
+            found.warnings.append(UserError(str(edit), file=folder.path, remedy=edit.remedy))
+        found.warnings += _deviations(folder, snapshot)
         found.notes.append(describe_ceiling(snapshot))
         if shortfall := ceiling_shortfall(snapshot):
             found.warnings.append(draft.problem("limits.cost", shortfall, "Raise it."))
@@ -109,15 +114,12 @@ def _check_bundle(folder: StudyFolder, draft: Draft, found: Findings) -> Sample 
     return sample
 
 
-def _opened(name: str) -> Snapshot | None:
-    study = db.session.get(Study, name)
-    return load_snapshot(study.snapshot) if study and study.snapshot else None
-
-
 def _is_running(snapshot: Snapshot) -> bool:
-    """Whether this version was opened, with this plan."""
-    opened, plan = _opened(snapshot.study), snapshot.settings.analysis
-    return bool(opened and (opened.version, opened.settings.analysis) == (snapshot.version, plan))
+    """Whether this wording of this version was opened, with this plan."""
+    opened, plan = opened_snapshot(snapshot.study), snapshot.settings.analysis
+    return bool(
+        opened and (opened.experiment, opened.settings.analysis) == (snapshot.experiment, plan)
+    )
 
 
 def _unknown_barred_studies(draft: Draft) -> Iterator[UserError]:
@@ -126,18 +128,6 @@ def _unknown_barred_studies(draft: Draft) -> Iterator[UserError]:
         if name not in known:
             cause = f"This instance has no study {name!r}, so nobody is barred for it."
             yield draft.problem("bar_participants_of", cause, suggest(name, known))
-
-
-def _new_version(folder: StudyFolder, snapshot: Snapshot) -> Iterator[UserError]:
-    opened = before.version if (before := _opened(folder.name)) else ""
-    if count := other_live_versions(snapshot).get(opened):
-        yield UserError(
-            f"The design, items or pages have changed, so opening starts version "
-            f"{snapshot.version}. Live participants who met another version ({count} met "
-            f"{opened}) do not count toward its places, and are exported apart.",
-            file=folder.path,
-            remedy="To carry on with their version instead, undo the change and open again.",
-        )
 
 
 def _deviations(folder: StudyFolder, snapshot: Snapshot) -> Iterator[UserError]:

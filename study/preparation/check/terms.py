@@ -47,8 +47,12 @@ def pay(draft: Draft) -> Iterator[UserError]:
         for least in recruiter.minimum_hourly
         if least.currency == settings.reward.currency
     }
-    if not draft.doubts("pay.target_hourly"):
+    doubted = draft.doubts("pay.target_hourly")
+    if settings.target_hourly and not doubted:
         floors["the target"] = settings.target_hourly
+    elif not doubted:
+        cause = f"There is no usual wage in {settings.reward.currency} to check the reward against."
+        yield draft.problem("pay.target_hourly", cause, "Set the hourly wage that you aim for.")
     minutes = Decimal(str(settings.minutes))
     for whose, least in floors.items():
         if (enough := _reward_for(least, minutes)).amount > settings.reward.amount:

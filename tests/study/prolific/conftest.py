@@ -25,3 +25,9 @@ def prolific(app, monkeypatch):
     yield state
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture(params=stand_in.READINGS)
+def each_reading(request, prolific):
+    """Run the test under each reading of the sources on Prolific."""
+    prolific.reading = stand_in.READINGS[request.param]

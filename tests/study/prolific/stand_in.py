@@ -1,9 +1,10 @@
 """A stand-in for Prolific on loopback, written from its OpenAPI specification.
 
 It pages, throttles, fails, drops a reply after acting, pays bonuses late, and pays them again when
-it is asked again. Its money is in cents.
+it is asked again. Its money is in cents. Where the sources on Prolific differ, `reading` picks one.
 """
 
+import json
 import re
 import socket
 import time
@@ -28,8 +29,26 @@ REQUIRED = {
 TRANSITIONS = {
     "PUBLISH": (["UNPUBLISHED"], "ACTIVE"),
     "PAUSE": (["ACTIVE"], "PAUSED"),
-    "START": (["PAUSED", "AWAITING REVIEW"], "ACTIVE"),
-    "STOP": (["ACTIVE", "PAUSED"], "COMPLETED"),
+    "START": (["PAUSED"], "ACTIVE"),
+}
+MINIMUM_HOURLY = {"USD": 800, "GBP": 600}
+
+
+@dataclass(frozen=True)
+class Reading:
+    starts_from_review: bool = False
+    """START also works from AWAITING REVIEW, from which more places then start nothing."""
+    stop_completes: bool = False
+    """A Stop gives COMPLETED, also while submissions wait."""
+    fills_while_paused: bool = True
+    adjusts_by_bonus: bool = False
+    """An adjustment shows as a bonus on each approved submission, and not as the study's reward."""
+
+
+READINGS = {
+    "specification": Reading(),
+    "other sources": Reading(True, False, False, True),
+    "stop completes": Reading(stop_completes=True),
 }
 
 
@@ -58,6 +77,7 @@ class Prolific:
     """A pattern for "METHOD path", with a status, "drop" or "late 500". Each strikes once."""
     calls: list = field(default_factory=list)
     next_host: str | None = None
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def study(self):
@@ -87,6 +107,7 @@ class Prolific:
             "status": "ACTIVE",
             "study_code": None,
             "completed_at": None,
+            "return_requested": None,
             "paid": 0,
             "bonus_payments": [],
         }
@@ -118,12 +139,41 @@ class Prolific:
             for action in entry["actions"] if entry["code"] == code else ():
                 if action["action"] == "FIXED_SCREEN_OUT_PAYMENT":
                     submission.update(status="SCREENED OUT", paid=action["fixed_screen_out_reward"])
+                if action["action"] == "REQUEST_RETURN":
+                    submission["return_requested"] = submission["completed_at"]
         done = sum(each["status"] in HOLDS_A_PLACE[1:] for each in self.of(study))
-        if study["status"] == "ACTIVE" and done >= study["total_available_places"]:
+        filling = ("ACTIVE", "PAUSED") if self.reading.fills_while_paused else ("ACTIVE",)
+        if study["status"] in filling and done >= study["total_available_places"]:
             study["status"] = "AWAITING REVIEW"
+        if study["status"] == "ACTIVE" and self.slots_used_up(study):
+            study["status"] = "PAUSED"
+
+    def slots_used_up(self, study):
+        used = sum(each["status"] == "SCREENED OUT" for each in self.of(study))
+        actions = (action for entry in study["completion_codes"] for action in entry["actions"])
+        return any(used >= action["slots"] for action in actions if "slots" in action)
+
+    def stop(self, study=None):
+        study = study or self.study
+        unreviewed = any(each["status"] in HOLDS_A_PLACE[:2] for each in self.of(study))
+        waits = unreviewed and not self.reading.stop_completes
+        study["status"] = "AWAITING REVIEW" if waits else "COMPLETED"
 
     def approve(self, submission):
-        submission.update(status="APPROVED", paid=self.studies[submission["study_id"]]["reward"])
+        study = self.studies[submission["study_id"]]
+        submission.update(status="APPROVED", paid=study["reward"])
+        if study["status"] == "AWAITING REVIEW":
+            self.stop(study)
+
+    def adjust(self, reward):
+        """Raise the reward, also of those who were approved."""
+        for submission in self.of(self.study):
+            if submission["status"] == "APPROVED" and self.reading.adjusts_by_bonus:
+                submission["bonus_payments"].append(reward - submission["paid"])
+            elif submission["status"] == "APPROVED":
+                submission["paid"] = reward
+        if not self.reading.adjusts_by_bonus:
+            self.study["reward"] = reward
 
     def accept_bonuses(self, lines):
         self.late += self.read_bonuses(lines)
@@ -225,6 +275,7 @@ def validated(study):
     if (
         REQUIRED - study.keys()
         or study["maximum_allowed_time"] < 2 + 2 * minutes + 2 * sqrt(minutes)
+        or study["reward"] * 60 / minutes < MINIMUM_HOURLY[g.prolific.currency]
         or len({entry["code"] for entry in codes}) < len(codes)
         or study["project"] not in g.prolific.projects
     ):
@@ -285,9 +336,16 @@ def update_study(name):
     more = changes.get("total_available_places", 0) - study["total_available_places"]
     if study["status"] != "UNPUBLISHED":
         allowed = {"internal_name", "total_available_places", "submissions_config"}
+        if "completion_codes" in changes:
+            before, after = (
+                json.dumps(x["completion_codes"], sort_keys=True) for x in (study, changes)
+            )
+            if len({re.sub(r'"slots": \d+', "", codes) for codes in (before, after)}) == 1:
+                allowed.add("completion_codes")
         if changes.keys() - allowed or ("total_available_places" in changes and more < 0):
             abort(400, "This is fixed once the study is published.")
-        if more > 0 and study["status"] == "COMPLETED":
+        ended = ["COMPLETED", *["AWAITING REVIEW"] * (not g.prolific.reading.starts_from_review)]
+        if more > 0 and study["status"] in ended and not g.prolific.slots_used_up(study):
             study["status"] = "ACTIVE"
     study.update(validated(study | changes))
     return study
@@ -295,7 +353,15 @@ def update_study(name):
 
 @api.post("/studies/<name>/transition/")
 def move_study(name):
-    study, (before, after) = get_study(name), TRANSITIONS[request.json["action"]]
+    study, action = get_study(name), request.json["action"]
+    if action == "STOP" and study["status"] in ("ACTIVE", "PAUSED"):
+        g.prolific.stop(study)
+        return study
+    before, after = TRANSITIONS.get(action, ([], None))
+    if action == "START" and g.prolific.reading.starts_from_review:
+        before = [*before, "AWAITING REVIEW"]
+    if action == "START" and g.prolific.slots_used_up(study):
+        abort(400, "The screen-out slots are used up.")
     if study["status"] not in before:
         abort(400, f"The study is {study['status']}.")
     study["status"] = after
@@ -304,7 +370,7 @@ def move_study(name):
 
 @api.get("/submissions/")
 def submissions():
-    keys = ("id", "participant_id", "status", "study_code", "completed_at")
+    keys = ("id", "participant_id", "status", "study_code", "completed_at", "return_requested")
     return paged(
         [{key: s[key] for key in keys} for s in g.prolific.of(get_study(request.args["study"]))]
     )

@@ -1,0 +1,50 @@
+"""What two wordings of a study must share for their answers to be analysed together."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from protostudy.design import Design
+from protostudy.design.sample import Sample
+from protostudy.formats.pinned import PROVENANCE, pinned
+
+OPERATIONAL = ("title", "per_condition", "minutes", "reward", "pay", "exclusion", "analysis")
+"""Changing one of these changes neither the task nor what an answer means."""
+# A condition's own instructions are part of the condition.
+_WORDING = (
+    "tasks.question",
+    "tasks.instructions",
+    "tasks.phases.instructions",
+    "tasks.questions.question",
+    "questions.question",
+    "quiz.question",
+)
+
+
+def substance(design: Design, sample: Sample) -> dict[str, str]:
+    """The items, conditions and scoring, by their places in `study.toml`."""
+    without = [f"settings.{place}" for place in (*OPERATIONAL, *_WORDING)]
+    settings = dict(flatten(pinned(design, "settings", defaults=True, without=without)))
+    stimuli = pinned(sample, "sample", defaults=True, without=[PROVENANCE])
+    return settings | {"items and examples": fingerprint(stimuli)}
+
+
+def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+    return [place for place in {**one, **other} if one.get(place) != other.get(place)]
+
+
+def flatten(value: Any, place: str = "") -> Iterator[tuple[str, str]]:
+    """Each value that is set, after its place."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from flatten(inner, f"{place}.{key}".lstrip("."))
+    elif isinstance(value, list) and any(isinstance(inner, dict) for inner in value):
+        for number, inner in enumerate(value, start=1):
+            yield from flatten(inner, f"{place}[{number}]")
+    elif value not in (None, []):
+        yield place, json.dumps(value, ensure_ascii=False)
+
+
+def fingerprint(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,54 @@
+"""Joining the exports of versions that differ only in their wording."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from protostudy.design.comparable import differences, substance
+from protostudy.errors import UserError
+from protostudy.formats.codebook import CODEBOOK
+from protostudy.formats.export import Export, Manifest
+
+
+def pool(exports: Sequence[Export]) -> Export:
+    """The result has the design of the one whose last participant started latest."""
+    *earlier, latest = exports = sorted(exports, key=lambda e: max(e.participants["started"]))
+    if not earlier:
+        return latest
+    for export in earlier:
+        _refuse_unlike(export, latest)
+    tables = {
+        table: pd.concat([getattr(each, table) for each in exports], ignore_index=True).fillna("")
+        for table in CODEBOOK
+    }
+    return replace(latest, manifest=_manifest([each.manifest for each in exports]), **tables)
+
+
+def _refuse_unlike(one: Export, other: Export) -> None:
+    places = differences(substance(one.design, one.sample), substance(other.design, other.sample))
+    if one.manifest.served and other.manifest.served:
+        places += differences(one.manifest.served, other.manifest.served)
+    if places:
+        raise UserError(
+            f"Versions {one.manifest.version} and {other.manifest.version} cannot be pooled, since "
+            f"their items, conditions or scoring differ: {', '.join(places)}.",
+            remedy="Report on each by itself.",
+        )
+
+
+def _manifest(manifests: Sequence[Manifest]) -> Manifest:
+    latest, versions = manifests[-1], tuple(each.version for each in manifests)
+    frozen = latest.preregistration
+    if frozen:
+        records = filter(None, (each.preregistration for each in manifests))
+        deviations = dict.fromkeys(found for record in records for found in record.deviations)
+        frozen = frozen.model_copy(update={"deviations": tuple(deviations)})
+    joined = {
+        "version": " + ".join(versions),
+        "pooled": versions,
+        "other_versions": {v: n for v, n in latest.other_versions.items() if v not in versions},
+        "preregistration": frozen,
+        "amendments": tuple(found for each in manifests for found in each.amendments),
+    }
+    return latest.model_copy(update=joined)

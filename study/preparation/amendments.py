@@ -1,0 +1,91 @@
+"""Changing a study's wording within its version, so that its places and answers stay together."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from sqlalchemy import func, select
+
+from protostudy.design.comparable import OPERATIONAL, differences, fingerprint, flatten, substance
+from protostudy.errors import UserError
+from protostudy.formats import export
+from protostudy.formats.pinned import pinned
+from protostudy.helpers.markdown import picture_paths
+from study.definition.shown_advice import advice_in_markdown
+from study.definition.snapshot import Snapshot
+from study.storage.studies import load_snapshot
+from study.storage.tables import Amendment, Participant, db
+
+
+def beyond_wording(before: Snapshot, after: Snapshot) -> list[str]:
+    """The places in which items, conditions or scoring differ."""
+    one, other = (
+        substance(each.settings.design(), each.sample) | served_substance(each)
+        for each in (before, after)
+    )
+    return differences(one, other)
+
+
+def served_substance(snapshot: Snapshot) -> dict[str, str]:
+    """Hashes of what else shapes the answers, and is in neither the design nor the sample."""
+    settings = snapshot.settings
+    texts = [text for *_, text in advice_in_markdown(*snapshot.draw)]
+    texts += [condition.instructions for condition in settings.conditions.values()]
+    pictures = {path: snapshot.pictures.get(path) for text in texts for path in picture_paths(text)}
+    parts = {"words.labels": settings.words.labels, "the conditions' pictures": pictures}
+    return {place: fingerprint(part)[:10] for place, part in parts.items()}
+
+
+def as_amendment(before: Snapshot, files: Snapshot) -> Snapshot:
+    """The files under the version that is running."""
+    if places := beyond_wording(before, files):
+        raise UserError(
+            "An amendment cannot change items, conditions or scoring, and this changes "
+            f"{', '.join(places)}.",
+            remedy="Undo that, or leave out --amend to start a new version.",
+        )
+    settings = files.settings.model_copy(update={"format": before.settings.format})
+    kept = {key: getattr(files, key) for key in Snapshot.model_fields} | {"settings": settings}
+    return Snapshot.model_validate(kept).stored_as(version=before.version)
+
+
+def amendments_of(study: str, version: str) -> list[Amendment]:
+    found = select(Amendment).filter_by(study=study, version=version).order_by(Amendment.id)
+    return list(db.session.scalars(found))
+
+
+def describe_amendment(amendment: Amendment) -> export.Amendment:
+    before, after = (_wording(load_snapshot(each)) for each in (amendment.before, amendment.after))
+    started = (
+        select(func.count())
+        .where(Participant.study == amendment.study, Participant.mode == "live")
+        .where(Participant.version == amendment.version)
+        .where(Participant.started_at < amendment.amended_at)
+    )
+    return export.Amendment(
+        reason=amendment.reason,
+        amended_at=amendment.amended_at,
+        started_before=db.session.scalars(started).one(),
+        changes=tuple(
+            export.Change(place=place, before=old, after=new)
+            for place in differences(before, after)
+            for old, new in _changed_lines(before.get(place, ""), after.get(place, ""))
+        ),
+    )
+
+
+def _wording(snapshot: Snapshot) -> dict[str, str]:
+    settings = snapshot.settings
+    without = [f"settings.{key}" for key in OPERATIONAL]
+    return {
+        **dict(flatten(pinned(settings.design(), "settings", defaults=True, without=without))),
+        **dict(flatten(settings.model_dump(mode="json", include={"language", "words"}))),
+        **{f"pages/{name}.md": text for name, text in snapshot.pages.items()},
+        **{f"pages/{path}": name for path, name in snapshot.pictures.items()},
+    }
+
+
+def _changed_lines(before: str, after: str) -> Iterator[tuple[str, str]]:
+    old, new = before.splitlines(), after.splitlines()
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal":
+            yield "\n".join(old[start:end]), "\n".join(new[new_start:new_end])
