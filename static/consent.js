@@ -19,6 +19,20 @@ function keepVisit(form) {
   });
 }
 
+// An id is no secret, so someone who comes again by theirs is known by this tab's earlier visits.
+function recallVisits(form) {
+  const key = `visits ${location.pathname}`;
+  try {
+    const earlier = (form.elements.earlier.value = sessionStorage[key] ?? "");
+    if (form.id === "resume" && earlier) form.submit();
+    form.addEventListener("submit", ({ submitter }) => {
+      if (submitter?.value === "agree") sessionStorage[key] = `${earlier} ${form.elements.visit.value}`;
+    });
+  } catch {
+    // A browser can refuse storage, above all to a frame.
+  }
+}
+
 function describeEquipment(form) {
   form.addEventListener("formdata", ({ formData }) => {
     const narrower = (pixels) => matchMedia(`(max-device-width: ${pixels - 1}px)`).matches;
@@ -28,5 +42,6 @@ function describeEquipment(form) {
   });
 }
 
-document.querySelectorAll("form").forEach(keepVisit);
+document.querySelectorAll("form:not(#resume)").forEach(keepVisit);
+document.querySelectorAll("form").forEach(recallVisits);
 document.querySelectorAll("form").forEach(describeEquipment);

@@ -235,7 +235,7 @@ class Person:
 
     def __init__(self, client, name="spam", **query):
         self.client = client
-        self.page = client.get(f"/s/{name}", params=query)
+        self.page, self.visits = client.get(f"/s/{name}", params=query), []
 
     @property
     def text(self):
@@ -269,7 +269,12 @@ class Person:
         return self
 
     def consent(self, **values):
+        self.visits.append(self.form()[1].get("visit", ""))
         return self.send(consent="agree", **values)
+
+    def in_tab_of(self, earlier, **values):
+        """Send the page's form as its script does, in a tab in which `earlier` has agreed."""
+        return self.send(earlier=" ".join(earlier.visits), **values)
 
     def reload(self):
         self.page = self.client.get(self.page.url)

@@ -74,7 +74,7 @@ def test_a_ruling_is_a_deviation_also_in_an_export_with_no_table_of_them(release
 
 
 def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
-    person = Person(client, PROLIFIC_PID="halfway")
+    person = Person(client, PROLIFIC_PID="halfway", SESSION_ID="s1")
     assert person.page.url.path == (release / "under-way.txt").read_text()
     assert person.heading == "Question 3 of 6"
     assert "cc=CDONE" in person.finish().text

@@ -101,12 +101,11 @@ def sync(
     every: Annotated[float, typer.Option(min=1, help="Seconds between two looks.")] = 20,
 ) -> None:
     """Free the places of those who left, replace the excluded, and stop when the study is full."""
-    from study.prolific.api import open_api
     from study.prolific.halting import may_still_recruit
     from study.prolific.watching import watch_study
 
-    with open_api() as api, may_still_recruit(name), database():
-        for lines in watch_study(api, name, every if watch else None, warn):
+    with may_still_recruit(name), database():
+        for lines in watch_study(name, every if watch else None, warn):
             console.print(*lines, sep="\n")
 
 

@@ -55,16 +55,25 @@ def check_admission(
             raise TurnedAwayError("repeat")
     if study.state == "closed" or (mode == "live" and study.state != "open") or new_name(study):
         raise TurnedAwayError("closed")
-    promised = promises(study.name, snapshot.settings)
-    extra = mode == "live" and snapshot.settings.is_extra(recruiter)
-    if mode == "pilot":
-        free = snapshot.settings.limits.pilot_places - promised.pilots
-    else:
-        # Anyone can agree on a plain link, which must not keep out those whom a recruiter sent.
-        yielding = () if RECRUITERS[recruiter].plain else PLAIN
-        free = occupancy(study.name, mode, snapshot.version, yielding).free(snapshot.arms.values())
-    if promised.affordable(free, recruiter, extra=extra) < 1:
+    if not room(snapshot, mode, recruiter):
         raise TurnedAwayError("full")
+
+
+def room(snapshot: Snapshot, mode: Mode, recruiter: str) -> int:
+    """How many more people from this recruiter the study's places and its ceiling allow."""
+    name, settings, arms = snapshot.study, snapshot.settings, snapshot.arms.values()
+    promised = promises(name, settings)
+    if mode == "pilot":
+        return promised.affordable(
+            max(0, settings.limits.pilot_places - promised.pilots), recruiter
+        )
+    # Anyone can agree on a plain link, which must not keep out those whom a recruiter sent.
+    yielding = () if RECRUITERS[recruiter].plain else PLAIN
+    free = occupancy(name, mode, snapshot.version, yielding).free(arms)
+    if not (free and settings.is_extra(recruiter)):
+        return promised.affordable(free, recruiter)
+    on_top = occupancy(name, mode, snapshot.version, extra=True).free(arms)
+    return promised.affordable(on_top, recruiter, kept_for=free + settings.replacements)
 
 
 def admit(

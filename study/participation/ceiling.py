@@ -37,16 +37,12 @@ class Promises:
         left = self.settings.ceiling - self.earned - self.reserved
         return left if left.amount > 0 else left * 0
 
-    def affordable(self, wanted: int, recruiter: str, *, extra: bool = False) -> int:
-        """How many people from this recruiter fit under the ceiling, if so many places are free.
-
-        The `extra` get only what neither those places nor their replacements can need.
-        """
-        settings, left = self.settings, self.left.amount
-        if extra:
-            left -= settings.cost_of(wanted + settings.replacements).amount
+    def affordable(self, wanted: int, recruiter: str, kept_for: int = 0) -> int:
+        """How many of so many people from this recruiter fit, beside those it is `kept_for`."""
+        settings = self.settings
+        left = max(Decimal(0), (self.left - settings.cost_of(kept_for)).amount)
         each = settings.with_fee(settings.most_pay, recruiter).amount
-        return min(wanted, max(0, int(left // each))) if each else wanted
+        return min(wanted, int(left // each)) if each else wanted
 
 
 def may_finish() -> ColumnElement[bool]:

@@ -2,7 +2,8 @@
 
 from protostudy.helpers.text import counted, listed
 from study.definition.snapshot import Snapshot
-from study.participation.ceiling import Promises, promises
+from study.participation.admission import room
+from study.participation.ceiling import promises
 from study.participation.places import occupancy
 from study.recruiters import RECRUITERS
 
@@ -23,28 +24,21 @@ def describe_ceiling(snapshot: Snapshot) -> str:
             f" So far {promised.earned.rounded()} is earned, and {promised.reserved.rounded()} is "
             "kept for those who may still finish."
         )
-    return text + _describe_extras(snapshot, promised)
-
-
-def _describe_extras(snapshot: Snapshot, promised: Promises) -> str:
-    settings = snapshot.settings
-    if not (extras := list(filter(settings.is_extra, settings.recruiters.accepted()))):
-        return ""
-    free = occupancy(snapshot.study, "live", snapshot.version).free(snapshot.arms.values())
-    links = listed([f"[recruiters.{name}]" for name in extras])
-    room = promised.affordable(free, extras[0], extra=True)
-    return (
-        f" The places are kept for {RECRUITERS[settings.expected_recruiter].describe()}. People "
-        f"who come by {links} take none of them, and the ceiling has room for {room:,} of those. "
-        "To let them take places, set limits.share_places."
-    )
+    if extras := list(filter(settings.is_extra, settings.recruiters.accepted())):
+        text += (
+            f" The places are kept for {recruiter.describe()}. People who come by "
+            f"{listed([f'[recruiters.{name}]' for name in extras])} take none of them, and there "
+            f"is room for {room(snapshot, 'live', extras[0]):,} more of those. To let them take "
+            "places, set limits.share_places."
+        )
+    return text
 
 
 def ceiling_shortfall(snapshot: Snapshot) -> str | None:
     """A sentence, if the ceiling keeps the study from filling."""
     settings = snapshot.settings
     free = occupancy(snapshot.study, "live", snapshot.version).free(snapshot.arms.values())
-    room = promises(snapshot.study, settings).affordable(free, settings.expected_recruiter)
-    if room == free:
+    fitting = promises(snapshot.study, settings).affordable(free, settings.expected_recruiter)
+    if fitting == free:
         return None
-    return f"The ceiling of {settings.ceiling} leaves room for {room:,} of {free:,} free places."
+    return f"The ceiling of {settings.ceiling} leaves room for {fitting:,} of {free:,} free places."

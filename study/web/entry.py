@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import urlencode
 
 from flask import Blueprint, abort, g, redirect, request, url_for
@@ -36,7 +37,7 @@ from study.recruiters.base import (
 from study.storage.listings import as_listed
 from study.storage.studies import draft_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Participant, Study, db
-from study.web.farewell import turn_away
+from study.web.farewell import came_again, turn_away
 from study.web.participant import page_url
 from study.web.render import render, this_address
 from study.web.reported import read_equipment
@@ -73,10 +74,11 @@ class Visitor:
         identity, arrival = participant.identity, self.arrival
         if identity is None or self.is_signed or participant.mode not in REAL_MODES:
             return True
+        visits = (*request.form.get("earlier", "").split(), *filter(None, [arrival.visit]))
         return (
             arrival.submission in identity.submissions
             or identity.worker.startswith(NO_ID)
-            or (arrival.visit is not None and arrival.visit == identity.visit)
+            or identity.visit in visits
             or (self.recruiter.private_ids and participant.state == "active")
         )
 
@@ -208,11 +210,12 @@ def _decline(visitor: Visitor) -> ResponseReturnValue:
 
 def _resume(visitor: Visitor, participant: Participant) -> ResponseReturnValue:
     identity, arrival = participant.identity, visitor.arrival
+    again = partial(came_again, participant.mode, visitor.recruiter, arrival)
     if not visitor.is_same_as(participant):
-        return visitor.turn_away("id_in_use")
+        return again(this_address() if request.method != "POST" else None)
     if identity and arrival.submission not in (None, *identity.submissions):
         if participant.state != "active":
-            return visitor.turn_away("id_in_use")
+            return again(None)
         # They returned the task and accepted it again, and only the new one can be submitted.
         identity.returned = identity.submissions
         identity.submission, identity.return_to = arrival.submission, arrival.return_to

@@ -22,10 +22,17 @@ _ENDINGS: dict[str, Ending] = {
 
 
 def turn_away(reason: str, mode: Mode, recruiter: Recruiter, arrival: Arrival) -> str:
-    """For someone of whom nothing is stored, or may be told. `reason` names a phrase of `Words`."""
-    if reason == "id_in_use":
-        return _farewell("repeat", mode, recruiter, arrival, pay=[current_words().id_in_use])
+    """For someone of whom nothing is stored. `reason` names the message in `Words`."""
     return _farewell(reason, mode, recruiter, arrival)
+
+
+def came_again(mode: Mode, recruiter: Recruiter, arrival: Arrival, resume_at: str | None) -> str:
+    """For an id that is in use. It tells nothing of its owner, who may be someone else.
+
+    A tab that has been here before proves that at `resume_at`.
+    """
+    pay = [current_words().id_in_use]
+    return _farewell("repeat", mode, recruiter, arrival, pay=pay, resume_at=resume_at)
 
 
 def see_off(participant: Participant, withdraw_url: str, refusal: str | None = None) -> str:
@@ -82,6 +89,7 @@ def _farewell(
     claim_code: str | None = None,
     message: str | None = None,
     withdraw_url: str | None = None,
+    resume_at: str | None = None,
 ) -> str:
     words, real = current_words(), mode in REAL_MODES
     title = recruiter.title or words.the_recruiter
@@ -95,4 +103,5 @@ def _farewell(
         claim_code=claim_code if real else None,
         delay=3 if reason == "finished" else 8,
         withdraw_url=withdraw_url,
+        resume_at=resume_at,
     )

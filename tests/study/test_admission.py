@@ -61,7 +61,8 @@ def test_drop_outs_and_unusable_completers_are_replaced_in_their_own_arm(client,
         person.consent().finish()
     people = load_export("spam").participants
     assert Counter(people[people["excluded"] == "0"]["arm"]) == {"armplain": 2, "armadvised": 2}
-    assert people["state"].tolist()[:4] == ["lapsed", "screened_out", "finished", "withdrawn"]
+    states = people["state"].tolist()
+    assert (states[:3], states[-1]) == (["lapsed", "screened_out", "finished"], "withdrawn")
 
 
 def test_someone_whose_place_lapsed_can_still_finish_a_full_study(client, app):

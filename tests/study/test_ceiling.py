@@ -1,12 +1,15 @@
 """What a study can cost, and for how long a place is held."""
 
+from collections import Counter
 from datetime import timedelta
 from random import Random
 
 import pytest
 from sqlalchemy import select
 
+from protostudy.folders import StudyFolder
 from study.definition.settings import read_settings
+from study.export import load_export
 from study.participation.ceiling import promises
 from study.payments.earnings import load_earners
 from study.storage.tables import Participant, db
@@ -83,6 +86,64 @@ def test_those_who_worked_can_finish_and_count_against_the_ceiling(app, client):
     assert owed(app) == 600
 
 
+@pytest.mark.usefixtures("database")
+def test_a_drop_out_s_claim_lapses_when_the_consent_page_says(app, client):
+    make_study(per_condition=1, limits={"cost": "4.00 USD"})
+    assert "If you stop for more than 60 minutes" in Person(client).text
+    gone = [Person(client, id=number).consent().until("Question 2") for number in range(2)]
+    time_passes(app, 59)
+    assert "is full" in Person(client).text
+    time_passes(app, 2)
+    assert "Your code" in gone[0].finish().text
+    assert "Your code" in Person(client).consent().finish().text
+    assert "is full" in gone[1].send().text
+    assert owed(app) == 400
+    make_study("long", minutes=45)
+    assert "If you stop for more than 135 minutes" in Person(client, "long").text
+
+
+def test_a_study_fills_when_four_in_ten_leave_early(app, client):
+    make_study(per_condition=15, limits={"pilot_places": 0})
+    for number in range(50):
+        person = Person(client, id=number).consent().until("Question 2")
+        if number % 5 > 1:
+            person.finish()
+        time_passes(app, 10)
+    assert owed(app) == 30 * 200
+
+
+@pytest.mark.usefixtures("database")
+@pytest.mark.parametrize("entrance", [{}, {"via": "mturk"}], ids=["link", "closed recruiter"])
+@pytest.mark.parametrize("until", ["Question 2", "Your code"])
+def test_a_plain_link_uses_up_neither_a_recruiter_s_places_nor_its_budget(
+    app, client, entrance, until
+):
+    make_study(per_condition=2, recruiters=PROLIFIC | {"mturk": {}}, limits={"pilot_places": 2})
+    for number in range(9):
+        visitor = Person(client, id=number, **entrance)
+        if "I agree" not in visitor.text or not visitor.consent(worker=number).under_way:
+            break
+        visitor.until(until)
+    assert number == (1 if entrance else 2)
+    assert "The places are kept for Prolific" in command("check", "spam")
+    for number in range(6):
+        worker = Person(client, PROLIFIC_PID=f"w{number}").consent().finish()
+        assert "CDONE" in worker.text
+        if number < 2:
+            command("exclude", "spam", f"w{number}", "--reason", "To be replaced")
+    assert "is full" in Person(client, PROLIFIC_PID="last").text
+    with app.app_context():
+        promised = promises("spam", read_settings(StudyFolder.named("spam")))
+    assert (promised.earned + promised.reserved).amount <= promised.settings.ceiling.amount
+
+
+def test_those_who_come_on_top_are_spread_over_the_arms_too(client):
+    make_study(per_condition=3, recruiters=PROLIFIC)
+    while "I agree" in (person := Person(client)).text:
+        person.consent().finish()
+    assert Counter(load_export("spam").participants["arm"]) == {"armplain": 3, "armadvised": 3}
+
+
 def test_a_slow_reader_whom_a_recruiter_sent_outlasts_a_pause(app, client):
     make_study(recruiters=PROLIFIC)
     reader, absent = (Person(client, PROLIFIC_PID=worker).consent() for worker in "ab")
@@ -148,18 +209,19 @@ def test_the_ceiling_holds_when_all_arrive_and_return_at_once(app, client):
 def test_whatever_people_do_the_cost_stays_under_the_ceiling(app, client, seed):
     pay = {"screen_out": "0.50 USD", "bonus_per_correct": "0.10 USD"}
     folder = make_study(per_condition=3, quiz=QUIZ, pay=pay, limits={"cost": "20 USD"})
-    rng, people, workers = Random(seed), [], set()
+    rng, people, silence = Random(seed), [], {}
     for number in range(70):
         person = Person(client, id=number, **({"key": key("pilot")} if number % 9 == 0 else {}))
         people += [person.consent()] if "I agree" in person.text else []
         if (person := rng.choice(people)).reload().under_way:
             person.send(q1=rng.choice("112"))
-            workers |= {person} if "Question" in person.heading else set()
+            silence |= {person: 0} if "Question" in person.heading else {}
         if rng.random() < 0.2:
-            time_passes(app, rng.choice([6, 31]))
+            time_passes(app, minutes := rng.choice([6, 31]))
+            silence = {worker: since + minutes for worker, since in silence.items()}
     for person in people:
         person.reload().finish()
-    assert all("Your code" in person.text for person in workers)
+    assert all("Your code" in person.text for person in silence if silence[person] < 60)
     with app.app_context():
         assert promises("spam", read_settings(folder)).earned.cents == owed(app)
     assert 1500 < owed(app) <= 2000

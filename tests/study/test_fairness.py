@@ -34,9 +34,9 @@ def test_an_answer_from_a_stale_tab_is_said_not_to_count(client):
 
 def test_an_old_tab_does_not_bring_back_a_returned_assignment(client):
     make_study()
-    Person(client, **MTURK, assignmentId="first").consent()
-    Person(client, **MTURK, assignmentId="second")
-    Person(client, **MTURK, assignmentId="third")
+    tab = Person(client, **MTURK, assignmentId="first").consent()
+    Person(client, **MTURK, assignmentId="second").in_tab_of(tab)
+    Person(client, **MTURK, assignmentId="third").in_tab_of(tab)
     for old in ("first", "second"):
         assert Person(client, **MTURK, assignmentId=old).under_way
     assert (
@@ -51,7 +51,7 @@ def test_a_finisher_with_a_new_submission_is_told_how_to_claim_their_pay(client,
     make_study(recruiters={via: case.settings})
     Person(client, **case.link()).consent().finish()
     again = Person(client, **case.link(submission=2))
-    assert CLAIM in again.text and personal_code(again)
+    assert "send your ID to the researcher" in again.text
     assert "data-after" not in again.text and "externalSubmit" not in again.text
 
 

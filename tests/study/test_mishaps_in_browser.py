@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from study.export import load_export
 from tests.browsing import assert_accessible
 from tests.studies import GROUPING, REMARK, Person, group_bundle, make_study
+from tests.support import command
 
 PHONE = {"viewport": {"width": 360, "height": 640}}
 ESSAY = "As an AI language model, I have no opinion."
@@ -68,6 +69,46 @@ def test_going_back_to_consent_on_a_link_with_no_id_is_still_one_person(any_brow
     press(page, "I do not agree")
     expect(page.get_by_role("button", name="Erase my answers")).to_be_visible()
     assert len(load_export("spam").participants) == 1
+
+
+@WITH_AND_WITHOUT_SCRIPT
+@pytest.mark.parametrize("state", ["full", "paused"])
+def test_going_back_to_consent_loses_nobody_their_place(any_browser, site, client, script, state):
+    make_study(per_condition=1)
+    page = any_browser.new_context(java_script_enabled=script).new_page()
+    page.goto(f"{site}/s/spam")
+    if not script:
+        page.wait_for_url("**visit=*")
+    press(page, "I agree")
+    press(page)
+    Person(client).consent() if state == "full" else command("pause", "spam")
+    back_to_consent(page)
+    page.reload()
+    passed_on = page.url
+    press(page, "I agree")
+    expect(page.locator("h1")).to_have_text("Question 1 of 4")
+    if script:
+        (other := any_browser.new_context().new_page()).goto(passed_on)
+        press(other, "I agree")
+        expect(other.locator("h1")).to_contain_text("Sorry")
+
+
+@pytest.mark.parametrize("link", ["via=mturk", "workerId=W1&assignmentId={}"])
+def test_whoever_comes_again_by_their_id_is_known_in_their_own_tab_only(any_browser, site, link):
+    make_study()
+
+    def arrive(page, assignment):
+        page.goto(f"{site}/s/spam?{link.format(assignment)}")
+        if link == "via=mturk":
+            page.get_by_label("Your worker ID").fill("W1")
+        if link == "via=mturk" or assignment == "first":
+            press(page, "I agree")
+        return page.locator("h1")
+
+    own, other = (any_browser.new_context().new_page() for _ in range(2))
+    expect(arrive(own, "first")).to_have_text("Instructions")
+    expect(arrive(other, "forged")).to_contain_text("already taken part")
+    expect(arrive(own, "second")).to_have_text("Instructions")
 
 
 def test_a_link_that_was_passed_on_or_opened_again_is_someone_else(any_browser, site):

@@ -1,5 +1,6 @@
 """What holds for every recruiter, and then what is particular to one."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -42,6 +43,14 @@ def join(client, case, worker=1, name="spam", **link):
     """Open the link, and agree if there is anything to agree to."""
     person = Person(client, name, **case.link(worker, **link))
     return person.consent(**case.typed(worker)) if WORDS.agree in person.text else person
+
+
+def come_again(client, case, tab, worker=1, **link):
+    """Open the link again, in the tab in which they agreed."""
+    person = Person(client, **case.link(worker, **link))
+    return (
+        person.in_tab_of(tab, **case.typed(worker)) if 'name="earlier"' in person.text else person
+    )
 
 
 def assert_left_early(person, case, outcome, worker=1):
@@ -117,7 +126,7 @@ def test_failing_the_quiz(client, case):
     person = join(client, case).finish(q1="2")
     assert person.heading == WORDS.failed_quiz
     assert_left_early(person, case, "failed_quiz")
-    assert join(client, case).heading == WORDS.failed_quiz
+    assert come_again(client, case, person).heading == WORDS.failed_quiz
 
 
 def test_withdrawing_is_no_completion(client, case):
@@ -129,11 +138,11 @@ def test_withdrawing_is_no_completion(client, case):
 
 def test_a_full_study_turns_newcomers_away_and_lets_others_resume(client, case, count):
     study_for(case, per_condition=1, tasks=[SIMULATION])
-    join(client, case, 1).until("Question 2 of 4")
+    first = join(client, case, 1).until("Question 2 of 4")
     late = join(client, case, 2)
     assert (late.heading, count()) == (WORDS.full, 1)
     assert_left_early(late, case, "full", 2)
-    assert join(client, case, 1).heading == "Question 2 of 4"
+    assert come_again(client, case, first).heading == "Question 2 of 4"
 
 
 @pytest.mark.parametrize("opened", [True, False])
@@ -179,8 +188,51 @@ def test_one_worker_takes_part_once_whatever_spaces_their_id_has(client, case, c
     study_for(case)
     first = join(client, case).finish()
     spaced = {case.id_parameter: f" {worker_id(1)}\u00a0\u200b\n"}
-    assert join(client, case, **spaced).page.text == first.page.text
+    assert come_again(client, case, first, **spaced).page.text == first.page.text
     assert count() == 1
+
+
+@pytest.mark.parametrize("progress", ["under way", "finished", "failed the quiz"])
+def test_an_id_alone_opens_nobody_s_pages(app, client, case, progress):
+    study_for(case, quiz=QUIZ, pay={"screen_out": "0.25 USD"})
+    owner = join(client, case)
+    if progress != "under way":
+        owner.finish(q1="1" if progress == "finished" else "2")
+    elif RECRUITERS[case.via].private_ids:
+        assert join(client, case).under_way  # Their own link is all that they have.
+        return
+    _, form = Person(client, **case.link(2)).form(earlier="0" * 32, **case.typed())
+    only_id = {"via": case.via} | ({} if case.typed_id else {case.id_parameter: worker_id(1)})
+    links = [case.link(submission=9), only_id, *([{"via": "mturk"}] if case.via == "mturk" else [])]
+    for link in links:
+        sent = [
+            form | {"consent": choice, "worker": worker_id(1)} for choice in ("agree", "decline")
+        ]
+        pages = [client.post("/s/spam", params=link, data=data) for data in sent]
+        for page in (client.get("/s/spam", params=link), *pages):
+            assert "/p/" not in f"{page.url} {page.text}"
+            assert not re.search(
+                r"PS\w{8}|CDONE|externalSubmit|credit_token|/complete\"", page.text
+            )
+    with app.app_context():
+        assert len(db.session.scalars(select(Identity)).one().submissions) < 2
+
+
+@pytest.mark.parametrize("name", ["mturk", "prolific", "connect"])
+def test_the_link_that_the_recruiter_sent_opens_the_ending_in_any_browser(client, name):
+    study_for(CASES[name])
+    ending = join(client, CASES[name]).finish().page
+    assert join(client, CASES[name]).page.url == ending.url
+
+
+def test_withdrawing_after_the_quiz_keeps_the_way_to_its_pay(client, case):
+    study_for(case, quiz=QUIZ, pay={"screen_out": "0.25 USD"})
+    person = join(client, case).finish(q1="2")
+    before, after = person.page.text, client.post(f"{person.page.url}/withdraw").text
+    assert WORDS.withdrawn in after
+    assert "You have earned 0.25 USD" in after
+    assert (shown_code(after), way_back(after)) == (shown_code(before), way_back(before))
+    assert shown_code(after) or way_back(after)
 
 
 def test_a_placeholder_is_not_an_id(client, case, count):
@@ -298,11 +350,11 @@ def test_two_workers_may_arrive_with_one_assignment(client):
 
 def test_a_worker_who_accepts_again_submits_the_new_assignment_but_only_one(client):
     make_study()
-    join(client, MTURK, submission=1, workerId="a1b").until("Question 2 of 4")
-    again = join(client, MTURK, submission=2, workerId="A1B")
+    tab = join(client, MTURK, submission=1, workerId="a1b").until("Question 2 of 4")
+    again = come_again(client, MTURK, tab, submission=2, workerId="A1B")
     assert again.heading == "Question 2 of 4"
     assert find_form(again.finish().page.text).hidden["assignmentId"] == "72"
-    third = join(client, MTURK, submission=3, workerId="A1B")
+    third = come_again(client, MTURK, tab, submission=3, workerId="A1B")
     assert (third.heading, way_back(third.page.text)) == (WORDS.repeat, None)
 
 

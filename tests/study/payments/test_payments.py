@@ -103,7 +103,9 @@ def test_mturk_s_results_are_reconciled_both_ways(client, payments, tmp_path):
     again = payments("--submissions", file)
     assert (again.to_pay, again.review) == ({}, result.review)
     assert set(again.files) == {"batch.txt", "review.csv"}
-    assert set(payments().to_pay) == {"TYPO", "SHARER", "SILENT", "REJECTED", "PUZZLED"}
+    assert set(payments().to_pay) == {"TYPO", "SHARER", "REJECTED", "PUZZLED"}
+    run("exclude", "spam", "silent", "--restore", "--reason", "They sent their code.")
+    assert "SILENT" in payments().to_pay
 
 
 def test_a_survey_link_s_code_is_good_for_one_assignment(client, payments, tmp_path):
@@ -244,7 +246,9 @@ def test_the_wage_comes_from_the_median_time_and_a_top_up_is_paid_once(app, clie
     assert "A top-up of 1.34 USD each" in result.printed
     assert "armplain (live) pays" not in result.printed
     run("paid", "spam", result.batch)
-    topped = payments("--top-up")
+    with pytest.raises(UserError, match="Prolific may have raised it"):
+        payments("--top-up")
+    topped = payments("--top-up", "--received", "approved=2.00 USD")
     assert list(topped.to_pay.values()) == ["1.34"] * 3
     assert topped.files["prolific-bonus.txt"].count(",1.34\n") == 3
     assert "prolific-approve.txt" not in topped.files
@@ -261,7 +265,8 @@ def test_within_subjects_the_wage_is_the_task_s(client, payments):
 
 
 def test_the_cost_has_each_recruiter_s_fee(client, payments):
-    open_study(per_condition=2, pay={"fee_percent": {"prolific": 42.8}})
+    fees = {"fee_percent": {"prolific": 42.8}}
+    open_study(per_condition=2, pay=fees, limits={"share_places": True})
     assert "with 4 more usable completions, at a 42.8% fee: 11.42 USD" in payments().printed
     turker(client, "A1").finish()
     prolific(client, "b2").finish()

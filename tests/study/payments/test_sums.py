@@ -131,7 +131,8 @@ def test_an_outsize_top_up_needs_confirming(app, client, payments, tmp_path):
     with pytest.raises(UserError, match=r"would be 119\.67 USD each.*--allow-large"):
         payments("--top-up")
     assert not (tmp_path / "pay").exists()
-    assert payments("--top-up", "--allow-large").to_pay == {"a": "121.67"}
+    stated = ["--received", "approved=2.00 USD"]
+    assert payments("--top-up", "--allow-large", *stated).to_pay == {"a": "121.67"}
 
 
 def test_so_do_top_ups_that_pass_the_ceiling(app, client, payments):

@@ -1,11 +1,18 @@
 """What a researcher and Prolific's participants do, in these tests."""
 
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from study.export import load_export
 from study.payments.earnings import load_earners
 from study.storage.connection import open_database
+from study.storage.tables import Participant, db
 from tests.recruiting import shown_code
 from tests.studies import QUIZ, Person, make_study
 from tests.support import command
 
+TEAPOT = [{"kind": "nonsense", "statement": "I am a teapot."}]
 BASE = "https://study.example.org"
 # Whoever always takes the first option is right on two of the four items, and earns 2.30.
 PAY = {"screen_out": "0.25 USD", "bonus_per_correct": "0.15 USD"}
@@ -50,9 +57,24 @@ class Worker(Person):
     def complete(self, **values):
         return self.consent().finish(**values).submit()
 
+    def fail_check(self):
+        return self.consent().until("teapot").send(answer="4").finish().submit()
+
     def leave(self, status="RETURNED"):
         self.submission["status"] = status
         return self
+
+
+def everyone_took(app, minutes):
+    with app.app_context():
+        for participant in db.session.scalars(select(Participant).filter_by(state="finished")):
+            participant.started_at = participant.finished_at - timedelta(minutes=minutes)
+        db.session.commit()
+        db.engine.dispose()
+
+
+def exported(*columns):
+    return load_export("spam").participants[list(columns)].to_numpy().tolist()
 
 
 def ledger():

@@ -3,21 +3,19 @@ import shutil
 import sys
 from contextlib import suppress
 from copy import deepcopy
-from datetime import timedelta
 from itertools import count
 from random import Random
 
 import pytest
-from sqlalchemy import Engine, event, select
+from sqlalchemy import Engine, event
 
 from study.commands import prolific as commands
 from study.payments.batches import batches_in
 from study.prolific import bonuses
 from study.storage.connection import open_database
-from study.storage.tables import Participant, db
 from tests.disasters import killed, restore
 from tests.recruiting import read_rows, write_prolific_export
-from tests.study.prolific.steps import PAY, Worker, launch, ledger, run, write_study
+from tests.study.prolific.steps import PAY, Worker, everyone_took, launch, ledger, run, write_study
 from tests.support import THOROUGH, command
 
 
@@ -157,10 +155,10 @@ def test_a_list_that_prolific_reads_in_another_unit_is_not_paid(prolific, worker
 @pytest.mark.usefixtures("database")
 def test_of_two_runs_at_once_only_one_sends_the_bonus(prolific, worker, monkeypatch):
     def another_run_gets_there_first(*_):
-        monkeypatch.setattr(commands, "_confirm", lambda *_: None)
+        monkeypatch.setattr(commands, "confirm", lambda *_: None)
         pay()
 
-    monkeypatch.setattr(commands, "_confirm", another_run_gets_there_first)
+    monkeypatch.setattr(commands, "confirm", another_run_gets_there_first)
     assert "Another command has paid" in pay(fails=True)
     assert prolific.account() == ledger() == {worker.id: 230}
 
@@ -184,6 +182,72 @@ def test_with_the_ledger_and_its_copy_lost_prolific_s_record_is_believed(
     shutil.rmtree(instance / "ledgers")
     assert "paid by the recruiter already: 2.30 USD" in pay()
     assert prolific.account() == ledger() == {worker.id: 230}
+
+
+@pytest.fixture
+def slow_worker(worker, app):
+    """Twelve minutes at a target of 20 an hour are 4.00, of which the study promised 2.30."""
+    everyone_took(app, 12)
+    write_study(pay=PAY | {"target_hourly": "20 USD"})
+    return worker
+
+
+@pytest.mark.usefixtures("each_reading")
+@pytest.mark.parametrize(("raised_to", "in_all"), [(300, 400), (370, 400), (400, 430)])
+def test_a_top_up_adds_only_what_prolific_s_adjustment_left(
+    prolific, slow_worker, raised_to, in_all
+):
+    pay()
+    prolific.pay_late_bonuses()
+    prolific.adjust(raised_to)
+    for _ in range(2):
+        printed = pay("--top-up")
+        prolific.pay_late_bonuses()
+        assert prolific.account() == {slow_worker.id: in_all}
+    assert ("Overpaid by 0.30 USD" in printed) == (in_all > 400)
+    assert "add --top-up" not in pay()
+
+
+def test_a_top_up_by_file_counts_the_raised_reward_too(prolific, slow_worker, tmp_path):
+    pay()
+    prolific.adjust(300)
+    run("sync")
+    keys = ("participant_id", "id", "status", "study_code")
+    export = write_prolific_export(tmp_path / "x.csv", [[slow_worker.submission[k] for k in keys]])
+    for options in ([], ["--submissions", export]):
+        command("payments", "spam", "--out", tmp_path / "pay", "--top-up", *options)
+        assert (tmp_path / "pay/prolific-bonus.txt").read_text() == f"{slow_worker.id},0.70\n"
+
+
+def test_someone_who_is_approved_after_being_paid_by_bonus_is_named(prolific, client, tmp_path):
+    launch()
+    late = Worker(client, prolific).consent().leave("TIMED-OUT").finish()
+    assert "Overpaid" not in pay("--accept", "never_submitted")
+    prolific.pay_late_bonuses()
+    prolific.approve(late.submission)
+    for printed in (pay(), pay(), command("payments", "spam", "--out", tmp_path / "pay")):
+        assert f"Overpaid by 2.00 USD: {late.id}." in printed
+    assert prolific.account() == ledger() == {late.id: 430}
+
+
+def test_a_bonus_that_arrives_twice_is_named(prolific, worker):
+    prolific.faults = [("/pay/", "drop")]
+    command("paid", "spam", re.search(r"Batch (\w+) may", pay(fails=True))[1], "--undo")
+    pay()
+    prolific.pay_late_bonuses()
+    assert f"Overpaid by 0.30 USD: {worker.id}." in pay()
+
+
+def test_after_a_restore_a_sum_in_two_batches_is_counted_once(prolific, client, instance, tmp_path):
+    launch(pay={})
+    command("backup", "--out", instance / "backup")
+    Worker(client, prolific).complete()
+    batch = command("payments", "spam", "--out", tmp_path / "pay").split("paid spam ")[1][:8]
+    Worker(client, prolific).complete()
+    pay()
+    command("paid", "spam", batch)
+    restore(instance)
+    assert "4.00 USD was paid to people whom this database does not have" in pay()
 
 
 def pay_until_killed(at, *options):
@@ -218,11 +282,7 @@ def crowd(prolific, client, app, monkeypatch):
     write_study(reward="3.00 USD")
     command("open", "spam")
     raised = Worker(client, prolific).complete()
-    with app.app_context():
-        for participant in db.session.scalars(select(Participant).filter_by(state="finished")):
-            participant.started_at = participant.finished_at - timedelta(minutes=12)
-        db.session.commit()
-        db.engine.dispose()
+    everyone_took(app, 12)
     return {first.id: 230, failed.leave().id: 25, raised.id: 330}
 
 

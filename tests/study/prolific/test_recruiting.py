@@ -12,12 +12,20 @@ from tests.recruiting import shown_code, way_back
 from tests.researcher import Researcher, set_password
 from tests.studies import Person, key, make_study
 from tests.study.prolific import stand_in
-from tests.study.prolific.steps import BASE, Worker, create, launch, ledger, run, write_study
+from tests.study.prolific.steps import (
+    BASE,
+    TEAPOT,
+    Worker,
+    create,
+    launch,
+    ledger,
+    run,
+    write_study,
+)
 from tests.support import command
 
-TEAPOT = [{"kind": "nonsense", "statement": "I am a teapot."}]
 
-
+@pytest.mark.usefixtures("each_reading")
 def test_a_study_of_sixty_is_created_filled_closed_and_paid(prolific, client):
     write_study(per_condition=30, checks=TEAPOT)
     create()
@@ -26,7 +34,7 @@ def test_a_study_of_sixty_is_created_filled_closed_and_paid(prolific, client):
     Random(0).shuffle(fates)
     fates, earned, met = iter([*fates, *["completes"] * 9]), {}, Counter()
     while "60 of 60 places" not in (said := run("sync")):
-        prolific.faults += [("GET .*/submissions/$", 429), ("PATCH", "drop"), ("transition", 502)]
+        prolific.faults = [("GET .*/submissions/$", 429), ("PATCH", "drop"), ("transition", 502)]
         if "The limit of --places 6 is reached" in said:
             assert prolific.study["total_available_places"] == 6
             run("publish", "--yes")
@@ -82,8 +90,8 @@ def test_the_draft_has_what_study_toml_says(prolific):
         "is_external_study_url_secure": False,
         "total_available_places": 4,
         "reward": 200,
-        "estimated_completion_time": 2,
-        "maximum_allowed_time": 9,
+        "estimated_completion_time": 1.5,
+        "maximum_allowed_time": 8,
         "device_compatibility": ["desktop"],
         "filters": [rate],
         "completion_codes": [],
@@ -149,7 +157,7 @@ def test_a_draft_that_was_deleted_on_the_site_is_made_again(prolific):
 def test_a_study_that_is_closed_while_prolific_publishes_it_is_stopped_by_sync(prolific):
     launch()
     prolific.study["status"] = "PUBLISHING"
-    assert "Prolific may still be recruiting" in command("close", "spam", fails=True)
+    assert "it is still recruiting" in command("close", "spam", fails=True)
     prolific.study["status"] = "ACTIVE"
     run("sync")
     assert prolific.study["status"] == "COMPLETED"
@@ -242,7 +250,7 @@ def test_pausing_and_closing_reach_prolific(prolific, client, monkeypatch):
         assert "Prolific was not told" in command("pause", "spam")
     assert "it is PAUSED" in run("sync")
     prolific.faults = [("transition", 400)]
-    assert "Prolific may still be recruiting" in command("close", "spam", fails=True)
+    assert "it is still recruiting" in command("close", "spam", fails=True)
     assert "On Prolific it is COMPLETED" in researcher.post("/admin/s/spam/close").text
     assert "spam is closed" in run("sync", "--watch")
 
@@ -264,7 +272,7 @@ def test_a_drop_out_in_the_last_place_is_replaced_at_once(prolific, client, stat
 
 
 def test_places_that_cannot_be_taken_back_summon_nobody(prolific, client):
-    launch(recruiters={"prolific": {}, "link": {}})
+    launch(recruiters={"prolific": {}, "link": {}}, limits={"share_places": True})
     for _ in range(3):
         Person(client).consent().finish()
     run("sync")
@@ -275,6 +283,7 @@ def test_places_that_cannot_be_taken_back_summon_nobody(prolific, client):
     assert prolific.study["status"] == "PAUSED"
 
 
+@pytest.mark.usefixtures("each_reading")
 @pytest.mark.parametrize("status", ["PAUSED", "COMPLETED", "AWAITING REVIEW"])
 def test_what_was_halted_on_the_site_stays_so_until_it_is_published(prolific, status):
     launch()
@@ -288,7 +297,7 @@ def test_what_was_halted_on_the_site_stays_so_until_it_is_published(prolific, st
 def test_the_excluded_are_replaced_only_up_to_the_ceiling(prolific, client):
     launch(per_condition=1, checks=TEAPOT, pay={}, limits={"cost": "8.00 USD"})
     while prolific.has_a_place():
-        Worker(client, prolific).consent().until("teapot").send(answer="4").finish().submit()
+        Worker(client, prolific).fail_check()
         said = run("sync")
     assert len(prolific.submissions) == 3
     assert "The ceiling of 8.00 USD leaves room for 0 of 2 free places" in said
@@ -330,9 +339,10 @@ def test_a_stop_on_the_site_holds_also_after_our_pause(prolific, client):
 
 
 def test_a_sync_that_failed_halfway_is_carried_on_and_returns_summon_nobody(prolific, client):
+    prolific.reading = stand_in.READINGS["other sources"]
     launch(per_condition=1)
     failed = [Worker(client, prolific).complete(q1="2") for _ in range(2)]
-    prolific.faults = [("transition", 503)] * 6
+    prolific.faults = [("PATCH", 503)] * 6
     run("sync", fails=True)
     assert "it is ACTIVE, with 4 places" in run("sync")
     for worker in failed:
