@@ -47,7 +47,7 @@ def asking(condition, **task):
     return [DECISION | {"conditions": {"only": condition}} | task]
 
 
-def forty_classes(stimulus, folder, **task):
+def forty_classes(stimulus, folder, names=NAMES, **task):
     pictures, files = group_bundle(folder)
     shown = {
         "picture": {"text": None, "image": pictures.items[0].image},
@@ -56,11 +56,12 @@ def forty_classes(stimulus, folder, **task):
     }[stimulus]
     bundle = with_items(class_bundle([(1, 1)] * 40), lambda *_: shown)
     example = bundle.examples["e"].model_copy(update=shown | {"label": bundle.labels[1]})
+    labels = {label: f"{names[n % len(names)]} {n}" for n, label in enumerate(bundle.labels)}
     make_study(
         bundle=bundle.model_copy(update={"examples": {"e": example}}),
         images=files,
         tasks=asking({"show": ["prediction", "nearest"]}, **task),
-        words={"labels": {label: f"{NAMES[n % 8]} {n}" for n, label in enumerate(bundle.labels)}},
+        words={"labels": labels},
     )
 
 
@@ -84,6 +85,20 @@ def test_any_of_40_classes_is_in_view_with_the_item(any_browser, site, tmp_path,
     assert_accessible(page)
     go_on(page)
     assert load_export("spam").responses["response"].tolist() == ["class39"]
+
+
+@pytest.mark.parametrize(
+    ("stimulus", "name"), [("picture", "Schwarzkopfmöwenkükenei"), ("record", "Mallard")]
+)
+def test_no_word_of_the_advice_breaks_beside_40_classes(
+    any_browser, site, tmp_path, stimulus, name
+):
+    forty_classes(stimulus, tmp_path, [name])
+    page = first_question(any_browser, site)
+    # The advice is narrowest where it first stands beside the item.
+    for width in (360, *range(1220, 1320, 10)):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert (width, fits(page), broken_words(page)) == (width, True, [])
 
 
 def test_the_keyboard_goes_through_40_classes_without_losing_the_item(any_browser, site, tmp_path):
