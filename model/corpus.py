@@ -12,6 +12,7 @@ from random import Random
 from unicodedata import category
 
 from protostudy.errors import UserError
+from protostudy.helpers.parsing import parse_json
 
 MIN_TRAINING_TEXTS = 5
 MAX_CLASSES = 100
@@ -66,7 +67,7 @@ def split_tags(cell: str) -> tuple[str, ...]:
     tags = re.split(r"[;|]", cell)
     if cell.startswith(('["', "[]")):
         with suppress(ValueError):
-            tags = [str(tag) for tag in json.loads(cell) if tag is not None]
+            tags = [str(tag) for tag in parse_json(cell) if tag is not None]
     return tuple(filter(None, map(str.strip, tags)))
 
 

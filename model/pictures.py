@@ -1,7 +1,6 @@
 """Making pictures fit to show: upright, resized, without metadata, named by their content."""
 
 import io
-import warnings
 from contextlib import suppress
 from hashlib import file_digest, sha256
 from pathlib import Path
@@ -11,11 +10,10 @@ from PIL import ExifTags, Image, ImageCms
 
 from protostudy.errors import UserError
 from protostudy.formats.bundle import library_versions
+from protostudy.helpers.pictures import FORMATS, open_picture
 from protostudy.helpers.table_options import AS_USUAL, TableOptions
 
 MIN_SIDE, DEFAULT_SIDE, MAX_SIDE = 160, 320, 1600
-MAX_MEGAPIXELS = 120
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 SUFFIXES = {suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS}
 
 _REVISION = 2
@@ -87,31 +85,19 @@ class PictureStore:
 
 
 def _read_upright(path: Path, side: int) -> Image.Image:
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
-            if image.width * image.height > MAX_MEGAPIXELS * 10**6:
-                raise Image.DecompressionBombError
-            image.draft(None, (2 * side, 2 * side))
-            image.load()  # This turns a TIFF, and takes away its tag.
-            turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-            shown = _in_srgb(_in_eight_bits(image, path), image.info.get("icc_profile"))
-            return shown if turn is None else shown.transpose(turn)
-    except Image.DecompressionBombError:
-        cause = f"The picture has more than {MAX_MEGAPIXELS} megapixels."
-        raise UserError(cause, file=path, remedy="Shrink it.") from None
-    except (OSError, SyntaxError, ValueError):
-        raise UserError(
-            f"The picture is damaged, or its format is none of {', '.join(FORMATS)}.",
-            file=path,
-            remedy="Replace it or remove it.",
-        ) from None
+    with open_picture(path) as image:
+        image.draft(None, (2 * side, 2 * side))
+        image.load()  # This turns a TIFF, and takes away its tag.
+        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        shown = _in_srgb(_in_eight_bits(image, path), image.info.get("icc_profile"))
+        return shown if turn is None else shown.transpose(turn)
 
 
 def _in_eight_bits(image: Image.Image, path: Path) -> Image.Image:
     """Scale by the format's own white. Converting would clip the values."""
     if not image.mode.startswith(("I", "F")):
         return image
-    values = np.nan_to_num(np.asarray(image, float))
+    values = np.nan_to_num(np.array(image, float), copy=False)
     (bits, *_) = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, [16])
     white = 2**bits - 1 if image.mode.startswith("I;16") else 1
     if values.min() < 0 or values.max() > white:
@@ -121,7 +107,9 @@ def _in_eight_bits(image: Image.Image, path: Path) -> Image.Image:
             remedy="Save it with 8 or 16 unsigned bits, or with values from 0 to 1.",
         )
     values[values == image.info.get("transparency")] = white
-    return Image.fromarray((values / white * 255).astype(np.uint8))
+    values /= white
+    values *= 255
+    return Image.fromarray(values.astype(np.uint8))
 
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

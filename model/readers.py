@@ -22,7 +22,7 @@ from model.corpus import (
 from model.settings import DataSettings
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE
-from protostudy.helpers.files import read_text
+from protostudy.helpers.files import read_prose
 from protostudy.helpers.spelling import as_known, one_form, warn_of_lookalikes
 from protostudy.helpers.tables import Columns, blank_missing, read_table
 
@@ -86,8 +86,9 @@ def _read_propaganda(folder: Path) -> Corpus:
 
 def _read_article(file: Path) -> Iterator[Sentence]:
     spans = list(_read_spans(file.with_suffix(".labels.tsv")))
+    lines = read_prose(file).split("\n")
     start = int(file.read_bytes().startswith(BOM_UTF8))  # The spans count it as a character.
-    for number, line in enumerate(read_text(file).split("\n"), start=1):
+    for number, line in enumerate(lines, start=1):
         end = start + len(line)
         if text := line.strip():
             tags = sorted({tag for tag, first, last in spans if first < end and start < last})
@@ -103,7 +104,7 @@ def _read_article(file: Path) -> Iterator[Sentence]:
 
 
 def _read_spans(file: Path) -> Iterator[tuple[str, int, int]]:
-    lines = read_text(file, if_missing="Each article needs one, even if it is empty.").splitlines()
+    lines = read_prose(file, if_missing="Each article needs one, even if it is empty.").splitlines()
     for number, line in enumerate(lines, start=1):
         if span := _SPAN.fullmatch(line):
             yield span[1], int(span[2]), int(span[3])

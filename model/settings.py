@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from model.groups.settings import GroupSettings
-from protostudy.helpers.schema import Settings
+from protostudy.helpers.schema import Count, PositiveCount, Settings
 from protostudy.helpers.table_options import TableOptions
 
 MAX_EXAMPLES = 10
@@ -99,9 +99,9 @@ class Recipe(Settings):
     """Supplies every key below that is not given."""
     encoder: str = Field("distilbert/distilroberta-base", min_length=1)
     """A text encoder, such as RoBERTa: its name on the Hugging Face Hub, or its folder."""
-    dropped_layers: int = Field(1, ge=0)
+    dropped_layers: Count = 1
     """How many of the encoder's top layers are removed."""
-    trained_layers: int = Field(1, ge=0)
+    trained_layers: Count = 1
     """How many of the remaining top layers are trained. The rest run once, into a cache."""
     max_tokens: int = Field(128, ge=8, le=4096)
     """Longer texts are cut here, or at the encoder's own limit, and counted."""
@@ -125,9 +125,9 @@ class Recipe(Settings):
     anchor: bool = True
     """Whether each prototype is moved onto a training text of its class, so that it is the example
     that people see."""
-    iterations: int = Field(2, ge=1)
+    iterations: PositiveCount = 2
     """The most iterations to train for. The one with the best dev macro-F1 is kept."""
-    patience: int = Field(2, ge=1)
+    patience: PositiveCount = 2
     """Training stops after this many iterations without a better dev macro-F1."""
     prototype_epochs: float = Field(1.0, gt=0, le=100)
     """Epochs in each iteration that move the prototypes (the paper's δ)."""

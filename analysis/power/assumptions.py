@@ -19,7 +19,7 @@ from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
 from protostudy.formats.export import NoAnswersError
 from protostudy.helpers.cli import warn
-from protostudy.helpers.schema import read_toml
+from protostudy.helpers.parsing import read_toml
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.text import counted, finite_number, listed
 from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS, expected_recruiter

@@ -13,6 +13,7 @@ from model.classifiers.base import Classifier, Floats, Kept, Reading
 from model.classifiers.transformer import Transformer
 from model.encoders.batches import Rows, batches_in_order
 from model.encoders.pretrained import digest, load_image_processor, loading
+from protostudy.helpers.pictures import open_picture
 
 GRID = 10
 """Cells along each side."""
@@ -63,5 +64,5 @@ class ImageClassifier(Classifier[Path]):
 
 def _opened(file: Path) -> Image.Image:
     """As transformers' pipeline opens it."""
-    with Image.open(file) as picture:
+    with open_picture(file) as picture:
         return load_image(picture)

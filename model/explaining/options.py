@@ -6,14 +6,14 @@ from pydantic import BeforeValidator, Field
 
 from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
 from model.settings import MAX_EXAMPLES
-from protostudy.helpers.schema import Settings
+from protostudy.helpers.schema import PositiveCount, Settings
 
 
 class Options(Settings):
     methods: tuple[str, ...] = ()
     """If empty, all that suit the classifier."""
     examples: int = Field(5, ge=1, le=MAX_EXAMPLES)
-    pool: int = Field(100, ge=1)
+    pool: PositiveCount = 100
     labels: tuple[str, ...] = ()
     """Names for the classifier's classes, in its order."""
     positive: Annotated[str, BeforeValidator(str)] | None = None

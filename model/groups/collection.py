@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isqrt
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import is_zipfile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,9 @@ from model.pictures import SUFFIXES, PictureStore
 from model.stimuli import identity, picture_stimuli, read_rows, table_stimuli
 from protostudy.errors import UserError
 from protostudy.formats.bundle import Stimulus
+from protostudy.helpers.archives import ZIP_DAMAGE, check_archive
 from protostudy.helpers.cli import warn
+from protostudy.helpers.limits import MAX_ARCHIVE_MIB, check_size
 from protostudy.helpers.spelling import one_form, warn_of_lookalikes
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.tables import Columns
@@ -155,6 +157,9 @@ def _from_pixels(
 def _load(path: Path) -> dict[str, NDArray[Any]]:
     """A NumPy file's arrays by lower-case name. The one array of a .npy file has the empty name."""
     try:
+        check_size(path, path.stat().st_size, MAX_ARCHIVE_MIB)
+        if is_zipfile(path):
+            check_archive(path)
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)
             if isinstance(loaded, np.ndarray):
@@ -162,7 +167,7 @@ def _load(path: Path) -> dict[str, NDArray[Any]]:
             return {name.lower(): array for name, array in loaded.items()}
     except FileNotFoundError:
         raise UserError("There is no such file.", file=path, remedy="Correct the path.") from None
-    except (ValueError, EOFError, BadZipFile):
+    except (*ZIP_DAMAGE, MemoryError, OverflowError):  # A header can state any shape.
         raise UserError(
             "This is not a NumPy file of plain arrays.",
             file=path,

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
-from protostudy.helpers.schema import Settings
+from protostudy.helpers.schema import PositiveCount, Settings
 
 
 class GroupSettings(Settings):
@@ -26,14 +26,14 @@ class GroupSettings(Settings):
     """Groups are clusters within each class, or whole classes."""
     per_page: int = Field(6, ge=2, le=12)
     """Groups in a set. A page shows one set."""
-    min_sets: int = Field(4, ge=1)
+    min_sets: PositiveCount = 4
     """Cut classes into enough clusters for this many sets. A study within subjects needs one
     for each condition."""
     held_out: float = Field(0.2, gt=0, le=0.5)
     """The share of each group that participants may be asked about, and never see as examples."""
     examples: int = Field(6, ge=2, le=100)
     """Examples of a group under the methods `prototypes`, `criticisms` and `random`."""
-    criticisms: int = Field(2, ge=1)
+    criticisms: PositiveCount = 2
     """How many of those are criticisms, under the method `criticisms`."""
     criticism_note: str = ""
     """A caption for each criticism, such as "less usual". If empty, they are not marked."""

@@ -16,7 +16,8 @@ from protostudy.design.rules import Exclusion, Flag, Pay
 from protostudy.design.tasks import Task
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money, WrittenMoney
-from protostudy.helpers.schema import Settings, read_toml, validate
+from protostudy.helpers.parsing import read_toml
+from protostudy.helpers.schema import PositiveCount, Settings, validate
 
 __all__ = [
     "AnalysisPlan",
@@ -49,9 +50,9 @@ class Design(Settings):
     """The version of this file's format."""
     title: str = Field(min_length=1)
     """Shown to participants and in the report."""
-    per_condition: int = Field(ge=1)
+    per_condition: PositiveCount
     """Usable completions wanted for each condition."""
-    minutes: float = Field(gt=0, le=600)
+    minutes: float = Field(ge=0.001, le=600)
     """The expected length. A place lapses after three times as long with no answer, or after five
     minutes at most if nothing but consent was sent."""
     reward: WrittenMoney
@@ -63,10 +64,10 @@ class Design(Settings):
     the scale names both labels."""
     quiz_tries: int = Field(2, ge=1, le=10)
     """Tries at the quiz before a participant is screened out."""
-    tasks: tuple[Task, ...] = Field(min_length=1)
+    tasks: tuple[Task, ...] = Field(min_length=1, max_length=100)
     items: Items = Field(Items(), validate_default=True)
     quiz: tuple[QuizQuestion, ...] = ()
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Check, ...] = Field((), max_length=500)
     questions: tuple[Question, ...] = ()
     scales: tuple[Scale, ...] = ()
     pay: Pay = Pay()

@@ -91,7 +91,7 @@ class AnalysisPlan(Settings):
     """What the bootstrap resamples."""
     draws: int = Field(10_000, ge=100, le=1_000_000)
     """Bootstrap draws."""
-    alpha: float = Field(0.05, gt=0, lt=0.5)
+    alpha: float = Field(0.05, ge=1e-12, lt=0.5)
     """The significance level. Intervals cover 1 − alpha."""
     seed: int = Field(0, ge=0)
     """Seeds the bootstrap."""

@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
-from protostudy.helpers.schema import Settings
+from protostudy.helpers.schema import Count, PositiveCount, Settings
 
 
 class Items(Settings):
@@ -15,7 +15,7 @@ class Items(Settings):
     the sum of those that are asked about."""
     by: str | None = None
     """Make a stratum of each value in the items' column `meta:NAME`, given here as `"NAME"`."""
-    strata: dict[str, PositiveInt] = {}
+    strata: dict[str, PositiveCount] = {}
     """Instead of `count`, a count for each stratum, such as `{ TP = 8, FP = 2 }`."""
     ids: tuple[str, ...] = ()
     """Instead of a random draw, exactly these items."""
@@ -23,9 +23,9 @@ class Items(Settings):
     """Draw this many items for the study, and give each participant a sample of them."""
     tags: tuple[str, ...] = ()
     """Use only items whose tags are all in this list. Items with no tags pass."""
-    min_words: int = Field(0, ge=0)
+    min_words: Count = 0
     """Use only texts with at least this many words."""
-    max_words: PositiveInt | None = None
+    max_words: PositiveCount | None = None
     """Use only texts with at most this many words."""
 
     @model_validator(mode="after")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from protostudy.helpers.money import WrittenMoney
-from protostudy.helpers.schema import Settings
+from protostudy.helpers.schema import Count, Settings
 
 Flag = Literal[
     "speeding",
@@ -39,7 +39,7 @@ class Pay(Settings):
 class Exclusion(Settings):
     """Whose answers are left out of the analysis. Exclusion never withholds pay."""
 
-    max_failed_checks: int = Field(0, ge=0)
+    max_failed_checks: Count = 0
     """Exclude those who fail more attention checks than this."""
     speeding_seconds: float = Field(1.5, ge=0)
     """Flag those whose median trial is quicker than this."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
 from protostudy.answers import WrittenAnswer
 from protostudy.answers.base import AnswerFormat
@@ -13,7 +13,7 @@ from protostudy.design.factors import Cells, factor_problems, levels, met_togeth
 from protostudy.design.phases import WHOLE_TASK, Phase, new_items, phase_problems, source_of
 from protostudy.design.questions import TrialQuestion
 from protostudy.formats.bundle import Bundle
-from protostudy.helpers.schema import Name, Settings
+from protostudy.helpers.schema import Name, PositiveCount, Settings
 from protostudy.helpers.variants import one_of
 from protostudy.tasks import TASK_KINDS
 from protostudy.tasks.base import TaskKind
@@ -40,7 +40,7 @@ class Task(Settings):
     answer: WrittenAnswer | None = None
     instructions: str = ""
     """Markdown for everyone in this task, shown after the quiz."""
-    conditions: dict[Name, Condition] = Field(min_length=1)
+    conditions: dict[Name, Condition] = Field(min_length=1, max_length=500)
     """The conditions by name. Names are unique in a study."""
     practice: int = Field(0, ge=0, le=50)
     """Unscored trials with feedback, before the scored ones."""
@@ -49,7 +49,7 @@ class Task(Settings):
     answer_first: bool = False
     """Ask once without the advice, then again with it: a short way to give
     `reveal = "after_answer"` to each condition that has advice and no `reveal`."""
-    break_every: PositiveInt | None = None
+    break_every: PositiveCount | None = None
     """Offer a break after every so many trials."""
     rate_conditions: bool = False
     """End each condition with a rating, from 1 to 5, and a comment."""

@@ -12,6 +12,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from protostudy import __version__
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
+from protostudy.helpers.limits import check_length
 from protostudy.helpers.schema import Record, load_json
 from protostudy.helpers.writing import replacing
 
@@ -250,7 +251,13 @@ def read_bundle(folder: StudyFolder) -> Bundle:
     commands = ["build"] if builds else ["import", "explain"]
     ways = " or ".join(f"`protostudy {command} {folder.name}`" for command in commands)
     remedy = f"Make the bundle with {ways}."
-    return load_json(folder.bundle / "bundle.json", Bundle, if_missing=remedy)
+    bundle = load_json(file := folder.bundle / "bundle.json", Bundle, if_missing=remedy)
+    # This is no part of the type, so that whatever a snapshot or an export holds still opens.
+    for item in bundle.items:
+        check_length(item.text or "", file, f"item {item.id!r:.60}")
+    for name, example in bundle.examples.items():
+        check_length(example.text or "", file, f"example {name!r:.60}")
+    return bundle
 
 
 def write_bundle(

@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,7 +14,8 @@ from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
 from protostudy.formats.codebook import CODEBOOK, REQUIRED_COLUMNS, codebook
 from protostudy.formats.modes import Mode
-from protostudy.helpers.files import MAX_FILE_MIB
+from protostudy.helpers.archives import unpack
+from protostudy.helpers.files import read_text
 from protostudy.helpers.schema import Record, load_json
 from protostudy.helpers.tables import read_written_table, write_table
 from protostudy.helpers.writing import updating, was_interrupted
@@ -135,7 +135,7 @@ def read_export(path: Path, version: str | None = None) -> Export:
     """Read an export folder or an archive: its newest version of the design, or `version`."""
     if path.is_file():
         with tempfile.TemporaryDirectory() as scratch:
-            _unpack(path, Path(scratch))
+            unpack(path, Path(scratch))
             try:
                 return read_export(Path(scratch), version)
             except UserError as error:
@@ -163,7 +163,7 @@ def read_export(path: Path, version: str | None = None) -> Export:
         manifest=manifest,
         design=load_json(path / "design.json", Design, if_missing=remedy),
         sample=load_json(path / "stimuli.json", Sample, if_missing=remedy),
-        pages={page.stem: page.read_text("utf-8") for page in sorted(path.glob("pages/*.md"))},
+        pages={page.stem: read_text(page) for page in sorted(path.glob("pages/*.md"))},
         images={image.name: image.read_bytes() for image in sorted(path.glob("images/*"))},
         page_pictures={
             file.relative_to(path / "pages").as_posix(): file.read_bytes()
@@ -202,15 +202,3 @@ def _check_finishers(export: Export, folder: Path) -> None:
                 remedy="Export or copy it again. If you removed rows on purpose, "
                 f'add "rows": {{"responses": {len(export.responses)}}} to {MANIFEST}.',
             )
-
-
-def _unpack(archive: Path, folder: Path) -> None:
-    try:
-        with zipfile.ZipFile(archive) as opened:
-            if sum(member.file_size for member in opened.infolist()) > 4 * MAX_FILE_MIB * 2**20:
-                cause = f"The archive unpacks to more than {4 * MAX_FILE_MIB} MiB."
-                raise UserError(cause, file=archive, remedy="Unpack it, and give the folder.")
-            opened.extractall(folder)
-    except zipfile.BadZipFile:
-        cause = "This is not a whole study archive."
-        raise UserError(cause, file=archive, remedy="Copy or download it again.") from None

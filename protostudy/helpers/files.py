@@ -3,22 +3,22 @@
 from pathlib import Path
 
 from protostudy.errors import UserError
+from protostudy.helpers.limits import MAX_CHARACTERS, MAX_FILE_MIB, check_length, check_size
 
-MAX_FILE_MIB = 512
 
-
-def check_file(path: Path, if_missing: str = "Check the path.") -> None:
+def check_file(path: Path, if_missing: str = "Check the path.", mib: int = MAX_FILE_MIB) -> None:
     if not path.is_file():
         cause = "This is a folder, not a file." if path.is_dir() else "There is no such file."
         raise UserError(cause, file=path, remedy=if_missing)
-    check_size(path, path.stat().st_size)
+    check_size(path, path.stat().st_size, mib)
 
 
-def check_size(path: Path, size: int) -> None:
-    """`size` is in bytes, and may be what the file unpacks to."""
-    if size > MAX_FILE_MIB * 2**20:
-        cause = f"The file holds more than {MAX_FILE_MIB} MiB."
-        raise UserError(cause, file=path, remedy="Use a smaller one.")
+def read_prose(path: Path, *, if_missing: str = "Check the path.") -> str:
+    """A file that is one text, such as a page."""
+    # Enough to pass the limit, even after a byte order mark.
+    text = read_text(path, characters=MAX_CHARACTERS + 2, if_missing=if_missing)
+    check_length(text, path)
+    return text
 
 
 def read_text(
@@ -26,13 +26,16 @@ def read_text(
     *,
     encoding: str = "UTF-8",
     newline: str | None = None,
+    mib: int = MAX_FILE_MIB,
+    characters: int | None = None,
     if_missing: str = "Check the path.",
     if_undecodable: str = "Save it as UTF-8.",
 ) -> str:
-    check_file(path, if_missing)
+    """Refuse a file of more than `mib`, and stop after so many `characters`."""
+    check_file(path, if_missing, mib)
     try:
         with path.open(encoding=encoding, newline=newline) as file:
-            return file.read().removeprefix("\ufeff")
+            return file.read(characters).removeprefix("\ufeff")
     except UnicodeError as error:
         place = None
         if isinstance(error, UnicodeDecodeError):

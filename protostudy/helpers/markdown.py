@@ -14,6 +14,10 @@ from markupsafe import Markup, escape
 # A new tab keeps the study open, also when it runs in a recruiter's frame.
 _LINK = '<a target="_blank" rel="noreferrer" href='
 _PICTURE = re.compile(r'(?<=<img src=")[^"]+')
+# What could be markup within a line, and at its start. A lone sign, as in a * b, is none.
+_MARKUP = re.compile(r"[\\`\[\]#~$]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|^[>+-]")
+_LIST_NUMBER = re.compile(r"^(\d+)(?=[.)] )")
+_HTML = re.compile(r"<(?! )|&(?=#?\w+;)")
 
 
 class Prose(Markup):
@@ -26,6 +30,12 @@ class Prose(Markup):
 def render(markdown: str, pictures: Mapping[str, str]) -> Prose:
     """`pictures` has the stored name for each path that can be shown."""
     return _render(markdown, tuple(pictures.items()))
+
+
+def as_literal(text: str) -> str:
+    """Markdown for one line that says exactly `text`."""
+    line = _HTML.sub(lambda sign: str(escape(sign[0])), " ".join(text.split()))
+    return _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", line))
 
 
 def picture_paths(markdown: str) -> list[str]:

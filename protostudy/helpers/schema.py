@@ -1,8 +1,6 @@
 """Typed files: one set of classes gives validation, the JSON Schema and the manual's reference."""
 
-import json
-import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -11,9 +9,13 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.helpers.files import read_text
+from protostudy.helpers.limits import MAX_COUNT
+from protostudy.helpers.parsing import parse_json, place_of, read_toml
 
 Name = Annotated[str, Field(pattern=r"^\w([\w +.-]{0,46}[\w+])?$")]
 """What a researcher calls a part of a study."""
+Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
+PositiveCount = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 
 
 class Record(BaseModel):
@@ -62,6 +64,8 @@ def _explain(detail: ErrorDetails, table: type[BaseModel]) -> str:
             return f"{given!r} is not allowed here. Use {context['expected']}."
         case "string_pattern_mismatch":
             return f"{given!r} has a character that is not allowed, or is too long. Simplify it."
+        case "too_long":
+            return f"This has more than {context['max_length']:,} entries. Remove some."
         case "model_type" | "dict_type":
             return f"A table of keys belongs here, not {given!r:.60}. Correct the value."
         case "tuple_type" | "list_type":
@@ -73,32 +77,15 @@ def _explain(detail: ErrorDetails, table: type[BaseModel]) -> str:
 R = TypeVar("R", bound=Record)
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    remedy = "Restore it, or copy one from a study made by `protostudy init`."
-    try:
-        return tomllib.loads(read_text(path, if_missing=remedy))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(
-            f"This is not valid TOML: {error}.",
-            file=path,
-            remedy="Check that line's quotes and brackets.",
-        ) from None
-
-
 def load_toml(path: Path, kind: type[R]) -> R:
     return validate(read_toml(path), kind, path)
 
 
 def load_json(path: Path, kind: type[R], *, if_missing: str = "Check the path.") -> R:
     try:
-        data = json.loads(read_text(path, if_missing=if_missing))
-    except json.JSONDecodeError as error:
-        raise UserError(
-            f"The file is damaged: {error.msg}.",
-            file=path,
-            place=f"line {error.lineno}",
-            remedy=if_missing,
-        ) from None
+        data = parse_json(read_text(path, if_missing=if_missing))
+    except ValueError as error:
+        raise UserError(f"The file is damaged: {error}.", file=path, remedy=if_missing) from None
     return validate(data, kind, path)
 
 
@@ -126,9 +113,3 @@ def refuse_newer(found: object, supported: int, file: Path | str) -> None:
             file=file,
             remedy="Upgrade Protostudy.",
         )
-
-
-def place_of(location: Sequence[str | int]) -> str:
-    """A key's place as errors name it, such as `tasks[1].question`."""
-    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
-    return "".join(parts).removeprefix(".").removesuffix(".[key]")

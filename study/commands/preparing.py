@@ -100,7 +100,7 @@ def ethics(
 
 def simulate(
     name: StudyName,
-    participants: Annotated[int, typer.Option(min=1, help="How many to send.")],
+    participants: Annotated[int, typer.Option(min=1, max=100_000, help="How many to send.")],
     accuracy: Annotated[
         list[str] | None,
         typer.Option(

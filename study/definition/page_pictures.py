@@ -1,16 +1,14 @@
 """The pictures in `pages/` that a study's Markdown shows."""
 
-import io
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
-
-from PIL import Image
 
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.markdown import picture_paths
+from protostudy.helpers.pictures import open_picture
 from study.definition.settings import StudyFile
 from study.definition.shown_advice import advice_in_markdown
 
@@ -32,7 +30,7 @@ def page_pictures(
         try:
             names[path] = _stored_name(folder.pages, path)
         except UserError as error:
-            cause = f"The picture {path!r:.80} {error.cause}"
+            cause = error.cause.replace("The picture", f"The picture {path!r:.80}", 1)
             problems.append(UserError(cause, file=file, place=place, remedy=error.remedy))
     return names, problems
 
@@ -50,19 +48,17 @@ def _markdown(
 
 
 def _stored_name(root: Path, written: str) -> str:
+    """The hash of the file with its metadata, since versions and frozen records have that."""
     files = {file.relative_to(root).as_posix(): file for file in root.rglob("*") if file.is_file()}
     if (file := files.get(PurePosixPath(written).as_posix())) is None:
         others = [path for path in files if not path.endswith(".md")]
         remedy = (
             f"Put it there, and give its path from there. {suggest(written, others) * bool(others)}"
         )
-        raise UserError("is not a file in pages/.", remedy=remedy.strip())
+        raise UserError("The picture is not a file in pages/.", remedy=remedy.strip())
     if file.stat().st_size > MOST_MEGABYTES * 10**6:
-        raise UserError(f"is larger than {MOST_MEGABYTES} MB.", remedy="Shrink it.")
-    content = file.read_bytes()
-    try:
-        with Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "GIF"]) as picture:
-            picture.load()
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        raise UserError("cannot be read.", remedy="Save it as PNG, JPEG or GIF.") from None
-    return f"{sha256(content).hexdigest()[:24]}.{_SUFFIXES[str(picture.format)]}"
+        raise UserError(f"The picture is larger than {MOST_MEGABYTES} MB.", remedy="Shrink it.")
+    with open_picture(file, ("PNG", "JPEG", "GIF")) as picture:
+        picture.draft(None, (1, 1))
+        picture.load()
+    return f"{sha256(file.read_bytes()).hexdigest()[:24]}.{_SUFFIXES[str(picture.format)]}"

@@ -11,7 +11,7 @@ from protostudy.design import SERVER_KEYS, Design
 from protostudy.design.plans import arms
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money, WrittenMoney
-from protostudy.helpers.schema import Settings, load_toml
+from protostudy.helpers.schema import Count, Settings, load_toml
 from study.definition.words import Words
 from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS, Recruiters, expected_recruiter
 
@@ -24,9 +24,9 @@ class Limits(Settings):
     cost: WrittenMoney | None = None
     """The ceiling: the most that the study can cost, with pilots, bonuses and fees. If unset,
     enough for one and a half times its places, and the pilot's."""
-    pilot_places: int = Field(20, ge=0)
+    pilot_places: Count = 20
     """How many people the pilot link admits, over all versions."""
-    no_id_per_minute: int = Field(20, ge=0)
+    no_id_per_minute: Count = 20
     """How many people can start in a minute by a link with no id."""
     large_screen: bool = False
     """Let nobody agree on a screen under 1,024 pixels wide, and tell them why."""

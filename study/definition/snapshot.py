@@ -13,7 +13,7 @@ from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Item, read_bundle
 from protostudy.formats.pinned import PROVENANCE, pinned
-from protostudy.helpers.files import read_text
+from protostudy.helpers.files import read_prose
 from protostudy.helpers.markdown import Prose, render
 from protostudy.helpers.schema import Record
 from protostudy.helpers.text import fill
@@ -143,7 +143,7 @@ class Snapshot(Record):
 def read_page(folder: StudyFolder, name: str) -> str:
     path = folder.pages / f"{name}.md"
     remedy = "Write this page in Markdown."
-    if not (text := read_text(path, if_missing=remedy).strip()):
+    if not (text := read_prose(path, if_missing=remedy).strip()):
         raise UserError("The page is empty.", file=path, remedy=remedy)
     return text
 

@@ -1,8 +1,10 @@
 """The templates of documents that are written outside a request."""
 
 from jinja2 import Environment, FileSystemLoader, select_autoescape
+from markupsafe import Markup
 
 from protostudy.folders import TEMPLATES
+from protostudy.helpers.markdown import as_literal
 
 DOCUMENTS = Environment(
     loader=FileSystemLoader(TEMPLATES),
@@ -10,3 +12,7 @@ DOCUMENTS = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+MARKDOWN_DOCUMENTS = DOCUMENTS.overlay(
+    finalize=lambda value: value if isinstance(value, Markup) else as_literal(str(value))
+)
+"""Every value is escaped, as in HTML, unless it is marked `safe`."""

@@ -23,7 +23,7 @@ from protostudy.helpers.text import listed
 from protostudy.helpers.writing import writing
 from study.definition.snapshot import Snapshot
 from study.preparation.analysis_plan import describe_questions, describe_tests, unanswerable
-from study.preparation.documents import DOCUMENTS
+from study.preparation.documents import MARKDOWN_DOCUMENTS
 from study.storage.studies import current_snapshot, load_snapshot, store_snapshot
 from study.storage.tables import Freeze, Participant, db
 
@@ -65,7 +65,7 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
             snapshot.settings.analysis, stratified=len(snapshot.sample.strata) > 1
         )
         values = {"frozen": frozen, "snapshot": snapshot, "design": snapshot.settings}
-        draft = DOCUMENTS.get_template("study/preregistration.md").render(
+        draft = MARKDOWN_DOCUMENTS.get_template("study/preregistration.md").render(
             describe_task=describe_task,
             listed=listed,
             tests=tests,

@@ -17,7 +17,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from protostudy.helpers.money import Money
-from protostudy.helpers.schema import Record, Settings
+from protostudy.helpers.schema import PositiveCount, Record, Settings
 from protostudy.helpers.tables import Columns
 from study.recruiters.base import (
     Arrival,
@@ -173,7 +173,7 @@ class Prolific(Recruiter):
     devices: tuple[Literal["desktop", "tablet", "mobile"], ...] = ()
     """The devices that may take part. With none, all may."""
     filters: tuple[Filter, ...] = ()
-    screen_out_slots: int | None = Field(None, ge=1)
+    screen_out_slots: PositiveCount | None = None
     """Have Prolific itself pay `pay.screen_out`, to at most so many. Not every workspace can."""
     signed_links: bool = False
     """Have Prolific sign its links, and admit none that it did not. Not every workspace can."""

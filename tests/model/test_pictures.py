@@ -110,5 +110,5 @@ def test_a_broken_picture_is_named(tmp_path, name, kept):
 
 
 def test_a_huge_picture_is_refused(clean):
-    with pytest.raises(UserError, match="more than 120 megapixels"):
+    with pytest.raises(UserError, match="more than 50 megapixels, or 120 for a JPEG"):
         clean(Image.new("1", (11_000, 11_000)))

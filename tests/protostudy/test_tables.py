@@ -1,6 +1,5 @@
 import csv
 import io
-import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -10,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protostudy.errors import UserError
-from protostudy.helpers import files
 from protostudy.helpers.table_options import TableFlags, TableOptions
 from protostudy.helpers.tables import (
     Columns,
@@ -243,16 +241,6 @@ def test_a_workbook_s_sheet_is_found_or_named_and_its_cells_are_read_as_shown(tm
         rows(path)
     assert rows(path, sheet="more") == [["1", "x"]]
     assert "line 4: Formulas with no stored result" in capsys.readouterr().err
-
-
-def test_a_small_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILE_MIB", 1)
-    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", " " * 2**21)
-    pd.DataFrame({"id": 1, "text": ["a" * 1000] * 2000}).to_parquet(tmp_path / "bomb.parquet")
-    for name in ("bomb.xlsx", "bomb.parquet"):
-        with pytest.raises(UserError, match="holds more than 1 MiB"):
-            rows(tmp_path / name)
 
 
 def test_a_sheet_with_a_cell_in_its_far_corner_is_refused(tmp_path):

@@ -92,7 +92,7 @@ REFUSALS = [
         {"items": {"count": 4, "pool": 12, "by": "level"}},
         "the strata leave it to differ between participants",
     ),
-    ({"instructions": "![x](consent.md)"}, {}, "cannot be read. Save it as PNG"),
+    ({"instructions": "![x](consent.md)"}, {}, "its format is none of PNG, JPEG, GIF"),
 ]
 
 

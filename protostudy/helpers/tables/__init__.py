@@ -5,7 +5,7 @@ To take a table, declare its `Columns` and call `read_table` with the user's `Ta
 
 import csv
 
-from protostudy.helpers.files import MAX_FILE_MIB
+from protostudy.helpers.limits import MAX_FILE_MIB
 from protostudy.helpers.tables.cells import MISSING, blank_missing, read_numbers
 from protostudy.helpers.tables.columns import Columns, MissingColumnsError
 from protostudy.helpers.tables.reading import SUFFIXES, read_table

@@ -1,9 +1,8 @@
 """Tables as text, with commas, semicolons, tabs or bars between the cells."""
 
 import csv
-import io
-import re
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from protostudy.errors import UserError
@@ -11,15 +10,16 @@ from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.tables.columns import TOP_ROWS, Wanted
 from protostudy.helpers.tables.quoting import Quoting
 from protostudy.helpers.tables.rows import Rows, decode, is_blank
+from protostudy.helpers.tables.size import QUOTED, split_lines
 
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 100_000
-_QUOTED = re.compile('"[^"]*"')
 
 
 def read_delimited(path: Path, options: TableOptions, wanted: Wanted) -> Rows:
     """The separator is the one that gives the wanted columns."""
-    lines = _lines(decode(path, options))
+    text = decode(path, options)
+    lines = list(islice(split_lines(path, text), TOP_ROWS))
     tops = {s: top for s in _SEPARATORS if (top := _top_rows(lines, s))}
     if not tops:
         return {}
@@ -41,20 +41,17 @@ def read_delimited(path: Path, options: TableOptions, wanted: Wanted) -> Rows:
     first = min(top) if wanted.numbers else first
     above = {line: cells for line, cells in top.items() if line < first}
     # Where the header has spaces after its separators, so have the rows, and they are no text.
-    _, *later = _QUOTED.sub("x", lines[first - 1]).rstrip().split(separator)
+    _, *later = QUOTED.sub("x", lines[first - 1]).rstrip().split(separator)
     padded = (all if wanted.numbers else any)(cell.startswith(" ") for cell in later)
-    return above | _split(path, "".join(lines[first - 1 :]), first, separator, padded, options)
-
-
-def _lines(text: str) -> list[str]:
-    return io.StringIO(text, newline="").readlines()
+    start = sum(map(len, lines[: first - 1]))
+    return above | _split(path, text[start:], first, separator, padded, options)
 
 
 def _top_rows(lines: list[str], separator: str) -> Rows:
     """Each line by itself, since a title may have any quotes."""
     return {
         number: cells
-        for number, line in enumerate(lines[:TOP_ROWS], start=1)
+        for number, line in enumerate(lines, start=1)
         for cells in csv.reader(
             [line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True
         )
@@ -67,7 +64,7 @@ def _split(
 ) -> Rows:
     quoting = Quoting(path, text, first, separator, options)
     reader = csv.reader(
-        _lines(quoting.text),
+        split_lines(path, quoting.text, separator),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoting.encloses else csv.QUOTE_NONE,
         skipinitialspace=padded,

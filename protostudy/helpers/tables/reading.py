@@ -8,11 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from protostudy.errors import UserError
+from protostudy.helpers.limits import MAX_TEXT_CELLS, check_length
 from protostudy.helpers.table_options import AS_USUAL, TableOptions
 from protostudy.helpers.tables.columns import Columns, Wanted
 from protostudy.helpers.tables.delimited import read_delimited
 from protostudy.helpers.tables.records import read_json_lines, read_parquet
 from protostudy.helpers.tables.rows import BYTES, NAMES, Rows, warn_at
+from protostudy.helpers.tables.size import check_shape
 from protostudy.helpers.tables.workbook import read_workbook
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
@@ -38,7 +40,9 @@ def read_table(path: Path, columns: Columns, options: TableOptions = AS_USUAL) -
         raise UserError("The file is empty.", file=path, remedy="Export or save it again.")
     rows = {line: list(map(str.strip, cells)) for line, cells in written.items()}
     start, header = _header(path, rows, wanted, options)
+    check_shape(path, len(rows), len(header), MAX_TEXT_CELLS)
     places = wanted.places(header, start)
+    _check_lengths(path, written, places)
     rows = _data(path, rows, start, header, list(places))
     _check_widths(path, rows, header, list(places))
 
@@ -102,6 +106,14 @@ def _data(path: Path, rows: Rows, start: int, header: list[str], read: list[int]
             remedy = "Give the joined files the same columns in the same order."
             raise UserError(cause, file=path, place=f"line {line}", remedy=remedy)
     return data
+
+
+def _check_lengths(path: Path, rows: Rows, places: dict[int, str]) -> None:
+    """A column that nobody reads may hold anything, such as a picture in Base64."""
+    for index, name in places.items():
+        cells = ((line, row[index]) for line, row in rows.items() if index < len(row))
+        line, longest = max(cells, key=lambda cell: len(cell[1]), default=(0, ""))
+        check_length(longest, path, f"line {line}, column {name!r:.60}")
 
 
 def _check_widths(path: Path, rows: Rows, header: list[str], read: list[int]) -> None:

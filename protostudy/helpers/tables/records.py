@@ -1,18 +1,19 @@
 """Parquet and JSON Lines, which name their columns and type their cells."""
 
-import io
-import json
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from protostudy.errors import UserError
-from protostudy.helpers.files import check_file, check_size
+from protostudy.helpers.files import check_file
+from protostudy.helpers.limits import MAX_TEXT_CELLS, check_size
+from protostudy.helpers.parsing import parse_json
 from protostudy.helpers.table_options import TableOptions
-from protostudy.helpers.tables.rows import NAMES, Rows, as_text, check_cell_count, decode, is_blank
+from protostudy.helpers.tables.rows import NAMES, Rows, as_text, decode, is_blank
+from protostudy.helpers.tables.size import check_cells, check_shape, split_lines
 
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 256, 2**28
 
 
 def read_parquet(path: Path) -> Rows:
@@ -20,13 +21,16 @@ def read_parquet(path: Path) -> Rows:
     try:
         with parquet.ParquetFile(path) as file:
             about = file.metadata
-            check_cell_count(path, about.num_rows * about.num_columns)
-            groups = map(about.row_group, range(about.num_row_groups))
+            check_shape(path, about.num_rows, about.num_columns)
+            groups = list(map(about.row_group, range(about.num_row_groups)))
             check_size(path, sum(group.total_byte_size for group in groups))
+            chunks = [group.column(n) for group in groups for n in range(about.num_columns)]
+            check_cells(path, sum(chunk.num_values for chunk in chunks), MAX_TEXT_CELLS)
             rows: list[list[str]] = []
             size = 0
-            # A repeated value is stored once, so the stated size is only a lower bound.
-            for batch in file.iter_batches(_ROWS_AT_ONCE):
+            # A repeated value is stored once, so each row may be as large as its whole group.
+            largest = max([1, *(group.total_byte_size for group in groups)])
+            for batch in file.iter_batches(min(_ROWS_AT_ONCE, _BYTES_AT_ONCE // largest + 1)):
                 columns = [list(map(as_text, column.to_pylist())) for column in batch.columns]
                 check_size(path, size := size + sum(sum(map(len, cells)) for cells in columns))
                 rows += map(list, zip(*columns, strict=True))
@@ -39,25 +43,21 @@ def read_parquet(path: Path) -> Rows:
 
 def read_json_lines(path: Path, options: TableOptions) -> Rows:
     records: dict[int, dict[str, str]] = {}
-    for line, text in enumerate(io.StringIO(decode(path, options), newline=""), start=1):
+    for line, text in enumerate(split_lines(path, decode(path, options)), start=1):
         if text := text.lstrip("\ufeff").strip():
             records[line] = _record(text, path, line)
     names = list(dict.fromkeys(name for record in records.values() for name in record))
-    check_cell_count(path, len(names) * len(records))
+    check_shape(path, len(records), len(names))
     return _named(names, {n: [row.get(name, "") for name in names] for n, row in records.items()})
 
 
 def _record(text: str, path: Path, line: int) -> dict[str, str]:
     try:
-        if isinstance(found := json.loads(text), dict):
-            record = {name: as_text(value) for name, value in found.items()}
-            "".join([*record, *record.values()]).encode()  # JSON can hold half a character.
-            return record
+        if isinstance(found := parse_json(text), dict):
+            return {name: as_text(value) for name, value in found.items()}
         fault = "it has no braces around it"
-    except json.JSONDecodeError as error:
-        fault = f"{error.msg.removesuffix(' at').lower()} at character {error.pos + 1}"
-    except (ValueError, RecursionError) as error:
-        fault = str(error)
+    except ValueError as error:
+        fault = str(error).replace("line 1 column", "character")
     raise UserError(
         f"The line is not a JSON object: {fault}.",
         file=path,

@@ -15,7 +15,6 @@ Rows = dict[int, list[str]]
 
 NAMES = 0
 """The line of the header, in a format that stores the columns' names apart from the rows."""
-MAX_CELLS = 10_000_000
 BYTES = "#BYTES!"
 """Stands for binary data, which is harmless in a column that nobody reads."""
 
@@ -52,12 +51,6 @@ def as_text(value: object) -> str:
 
 def is_blank(cells: list[str]) -> bool:
     return not any(map(str.strip, cells))
-
-
-def check_cell_count(path: Path, count: int) -> None:
-    if count > MAX_CELLS:
-        cause = f"The table has more than {MAX_CELLS:,} cells."
-        raise UserError(cause, file=path, remedy="Remove rows or columns, or save it as CSV.")
 
 
 def warn_at(path: Path, line: object, cause: str, remedy: str) -> None:

@@ -2,32 +2,29 @@
 
 import re
 import warnings
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from protostudy.errors import UserError, suggest
-from protostudy.helpers.files import check_file, check_size
+from protostudy.helpers.archives import ZIP_DAMAGE, check_archive
+from protostudy.helpers.files import check_file
+from protostudy.helpers.limits import MAX_FILE_MIB, check_size
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.tables.columns import TOP_ROWS, Wanted
-from protostudy.helpers.tables.rows import Rows, as_text, check_cell_count, is_blank, warn_at
+from protostudy.helpers.tables.rows import Rows, as_text, is_blank, warn_at
+from protostudy.helpers.tables.size import check_shape
 
 _CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 # openpyxl has no error of its own for a damaged file, and lets its parsers' through.
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-    *(LookupError, SyntaxError, TypeError, ValueError),
-)
+_DAMAGE = (*ZIP_DAMAGE, OSError, LookupError, SyntaxError, TypeError)
 
 
 def read_workbook(path: Path, options: TableOptions, wanted: Wanted) -> Rows:
     check_file(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(path, sum(member.file_size for member in archive.infolist()))
+        check_archive(path, MAX_FILE_MIB)
         with _sheets(path, formulas=False) as sheets:
             name = _sheet_name(path, sheets, options, wanted)
             cells = _cells(path, sheets[name])
@@ -74,10 +71,13 @@ def _sheet_name(path: Path, sheets: dict[str, Any], options: TableOptions, wante
 
 
 def _cells(path: Path, sheet: Any, last_row: int | None = None) -> list[list[Any]]:
-    rows, width = [], 1
+    rows, width, size = [], 1, 0
     for row in sheet.iter_rows(max_row=last_row):
         rows.append(list(row))
-        check_cell_count(path, len(rows) * (width := max(width, len(row))))
+        check_shape(path, len(rows), width := max(width, len(row)))
+        # A repeated text is stored once.
+        size += sum(len(cell.value) for cell in row if isinstance(cell.value, str))
+        check_size(path, size)
     return rows
 
 

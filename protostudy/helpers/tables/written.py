@@ -1,7 +1,6 @@
 """The CSV files that Protostudy writes, and reads back exactly."""
 
 import csv
-import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import pandas as pd
 from protostudy.errors import UserError
 from protostudy.helpers.files import read_text
 from protostudy.helpers.tables.cells import NUMBER
+from protostudy.helpers.tables.size import split_lines
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
 _REMEDY = "Use the file as Protostudy wrote it, or have it written again."
@@ -25,7 +25,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 def read_written_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
     """Read back what `write_table` wrote: every cell's original text, by the line of its row."""
     text = read_text(path, newline="", if_undecodable=_REMEDY)
-    reader = csv.reader(io.StringIO(text, newline=""), strict=True)
+    reader = csv.reader(split_lines(path, text, ","), strict=True)
     rows, line = {}, 1
 
     def damaged(cause: str) -> UserError:

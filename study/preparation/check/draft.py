@@ -12,7 +12,8 @@ from protostudy.design import Condition, Task
 from protostudy.errors import UserError, UserErrors, closest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money
-from protostudy.helpers.schema import Settings, place_of, read_toml, validate
+from protostudy.helpers.parsing import place_of, read_toml
+from protostudy.helpers.schema import Settings, validate
 from study.definition.settings import StudyFile
 
 Location = tuple[str | int, ...]

@@ -7,8 +7,8 @@ from typing import Any
 
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
-from protostudy.helpers.files import read_text
-from protostudy.helpers.schema import place_of
+from protostudy.helpers.files import read_prose
+from protostudy.helpers.parsing import place_of
 from protostudy.helpers.text import VARIABLE
 from study.definition.variables import PAGE_VARIABLES, sharing_instructions, variables
 from study.definition.words import Words
@@ -19,7 +19,7 @@ from study.recruiters import RECRUITERS
 _PLACEHOLDER = re.compile(
     r"(?<!\])\[[A-Z][A-Z0-9 ,/&'’_-]{2,}\](?![(\[]|: *https?:)|\b(?:TODO|FIXME|[Ll]orem ipsum)\b"
 )
-_BRACES = re.compile(r"\{\{(.*?)\}\}")
+_BRACES = re.compile(r"\{\{(.{0,100}?)\}\}")
 _EXAMPLE_VALUE = re.compile(r"\b(?:TOKEN|SCHOOL|C1A2B3C4|C5D6F7G8|C9H1J2K3|example\.(?:org|com))\b")
 
 
@@ -67,7 +67,7 @@ def unfilled_variables(draft: Draft, pages: Iterable[Path], sample: Sample) -> I
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(read_text(path).splitlines(), start=1):
+    for number, line in enumerate(read_prose(path).splitlines(), start=1):
         yield f"line {number}", line
 
 
