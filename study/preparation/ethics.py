@@ -12,7 +12,6 @@ from pathlib import Path
 from random import Random
 
 from markupsafe import Markup
-from PIL import Image
 
 from protostudy import __version__
 from protostudy.design import Task
@@ -26,6 +25,8 @@ from protostudy.design.flags import describe_flags
 from protostudy.errors import UserError
 from protostudy.folders import STATIC, StudyFolder
 from protostudy.formats.codebook import codebook
+from protostudy.helpers.picture_metadata import without_metadata
+from protostudy.helpers.pictures import open_picture
 from protostudy.helpers.text import fill, listed
 from protostudy.trial import Trial
 from protostudy.trial.fields import Field
@@ -238,12 +239,15 @@ def _embedder(snapshot: Snapshot, folder: StudyFolder) -> Callable[[str], str]:
 
 
 def _embed(path: Path, pixels: int) -> str:
-    smaller = io.BytesIO()
-    try:
-        with Image.open(path) as picture:
+    if not path.is_file():
+        raise UserError("The picture is missing.", file=path, remedy="Make the bundle again.")
+    content = without_metadata(path.read_bytes())
+    with open_picture(path, content=content) as picture:
+        kind = str(picture.format)
+        look = {key: picture.info[key] for key in ("exif", "icc_profile") if key in picture.info}
+        # Pillow would save it without its further frames or its gamma, and cannot reduce 16 bits.
+        if not (picture.info.keys() & {"duration", "loop", "gamma"} or picture.mode == "I;16"):
             picture.thumbnail((pixels, pixels))
-            picture.save(smaller, kind := str(picture.format).replace("MPO", "JPEG"))
-    except OSError:
-        cause = "The picture is missing or damaged."
-        raise UserError(cause, file=path, remedy="Make the bundle again.") from None
-    return f"data:image/{kind.lower()};base64,{base64.b64encode(smaller.getvalue()).decode()}"
+            picture.save(smaller := io.BytesIO(), kind, **look)
+            content = smaller.getvalue()
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(content).decode()}"

@@ -11,6 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from protostudy.design import Exclusion
 from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME, StudyFolder, study_names
+from protostudy.helpers.picture_metadata import without_metadata
 from protostudy.helpers.schema import validate
 from study.definition.snapshot import Snapshot, take_snapshot
 from study.recruiters.base import REAL_MODES
@@ -183,4 +184,5 @@ def _stored(name: str) -> Select[str, str]:
 
 
 def load_image(name: str) -> bytes:
-    return db.session.get_one(Image, name).content
+    """The database has each file as it was, so every picture must leave it by this way."""
+    return without_metadata(db.session.scalars(select(Image.content).filter_by(name=name)).one())

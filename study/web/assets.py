@@ -5,14 +5,15 @@ from collections.abc import Iterable
 
 from flask import Blueprint, Response, abort, g, request, url_for
 from sqlalchemy import select
+from sqlalchemy.exc import NoResultFound
 
 from protostudy.formats.bundle import Credit
 from study.pages.build import Page, build_page
 from study.pages.credits import credits_in, credits_so_far
 from study.pages.steps import Step
 from study.participation.progress import ParticipantRow, previous_answer
-from study.storage.studies import load_snapshot
-from study.storage.tables import Answer, Image, StoredSnapshot, db
+from study.storage.studies import load_image, load_snapshot
+from study.storage.tables import Answer, StoredSnapshot, db
 from study.web.participant import as_shown, find_participant_row
 from study.web.render import pictures_of, render
 
@@ -21,7 +22,10 @@ blueprint = Blueprint("assets", __name__)
 
 @blueprint.get("/s/<name>/images/<image>")
 def image(name: str, image: str) -> Response:
-    content = db.session.scalar(select(Image.content).filter_by(name=image)) or abort(404)
+    try:
+        content = load_image(image)
+    except NoResultFound:
+        abort(404)
     forever = {"Cache-Control": "public, max-age=31536000, immutable"}
     return Response(content, headers=forever, mimetype=mimetypes.guess_type(image)[0])
 

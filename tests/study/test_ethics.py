@@ -70,7 +70,7 @@ def test_every_picture_is_inside_the_document_with_its_credit(tmp_path):
     assert len(addresses) == len(shown.image_names())
     assert document.count("Test pattern, CC0") == len(list(shown.stimuli()))
     (folder.bundle / "images" / shown.items[0].image).write_text("not a picture")
-    with pytest.raises(UserError, match="missing or damaged"):
+    with pytest.raises(UserError, match="The picture is damaged"):
         ethics_document(folder)
 
 
