@@ -286,6 +286,10 @@ class Person:
             assert self.send(**values).page.status_code == 200, self.text
         return self
 
+    def remark(self, text):
+        """Go on to the question `REMARK`, and answer it."""
+        return self.until(REMARK["question"]).send(q1=text)
+
     def finish(self, **values):
         while self.under_way:
             assert self.send(**values).page.status_code == 200, self.text

@@ -6,6 +6,7 @@ import typer
 
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, new_app, warn
+from protostudy.helpers.limits import MAX_COUNT
 from protostudy.helpers.text import counted
 from study.commands.common import (
     AcceptOption,
@@ -58,7 +59,9 @@ def publish(
     name: StudyName,
     places: Annotated[
         int | None,
-        typer.Option(min=1, help="Offer only so many in all, until you publish again."),
+        typer.Option(
+            min=1, max=MAX_COUNT, help="Offer only so many in all, until you publish again."
+        ),
     ] = None,
     yes: YesFlag = False,
 ) -> None:
@@ -98,7 +101,7 @@ def sync(
     watch: Annotated[
         bool, typer.Option("--watch", help="Go on until the study is full or closed.")
     ] = False,
-    every: Annotated[float, typer.Option(min=1, help="Seconds between two looks.")] = 20,
+    every: Annotated[float, typer.Option(min=1, max=3600, help="Seconds between two looks.")] = 20,
 ) -> None:
     """Free the places of those who left, replace the excluded, and stop when the study is full."""
     from study.prolific.halting import may_still_recruit

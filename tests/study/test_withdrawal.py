@@ -22,7 +22,7 @@ def study(app):
 
 
 def take_part(client, why="Fine", **link):
-    return Person(client, **link).consent().finish(why=why)
+    return Person(client, **link).consent().remark(why).finish()
 
 
 def withdraw(person):
@@ -69,7 +69,7 @@ def test_excluding_by_id_records_a_reason_that_does_not_name_them(client):
     Person(client, id="slow").consent()
     assert "their id" in command("exclude", "spam", "aw1", "--reason", "Aw1 cheated", fails=True)
     assert "give a reason" in command("exclude", "spam", "aw1", "--reason", " ", fails=True)
-    assert "have finished" in command("exclude", "spam", "slow", "--reason", "Slow", fails=True)
+    assert "have finished" in command("exclude", "spam", "slow", "--reason", "Late", fails=True)
     command("exclude", "spam", "aw1", "--reason", "Used a chatbot")
     assert load_export("spam").participants["exclusion_reason"][0] == "researcher: Used a chatbot"
     command("exclude", "spam", "aw1", "--restore", "--reason", "Did not")

@@ -78,7 +78,7 @@ class World:
         if fate == "fails the quiz":
             worker.finish(q1="2")
         else:
-            worker.until("teapot", why=worker.id).send(answer="4" if fate == "careless" else "1")
+            worker.remark(worker.id).until("teapot").send(answer="4" if fate == "careless" else "1")
             worker.finish()
         self.owed[worker.id] = 25 if fate == "fails the quiz" else 230
         worker.leave("TIMED-OUT") if fate == "times out" else worker.submit()
@@ -107,7 +107,7 @@ class World:
         name = f"invented{next(self.numbers)}"
         person = Person(self.client, PROLIFIC_PID=name, SESSION_ID=name)
         if "I agree" in person.text:
-            person.consent().finish(why=name)
+            person.consent().remark(name).until("teapot").send(answer="1").finish()
 
     def approve_on_site(self):
         if worker := self.someone("TIMED-OUT", "AWAITING REVIEW"):

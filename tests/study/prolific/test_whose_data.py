@@ -38,9 +38,9 @@ def made_up(client, number):
 @pytest.mark.usefixtures("database")
 def test_a_return_withdraws_consent_until_a_researcher_restores_it(prolific, client, learn):
     launch(questions=[REMARK])
-    Worker(client, prolific).complete(why="Stays")
-    finisher = Worker(client, prolific).complete(why="A secret").leave()
-    Worker(client, prolific).consent().until("Question 2", why="A secret").leave()
+    Worker(client, prolific).consent().remark("Stays").finish().submit()
+    finisher = Worker(client, prolific).consent().remark("A secret").finish().submit().leave()
+    Worker(client, prolific).consent().remark("A secret").until("Question 2").leave()
     learn()
     export = load_export("spam")
     assert export.participants["state"].tolist() == ["finished", "returned", "returned"]
