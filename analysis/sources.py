@@ -48,8 +48,8 @@ def load(
     if options != AS_USUAL:
         remedy = "Leave out --column, --encoding and the other options about tables."
         raise UserError("A study or an export is read as it was written.", remedy=remedy)
-    named = [version] if isinstance(version, str) else dict.fromkeys(version or ())
-    exports = [_read_version(source, mode, each) for each in named or [None]]
+    named: Sequence[str | None] = [version] if isinstance(version, str) else version or ()
+    exports = [_read_version(source, mode, each) for each in dict.fromkeys(named or [None])]
     dataset = from_export(pool(exports), source.path if isinstance(source, StudyFolder) else source)
     own = {factor for task in dataset.tasks for cell in task.factors.values() for factor in cell}
     if roles.scales or roles.where or roles.kind or {*map(bare, roles.factors)} - own:

@@ -84,8 +84,10 @@ def _participants(dataset: Dataset, results: Results) -> Iterator[str]:
         return
     design, people = dataset.export.design, dataset.export.participants
     if results.mode != "simulated":
-        sources = people["recruiter"].value_counts().sort_index()
-        yield f"They came through {listed([f'{name} ({n:,})' for name, n in sources.items()])}."
+        known = people["recruiter"] != ""
+        sources = people["recruiter"][known].value_counts().sort_index()
+        who = "They" if known.all() else "Those who did not withdraw"
+        yield f"{who} came through {listed([f'{name} ({n:,})' for name, n in sources.items()])}."
     minutes = people["seconds"][(people["state"] == "finished") & (people["seconds"] != "")]
     if len(minutes) and results.mode != "simulated":
         median = minutes.astype(float).median() / 60

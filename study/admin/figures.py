@@ -9,10 +9,10 @@ from protostudy.design import Flag
 from study.admin import sql
 from study.admin.cohorts import Cohort
 from study.definition.snapshot import Snapshot
-from study.participation.exclusion import misplaced
+from study.participation.exclusion import disowned, misplaced
 from study.participation.flags import FAILED_CHECKS, raised_flags
 from study.participation.places import under_way
-from study.participation.status import status
+from study.participation.status import WITHOUT_CONSENT, status
 from study.storage.tables import Answer, Participant, db
 
 _STAGES = {
@@ -71,6 +71,8 @@ def count_by_arm(cohort: Cohort) -> tuple[dict[str | None, ArmCounts], Counter[F
         select(func.count(), *kinds.c).group_by(*kinds.c)
     ):
         arms[arm].statuses[found] += size
+        if found in WITHOUT_CONSENT:
+            continue
         arms[arm].failed_a_check += size * bool(failed)
         arms[arm].flagged += size * any(raised)
         flagged.update(
@@ -87,6 +89,7 @@ def failures_by_check(cohort: Cohort) -> Counter[int]:
         .select_from(Participant)
         .join(Answer)
         .where(cohort.members, FAILED_CHECKS > 0, steps.position == Answer.position)
+        .where(status(cohort.rules).not_in(WITHOUT_CONSENT))
         .where(Answer.content["passed"].as_boolean().is_(False))
         .subquery()
     )
@@ -119,7 +122,7 @@ def funnel(cohort: Cohort) -> list[Stage]:
         here[_stage_of(cohort.snapshot, kind or "quiz", trials)][bool(going)] += size
     names = _stage_names(cohort.snapshot)
     late = select(func.count()).where(
-        cohort.members, withdrawn, Participant.finished_at.is_not(None)
+        cohort.members, withdrawn | disowned("returned"), Participant.finished_at.is_not(None)
     )
     if left_late := db.session.scalars(late).one():
         names.append("After the debrief")

@@ -64,7 +64,8 @@ def describe(ids: Sequence[int], rules: Exclusion) -> list[Person]:
             flags(conduct, rules) if conduct else [],
         )
         for participant, found, reason in db.session.execute(people.order_by(Participant.id.desc()))
-        for conduct in [Conduct(**participant.conduct) if participant.conduct else None]
+        for stored in [None if found in WITHOUT_CONSENT else participant.conduct]
+        for conduct in [Conduct(**stored) if stored else None]
     ]
 
 
@@ -78,7 +79,7 @@ def list_people(cohort: Cohort, asked: Mapping[str, str], page: int) -> Paged[Pe
     conditions = [
         *([Participant.arm == arm] if arm in cohort.snapshot.arms else []),
         *([status(cohort.rules) == wanted] if wanted in STATUSES else []),
-        *([signs[flag]] if flag in signs else []),
+        *([signs[flag], status(cohort.rules).not_in(WITHOUT_CONSENT)] if flag in signs else []),
         *([Participant.pseudonym.contains(part)] if part else []),
     ]
     ids = select(Participant.id).where(cohort.members, *conditions).order_by(Participant.id.desc())

@@ -72,13 +72,15 @@ class StudyFile(Design):
     def expected_recruiter(self) -> str:
         return expected_recruiter(self.recruiters.accepted(), self.pay)
 
-    def is_extra(self, recruiter: str) -> bool:
-        """Whether its people come on top of the places, because those are kept for a recruiter.
+    @property
+    def extras(self) -> list[str]:
+        """The recruiters whose people come on top of the places, which are kept for another.
 
         Anyone can use a plain link, or the link of a recruiter that has closed.
         """
-        paying = {name for name in self.recruiters.accepted() if is_paying(name, self.pay)}
-        return bool(paying) and recruiter not in paying and not self.limits.share_places
+        accepted = self.recruiters.accepted()
+        unpaid = [name for name in accepted if not is_paying(name, self.pay)]
+        return [] if self.limits.share_places or len(unpaid) == len(accepted) else unpaid
 
     def with_fee(self, pay: Money, recruiter: str) -> Money:
         """It is not rounded, so that many people's costs add up exactly."""

@@ -70,7 +70,7 @@ def room(snapshot: Snapshot, mode: Mode, recruiter: str) -> int:
     # Anyone can agree on a plain link, which must not keep out those whom a recruiter sent.
     yielding = () if RECRUITERS[recruiter].plain else PLAIN
     free = occupancy(name, mode, snapshot.version, yielding).free(arms)
-    if not (free and settings.is_extra(recruiter)):
+    if not (free and recruiter in settings.extras):
         return promised.affordable(free, recruiter)
     on_top = occupancy(name, mode, snapshot.version, extra=True).free(arms)
     return promised.affordable(on_top, recruiter, kept_for=free + settings.replacements)
@@ -93,7 +93,7 @@ def admit(
         version=snapshot.version,
         snapshot=snapshot.digest,
         recruiter=recruiter,
-        extra=mode == "live" and snapshot.settings.is_extra(recruiter),
+        extra=mode == "live" and recruiter in snapshot.settings.extras,
         # A simulated worker's id holds the simulation's seed, so that a run can be repeated.
         seed=worker if mode == "simulated" else secrets.token_hex(8),
         arm=arm,

@@ -24,7 +24,7 @@ def describe_ceiling(snapshot: Snapshot) -> str:
             f" So far {promised.earned.rounded()} is earned, and {promised.reserved.rounded()} is "
             "kept for those who may still finish."
         )
-    if extras := list(filter(settings.is_extra, settings.recruiters.accepted())):
+    if extras := settings.extras:
         text += (
             f" The places are kept for {recruiter.describe()}. People who come by "
             f"{listed([f'[recruiters.{name}]' for name in extras])} take none of them, and there "

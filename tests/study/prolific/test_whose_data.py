@@ -5,7 +5,7 @@ import time
 import pytest
 
 from analysis.analyse import analyse
-from analysis.report.methods import flow_sentence
+from analysis.report.methods import methods
 from analysis.sources import load
 from protostudy.folders import StudyFolder
 from study.export import load_export
@@ -48,11 +48,16 @@ def test_a_return_withdraws_consent_until_a_researcher_restores_it(prolific, cli
     assert export.questionnaires["answer"].tolist() == ["Stays"]
     assert set(export.participants["bonus"][1:]) == set(export.participants["started"][1:]) == {""}
     dataset = load(StudyFolder.named("spam"))
-    said = flow_sentence(dataset, analyse(dataset))
+    said = " ".join(methods(dataset, analyse(dataset)))
+    assert "Those who did not withdraw came through prolific (1)." in said
     assert "2 withdrew by returning their submission, which left 1 for analysis" in said
     assert "1 of 4 places" in run("sync")
     set_password()
-    assert "A secret" not in Researcher(client).log_in().get("/admin/s/spam/comments").text
+    researcher = Researcher(client).log_in()
+    assert "A secret" not in researcher.get("/admin/s/spam/comments").text
+    assert ["Flagged: speeding", "1 (100%)"] in researcher.get("/admin/s/spam").table(
+        "Checks and flags"
+    )
 
     command("exclude", "spam", finisher.id, "--restore", "--reason", "Returned by mistake")
     learn()
