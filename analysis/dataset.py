@@ -106,7 +106,7 @@ def from_export(export: Export, folder: Path) -> Dataset:
         remedy = "Export it again once somebody has answered."
         if export.participants["state"].isin(["withdrawn", "returned"]).any():
             remedy = "Those who answered have withdrawn, so delete any earlier report on them."
-        raise NoAnswersError("There are no answers.", file=file, remedy=remedy)
+        raise NoAnswersError("There are no answers.", file=folder, remedy=remedy)
     people = export.participants.assign(excluded=export.participants["excluded"] != "0")
     answers = parse_responses(export.responses, file)
     check_consistency(answers, file)

@@ -30,10 +30,12 @@ from study.preparation.freeze import freeze_study
 from study.simulation.run import in_process
 from study.storage.connection import open_database
 from study.storage.tables import Freeze, Participant, db
+from tests.disasters import restore
 from tests.fixtures.interface import public_interface
 from tests.fixtures.make import SECRET_KEY
 from tests.researcher import Researcher
 from tests.studies import A_PICTURE, Person, make_study
+from tests.support import command
 
 RELEASES = sorted(Path(__file__).with_name("fixtures").glob("v*"))
 
@@ -86,6 +88,19 @@ def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
         assert earned < promises("spam", settings).earned.cents < 1.4 * earned
     assert owed == {"halfway", "unpaid"}
     assert "2 of 15" in Researcher(client).log_in().text
+
+
+def test_a_running_study_can_be_amended_and_its_old_backup_catches_up(release):
+    instance = release / "instance"
+    shutil.copy(instance / "protostudy.db", instance / "backup")
+    version = load_export("spam", "live").manifest.version
+    (instance / "spam/pages/consent.md").write_text("Write to lab@example.org.")
+    assert f"version {version}" in command("open", "spam", "--amend", "The address")
+    assert "new version" not in command("check", "spam")
+    command("withdraw", "spam", "unpaid"), command("close", "spam")
+    restore(instance)
+    printed = command("check", "spam")
+    assert "has 1 withdrawal again" in printed and "recruiting is closed again" in printed
 
 
 def test_a_running_study_takes_only_the_signals_that_its_consent_page_discloses(release, client):

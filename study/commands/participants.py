@@ -7,7 +7,7 @@ import typer
 
 from protostudy.errors import UserError
 from protostudy.helpers.cli import StudyName, console
-from study.commands.common import database
+from study.commands.common import confirm, database
 
 RecruiterId = Annotated[
     str, typer.Argument(help="Their id at the recruiter, their submission's, or their own code.")
@@ -39,8 +39,11 @@ def exclude(
         bool, typer.Option("--restore", help="Count their answers again instead.")
     ] = False,
     recruiter: RecruiterOption = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Do not ask before restoring someone who returned it.")
+    ] = False,
 ) -> None:
-    """Leave someone who has finished out of the analysis. Their pay does not change."""
+    """Leave someone who has finished out of the analysis, or restore them."""
     from study.participation.exclusion import overrule
     from study.participation.lookup import find_person
     from study.participation.reasons import read_reason
@@ -53,5 +56,7 @@ def exclude(
         if re.search(rf"\b{re.escape(worker)}\b", reason, re.IGNORECASE):
             cause = "This holds their id, and would be published."
             raise UserError(cause, place="--reason", remedy="Leave the id out.")
+        if restore and participant.submission_status == "returned":
+            confirm("They returned their submission, which withdraws consent. Restore them?", yes)
         overrule(participant, excluded=not restore, reason=reason)
     console.print(f"Their {participant.mode} answers are {'restored' if restore else 'excluded'}.")

@@ -46,6 +46,7 @@ def payments(
     from study.payments.settlement import Decisions
     from study.payments.statement import draw_up, note_file
     from study.payments.submissions import read_submissions
+    from study.prolific.standing import look_if_possible
 
     options = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
     decisions = Decisions.parse(accept, received)
@@ -53,6 +54,8 @@ def payments(
     refuse_to_overwrite(out, submissions)
     with database():
         behind = open_ledger(name)
+        if top_up:
+            look_if_possible(name)
         if file:
             note_file(name, file, recruiter)
         accounts = read_accounts(name, top_up=top_up, allow_large=allow_large)
@@ -110,6 +113,7 @@ def forget(
     from study.payments.forgetting import forget_ids, purge_ids, studies_that_bar
     from study.payments.ledger_copy import catch_up
     from study.payments.overview import people
+    from study.prolific.standing import last_look
     from study.storage.erasure import NotPurgedError
     from study.storage.renaming import refuse_renamed
     from study.storage.tables import Study, db
@@ -119,6 +123,7 @@ def forget(
         refuse_renamed(name)
         for warning in catch_up(name) if db.session.get(Study, name) else open_ledger(name):
             warn(warning)
+        last_look(name)
         erased = forget_ids(name, even_if_unpaid=even_if_unpaid)
         console.print(
             f"Erased the ids of {people(erased)}. The answers and the ledger stay.\n"

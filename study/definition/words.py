@@ -31,8 +31,8 @@ class Words(TrialWords):
         "the rough size of its screen, and whether a page was reloaded or lacked a picture."
     )
     break_notice: str = (
-        "If you stop for more than {{ limit }} minutes, your place may go to someone else. "
-        "You could then not finish, and would not be paid."
+        "Your place may go to someone else if you stop before the first question, or later for "
+        "more than {{ limit }} minutes. You could then not finish, and would not be paid."
     )
     links_notice: str = "We also count how often you open a link that comes with a question."
     agree: str = "I agree to take part"

@@ -7,14 +7,14 @@ cost stays under the ceiling, and none of them has to be stopped.
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sqlalchemy import ColumnElement, and_, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select, update
 
 from protostudy.helpers.money import Money
 from study.definition.settings import StudyFile
-from study.participation.places import CLAIM, under_way
+from study.participation.places import CLAIM, ago, under_way
 from study.recruiters.base import REAL_MODES
 from study.storage.studies import insert_if_absent, load_snapshot, lock_study
-from study.storage.tables import Participant, PayTally, db, now
+from study.storage.tables import Participant, PayTally, db
 
 PAGES_OF_WORK = 2
 """Someone has done real work once they have sent the instructions and one more page."""
@@ -50,30 +50,33 @@ def may_finish() -> ColumnElement[bool]:
     status = func.coalesce(Participant.submission_status, "working")
     claim = and_(
         Participant.position >= PAGES_OF_WORK,
-        Participant.seen_at > now() - CLAIM,
+        Participant.seen_at > ago(CLAIM),
         status.not_in(GIVEN_BACK),
     )
     return and_(Participant.state == "active", status != "missing", or_(under_way(), claim))
+
+
+_TALLIES = select(PayTally.__table__).filter_by(study=bindparam("study"))
+_GROUPS = (Participant.mode, Participant.snapshot, Participant.recruiter)
+_UNFINISHED = (
+    select(*_GROUPS, func.count())
+    .where(Participant.study == bindparam("study"), may_finish())
+    .group_by(*_GROUPS)
+)
 
 
 def promises(study: str, settings: StudyFile) -> Promises:
     """Only under the study's lock is this final."""
     earned = reserved = Money(Decimal(0), settings.reward.currency)
     pilots = 0
-    for tally in db.session.execute(select(PayTally.__table__).filter_by(study=study)).all():
+    for tally in db.session.execute(_TALLIES, {"study": study}).all():
         terms = load_snapshot(tally.snapshot).settings
         pilots += tally.finished if tally.mode == "pilot" else 0
         if terms.reward.currency == earned.currency:
             pay = terms.reward * tally.finished + Money(tally.bonus, earned.currency)
             pay += (terms.pay.screen_out or pay * 0) * tally.screened_out
             earned += terms.with_fee(pay, tally.recruiter)
-    groups = (Participant.mode, Participant.snapshot, Participant.recruiter)
-    unfinished = (
-        select(*groups, func.count())
-        .where(Participant.study == study, may_finish())
-        .group_by(*groups)
-    )
-    for mode, digest, recruiter, count in db.session.execute(unfinished).all():
+    for mode, digest, recruiter, count in db.session.execute(_UNFINISHED, {"study": study}).all():
         terms = load_snapshot(digest).settings
         pilots += count if mode == "pilot" else 0
         if mode in REAL_MODES and terms.reward.currency == reserved.currency:

@@ -7,7 +7,7 @@ Nothing else decides this. The export, /admin and admission all ask `exclusion_r
 from contextlib import suppress
 from functools import lru_cache
 
-from sqlalchemy import ColumnElement, Select, and_, case, func, select
+from sqlalchemy import ColumnElement, Select, and_, bindparam, case, func, select
 
 from protostudy.design import Exclusion, read_design
 from protostudy.errors import UserError
@@ -90,11 +90,16 @@ def reason_by_rules(rules: Exclusion) -> ColumnElement[str]:
     )
 
 
+@lru_cache(maxsize=16)
+def _verdict(rules: Exclusion) -> Select[str, bool]:
+    asked = select(exclusion_reason(rules), disowned("missing"))
+    return asked.where(Participant.id == bindparam("who"))
+
+
 def settle_place(participant: Participant) -> None:
     """Keep their place if they are usable, and else give it back. The caller holds their lock."""
-    reason = exclusion_reason(exclusion_rules(load_snapshot(participant.snapshot)))
-    asked = select(reason, disowned("missing")).where(Participant.id == participant.id)
-    found, made_up = db.session.execute(asked).one()
+    verdict = _verdict(exclusion_rules(load_snapshot(participant.snapshot)))
+    found, made_up = db.session.execute(verdict, {"who": participant.id}).one()
     set_usable(participant, not found)
     set_made_up(participant, made_up)
 

@@ -1,4 +1,4 @@
-"""A record outside the database of who withdrew, and of whether the study is open.
+"""A record outside the database of who withdrew, and of whether the study is recruiting.
 
 A restored backup catches up from it. It names people by their pseudonym, and holds no recruiter's
 id and no answer.
@@ -16,6 +16,7 @@ from protostudy.helpers.text import counted
 from protostudy.helpers.writing import writing
 from study.participation.submissions import may_become, set_status
 from study.participation.withdrawal import erase_answers
+from study.storage.listings import Halt, Listing
 from study.storage.studies import lock_study
 from study.storage.tables import Participant, StoredSnapshot, Study, StudyState, db
 
@@ -25,12 +26,19 @@ class StateChange(Record):
     revision: int
 
 
+class HaltChange(Record):
+    halt: Halt | None
+    revision: int
+
+
 class Journal(Record):
     format: int = 1
     withdrawn: list[str] = []
     returned: list[str] = []
     states: dict[str, StateChange] = {}
     """By database, since one folder may have served a trial on this computer and then a server."""
+    halts: dict[str, HaltChange] = {}
+    """By database and listing."""
 
 
 def journal_path(study: str) -> Path:
@@ -49,6 +57,7 @@ def catch_up(study: str) -> list[str]:
         f"The database was behind, as it is after a backup is restored. In {study}, {redone}."
         for redone in (*_redo_withdrawals(study, journal), *_redo_state(study, journal))
     ]
+    _redo_halts(study, journal)
     write_journal(study)
     return warnings
 
@@ -82,7 +91,12 @@ def _updated(study: str, journal: Journal) -> Journal:
     known = states.get(database)
     if row.revision > known.revision if known else row.state in ("paused", "closed"):
         states[database] = StateChange(state=row.state, revision=row.revision)
+    halts = dict(journal.halts)
+    for key, listing in _listings(study).items():
+        if listing.revision > (halts[key].revision if key in halts else 0):
+            halts[key] = HaltChange(halt=listing.halt, revision=listing.revision)
     return Journal(
+        halts=halts,
         withdrawn=sorted({*journal.withdrawn, *(name for name, did, _ in rows if did)}),
         returned=sorted({*journal.returned, *(name for name, _, did in rows if did)}),
         states=states,
@@ -94,6 +108,20 @@ def _database_stamp(study: str) -> str:
     return str(
         db.session.scalar(select(func.min(StoredSnapshot.created_at)).filter_by(study=study))
     )
+
+
+def _listings(study: str) -> dict[str, Listing]:
+    found = db.session.scalars(
+        select(Listing).filter_by(study=study), execution_options={"populate_existing": True}
+    )
+    return {f"{_database_stamp(study)} {listing.reference}": listing for listing in found.all()}
+
+
+def _redo_halts(study: str, journal: Journal) -> None:
+    for key, listing in _listings(study).items():
+        if (known := journal.halts.get(key)) and known.revision > listing.revision:
+            listing.halt, listing.revision = known.halt, known.revision
+    db.session.commit()
 
 
 def _redo_withdrawals(study: str, journal: Journal) -> Iterator[str]:

@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from random import Random
+from typing import Any
 
-from sqlalchemy import ColumnElement, and_, func, or_, select, update
+from sqlalchemy import BindParameter, ColumnElement, and_, bindparam, func, or_, select, update
 
 from protostudy.design.plans import Arm
 from protostudy.formats.modes import Mode
 from protostudy.helpers.text import fill
 from study.definition.snapshot import Snapshot
 from study.storage.studies import insert_if_absent, lock_study
-from study.storage.tables import Participant, Tally, db, now
+from study.storage.tables import Participant, Tally, UtcTime, db, now
 
 LAPSE_FACTOR = 3
 BRIEF_HOLD = timedelta(minutes=5)
@@ -35,9 +36,14 @@ def break_notice(snapshot: Snapshot) -> str:
     return fill(snapshot.settings.words.break_notice, limit=minutes)
 
 
+def ago(span: timedelta) -> BindParameter[datetime]:
+    """Read when a statement runs, so that one can be built once."""
+    return bindparam(None, callable_=lambda: now() - span, type_=UtcTime)
+
+
 def under_way() -> ColumnElement[bool]:
     """Whether a participant has yet to finish, and has not lapsed."""
-    return and_(Participant.state == "active", Participant.lapses_at > now())
+    return and_(Participant.state == "active", Participant.lapses_at > ago(timedelta()))
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,18 @@ class Occupancy:
         return sum(min(arm.wanted, self.usable[arm.name]) for arm in arms)
 
 
+# Built once, since they run under the study's lock, and building costs more than running.
+_COHORT: dict[str, Any] = {key: bindparam(key) for key in ("study", "mode", "version", "extra")}
+_USABLE = select(Tally.arm, Tally.usable).filter_by(**_COHORT)
+_GOING = (
+    select(Participant.arm, func.count())
+    .filter_by(**_COHORT)
+    .where(under_way(), func.coalesce(Participant.submission_status, "working").in_(STILL_EXPECTED))
+    .where(or_(Participant.position > 0, Participant.recruiter.not_in(bindparam("yielding"))))
+    .group_by(Participant.arm)
+)
+
+
 def occupancy(
     study: str, mode: Mode, version: str, yielding: Collection[str] = (), *, extra: bool = False
 ) -> Occupancy:
@@ -67,17 +85,9 @@ def occupancy(
     Those from the `yielding` recruiters who have only consented are not counted.
     """
     cohort = {"study": study, "mode": mode, "version": version, "extra": extra}
-    usable = select(Tally.arm, Tally.usable).filter_by(**cohort)
-    going = (
-        select(Participant.arm, func.count())
-        .filter_by(**cohort)
-        .where(func.coalesce(Participant.submission_status, "working").in_(STILL_EXPECTED))
-        .where(under_way(), or_(Participant.position > 0, Participant.recruiter.not_in(yielding)))
-        .group_by(Participant.arm)
-    )
     return Occupancy(
-        Counter(dict(db.session.execute(usable).all())),
-        Counter(dict(db.session.execute(going).all())),
+        Counter(dict(db.session.execute(_USABLE, cohort).all())),
+        Counter(dict(db.session.execute(_GOING, cohort | {"yielding": list(yielding)}).all())),
     )
 
 

@@ -5,6 +5,7 @@ A return withdraws consent, unless the study asked for it. An id with no submiss
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from math import inf
 from typing import Any
 
 from sqlalchemy import Row, select
@@ -18,7 +19,7 @@ from study.recruiters import RECRUITERS
 from study.recruiters.base import NO_ID, REAL_MODES, Recruiter
 from study.recruiters.payout import PAID_STATES, Submission
 from study.storage.ledger import Batch, BatchLine
-from study.storage.listings import listings_of
+from study.storage.listings import Listing, listings_of
 from study.storage.participants import lock_participant
 from study.storage.studies import stored_snapshots
 from study.storage.tables import Identity, Participant, SubmissionStatus, db, now
@@ -50,6 +51,14 @@ def recruiter_settings(study: str, recruiter: str) -> list[Recruiter]:
     return [*filter(None, stored), *listed]
 
 
+def first_listed(listing: Listing, people: Sequence[Person], rows: Sequence[Submission]) -> float:
+    """Participants before this one may have come from a study that was made by hand."""
+    if listing.after_participant is not None:
+        return listing.after_participant + 1
+    workers = {row.worker for row in rows}
+    return min((person.id for person in people if person.worker in workers), default=inf)
+
+
 def note_submissions(
     study: str,
     recruiter: str,
@@ -69,7 +78,7 @@ def note_submissions(
     freed = 0
     for person in people:
         status: SubmissionStatus | None = None
-        if own := _own_submission(person, by_worker[person.worker], people):
+        if own := _own_submission(person, by_worker[person.worker], people, expected(person)):
             status = own.state
             if status == "returned" and (
                 own.return_requested or own.code in asked or person.state == "screened_out"
@@ -85,22 +94,24 @@ def note_submissions(
 
 
 def _own_submission(
-    person: Person, rows: Sequence[Submission], people: Sequence[Person]
+    person: Person, rows: Sequence[Submission], people: Sequence[Person], expected: bool
 ) -> Submission | None:
     """A worker can have several: one of the pilot, or one that they came back with."""
     for row in rows:
         if row.id.upper() == (person.submission or "").upper():
             return row
-    if person.submission or len(rows) != 1:
+    if len(rows) != 1 or (person.submission and not expected):
         return None
     return rows[0] if sum(each.worker == person.worker for each in people) == 1 else None
 
 
 def may_become(status: SubmissionStatus | None, new: SubmissionStatus) -> bool:
-    """A return and a payment are final, so an older file or copy cannot undo them."""
-    if status in GIVEN_BACK:
-        return new in PAID_STATES or (status, new) == GIVEN_BACK
-    return new != status and (status not in PAID_STATES or new in PAID_STATES)
+    """Neither an older file nor a later payment undoes a return. Only a researcher's ruling does."""
+    if status == "returned":
+        return new == "returned_as_asked"
+    if status == "returned_as_asked":
+        return new in PAID_STATES
+    return new != status and (status not in PAID_STATES or new in (*PAID_STATES, *GIVEN_BACK))
 
 
 def set_status(participant: Participant, status: SubmissionStatus) -> bool:
@@ -137,6 +148,7 @@ def describe_made_up(study: str) -> Iterator[str]:
     for recruiter, ids in workers.items():
         yield (
             f"{RECRUITERS[recruiter].describe()} has no submission for {counted(len(ids), 'id')}: "
-            f"{', '.join(ids)}. They are excluded, hold no place and are not paid. If one is real, "
+            f"{', '.join(ids)}. They are excluded, hold no place and are not paid. If one who "
+            "finished is real, reconcile a file that has them, or "
             f'run `protostudy exclude {study} ID --restore --reason "REASON"`.'
         )

@@ -68,7 +68,7 @@ def _refuse_too_early(study: Study, even_if_unpaid: bool) -> None:
             remedy=f"Wait until they finish. Unless they go on, they lapse by "
             f"{last_lapse:%Y-%m-%d %H:%M} UTC.",
         )
-    unpaid = [earner for earner in load_earners(name) if earner.owed and not earner.made_up]
+    unpaid = [earner for earner in load_earners(name) if earner.owed]
     if unpaid and not even_if_unpaid:
         owed = total(due for earner in unpaid for due in earner.owed.values())
         raise UserError(

@@ -10,6 +10,7 @@ from study.participation.journal import write_journal
 from study.participation.submissions import (
     Person,
     describe_made_up,
+    first_listed,
     note_submissions,
     people_from,
 )
@@ -50,14 +51,18 @@ def note_file(name: str, file: SubmissionsFile, recruiter: str | None) -> None:
             remedy="Check that this is the right study's file. Nothing was written.",
         )
     saved = datetime.fromtimestamp(file.path.stat().st_mtime, UTC)
-    # A file does not say which of several listings it is of, so it can lack real people.
-    whole = len(listings_of(name, file.recruiter)) < 2
+    people, listings = people_from(name, file.recruiter), listings_of(name, file.recruiter)
+    # A file does not say which of a recruiter's studies it is of, so it can lack real people.
+    workers = {row.worker for row in file.rows}
+    first = first_listed(listings[0], people, file.rows) if listings else 0
+    whole = len(listings) < 2 and any(p.id >= first for p in people if p.worker in workers)
 
     def expected(person: Person) -> bool:
         done = person.finished_at and person.finished_at < saved + _CLOCK_TICK
-        return bool(whole and done and person.started_at < saved and person.mode in modes)
+        covered = whole and person.id >= first and person.mode in modes
+        return bool(covered and done and person.started_at < saved)
 
-    note_submissions(name, file.recruiter, people_from(name, file.recruiter), file.rows, expected)
+    note_submissions(name, file.recruiter, people, file.rows, expected)
     write_journal(name)
 
 

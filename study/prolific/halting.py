@@ -10,10 +10,10 @@ from protostudy.folders import StudyFolder
 from study.definition.settings import read_settings
 from study.prolific.api import Api, RemoteStudy, open_api
 from study.prolific.connection import ProlificError, has_token
+from study.prolific.standing import note_halt
 from study.recruiters.prolific import Prolific
 from study.storage.connection import UnusableDatabaseError, unusable_database
 from study.storage.listings import Listing, listings_of
-from study.storage.tables import db
 
 STILL_RECRUITING = "If the study was active on Prolific, it is still recruiting there."
 
@@ -21,8 +21,7 @@ STILL_RECRUITING = "If the study was active on Prolific, it is still recruiting 
 def halt(api: Api, listing: Listing, remote: RemoteStudy, *, for_good: bool) -> RemoteStudy:
     """Only closing stops a study, since Prolific's help pages call that final."""
     if for_good or remote.status == "ACTIVE":
-        listing.halt = "stopped" if for_good else "paused"
-        db.session.commit()
+        note_halt(listing, "stopped" if for_good else "paused")
     if remote.status == "SCHEDULED":
         remote = api.transition(remote.id, "CANCEL_PUBLISH", "SCHEDULED")
     elif for_good:

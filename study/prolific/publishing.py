@@ -72,7 +72,7 @@ def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer
         most_places=most_places,
         unexplained=needed.unexplained,
         places=wanted - needed.taken,
-        spare_place=remote.has_ended and wanted <= remote.total_available_places,
+        spare_place=remote.has_ended and wanted <= remote.total_available_places != most_places,
         slots=_slots_to_add(snapshot, standing),
         reward=reward,
         cost=api.cost(reward, wanted - needed.taken),
@@ -109,4 +109,10 @@ def publish(api: Api, folder: StudyFolder, offer: Offer) -> RemoteStudy:
         standing = replace(standing, remote=api.raise_slots(standing.remote, slots))
     needed = demand(snapshot, listing, standing.rows)
     wanted = needed.wanted(offer.most_places, offer.unexplained)
-    return recruit(api, standing, needed, wanted) if wanted > needed.taken else standing.remote
+    if wanted <= needed.taken:
+        return standing.remote
+    remote = recruit(api, standing, needed, wanted, offer.most_places)
+    if remote.has_ended and offer.most_places:
+        cause = f"Prolific starts it again only with more than {offer.most_places} places."
+        raise UserError(cause, place="--places", remedy="Give a larger number, or none.")
+    return remote

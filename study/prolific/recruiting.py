@@ -14,7 +14,7 @@ from study.prolific.api import Api, RemoteStudy
 from study.prolific.connection import ProlificError
 from study.prolific.demand import Demand, demand
 from study.prolific.halting import halt
-from study.prolific.standing import Standing, look
+from study.prolific.standing import Standing, look, note_halt
 from study.storage.studies import load_snapshot
 from study.storage.tables import Study, db
 
@@ -38,7 +38,8 @@ def sync(api: Api, name: str) -> Progress:
     study = db.session.get_one(Study, name, populate_existing=True)
     if study.state == "open" and study.snapshot:
         remote, progress = _follow(api, load_snapshot(study.snapshot), standing)
-    else:
+        db.session.refresh(study)  # It may have been paused or closed meanwhile.
+    if study.state != "open" or not study.snapshot:
         remote = halt(api, listing, remote, for_good=study.state == "closed")
         progress = Progress([f"{name} is {study.state}."], study.state == "closed")
     db.session.commit()
@@ -67,7 +68,12 @@ def _follow(api: Api, snapshot: Snapshot, standing: Standing) -> tuple[RemoteStu
     elif standing.slots_used_up:
         lines += [f"Its screen-out slots are used up. Raise them, and run {_publish(name)}."]
     elif listing.halt == "stopped":
-        lines += [f"It was paused or stopped on Prolific's site. To go on, run {_publish(name)}."]
+        lines += [
+            "It was paused or stopped on Prolific's site, or ended in a way that looks the same. "
+            f"To go on, run {_publish(name)}."
+        ]
+    elif not (confirmed or remote.is_recruiting):
+        lines += [f"No command has recorded what you confirmed. To go on, run {_publish(name)}."]
     elif (remote := recruit(api, standing, needed, wanted, most)).has_ended:
         lines += [f"It has ended on Prolific. To start it again, run {_publish(name)}."]
     over = filled == snapshot.settings.places or (most is not None and needed.taken >= most)
@@ -92,18 +98,17 @@ def recruit(
     if (now := api.study(remote.id)).status != remote.status:
         return now
     # If this fails halfway, the next run carries on from a pause, and judges an end afresh.
-    listing.halt = "paused"
-    db.session.commit()
+    note_halt(listing, "paused")
     if wanted > remote.total_available_places:
         remote = api.update(remote.id, total_available_places=wanted)
     remote = _start(api, remote)
     # The only specified way to start a study that has ended is a higher total.
-    if remote.has_ended and (most is None or remote.total_available_places < most):
+    room = most is None or remote.total_available_places < most
+    if remote.has_ended and standing.remote.has_ended and room:
         one_more = remote.total_available_places + 1
         remote = _start(api, api.update(remote.id, total_available_places=one_more))
     if remote.is_recruiting:
-        listing.halt = None
-        db.session.commit()
+        note_halt(listing, None)
     return remote
 
 

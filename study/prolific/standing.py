@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
+from study.participation.ceiling import GIVEN_BACK
 from study.participation.journal import write_journal
-from study.participation.submissions import note_submissions, people_from
-from study.prolific.api import Api, RemoteStudy, RemoteSubmission
+from study.participation.submissions import Person, first_listed, note_submissions, people_from
+from study.prolific.api import Api, RemoteStudy, RemoteSubmission, open_api
+from study.prolific.connection import has_token
 from study.prolific.drafting import keep
 from study.recruiters.payout import Submission
 from study.recruiters.prolific import Prolific, Terms, approval_deadline
-from study.storage.listings import Listing, listings_of
+from study.storage.listings import Halt, Listing, listings_of
 from study.storage.renaming import refuse_renamed
 from study.storage.tables import db
 
@@ -63,13 +65,42 @@ def look(api: Api, name: str) -> tuple[list[Standing], int]:
             remedy=f"Make or find it with `protostudy prolific create {name} --base-url URL`. "
             "A study that you made on Prolific's site is paid with `protostudy payments`.",
         )
-    people, first = people_from(name, Prolific.name, ["live"]), listings[0].after_participant
+    people = people_from(name, Prolific.name, ["live"])
     standings = [_read(api, listing) for listing in listings]
-    _note_halt(standings[-1])
+    note_halt(listings[-1], _why_halted(standings[-1], people))
     rows = [row for standing in standings for row in standing.submissions()]
-    freed = note_submissions(name, Prolific.name, people, rows, lambda person: person.id > first)
+    first = first_listed(listings[0], people, rows)
+    freed = note_submissions(name, Prolific.name, people, rows, lambda person: person.id >= first)
     write_journal(name)
     return standings, freed
+
+
+def look_if_possible(name: str) -> bool:
+    """For commands that also work with no listing or no token."""
+    if possible := has_token() and bool(listings_of(name, Prolific.name)):
+        with open_api() as api:
+            look(api, name)
+    return possible
+
+
+def last_look(name: str) -> None:
+    """Before ids are erased, after which a return could not be matched to anyone's answers."""
+    if look_if_possible(name) or not listings_of(name, Prolific.name):
+        return
+    people = people_from(name, Prolific.name, ["live"])
+    if any(p.submission_status in ("working", "waiting") for p in people) or (
+        people and not any(p.submission_status for p in people)
+    ):
+        raise UserError(
+            "Someone may have returned their submission since Prolific was last read.",
+            remedy="Set PROLIFIC_TOKEN, or reconcile a new export with `protostudy payments`.",
+        )
+
+
+def note_halt(listing: Listing, halt: Halt | None) -> None:
+    listing.become(halt)
+    db.session.commit()
+    write_journal(listing.study)
 
 
 def _read(api: Api, listing: Listing) -> Standing:
@@ -78,15 +109,28 @@ def _read(api: Api, listing: Listing) -> Standing:
     return Standing(listing, remote, api.submissions(remote.id))
 
 
-def _note_halt(standing: Standing) -> None:
+def _why_halted(standing: Standing, people: Sequence[Person]) -> Halt | None:
     """Prolific does not say who halted a study. A Stop is remembered, since it may yet fill."""
-    listing, remote = standing.listing, standing.remote
+    known, remote = standing.listing.halt, standing.remote
     if remote.is_recruiting or remote.is_draft:
-        listing.halt = None
-    elif not remote.has_ended:
-        # Prolific pauses a filled study when someone returns it.
-        listing.halt = "paused" if listing.halt in ("paused", "filled") else "stopped"
-    elif listing.halt in (None, "paused"):
-        completed = sum(row.state in _COMPLETED for row in standing.rows)
-        listing.halt = "filled" if completed >= remote.total_available_places else "stopped"
-    db.session.commit()
+        return None
+    if not remote.has_ended:
+        # Prolific may pause a filled study when someone returns it.
+        return "paused" if known in ("paused", "filled") else "stopped"
+    if known in ("filled", "stopped"):
+        return known
+    return "filled" if _has_filled(standing, people) else "stopped"
+
+
+def _has_filled(standing: Standing, people: Sequence[Person]) -> bool:
+    """Whether its completed submissions equal its places, or did until a finisher's return."""
+    states = [row.state for row in standing.rows]
+    if "working" in states or ("waiting" in states and standing.remote.status == "COMPLETED"):
+        return False
+    counted = {p.worker for p in people if p.finished_at and p.submission_status not in GIVEN_BACK}
+    just_returned = sum(
+        row.state == "returned" and bool(row.completed_at) and row.participant_id.lower() in counted
+        for row in standing.rows
+    )
+    completed = sum(state in _COMPLETED for state in states)
+    return completed + just_returned >= standing.remote.total_available_places

@@ -32,12 +32,18 @@ class Listing(Base):
     confirmed: Mapped[str | None]
     """The snapshot whose version, places and ceiling a person agreed to when publishing."""
     halt: Mapped[Halt | None] = mapped_column(String)
-    after_participant: Mapped[int] = mapped_column(default=0)
-    """The last participant before it was made. Those up to here may have come from elsewhere."""
+    revision: Mapped[int] = mapped_column(default=0)
+    """Raised with each change of `halt`, to tell whether the database or its journal is ahead."""
+    after_participant: Mapped[int | None]
+    """The last participant before it was made, if that is known."""
     unexplained: Mapped[int] = mapped_column(default=0)
     """How many completions that the database lacks the researcher has agreed to replace."""
     source: Mapped[str] = mapped_column(default="")
     """A hash of the settings from which it was drafted."""
+
+    def become(self, halt: Halt | None) -> None:
+        if halt != self.halt:
+            self.halt, self.revision = halt, self.revision + 1
 
 
 def listings_of(study: str, recruiter: str) -> Sequence[Listing]:

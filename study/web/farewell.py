@@ -32,7 +32,9 @@ def came_again(mode: Mode, recruiter: Recruiter, arrival: Arrival, resume_at: st
     A tab that has been here before proves that at `resume_at`.
     """
     pay = [current_words().id_in_use]
-    return _farewell("repeat", mode, recruiter, arrival, pay=pay, resume_at=resume_at)
+    # With no new submission, their own may be under way, and they must not be led to return it.
+    stay = not arrival.submission
+    return _farewell("repeat", mode, recruiter, arrival, pay=pay, resume_at=resume_at, stay=stay)
 
 
 def see_off(participant: Participant, withdraw_url: str, refusal: str | None = None) -> str:
@@ -90,13 +92,16 @@ def _farewell(
     message: str | None = None,
     withdraw_url: str | None = None,
     resume_at: str | None = None,
+    stay: bool = False,
 ) -> str:
     words, real = current_words(), mode in REAL_MODES
     title = recruiter.title or words.the_recruiter
     return render(
         "farewell",
         message=getattr(words, message or reason),
-        exit=recruiter.leave(_ENDINGS[reason], arrival, personal_code) if real else Exit(),
+        exit=recruiter.leave(_ENDINGS[reason], arrival, personal_code)
+        if real and not stay
+        else Exit(),
         real=real,
         recruiter=title,
         pay=[fill(sentence, recruiter=title) for sentence in pay or ()],

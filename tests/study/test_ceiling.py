@@ -89,7 +89,7 @@ def test_those_who_worked_can_finish_and_count_against_the_ceiling(app, client):
 @pytest.mark.usefixtures("database")
 def test_a_drop_out_s_claim_lapses_when_the_consent_page_says(app, client):
     make_study(per_condition=1, limits={"cost": "4.00 USD"})
-    assert "If you stop for more than 60 minutes" in Person(client).text
+    assert "or later for more than 60 minutes" in Person(client).text
     gone = [Person(client, id=number).consent().until("Question 2") for number in range(2)]
     time_passes(app, 59)
     assert "is full" in Person(client).text
@@ -99,7 +99,7 @@ def test_a_drop_out_s_claim_lapses_when_the_consent_page_says(app, client):
     assert "is full" in gone[1].send().text
     assert owed(app) == 400
     make_study("long", minutes=45)
-    assert "If you stop for more than 135 minutes" in Person(client, "long").text
+    assert "or later for more than 135 minutes" in Person(client, "long").text
 
 
 def test_a_study_fills_when_four_in_ten_leave_early(app, client):

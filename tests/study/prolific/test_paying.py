@@ -211,7 +211,6 @@ def test_a_top_up_adds_only_what_prolific_s_adjustment_left(
 def test_a_top_up_by_file_counts_the_raised_reward_too(prolific, slow_worker, tmp_path):
     pay()
     prolific.adjust(300)
-    run("sync")
     keys = ("participant_id", "id", "status", "study_code")
     export = write_prolific_export(tmp_path / "x.csv", [[slow_worker.submission[k] for k in keys]])
     for options in ([], ["--submissions", export]):

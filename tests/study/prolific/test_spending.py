@@ -7,8 +7,10 @@ from sqlalchemy import Engine, event, text, update
 from sqlalchemy.exc import OperationalError
 
 from protostudy.folders import StudyFolder
+from study.prolific import recruiting
 from study.storage.listings import Listing
 from study.storage.tables import db
+from tests.disasters import restore
 from tests.study.prolific.steps import TEAPOT, Worker, create, launch, run, write_study
 from tests.support import command
 
@@ -73,6 +75,56 @@ def test_with_no_record_of_what_was_confirmed_no_place_is_added(prolific, client
     Worker(client, prolific).fail_check()
     assert "room for 1 place beyond what you confirmed" in run("sync")
     assert places(prolific) == ("ACTIVE", 4)
+    fix_wording()
+    command("open", "spam", "--yes")
+    assert "No command has recorded what you confirmed" in run("sync")
+    assert places(prolific) == ("PAUSED", 4)
+
+
+@pytest.mark.usefixtures("each_reading")
+def test_a_finisher_who_returns_a_full_study_is_replaced(prolific, client):
+    launch(per_condition=1)
+    first, _ = (Worker(client, prolific).complete() for _ in range(2))
+    first.leave()
+    run("sync")
+    assert Worker(client, prolific).consent().under_way
+
+
+def test_a_restored_backup_remembers_a_pause_on_the_site(prolific, instance):
+    launch()
+    command("pause", "spam"), command("open", "spam")
+    command("backup", "--out", instance / "backup")
+    run("sync")
+    prolific.study["status"] = "PAUSED"
+    restore(instance)
+    assert "paused or stopped on Prolific's site" in run("sync")
+
+
+@pytest.mark.usefixtures("each_reading")
+@pytest.mark.parametrize("step", ["pause", "close"])
+def test_a_halt_during_a_sync_holds(prolific, monkeypatch, step):
+    launch()
+    command("pause", "spam"), command("open", "spam")
+    start = recruiting._start
+
+    def halted_meanwhile(*arguments):
+        command(step, "spam")
+        return start(*arguments)
+
+    monkeypatch.setattr(recruiting, "_start", halted_meanwhile)
+    run("sync")
+    assert prolific.study["status"] != "ACTIVE"
+    assert prolific.study["total_available_places"] == 4
+
+
+def test_publishing_again_keeps_to_its_limit(prolific, client):
+    launch("--places", 2)
+    Worker(client, prolific).complete()
+    command("close", "spam")
+    assert "only with more than 2 places" in run("publish", "--places", 2, "--yes", fails=True)
+    assert not prolific.has_a_place()
+    run("publish", "--places", 3, "--yes")
+    assert places(prolific) == ("ACTIVE", 3)
 
 
 @pytest.mark.usefixtures("each_reading")

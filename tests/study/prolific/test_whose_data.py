@@ -3,12 +3,15 @@
 import time
 
 import pytest
+from sqlalchemy import update
 
 from analysis.analyse import analyse
 from analysis.report.methods import methods
 from analysis.sources import load
 from protostudy.folders import StudyFolder
 from study.export import load_export
+from study.storage.listings import Listing
+from study.storage.tables import db
 from tests.disasters import restore
 from tests.recruiting import write_prolific_export
 from tests.researcher import Researcher, set_password
@@ -59,7 +62,9 @@ def test_a_return_withdraws_consent_until_a_researcher_restores_it(prolific, cli
         "Checks and flags"
     )
 
-    command("exclude", "spam", finisher.id, "--restore", "--reason", "Returned by mistake")
+    restoring = ["exclude", "spam", finisher.id, "--restore", "--reason", "Returned by mistake"]
+    assert "which withdraws consent" in command(*restoring, typed="n\n", fails=True)
+    command(*restoring, typed="y\n")
     learn()
     export = load_export("spam")
     assert export.questionnaires["answer"].tolist() == ["Stays", "A secret"]
@@ -67,6 +72,37 @@ def test_a_return_withdraws_consent_until_a_researcher_restores_it(prolific, cli
     assert "2 of 4 places" in run("sync")
     command("exclude", "spam", finisher.id, "--reason", "It was no mistake")
     assert load_export("spam").questionnaires["answer"].tolist() == ["Stays"]
+
+
+def test_paying_someone_who_returned_it_does_not_bring_their_answers_back(prolific, client, learn):
+    launch()
+    worker = Worker(client, prolific).complete().leave()
+    learn()
+    prolific.approve(worker.submission)
+    learn()
+    assert exported("state") == [["returned"]]
+
+
+def test_a_return_counts_also_if_the_link_had_another_session(prolific, client):
+    launch()
+    submission, link = prolific.take()
+    Person(client, **link | {"SESSION_ID": "cutshort"}).consent().finish()
+    submission["status"] = "RETURNED"
+    run("sync")
+    assert exported("state") == [["returned"]]
+
+
+def test_ids_are_not_erased_before_the_last_returns_are_known(prolific, client, monkeypatch):
+    launch()
+    worker = Worker(client, prolific).consent().until("Question 2")
+    run("sync")
+    worker.leave()
+    command("close", "spam")
+    with monkeypatch.context() as without:
+        without.delenv("PROLIFIC_TOKEN")
+        assert "may have returned" in command("forget", "spam", fails=True)
+    command("forget", "spam")
+    assert exported("state") == [["returned"]]
 
 
 def test_a_restoration_from_before_the_return_does_not_undo_it(prolific, client):
@@ -133,7 +169,8 @@ def test_made_up_ids_are_excluded_and_named_and_use_no_place_or_money(prolific, 
     assert "6 of 6 places" in run("sync")
     run("pay", "--yes")
     assert prolific.account() == ledger()
-    command("close", "spam"), command("forget", "spam")
+    command("close", "spam")
+    assert "to 5 people" in command("forget", "spam", fails=True)
 
 
 def test_a_made_up_id_under_way_gives_its_place_back(prolific, client):
@@ -167,13 +204,20 @@ def test_a_file_says_nothing_of_pilots_or_of_those_who_came_after_it(prolific, c
     assert "no submission for" not in printed
 
 
-def test_those_of_an_earlier_prolific_study_are_not_made_up(prolific, client):
+@pytest.mark.parametrize("migrated", [False, True])
+def test_those_of_an_earlier_prolific_study_are_not_made_up(prolific, client, app, learn, migrated):
     write_study({"completion_code": "CDONE"})
     command("open", "spam")
     Person(client, PROLIFIC_PID="by-hand").consent().finish()
     create("--new")
+    if migrated:
+        with app.app_context():
+            db.session.execute(update(Listing).values(after_participant=None))
+            db.session.commit()
     run("publish", "--yes")
     Worker(client, prolific).complete()
+    made_up(client, 1).finish()
+    assert "no submission for 1 id: fake1." in learn()
     command("close", "spam")
     create("--new")
     run("publish", "--yes")

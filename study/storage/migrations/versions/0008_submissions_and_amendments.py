@@ -11,7 +11,9 @@ def upgrade() -> None:
     op.add_column(
         "studies", sa.Column("revision", sa.Integer(), nullable=False, server_default="0")
     )
-    op.execute("UPDATE studies SET revision = 1 WHERE state != 'draft'")
+    # In this order, so that a backup from before a closing is behind it once both are migrated.
+    for number, state in enumerate(("open", "paused", "closed"), start=1):
+        op.execute(f"UPDATE studies SET revision = {number} WHERE state = '{state}'")
     _participants()
     _tallies()
     _listings()
@@ -67,7 +69,8 @@ def _tallies() -> None:
 def _listings() -> None:
     op.add_column("listings", sa.Column("confirmed", sa.String(), nullable=True))
     op.add_column(
-        "listings", sa.Column("after_participant", sa.Integer(), nullable=False, server_default="0")
+        "listings", sa.Column("revision", sa.Integer(), nullable=False, server_default="0")
     )
+    op.add_column("listings", sa.Column("after_participant", sa.Integer(), nullable=True))
     op.execute("ALTER TABLE listings RENAME COLUMN left_as TO halt")
     op.execute("UPDATE listings SET halt = CASE WHEN halt = 'PAUSED' THEN 'paused' END")
