@@ -3,6 +3,7 @@
 import os
 
 from flask import Flask
+from sqlalchemy.orm import configure_mappers
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from protostudy.errors import UserError
@@ -12,6 +13,7 @@ from study.storage.connection import connect
 from study.web import assets, entry, errors, health, participant, safety
 
 _MOST_PROXIES = 99
+_PARTICIPANTS_TEMPLATES = ("study/", "tasks/", "advice/", "answers/")
 
 
 def create_app() -> Flask:
@@ -28,6 +30,14 @@ def create_app() -> Flask:
         trusted = dict.fromkeys(["x_proto", "x_host", "x_prefix"], count)
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, **trusted)  # type: ignore[method-assign]
     return app
+
+
+def warm_up(app: Flask) -> None:
+    """Do once, before the workers fork, what the first participant of each would wait for."""
+    configure_mappers()
+    for name in app.jinja_env.list_templates(extensions=["html"]):
+        if name.startswith(_PARTICIPANTS_TEMPLATES):
+            app.jinja_env.get_template(name)
 
 
 def _trusted_proxies() -> int:

@@ -77,9 +77,8 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="gunicorn's worker processes.")] = 2,
     threads: Annotated[
-        int,
-        typer.Option(min=1, help="Each worker's threads. 1 is fastest, but needs nginx in front."),
-    ] = 4,
+        int, typer.Option(min=1, help="Each worker's threads for forms, and as many for pages.")
+    ] = 16,
 ) -> None:
     """Serve every study of the instance with gunicorn."""
     from study.participation.tokens import Pass

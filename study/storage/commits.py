@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import ContextVar
 from threading import Condition
 
 from flask import current_app
@@ -12,13 +13,16 @@ from study.storage.tables import db
 Write = Callable[[Connection], bool]
 """Says whether it changed anything. If it raises, its whole group fails, and nothing is stored."""
 
+wait_for_others: ContextVar[Callable[[], None]] = ContextVar("others", default=lambda: None)
+"""A server whose threads take turns sets this, to let those who are ready add their writes."""
+
 
 def commit_in_group(write: Write) -> bool:
     """Returns once `write` is on disk. The session must have written nothing yet."""
     if db.engine.dialect.name != "sqlite":
         return _commit([write])[0]  # PostgreSQL groups its commits itself.
-    turns: _Turns = current_app.extensions.setdefault("commits", _Turns())
-    return turns.commit(write)
+    groups: _Groups = current_app.extensions.setdefault("commits", _Groups())
+    return groups.commit(write)
 
 
 def _commit(writes: list[Write]) -> list[bool]:
@@ -32,7 +36,7 @@ def _commit(writes: list[Write]) -> list[bool]:
     return changed
 
 
-class _Turns:
+class _Groups:
     """Whoever finds no commit under way makes the next one, for all who are waiting."""
 
     def __init__(self) -> None:
@@ -44,6 +48,8 @@ class _Turns:
         own: Future[bool] = Future()
         with self._changed:
             self._waiting[own] = write
+        wait_for_others.get()()
+        with self._changed:
             self._changed.wait_for(lambda: own.done() or not self._committing)
             if own.done():
                 return own.result()

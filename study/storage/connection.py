@@ -79,6 +79,8 @@ def connect(app: Flask) -> None:
         with suppress(FileExistsError):
             Path(str(url.database)).touch(0o600, exist_ok=False)
         options["connect_args"] = {"timeout": LOCK_WAIT_SECONDS}
+        # Keep a connection for every thread, and reuse the one whose caches are warmest.
+        options |= {"pool_size": 0, "pool_use_lifo": True}
     else:
         options["connect_args"] = {"connect_timeout": 5, "tcp_user_timeout": 15_000}
         options["pool_pre_ping"] = True

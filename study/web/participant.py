@@ -52,7 +52,7 @@ def answer(name: str, token: str) -> ResponseReturnValue:
     if participant.state != "active" or position != participant.position:
         return _not_stored(participant, position)
     snapshot, step = g.snapshot, as_shown(participant)
-    page = build_page(snapshot, step, progress.previous_answer(participant))
+    page = _page_at(participant, step)
     if "reveal" in request.form:
         if progress.current_step(participant).awaits:
             sent = {field.name: request.form.get(field.name, "") for field in page.fields}
@@ -118,8 +118,20 @@ def _here() -> str:
 
 
 def _current_page(participant: progress.ParticipantRow) -> str:
-    page = build_page(g.snapshot, as_shown(participant), progress.previous_answer(participant))
+    page = _page_at(participant, as_shown(participant))
     return _render_page(participant, page, (participant.interim or {}).get("sent", {}))
+
+
+def _page_at(participant: progress.ParticipantRow, step: Step) -> Page:
+    if previous := progress.previous_answer(participant):
+        return build_page(g.snapshot, step, previous)
+    return _page_for_anyone(g.snapshot, step)
+
+
+@lru_cache(maxsize=1024)
+def _page_for_anyone(snapshot: Snapshot, step: Step) -> Page:
+    """A page is needed twice: to show it, and to read its form."""
+    return build_page(snapshot, step)
 
 
 def _render_page(
