@@ -1,9 +1,10 @@
-"""The server against oTree, under a crowd at a human pace, and with a full database.
+"""The server against oTree, among stalled clients, under a crowd, and with a full database.
 
-    python -m benchmarks.server [throughput] [crowd] [growth] [--otree VENV] [--postgres URL]
+    python -m benchmarks.server [PART ...] [--otree VENV] [--postgres URL]
 
-Prints Markdown tables. Everything runs on loopback, with every commit synced, and the clients
-share the machine with the server.
+The parts are throughput, stalls (which needs Caddy), crowd and growth. Prints Markdown tables.
+Everything runs on loopback, with every commit synced, and the clients share the machine with the
+server.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from ssl import SSLContext
 from statistics import median, quantiles
 
 import psycopg
@@ -25,10 +27,13 @@ from sqlalchemy import make_url
 
 from benchmarks import server_otree
 from benchmarks.server_clients import Walk, answers_a_second
+from tests.proxy import Proxy
+from tests.stalling import stalled
 from tests.studies import Server, make_study
 
 CLIENTS, TRIALS, ENTRY = 50, 20, "/s/spam"
 ROUNDS = 3
+STALLED = 500
 CROWD, ARRIVAL_SECONDS, THINKING_SECONDS = 1000, 30, (3, 9)
 STORED = (0, 1_000, 10_000, 100_000)
 
@@ -37,7 +42,7 @@ STORED = (0, 1_000, 10_000, 100_000)
 class Setup:
     name: str
     script: bool = True
-    threads: int | None = None
+    stalled_uploads: int = 0
     postgres: str | None = None
     """A server on which to make a database, which two of Protostudy's servers then share."""
 
@@ -67,9 +72,10 @@ def protostudy(folder: Path, setup: Setup) -> Iterator[list[int]]:
         limits = {"no_id_per_minute": 1_000_000}
         make_study(per_condition=1_000_000, items={"count": TRIALS}, limits=limits)
         count = 2 if setup.postgres else 1
-        servers = [Server(folder / "log", threads=setup.threads).start() for _ in range(count)]
+        servers = [Server(folder / "log").start() for _ in range(count)]
         for server in servers:
             running.callback(server.kill)
+            running.enter_context(stalled(server.port, "body", ENTRY, setup.stalled_uploads))
         yield [server.port for server in servers]
 
 
@@ -87,6 +93,29 @@ def throughput(scratch: Path, otree: Path | None, setups: list[Setup]) -> None:
     for name, found in rates.items():
         middle, spread = median(found), f"{min(found):.0f} to {max(found):.0f}"
         print(f"| {name} | {middle:.0f} | {spread} | {middle / median(rates['oTree']):.1f} |")
+
+
+def stalls(scratch: Path) -> None:
+    """The time of one client's answers, while others hold their requests half sent."""
+
+    def times(kind: str | None, port: int, trust: SSLContext | None) -> str:
+        with stalled(port, kind, ENTRY, STALLED if kind else 0, trust):
+            walks = [Walk(port, trust=trust).run(ENTRY) for _ in range(10)]
+        if errors := [walk.error for walk in walks if walk.error]:
+            raise SystemExit(f"{len(errors)} participants failed, first with {errors[0]}")
+        latencies = [1000 * latency for walk in walks for latency in walk.latencies]
+        return f"{median(latencies):.1f} | {quantiles(latencies, n=100)[98]:.1f}"
+
+    columns = "Median, ms | 99th percentile, ms | Behind Caddy: median, ms | 99th percentile, ms"
+    print(f"\n| {STALLED} requests stalled in | {columns} |\n|" + "---|" * 5)
+    kinds = {"(None)": None, "Headers": "headers", "A body": "body", "A chunked body": "chunks"}
+    with protostudy(scratch / "stalls", Setup("`serve`")) as ports, ExitStack() as running:
+        proxy = Proxy(scratch / "stalls", f"127.0.0.1:{ports[0]}")
+        running.callback(proxy.stop)
+        ways = (ports[0], None), (proxy.port, proxy.wait().trust)
+        answers_a_second(ports, ENTRY, 4, 8)
+        for name, kind in kinds.items():
+            print(f"| {name} |", " | ".join(times(kind, *way) for way in ways), "|")
 
 
 def crowd(scratch: Path, setups: list[Setup]) -> None:
@@ -143,7 +172,7 @@ def copy_first_participant(database: Path, total: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["throughput", "crowd", "growth"])
+    parser.add_argument("parts", nargs="*", default=["throughput", "stalls", "crowd", "growth"])
     parser.add_argument("--otree", type=Path, help="an environment that already has oTree 6")
     parser.add_argument("--postgres", metavar="URL", help="also measure two servers on this one")
     options = parser.parse_args()
@@ -152,8 +181,10 @@ if __name__ == "__main__":
         setups.append(Setup("Two of `serve`, on PostgreSQL", postgres=options.postgres))
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:  # /tmp may be memory, with no sync.
         if "throughput" in options.parts:
-            one_thread = Setup("`serve --threads 1`", threads=1)
-            throughput(Path(name), options.otree, [*setups, one_thread])
+            beset = Setup(f"`serve`, with {STALLED} stalled uploads", stalled_uploads=STALLED)
+            throughput(Path(name), options.otree, [*setups, beset])
+        if "stalls" in options.parts:
+            stalls(Path(name))
         if "crowd" in options.parts:
             crowd(Path(name), setups)
         if "growth" in options.parts:

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPSConnection
+from ssl import SSLContext
 from urllib.parse import urlencode, urlsplit
 
 _HIDDEN = re.compile(r'type="hidden" name="(\w+)" value="([^"]*)"')
@@ -20,11 +21,15 @@ class Walk:
 
     port: int
     script: bool = True
+    trust: SSLContext | None = None
+    """With this, the port is an HTTPS proxy's."""
     latencies: list[float] = field(default_factory=list)
     error: str | None = None
 
     def run(self, entry: str, pause: Callable[[], float] | None = None) -> "Walk":
         connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
+        if self.trust:
+            connection = HTTPSConnection("localhost", self.port, timeout=120, context=self.trust)
         try:
             path, page = self._load(connection, entry)
             while 'id="code"' not in page:
