@@ -12,7 +12,7 @@ from gevent.lock import Semaphore
 from study.server.turns import Turns
 from study.storage.commits import wait_for_others
 
-_TURN_SECONDS = 0.02
+_TURN_SECONDS = 0.05
 
 Result = TypeVar("Result")
 

@@ -21,6 +21,7 @@ from protostudy.folders import instance_folder
 from study.storage.erasure import empty_log
 from study.storage.secret_key import secret_key
 from study.storage.tables import db
+from study.storage.write_lock import PromptConnection
 
 LOCK_WAIT_SECONDS = 10
 _MIGRATION_LOCK = 0x70726F74
@@ -78,7 +79,7 @@ def connect(app: Flask) -> None:
         # It holds recruiters' ids. SQLite gives its side files the same permissions.
         with suppress(FileExistsError):
             Path(str(url.database)).touch(0o600, exist_ok=False)
-        options["connect_args"] = {"timeout": LOCK_WAIT_SECONDS}
+        options["connect_args"] = {"timeout": LOCK_WAIT_SECONDS, "factory": PromptConnection}
         # Keep a connection for every thread, and reuse the one whose caches are warmest.
         options |= {"pool_size": 0, "pool_use_lifo": True}
     else:
