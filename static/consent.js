@@ -10,13 +10,10 @@ function keepVisit(form) {
     visit.value = Array.from(digits, (byte) => (byte % 16).toString(16)).join("");
   }
   visit.value = history.state?.visit ?? visit.value;
-  history.replaceState({ visit: visit.value }, "");
-  // The mark, which is no secret, has Back show this form even if the study is full by then.
-  form.addEventListener("submit", () => {
-    const address = new URL(location);
-    address.searchParams.set("visit", "kept");
-    history.replaceState(history.state, "", address);
-  });
+  // With no id in the link, only this mark has Back show the form once the study is full.
+  const address = new URL(location);
+  if ("noId" in form.dataset) address.searchParams.set("visit", "kept");
+  history.replaceState({ visit: visit.value }, "", address);
 }
 
 // An id is no secret, so someone who comes again by theirs is known by this tab's earlier visits.

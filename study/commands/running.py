@@ -97,9 +97,12 @@ def links(
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
-    workers: Annotated[int, typer.Option(min=1, help="gunicorn's worker processes.")] = 2,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="gunicorn's worker processes.")] = 2,
     threads: Annotated[
-        int, typer.Option(min=1, help="Each worker's threads for forms, and as many for pages.")
+        int,
+        typer.Option(
+            min=1, max=256, help="Each worker's threads for forms, and as many for pages."
+        ),
     ] = 16,
 ) -> None:
     """Serve every study of the instance with gunicorn."""

@@ -106,7 +106,7 @@ def _own_submission(
 
 
 def may_become(status: SubmissionStatus | None, new: SubmissionStatus) -> bool:
-    """Neither an older file nor a later payment undoes a return. Only a researcher's ruling does."""
+    """Neither an older file nor a later payment undoes a return. Only a ruling does."""
     if status == "returned":
         return new == "returned_as_asked"
     if status == "returned_as_asked":

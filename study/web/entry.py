@@ -232,9 +232,8 @@ def _consent_page(visitor: Visitor, **problems: object) -> str:
     snapshot, arrival, address = visitor.snapshot, visitor.arrival, this_address()
     kept = _visit(request.form) or _visit(request.args)
     visit = kept or secrets.token_hex(16)
-    unknown = not (
-        arrival.worker or arrival.only_looking or request.form or "visit" in request.args
-    )
+    unknown = not (arrival.worker or arrival.only_looking or request.form or kept)
+    query = urlencode(request.args.to_dict() | {"visit": visit})
     if snapshot.pictures and visitor.granted.mode != "live":
         # Pictures are served from the database.
         store_snapshot(snapshot)
@@ -250,7 +249,7 @@ def _consent_page(visitor: Visitor, **problems: object) -> str:
         arrival=arrival,
         action=address,
         visit=visit,
-        visit_url=f"{address}{'&' if request.args else '?'}visit={visit}" if unknown else None,
+        visit_url=f"{address.partition('?')[0]}?{query}" if unknown else None,
         version=_terms(snapshot),
         **problems,
     )

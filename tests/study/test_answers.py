@@ -90,7 +90,7 @@ def test_the_quiz_has_a_set_number_of_tries_that_a_refresh_does_not_renew(client
     assert "The instructions page." in person.text
     assert "Try 2 of 2" in person.send(q1="2").reload().text
     assert "we stop here" in person.send(q1="2").text
-    assert "we stop here" in Person(client, id="w").text
+    assert "we stop here" in Person(client, id="w").in_tab_of(person).text
     assert "Your code" not in person.text
     Person(client).consent().until("Try 1 of 2").send(q1="2").finish()
     export = load_export("spam")

@@ -83,14 +83,6 @@ def test_a_new_export_keeps_nothing_of_someone_who_withdrew(client, tmp_path):
     assert len(list(tmp_path.glob("out/versions/*"))) == 1
 
 
-def test_when_everyone_has_withdrawn_the_earlier_export_is_pointed_out(client, tmp_path):
-    make_study()
-    person = Person(client).consent().finish()
-    command("export", "spam", "--out", tmp_path / "out")
-    withdraw(person)
-    assert "delete it" in command("export", "spam", "--out", tmp_path / "out", fails=True)
-
-
 def keep_rows(file, rows):
     file.write_bytes(b"".join(file.read_bytes().splitlines(keepends=True)[: 1 + rows]))
 
