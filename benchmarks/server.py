@@ -72,7 +72,7 @@ def protostudy(folder: Path, setup: Setup) -> Iterator[list[int]]:
         limits = {"no_id_per_minute": 1_000_000}
         make_study(per_condition=1_000_000, items={"count": TRIALS}, limits=limits)
         count = 2 if setup.postgres else 1
-        servers = [Server(folder / "log").start() for _ in range(count)]
+        servers = [Server(folder / "log", workers=None).start() for _ in range(count)]
         for server in servers:
             running.callback(server.kill)
             running.enter_context(stalled(server.port, "body", ENTRY, setup.stalled_uploads))

@@ -308,7 +308,8 @@ class Server:
         self.port, self.settings = free_port(), dict(settings)
         self.url, self.log = f"http://127.0.0.1:{self.port}", log
         self.command = [python, "-m", "protostudy", "serve", f"--port={self.port}"]
-        self.command += [f"--workers={workers}", *([f"--threads={threads}"] if threads else [])]
+        options = {"workers": workers, "threads": threads}
+        self.command += [f"--{name}={count}" for name, count in options.items() if count]
 
     def start(self):
         with self.log.open("a") as log:

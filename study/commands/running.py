@@ -97,7 +97,7 @@ def links(
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
-    workers: Annotated[int, typer.Option(min=1, max=256, help="gunicorn's worker processes.")] = 2,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="gunicorn's worker processes.")] = 3,
     threads: Annotated[
         int,
         typer.Option(

@@ -3,14 +3,14 @@
 import secrets
 from datetime import timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.exc import IntegrityError
 
 from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
 from study.pages.sequence import opening_steps
 from study.participation.ceiling import GIVEN_BACK, PAGES_OF_WORK, promises
-from study.participation.places import CLAIM, STILL_EXPECTED, hold, occupancy, under_way
+from study.participation.places import CLAIM, STILL_EXPECTED, ago, hold, occupancy, under_way
 from study.participation.signals import Equipment
 from study.recruiters import PLAIN, RECRUITERS
 from study.recruiters.base import NO_ID, REAL_MODES, Arrival
@@ -20,6 +20,13 @@ from study.storage.tables import Identity, Participant, Study, db, now
 
 # No 0, 1, I, L or O, which are misread, and no E, which lets a spreadsheet see a number.
 _CODE_LETTERS = "23456789ABCDFGHJKMNPQRSTUVWXYZ"
+_RECENT_WITH_NO_ID = (
+    select(func.count())
+    .select_from(Participant)
+    .filter_by(study=bindparam("study"), mode=bindparam("mode"), version=bindparam("version"))
+    .where(under_way(), Participant.started_at > ago(timedelta(minutes=1)))
+    .where(Participant.identity.has(Identity.worker.startswith(NO_ID)))
+)
 
 
 class TurnedAwayError(Exception):
@@ -129,14 +136,9 @@ def admit(
 
 
 def _check_rate(snapshot: Snapshot, mode: Mode) -> None:
-    recent = (
-        select(func.count())
-        .select_from(Participant)
-        .filter_by(study=snapshot.study, mode=mode, version=snapshot.version)
-        .where(under_way(), Participant.started_at > now() - timedelta(minutes=1))
-        .where(Participant.identity.has(Identity.worker.startswith(NO_ID)))
-    )
-    if db.session.scalars(recent).one() >= snapshot.settings.limits.no_id_per_minute:
+    cohort = {"study": snapshot.study, "mode": mode, "version": snapshot.version}
+    recent = db.session.scalars(_RECENT_WITH_NO_ID, cohort).one()
+    if recent >= snapshot.settings.limits.no_id_per_minute:
         raise TooManyAtOnceError
 
 

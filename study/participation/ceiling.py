@@ -7,13 +7,13 @@ cost stays under the ceiling, and none of them has to be stopped.
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select
 
 from protostudy.helpers.money import Money
 from study.definition.settings import StudyFile
 from study.participation.places import CLAIM, ago, under_way
 from study.recruiters.base import REAL_MODES
-from study.storage.studies import insert_if_absent, load_snapshot, lock_study
+from study.storage.studies import add_to_tally, load_snapshot
 from study.storage.tables import Participant, PayTally, db
 
 PAGES_OF_WORK = 2
@@ -100,12 +100,8 @@ def set_made_up(participant: Participant, made_up: bool) -> None:
 def _add_to_tally(participant: Participant, times: int) -> None:
     if participant.mode not in REAL_MODES:
         return
-    lock_study(participant.study)
     key = {name: getattr(participant, name) for name in ("study", "mode", "snapshot", "recruiter")}
-    insert_if_absent(PayTally, **key)
-    tally = update(PayTally).filter_by(**key)
     if participant.finished_at:
-        bonus = PayTally.bonus + times * participant.bonus
-        db.session.execute(tally.values(finished=PayTally.finished + times, bonus=bonus))
+        add_to_tally(PayTally, key, finished=times, bonus=times * participant.bonus)
     else:
-        db.session.execute(tally.values(screened_out=PayTally.screened_out + times))
+        add_to_tally(PayTally, key, screened_out=times)

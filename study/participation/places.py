@@ -7,13 +7,13 @@ from datetime import datetime, timedelta
 from random import Random
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, and_, bindparam, func, or_, select, update
+from sqlalchemy import BindParameter, ColumnElement, and_, bindparam, func, or_, select
 
 from protostudy.design.plans import Arm
 from protostudy.formats.modes import Mode
 from protostudy.helpers.text import fill
 from study.definition.snapshot import Snapshot
-from study.storage.studies import insert_if_absent, lock_study
+from study.storage.studies import add_to_tally, hold_study
 from study.storage.tables import Participant, Tally, UtcTime, db, now
 
 LAPSE_FACTOR = 3
@@ -93,7 +93,7 @@ def occupancy(
 
 def choose_arm(participant: Participant, snapshot: Snapshot, rng: Random) -> tuple[Arm, int]:
     """The emptiest arm, drawn at random among equals, and how many it has before this one."""
-    lock_study(participant.study)
+    hold_study(participant.study)
     places = occupancy(
         participant.study, participant.mode, participant.version, extra=participant.extra
     )
@@ -108,11 +108,7 @@ def set_usable(participant: Participant, usable: bool) -> None:
     """Keep or give back a finished participant's place. The caller has locked their row."""
     if usable == participant.usable:
         return
-    lock_study(participant.study)
-    key = {
-        name: getattr(participant, name) for name in ("study", "mode", "version", "arm", "extra")
-    }
-    insert_if_absent(Tally, **key, usable=0)
-    change = update(Tally).filter_by(**key).values(usable=Tally.usable + (1 if usable else -1))
-    db.session.execute(change)
+    names = ("study", "mode", "version", "arm", "extra")
+    key = {name: getattr(participant, name) for name in names}
+    add_to_tally(Tally, key, usable=1 if usable else -1)
     participant.usable = usable

@@ -84,7 +84,13 @@ def connect(app: Flask) -> None:
         options |= {"pool_size": 0, "pool_use_lifo": True}
     else:
         options["connect_args"] = {"connect_timeout": 5, "tcp_user_timeout": 15_000}
-        options["pool_pre_ping"] = True
+        # A connection beyond the pool would be opened for one request, just when a crowd comes.
+        options |= {
+            "pool_pre_ping": True,
+            "pool_size": 10,
+            "max_overflow": 0,
+            "pool_use_lifo": True,
+        }
         # Whoever has waited for a row's lock must go on, and see what its holder wrote.
         options["isolation_level"] = "READ COMMITTED"
     app.config.update(SQLALCHEMY_DATABASE_URI=url, SQLALCHEMY_ENGINE_OPTIONS=options)

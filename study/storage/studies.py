@@ -1,10 +1,12 @@
 """Studies in the database: their lock, their state, and their stored snapshots."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 
 from flask import current_app
-from sqlalchemy import Select, exists, or_, select, update
+from sqlalchemy import Select, Update, bindparam, exists, insert, or_, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -17,10 +19,12 @@ from study.definition.snapshot import Snapshot, take_snapshot
 from study.recruiters.base import REAL_MODES
 from study.storage.tables import Base, Freeze, Image, Participant, StoredSnapshot, Study, db
 
+_TAKE_TURN = update(Study).filter_by(name=bindparam("study")).values(turn=Study.turn + 1)
+
 
 def insert_if_absent(table: type[Base], **values: object) -> None:
-    insert = sqlite.insert if db.engine.dialect.name == "sqlite" else postgresql.insert
-    db.session.execute(insert(table).values(**values).on_conflict_do_nothing())
+    dialect = sqlite.insert if db.engine.dialect.name == "sqlite" else postgresql.insert
+    db.session.execute(dialect(table).values(**values).on_conflict_do_nothing())
 
 
 def all_studies() -> list[Study]:
@@ -36,8 +40,32 @@ def lock_study(name: str) -> Study:
     Only a write serialises SQLite and PostgreSQL alike. To rule out deadlock, a transaction
     that also changes an existing participant does that first.
     """
-    taken = update(Study).where(Study.name == name).values(turn=Study.turn + 1).returning(Study)
-    return db.session.scalars(taken, execution_options={"populate_existing": True}).one()
+    hold_study(name)
+    return db.session.get_one(Study, name, populate_existing=True)
+
+
+def hold_study(name: str) -> None:
+    """`lock_study`, for a caller who does not read the row."""
+    db.session.flush()
+    db.session.connection().execute(_TAKE_TURN, {"study": name})
+
+
+def add_to_tally(table: type[Base], key: Mapping[str, object], **amounts: object) -> None:
+    """Add to a row's sums, which start from zero. It takes the lock of the key's study."""
+    hold_study(str(key["study"]))
+    statement = _adding(table, tuple(key), tuple(amounts))
+    values = {f"new_{name}": value for name, value in {**key, **amounts}.items()}
+    if not db.session.connection().execute(statement, values).rowcount:
+        db.session.execute(insert(table).values(**key, **amounts))
+
+
+@cache
+def _adding(table: type[Base], key: tuple[str, ...], sums: tuple[str, ...]) -> Update:
+    given = {
+        name: bindparam(f"new_{name}", type_=table.__table__.c[name].type) for name in key + sums
+    }
+    added = {name: table.__table__.c[name] + given[name] for name in sums}
+    return update(table).filter_by(**{name: given[name] for name in key}).values(added)
 
 
 def store_snapshot(snapshot: Snapshot, folder: StudyFolder | None = None) -> str:
