@@ -13,7 +13,7 @@ from protostudy.formats.export import Export, Manifest
 
 def pool(exports: Sequence[Export]) -> Export:
     """The result has the design of the one whose last participant started latest."""
-    *earlier, latest = exports = sorted(exports, key=lambda e: max(e.participants["started"]))
+    *earlier, latest = exports = sorted(exports, key=_last_start)
     if not earlier:
         return latest
     for export in earlier:
@@ -23,6 +23,11 @@ def pool(exports: Sequence[Export]) -> Export:
         for table in CODEBOOK
     }
     return replace(latest, manifest=_manifest([each.manifest for each in exports]), **tables)
+
+
+def _last_start(export: Export) -> tuple[str, str]:
+    """The version breaks a tie, so that the order in which they were named changes nothing."""
+    return max(export.participants["started"]), export.manifest.version
 
 
 def _refuse_unlike(one: Export, other: Export) -> None:

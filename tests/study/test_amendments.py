@@ -142,9 +142,10 @@ def test_versions_that_differ_in_wording_are_pooled_when_named(running, client, 
     printed = command("report", archive if source == "archive" else source, *named)
     results = json.loads((tmp_path / "report/results.json").read_text())
     assert (results["flow"]["consented"], results["other_versions"]) == (3, {second: 2})
-    assert results["version"] == f"{first} + {third}"
+    pooled = results["version"].split(" + ")
+    assert set(pooled) == {first, third}
     assert f"2 under version {second}" in printed
-    assert f"Versions {first} and {third} of the study were pooled" in (
+    assert f"Versions {' and '.join(pooled)} of the study were pooled" in (
         (tmp_path / "report/methods.txt").read_text()
     )
 
