@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analysis import cautions
-from analysis.cautions import amendment_sentence, pooling_sentence
 from analysis.dataset import Dataset, TaskOutline
 from analysis.inference import TESTS, caveats
 from analysis.results import Results, TaskDetails
@@ -225,8 +224,8 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
     if any(result.scale == "log" for result in outcomes):
         yield "Times were compared on a log scale."
     if dataset.export and dataset.export.manifest.pooled:
-        yield pooling_sentence(dataset.export.manifest)
-    yield from map(amendment_sentence, results.amendments)
+        yield cautions.pooling_sentence(dataset.export.manifest)
+    yield from map(cautions.amendment_sentence, results.amendments)
     if results.preregistration:
         yield freeze_sentence(results)
     yield f"The analysis used Protostudy {__version__}, with seed {inference.seed}."

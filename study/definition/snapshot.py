@@ -75,6 +75,12 @@ class Snapshot(Record):
         vars(copy).update(hashes)
         return copy
 
+    def in_format_of(self, earlier: "Snapshot", **changes: object) -> "Snapshot":
+        """A copy whose settings are read as `earlier`'s were. Its hashes are worked out anew."""
+        settings = self.settings.model_copy(update={"format": earlier.settings.format})
+        own = {key: getattr(self, key) for key in Snapshot.model_fields}
+        return Snapshot.model_validate(own | {"settings": settings} | changes)
+
     @cached_property
     def arms(self) -> dict[str, Arm]:
         return {arm.name: arm for arm in arms(self.settings)}
@@ -171,12 +177,7 @@ def _as_begun(snapshot: Snapshot, earlier: Sequence[Snapshot]) -> Snapshot:
     Format 1 showed no picture in Markdown, and asked no confidence with a first answer.
     """
     for begun in earlier:
-        pictures = snapshot.pictures if begun.format > 1 else {}
-        settings = snapshot.settings.model_copy(update={"format": begun.settings.format})
-        kept = Snapshot.model_validate(
-            {key: getattr(snapshot, key) for key in Snapshot.model_fields}
-            | {"settings": settings, "pictures": pictures}
-        )
+        kept = snapshot.in_format_of(begun, pictures=snapshot.pictures if begun.format > 1 else {})
         if kept.experiment == begun.experiment:
             return kept
     return snapshot

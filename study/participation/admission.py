@@ -10,7 +10,7 @@ from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
 from study.pages.sequence import opening_steps
 from study.participation.ceiling import GIVEN_BACK, PAGES_OF_WORK, promises
-from study.participation.places import CLAIM, STILL_EXPECTED, ago, hold, occupancy, under_way
+from study.participation.places import CLAIM, ago, hold, is_expected, occupancy, under_way
 from study.participation.signals import Equipment
 from study.recruiters import PLAIN, RECRUITERS
 from study.recruiters.base import NO_ID, REAL_MODES, Arrival
@@ -167,5 +167,5 @@ def check_return(study: Study, participant: Participant) -> None:
 def _is_still_reading(participant: Participant, snapshot: Snapshot) -> bool:
     """Their brief hold is over, but a recruiter sent them and is still waiting for them."""
     sent = not (RECRUITERS[participant.recruiter].plain or participant.extra)
-    expected = participant.submission_status in (None, *STILL_EXPECTED)
-    return sent and expected and now() < participant.seen_at + hold(snapshot, PAGES_OF_WORK)
+    in_time = now() < participant.seen_at + hold(snapshot, PAGES_OF_WORK)
+    return sent and is_expected(participant) and in_time

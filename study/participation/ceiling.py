@@ -39,8 +39,9 @@ class Promises:
 
     def affordable(self, wanted: int, recruiter: str, kept_for: int = 0) -> int:
         """How many of so many people from this recruiter fit, beside those it is `kept_for`."""
-        settings = self.settings
-        left = max(Decimal(0), (self.left - settings.cost_of(kept_for)).amount)
+        settings, left = self.settings, self.left.amount
+        if kept_for:
+            left = max(Decimal(0), left - settings.cost_of(kept_for).amount)
         each = settings.with_fee(settings.most_pay, recruiter).amount
         return min(wanted, int(left // each)) if each else wanted
 

@@ -52,14 +52,12 @@ def catch_up_all() -> list[str]:
 
 def catch_up(study: str) -> list[str]:
     """Do again what the database has lost, and note what is new. Returns warnings of the former."""
-    journal = _read(study)
-    warnings = [
-        f"The database was behind, as it is after a backup is restored. In {study}, {redone}."
-        for redone in (*_redo_withdrawals(study, journal), *_redo_state(study, journal))
-    ]
-    _redo_halts(study, journal)
+    journal, database = _read(study), _database_stamp(study)
+    redone = [*_redo_withdrawals(study, journal), *_redo_state(study, journal.states.get(database))]
+    _redo_halts(study, database, journal)
     write_journal(study)
-    return warnings
+    behind = "The database was behind, as it is after a backup is restored."
+    return [f"{behind} In {study}, {each}." for each in redone]
 
 
 def write_journal(study: str) -> None:
@@ -92,7 +90,7 @@ def _updated(study: str, journal: Journal) -> Journal:
     if row.revision > known.revision if known else row.state in ("paused", "closed"):
         states[database] = StateChange(state=row.state, revision=row.revision)
     halts = dict(journal.halts)
-    for key, listing in _listings(study).items():
+    for key, listing in _listings(study, database).items():
         if listing.revision > (halts[key].revision if key in halts else 0):
             halts[key] = HaltChange(halt=listing.halt, revision=listing.revision)
     return Journal(
@@ -110,15 +108,15 @@ def _database_stamp(study: str) -> str:
     )
 
 
-def _listings(study: str) -> dict[str, Listing]:
+def _listings(study: str, database: str) -> dict[str, Listing]:
     found = db.session.scalars(
         select(Listing).filter_by(study=study), execution_options={"populate_existing": True}
     )
-    return {f"{_database_stamp(study)} {listing.reference}": listing for listing in found.all()}
+    return {f"{database} {listing.reference}": listing for listing in found.all()}
 
 
-def _redo_halts(study: str, journal: Journal) -> None:
-    for key, listing in _listings(study).items():
+def _redo_halts(study: str, database: str, journal: Journal) -> None:
+    for key, listing in _listings(study, database).items():
         if (known := journal.halts.get(key)) and known.revision > listing.revision:
             listing.halt, listing.revision = known.halt, known.revision
     db.session.commit()
@@ -141,9 +139,8 @@ def _redo_withdrawals(study: str, journal: Journal) -> Iterator[str]:
         yield f"it now has {counted(count, 'withdrawal')} again, from {journal_path(study)}"
 
 
-def _redo_state(study: str, journal: Journal) -> Iterator[str]:
+def _redo_state(study: str, known: StateChange | None) -> Iterator[str]:
     """It never opens a study, which only a person does."""
-    known = journal.states.get(_database_stamp(study))
     revision = select(Study.revision).filter_by(name=study)
     if not known or db.session.scalars(revision).one() >= known.revision:
         return

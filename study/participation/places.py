@@ -30,6 +30,11 @@ def hold(snapshot: Snapshot, position: int) -> timedelta:
     return usual if position else min(usual, BRIEF_HOLD)
 
 
+def is_expected(participant: Participant) -> bool:
+    """Whether their recruiter still waits for them, as far as is known."""
+    return participant.submission_status in (None, *STILL_EXPECTED)
+
+
 def break_notice(snapshot: Snapshot) -> str:
     """The consent page's sentence on when nothing is kept for them any longer."""
     minutes = max(CLAIM, hold(snapshot, 1)) // timedelta(minutes=1)

@@ -14,7 +14,7 @@ from protostudy.formats.modes import Mode
 from protostudy.helpers.text import counted
 from study.participation.ceiling import GIVEN_BACK
 from study.participation.exclusion import settle_place
-from study.participation.places import STILL_EXPECTED, under_way
+from study.participation.places import STILL_EXPECTED, is_expected, under_way
 from study.recruiters import RECRUITERS
 from study.recruiters.base import NO_ID, REAL_MODES, Recruiter
 from study.recruiters.payout import PAID_STATES, Submission
@@ -129,8 +129,7 @@ def set_status(participant: Participant, status: SubmissionStatus) -> bool:
 
 def _holds_a_place(participant: Participant) -> bool:
     going = participant.state == "active" and participant.lapses_at > now()
-    expected = participant.submission_status in (None, *STILL_EXPECTED)
-    return participant.usable or (going and expected)
+    return participant.usable or (going and is_expected(participant))
 
 
 def describe_made_up(study: str) -> Iterator[str]:

@@ -11,8 +11,7 @@ from study.payments.earnings import PAYMENT_KINDS, Earner, Sums, lines_by_person
 from study.payments.settlement import REASONS, Payment, Settlement
 from study.payments.wages import Wage
 from study.recruiters import RECRUITERS
-from study.storage.studies import load_snapshot
-from study.storage.tables import Study, db
+from study.storage.studies import opened_snapshot
 
 
 def people(count: int) -> str:
@@ -152,7 +151,6 @@ def describe_cost(accounts: Accounts) -> Iterator[str]:
 
 
 def _places_filled(name: str) -> int:
-    if not (digest := db.session.get_one(Study, name).snapshot):
+    if not (snapshot := opened_snapshot(name)):
         return 0
-    snapshot = load_snapshot(digest)
     return occupancy(name, "live", snapshot.version).filled(snapshot.arms.values())

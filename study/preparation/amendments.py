@@ -43,9 +43,7 @@ def as_amendment(before: Snapshot, files: Snapshot) -> Snapshot:
             f"{', '.join(places)}.",
             remedy="Undo that, or leave out --amend to start a new version.",
         )
-    settings = files.settings.model_copy(update={"format": before.settings.format})
-    kept = {key: getattr(files, key) for key in Snapshot.model_fields} | {"settings": settings}
-    return Snapshot.model_validate(kept).stored_as(version=before.version)
+    return files.in_format_of(before).stored_as(version=before.version)
 
 
 def amendments_of(study: str, version: str) -> list[Amendment]:

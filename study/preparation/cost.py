@@ -13,7 +13,7 @@ def describe_ceiling(snapshot: Snapshot) -> str:
     recruiter = RECRUITERS[settings.expected_recruiter]
     rate = recruiter.fee_rate(settings.pay)
     fee = f"{recruiter.describe()}'s fee of {float(100 * rate):g}%" if rate else "no fee"
-    filling = settings.with_fee(settings.most_pay * settings.places, recruiter.name).rounded()
+    filling = settings.cost_of(settings.places).rounded()
     text = (
         f"The study can cost at most {settings.ceiling} (limits.cost), with its pilots and "
         f"replacements. Its {counted(settings.places, 'place')} alone would cost up to {filling}, "

@@ -6,8 +6,8 @@ from protostudy.formats.modes import Mode
 from protostudy.helpers.text import fill
 from study.recruiters.base import REAL_MODES, Arrival, Ending, Exit, Recruiter
 from study.storage.listings import as_listed
-from study.storage.studies import load_snapshot
-from study.storage.tables import Participant, Study, db
+from study.storage.studies import load_snapshot, opened_snapshot
+from study.storage.tables import Participant
 from study.web.render import current_words, render
 
 _ENDINGS: dict[str, Ending] = {
@@ -68,9 +68,8 @@ def see_off(participant: Participant, withdraw_url: str, refusal: str | None = N
 def _recruiter_of(participant: Participant) -> Recruiter:
     recruiters = g.snapshot.settings.recruiters.accepted()
     # A completion code that was corrected after launch also reaches those already under way.
-    opened = db.session.get_one(Study, participant.study).snapshot
-    if opened and participant.mode == "live":
-        recruiters |= load_snapshot(opened).settings.recruiters.accepted()
+    if participant.mode == "live" and (opened := opened_snapshot(participant.study)):
+        recruiters |= opened.settings.recruiters.accepted()
     return as_listed(recruiters[participant.recruiter], participant.study, participant.mode)
 
 

@@ -34,6 +34,8 @@ def answer(page):
 def begin(browser, site, **options):
     page = browser.new_context(**options).new_page()
     page.goto(f"{site}/s/spam")
+    if options.get("java_script_enabled") is False:
+        page.wait_for_url("**visit=*")
     press(page, "I agree")
     press(page)
     return page
@@ -55,12 +57,7 @@ def posts(app):
 @WITH_AND_WITHOUT_SCRIPT
 def test_going_back_to_consent_on_a_link_with_no_id_is_still_one_person(any_browser, site, script):
     make_study()
-    page = any_browser.new_context(java_script_enabled=script).new_page()
-    page.goto(f"{site}/s/spam")
-    if not script:
-        page.wait_for_url("**visit=*")
-    press(page, "I agree")
-    press(page)
+    page = begin(any_browser, site, java_script_enabled=script)
     answer(page)
     back_to_consent(page)
     press(page, "I agree")
@@ -75,12 +72,7 @@ def test_going_back_to_consent_on_a_link_with_no_id_is_still_one_person(any_brow
 @pytest.mark.parametrize("state", ["full", "paused"])
 def test_going_back_to_consent_loses_nobody_their_place(any_browser, site, client, script, state):
     make_study(per_condition=1)
-    page = any_browser.new_context(java_script_enabled=script).new_page()
-    page.goto(f"{site}/s/spam")
-    if not script:
-        page.wait_for_url("**visit=*")
-    press(page, "I agree")
-    press(page)
+    page = begin(any_browser, site, java_script_enabled=script)
     Person(client).consent() if state == "full" else command("pause", "spam")
     back_to_consent(page)
     page.reload()
