@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from analysis import cautions
 from analysis.dataset import Dataset
+from analysis.fitting.library import load_gpboost
 from analysis.flow import flow_warnings, participant_flow
 from analysis.inference import find_test
 from analysis.questions import question_results
@@ -72,7 +73,7 @@ def analyse(
         details=details,
         nobody_excluded=nobody_excluded,
         questions=tuple(question_results(dataset)),
-        software=library_versions("numpy", "scipy", "statsmodels", "gpboost"),
+        software=library_versions("numpy", "scipy", "statsmodels", *["gpboost"] * bool(load_gpboost())),
     )
 
 

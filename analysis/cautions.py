@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from analysis.dataset import Dataset
-from analysis.inference import find_test
+from analysis.inference import TESTS, find_test
 from analysis.outcomes import is_minor, outcomes_of
 from analysis.results import MixedModel, OutcomeResult, TaskDetails
-from protostudy.design.factors import levels
 from protostudy.errors import suggest
 from protostudy.formats.export import Amendment, Export, Manifest
 from protostudy.helpers.text import counted, listed
@@ -29,13 +28,18 @@ def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> It
                 f"are missing. {suggest(outcome, known)}"
             )
     test = find_test(dataset.plan.test)
-    if dataset.plan.covariates and not test.fits_a_model:
+    adjusting = (each for each in TESTS.values() if each.fits_a_model and dataset.plan.covariates)
+    if lacking := [each for each in {test, *adjusting} if each.missing_software()]:
+        for each in lacking:
+            yield (
+                f"The plan needs the {each.label}, which this report lacks. "
+                f"{each.missing_software()} Then make the report again."
+            )
+    elif dataset.plan.covariates and not test.fits_a_model:
         yield (
             f"Conclusions rest on the {test.label}, which does not adjust for covariates. The "
             "mixed model beside it does."
         )
-    most_factors = max(len(levels(task.factors)) for task in dataset.tasks)
-    yield from filter(None, [test.doubt(most_factors)])
     usable = dataset.answers[~dataset.answers["excluded"]]
     people = usable.groupby(["task", "condition"])["participant"].nunique()
     for task in dataset.tasks:
@@ -46,6 +50,12 @@ def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> It
             yield (
                 f"A condition of {task.name} has fewer than {_FEW_PARTICIPANTS} usable "
                 "participants, the fewest for which the tests’ error rates were measured."
+            )
+        lacking = usable["model_prediction"][usable["task"] == task.name] == ""
+        if details[task.name].model_alone and lacking.any():
+            yield (
+                "The model alone is scored on the trials that have a prediction. In "
+                f"{task.name}, {lacking.sum():,} of {len(lacking):,} have none."
             )
         if merged := details[task.name].merged_strata:
             yield (

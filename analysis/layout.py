@@ -1,6 +1,7 @@
 """Answers as the tests see them: who gave each one, on which item, and how it scored."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+
+from protostudy.design.factors import Cells, levels
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -27,17 +30,37 @@ class Layout:
     stratum: Ints
     has_items: bool = True
     """False for a question that is asked once in a condition, such as its rating."""
+    factors: Mapping[str, Ints] = field(default_factory=dict)
+    """A control outside the factors has a level of its own."""
 
     @classmethod
-    def of(cls, answers: pd.DataFrame, *, has_items: bool = True) -> "Layout":
+    def of(
+        cls, answers: pd.DataFrame, factors: Cells | None = None, *, has_items: bool = True
+    ) -> "Layout":
         names = ("participant", "item", "condition", "stratum")
         codes = {name: pd.factorize(answers[name], sort=True)[0] for name in names}
-        return cls(**codes, has_items=has_items)
+        cells = factors or {}
+        by_factor = {
+            name: pd.factorize(answers["condition"].map(level).fillna(""))[0]
+            for name in levels(cells)
+            for level in [{condition: cell.get(name) for condition, cell in cells.items()}]
+        }
+        return cls(**codes, has_items=has_items, factors=by_factor)
 
     @cached_property
     def shares_items(self) -> bool:
         """Whether any two participants answered one item under one condition."""
         return bool(np.bincount(self.item * (self.condition.max() + 1) + self.condition).max() > 1)
+
+    @cached_property
+    def has_one_item(self) -> bool:
+        """Whether everyone under a condition answered the same item, and no other."""
+        return bool(crossing(self.condition, self.item).max() == self.condition.max())
+
+    @property
+    def compares_items(self) -> bool:
+        """If not, how items differ is a part of how participants do."""
+        return self.has_items and self.shares_items and not self.has_one_item
 
     @cached_property
     def arm(self) -> Ints:

@@ -67,13 +67,15 @@ class MixedModel(Record):
     covariates: tuple[str, ...]
     random: tuple[str, ...]
     """Its random intercepts, as lme4 names them."""
+    slopes: tuple[tuple[str, str], ...] = ()
+    """Its random slopes, each as a covariate and a unit. They are not correlated with anything."""
     responses: int
     sds: dict[str, Number] = {}
     """Of each random term and, in a linear model, of the `residual`."""
     singular: tuple[str, ...] = ()
     """The terms whose variance is estimated at about zero."""
     notes: tuple[str, ...] = ()
-    """What was left out of it."""
+    """How it departs from the usual one."""
     reason: str | None = None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from analysis.layout import Layout, Scores
 from analysis.measured import Cell, Cells, Measured
 from analysis.resampling import bootstrap_means
 from protostudy.design import AnalysisPlan
+from protostudy.design.factors import Cells as Factors
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Scored:
     covariates: pd.DataFrame
     cells: Collection[Cell]
     plan: AnalysisPlan
+    factors: Factors
     has_items: bool = True
 
     def of(self, outcome: str, *, yes_or_no: bool) -> Cells:
@@ -52,11 +54,24 @@ class Scored:
         }
         if not samples:
             return {}
-        layout, plan = Layout.of(self.rows, has_items=self.has_items), self.plan
-        draws = bootstrap_means(
-            layout, list(samples.values()), unit=plan.unit, draws=plan.draws, seed=plan.seed
-        )
         measured: dict[str, dict[Cell, Measured]] = {}
-        for ((outcome, cell), sample), means in zip(samples.items(), draws, strict=True):
-            measured.setdefault(outcome, {})[cell] = Measured(layout, sample, means)
+        for (outcome, cell), each in zip(samples, self._drawn([*samples.values()]), strict=True):
+            measured.setdefault(outcome, {})[cell] = each
         return measured
+
+    def paired(self, cell: Cell, *outcomes: str) -> list[Measured]:
+        """These outcomes of one cell, on the trials that measure them all."""
+        each = [self.measured[outcome][cell] for outcome in outcomes]
+        rows = reduce(np.intersect1d, (measured.scores.rows for measured in each))
+        if all(len(measured.scores.rows) == len(rows) for measured in each):
+            return each
+        return self._drawn([Scores(rows, self.scores[o].to_numpy(float)[rows]) for o in outcomes])
+
+    def _drawn(self, samples: list[Scores]) -> list[Measured]:
+        layout, plan = self._layout, self.plan
+        draws = bootstrap_means(layout, samples, unit=plan.unit, draws=plan.draws, seed=plan.seed)
+        return [Measured(layout, *each) for each in zip(samples, draws, strict=True)]
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout.of(self.rows, self.factors, has_items=self.has_items)

@@ -15,7 +15,7 @@ from analysis.hypotheses import contrast
 from analysis.layout import Layout
 from analysis.measured import Cell, Cells, Measured
 from analysis.outcomes import outcomes_of, score
-from analysis.outcomes.base import Answers
+from analysis.outcomes.base import Answers, share
 from analysis.references import chance, copying_score
 from analysis.resampling import interval
 from analysis.results import (
@@ -74,8 +74,9 @@ class TaskAnalysis:
         """Those on which conditions are compared."""
         answers, kind = self._answers, self._task.variant
         scores = score(answers, kind)
-        if kind.model_role == "adviser" and answers["model_prediction"].all():
-            model = (answers["model_prediction"] == answers["truth"]).astype(float)
+        if kind.model_role == "adviser":
+            predictions = answers["model_prediction"]
+            model = share(predictions == answers["truth"], among=predictions != "")
             if kind.numeric:
                 model = Answers(answers, kind).scores("model_prediction")
             scores = scores.assign(**{MODEL_ALONE: model})
@@ -102,7 +103,8 @@ class TaskAnalysis:
         covariates = rows[WHO].join(means, WHO).drop(columns=WHO)
         scores = self._wanted(score(rows, self._task.variant, "ratings"))
         cells = list(map(Cell, self._task.conditions))
-        return Scored(rows, scores, covariates, cells, self._plan, has_items=False)
+        factors = self._task.factors
+        return Scored(rows, scores, covariates, cells, self._plan, factors, has_items=False)
 
     def details(self, model_accuracies: Sequence[float]) -> TaskDetails:
         task, answers = self._task, self._answers
@@ -184,9 +186,8 @@ class TaskAnalysis:
         self, rows: pd.DataFrame, scores: pd.DataFrame, stages: Sequence[str] = ("",)
     ) -> Scored:
         cells = [Cell(name, stage) for name in self._task.conditions for stage in stages]
-        return Scored(
-            rows, self._wanted(scores), self._covariates.loc[rows.index], cells, self._plan
-        )
+        covariates, factors = self._covariates.loc[rows.index], self._task.factors
+        return Scored(rows, self._wanted(scores), covariates, cells, self._plan, factors)
 
     def _wanted(self, scores: pd.DataFrame) -> pd.DataFrame:
         return scores.filter(self.headline) if self._everyone else scores
@@ -216,8 +217,9 @@ class TaskAnalysis:
 
     def _against(self, outcome: str, name: str) -> Iterator[Comparison]:
         """Each condition's main outcome against another score of the same trials."""
-        for condition, other in self._measured(outcome).items():
-            pair = {Cell(name): other, Cell(condition): self._measured(self._main)[condition]}
+        for condition in self._measured(outcome):
+            other, own = self.trials.paired(Cell(condition), outcome, self._main)
+            pair = {Cell(name): other, Cell(condition): own}
             tester = Tester(Cells(pair, yes_or_no=False, modelled=False), self._plan.alpha)
             yield tester.compare(Contrast(a=name, b=condition), contrast(*pair))
 
@@ -225,19 +227,19 @@ class TaskAnalysis:
         right = self._measured("accuracy_model_right")
         wrong = self._measured("accuracy_model_wrong")
         both = [name for name in right if name in wrong]
-        for share in model_accuracies if both else ():
+        for weight in model_accuracies if both else ():
             conditions = {}
             for name in both:
                 good, bad = right[name], wrong[name]
-                draws = share * good.draws + (1 - share) * bad.draws
+                draws = weight * good.draws + (1 - weight) * bad.draws
                 whole = self._measured("accuracy")[name]
                 conditions[name] = Estimate(
-                    mean=share * good.mean + (1 - share) * bad.mean,
+                    mean=weight * good.mean + (1 - weight) * bad.mean,
                     ci=interval(draws, whole.participants, self._plan.alpha),
                     participants=whole.participants,
                     responses=len(good.scores.rows) + len(bad.scores.rows),
                 )
-            yield Reweighted(model_accuracy=share, conditions=conditions)
+            yield Reweighted(model_accuracy=weight, conditions=conditions)
 
     def _items(self) -> Iterator[ItemResult]:
         """An item whose truth or prediction depends on the condition appears once with each."""

@@ -1,10 +1,10 @@
 """How often each test finds an effect that is not there, and one that is.
 
     python benchmarks/calibration.py [--quick]    # the crossed test and its rivals: 4 minutes
-    python benchmarks/calibration.py --mixed      # the mixed model: two hours of one core
+    python benchmarks/calibration.py --mixed      # the mixed model: about six hours of one core
 
-Prints Markdown tables, and exits with 1 if a test misses a target of which the report does not
-warn. The results are seeded and do not depend on the machine's load.
+Prints Markdown tables, and exits with 1 if a test misses a target. The results are seeded and do
+not depend on the machine's load.
 """
 
 import sys
@@ -18,7 +18,7 @@ from analysis.inference import TESTS
 from analysis.layout import Floats, Layout, NotEstimableError, Scores
 from analysis.measured import Cell, Cells, Measured, Weights
 from analysis.power.simulation import batches, by_cell
-from benchmarks.designs import FACTORIAL, STRATIFIED, UNSTRATIFIED, UNTIDY, Case
+from benchmarks.designs import COVARIATES, FACTORIAL, STRATIFIED, UNSTRATIFIED, UNTIDY, Case
 from protostudy.design import AnalysisPlan
 
 ALPHA = 0.05
@@ -45,22 +45,19 @@ def independent(layout, scores, sums, rng) -> Floats:
     return np.asarray(ttest_ind(*(scores[cell].values for cell in sums[0])).pvalue)
 
 
-def covariate_of(unit: str) -> Test:
-    """The mixed model's test of a covariate that has nothing to do with the answers."""
+def of_the_covariate(case: Case, layout: Layout, scores: dict[Cell, Scores]) -> Floats:
+    """The mixed model's p for each run."""
 
-    def p(layout: Layout, scores: dict[Cell, Scores], run: int, rng: np.random.Generator) -> float:
+    def p(run: int) -> float:
         own = {cell: Scores(s.rows, s.values[:, run]) for cell, s in scores.items()}
         measured = {cell: Measured(layout, s, np.empty(0)) for cell, s in own.items()}
-        codes = getattr(layout, unit)
-        cells = Cells(measured, True, {"x": rng.normal(size=codes.max() + 1)[codes]})
+        cells = Cells(measured, True, {"x": case.covariate_values(layout)})
         try:
             return TESTS["mixed"].fit(cells).covariate("x", ALPHA).p
         except NotEstimableError:
             return 1
 
-    return lambda layout, scores, sums, rng: np.array(
-        [p(layout, scores, run, rng) for run in range(scores[next(iter(scores))].values.shape[1])]
-    )
+    return np.array([p(run) for run in range(next(iter(scores.values())).values.shape[1])])
 
 
 def rejected(case: Case, test: Test, *, effect: bool, runs: int) -> float:
@@ -69,7 +66,12 @@ def rejected(case: Case, test: Test, *, effect: bool, runs: int) -> float:
     for count in batches(runs, 2 * case.people * case.items, most=500):
         trials, layout = case.trials(rng)
         values = case.simulate(trials, effect, count, rng, in_log_odds=test is mixed)
-        found += int((test(layout, by_cell(trials, values), case.hypothesis, rng) < ALPHA).sum())
+        scores = by_cell(trials, values)
+        if case.covariate:
+            p = of_the_covariate(case, layout, scores)
+        else:
+            p = test(layout, scores, case.hypothesis, rng)
+        found += int((p < ALPHA).sum())
     return 100 * found / runs
 
 
@@ -99,8 +101,8 @@ def table(cases: Iterable[Case], tests: dict[str, tuple[Test, int, int]]) -> lis
         print(
             f"| {case.label} | {' | '.join(f'{a:.1f} / {b:.0f}' for a, b in rates)} |", flush=True
         )
-        (false, power), (test, *_) = rates[-1], [*tests.values()][-1]
-        if false > MOST_FALSE_POSITIVES and not (test is mixed and case.factor_sd):
+        false, power = rates[-1]
+        if false > MOST_FALSE_POSITIVES:
             missed.append(f"{case.label}: {false:.1f}% false positives")
         if case.reference_power and abs(power - case.reference_power) > POWER_TOLERANCE:
             missed.append(f"{case.label}: {power:.1f}% power against {case.reference_power}%")
@@ -126,12 +128,7 @@ def of_the_crossed_test(runs: int) -> list[str]:
 
 
 def of_the_mixed_model(runs: int) -> list[str]:
-    missed = []
-    for unit in ("participant", "item"):
-        false = false_positives(FACTORIAL[0], covariate_of(unit), runs)
-        print(f"A covariate of each {unit}: {false:.1f}", flush=True)
-        missed += [f"A covariate of each {unit}: {false:.1f}%"] * (false > MOST_FALSE_POSITIVES)
-    return missed + table(FACTORIAL, {"Mixed model": (mixed, runs, runs // 5)})
+    return table([*FACTORIAL, *COVARIATES], {"Mixed model": (mixed, runs, runs // 5)})
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ class Case:
     design: Literal["between", "within", "mixed"] = "between"
     kind: str = "decision"
     levels: tuple[int, ...] = (2,)
-    """Of the factors a and b. A mixed design varies b within a person."""
+    """Of the factors a, b and c. A mixed design varies b within a person."""
     tested: Literal["pair", "a", "b", "a:b", "gain", "gains"] = "pair"
     phases: Literal["same items", "new items"] | None = None
     items: int = 20
@@ -37,7 +37,11 @@ class Case:
     own_sd: float = 0
     """Of a participant under each condition, in each phase, and in each stratum."""
     factor_sd: float = 0
-    """Of an item, and of a participant, at each level of a, whatever the level of b."""
+    """Of an item, and of a participant, at each level of the tested factors, whatever the rest."""
+    covariate: Literal["participant", "item", "trial"] | None = None
+    """What the covariate belongs to, where that is tested in place of the conditions."""
+    slope_sd: float = 0
+    """Of an item's, and of a participant's, own slope on the covariate."""
     accuracies: tuple[float, float] = (0.7, 0.8)
     pull: float = 0
     """At the second level of a, half of the strata are easier by this much, and half harder."""
@@ -49,7 +53,7 @@ class Case:
     def cells(self) -> dict[str, dict[str, str]]:
         """A condition is named by its levels, such as 01."""
         names = map("".join, product(*("0123"[:count] for count in self.levels)))
-        return {name: dict(zip("ab", name, strict=False)) for name in names}
+        return {name: dict(zip("abc", name, strict=False)) for name in names}
 
     @property
     def hypothesis(self) -> list[Weights]:
@@ -73,12 +77,16 @@ class Case:
         trials = trial_table(filled, strata, seeded, every_phase=bool(self.phases))
         people = trials["participant"].nunique()
         stops = np.where(
-            rng.random(people) < self.drop_out, rng.integers(1, self.items, people), 999
+            rng.random(people) < self.drop_out, rng.integers(1, max(2, self.items), people), 999
         )
         trials = trials[trials.groupby("participant").cumcount() < stops[trials["participant"]]]
         if self.outcome == "scale":
             trials = trials.assign(item="0 0").drop_duplicates()
-        return trials, Layout.of(trials, has_items=self.outcome != "scale")
+        return trials, Layout.of(trials, self.cells, has_items=self.outcome != "scale")
+
+    def covariate_values(self, layout: Layout) -> Floats:
+        codes = getattr(layout, self.covariate)
+        return np.random.default_rng(0).normal(size=codes.max() + 1)[codes]
 
     def simulate(
         self,
@@ -104,10 +112,15 @@ class Case:
         else:
             means = at(low + effect * tested * (high - low) + others * 0.08 + sides * self.pull)
         odds = population.log_odds(layout, means, runs, rng)
+        if self.covariate:
+            units = (layout.participant, layout.item)
+            slopes = sum(rng.normal(0, self.slope_sd, (u.max() + 1, runs))[u] for u in units)
+            odds += (0.3 * effect + slopes) * self.covariate_values(layout)[:, None]
 
         person, phase = layout.participant, pd.factorize(trials["phase"])[0]
         further = [(self.own_sd, [person, of]) for of in (layout.condition, layout.stratum)]
-        further += [(self.factor_sd, [unit, first]) for unit in (layout.item, person)]
+        levels = [first, self._level_of_b(trials)] if self.tested == "a:b" else [first]
+        further += [(self.factor_sd, [unit, *levels]) for unit in (layout.item, person)]
         if self.phases:
             further += [(self.own_sd, [person, phase]), (1.5, [person, layout.item])]
             further += [(self.interaction_sd, [layout.item, layout.condition, phase])]
@@ -118,10 +131,10 @@ class Case:
 
     def _effects(self, trials: pd.DataFrame, a: np.ndarray) -> tuple[Floats, Floats]:
         """Where the tested effect lies, and the effects that are there in any case."""
-        b = trials["condition"].str[-1].astype(int).to_numpy() == 1
+        b = self._level_of_b(trials) == 1
         a, post = a == 1, (trials["phase"] == "post").to_numpy()
         tested, others = {
-            "pair": (b, 0 * a),
+            "pair": (b * (not self.covariate), 0 * a),
             "a": (a, b - 0.5 if len(self.levels) > 1 else 0 * a),
             "b": (b, a - 0.5),
             "a:b": (a & b, 1.0 * a + b - 1),
@@ -129,6 +142,10 @@ class Case:
             "gains": (a & post, post - 0.5),
         }[self.tested]
         return 1.0 * tested, 1.0 * others
+
+    def _level_of_b(self, trials: pd.DataFrame) -> np.ndarray:
+        """Or of a, where that is the only factor."""
+        return trials["condition"].str[:2].str[-1].astype(int).to_numpy()
 
     def _scored(self, odds: Floats, rng: np.random.Generator) -> Floats:
         if self.outcome in ("rating", "scale"):
@@ -189,6 +206,10 @@ UNTIDY = [
     replace(SQUARE_OF_FOUR, label="Grouping, four conditions, 10 a row", kind="grouping"),
     Case("Between, 30 an arm, five-point ratings", 30, outcome="rating"),
     Case("Between, 30 an arm, skewed log times", 30, outcome="log time"),
+    Case("One answer each, 9 an arm, 3 items", 9, items=1, pool=3),
+    Case("One answer each, 200 an arm, 4 items", 200, items=1, pool=4),
+    Case("One answer each, 100 an arm, the same item", 100, items=1, interaction_sd=0),
+    Case("One answer under each condition, 50 a row", 50, design="within", items=2, pool=5),
 ]
 _TWO_BY_TWO = Case("", 15, levels=(2, 2), own_sd=0.3)
 _STRATA = {"strata": 4, "accuracies": (0.58, 0.68), "pull": 0.2}
@@ -200,6 +221,8 @@ FACTORIAL = [
         ("Two conditions, 50 an arm", Case("", 50), {}),
         ("Two conditions, 4 strata", Case("", 15), _STRATA),
         ("Two conditions, 8 items in 4 strata", Case("", 15), {**_STRATA, "items": 8}),
+        ("Two conditions, 260 an arm, 4 items of 240", Case("", 260), {"items": 4, "pool": 60}),
+        ("Two conditions, 100 an arm, 1 item of 10", Case("", 100), {"items": 1, "pool": 10}),
         ("Latin square", Case("", 15), {"design": "within", "own_sd": 0.3}),
         ("Latin square of four, 4 strata", SQUARE_OF_FOUR, {"people": 15, "own_sd": 0.3}),
         ("2 × 2, main effect", _TWO_BY_TWO, {"tested": "a"}),
@@ -216,6 +239,11 @@ FACTORIAL = [
             "2 × 2 within, so do people",
             _TWO_BY_TWO,
             {"tested": "a", "factor_sd": 0.5, "design": "within"},
+        ),
+        (
+            "2 × 2 × 2, 8 an arm, items differ in the interaction of two",
+            _TWO_BY_TWO,
+            {"tested": "a:b", "factor_sd": 0.5, "levels": (2, 2, 2), "people": 8},
         ),
         ("3 × 2, main effect of three levels", _TWO_BY_TWO, {"tested": "a", "levels": (3, 2)}),
         ("3 × 2, interaction", _TWO_BY_TWO, {"tested": "a:b", "levels": (3, 2)}),
@@ -236,4 +264,11 @@ FACTORIAL = [
             {"outcome": "scale", "tested": "a:b", "design": "mixed"},
         ),
     ]
+]
+COVARIATES = [
+    Case("A covariate of participants", 15, covariate="participant"),
+    Case("A covariate of items", 15, covariate="item"),
+    Case("Of participants, and items differ in its effect", 15, covariate="participant", slope_sd=0.4),
+    Case("Of items, and people differ in its effect", 15, covariate="item", slope_sd=0.4),
+    Case("Of answers, and both differ in its effect", 15, covariate="trial", slope_sd=0.4),
 ]

@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from itertools import pairwise
 from pathlib import Path
 from time import process_time
 
@@ -38,7 +37,11 @@ STUDIES = {
     ),
 }
 """What a response is compared with, and two conditions."""
-SIZES = (300, 3_000, 30_000)
+SHAPES = {
+    "Everyone answers the same 20 items": [(300, 20), (3_000, 20), (30_000, 20)],
+    "Everyone answers 20 items of a pool": [(200, 200), (2_000, 2_000), (20_000, 20_000)],
+}
+"""Participants and items."""
 LEAST_SPEEDUP, MOST_GROWTH = 5, 12
 
 GLMER = """
@@ -88,11 +91,12 @@ def against_glmer(scratch: Path) -> list[float]:
     return ratios
 
 
-def report_seconds(participants: int, scratch: Path) -> float:
-    """From the file of a 2 × 2 on 20 items to its report."""
-    person, item = np.divmod(np.arange(participants * 20), 20)
+def report_seconds(participants: int, items: int, scratch: Path) -> float:
+    """From the file of a 2 × 2, with 20 answers from each participant, to its report."""
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(participants), 20)
+    item = np.concatenate([rng.choice(items, 20, replace=False) for _ in range(participants)])
     rows = pd.DataFrame({"participant": person, "item": item, "condition": person % 4})
-    rng, layout = np.random.default_rng(0), Layout.of(rows.assign(stratum=0))
+    layout = Layout.of(rows.assign(stratum=0))
     odds = Population().log_odds(layout, np.ones(len(rows)), 1, rng)
     right = right_answers(odds, rng)[:, 0].astype(int)
     rows = rows.assign(
@@ -109,17 +113,24 @@ def report_seconds(participants: int, scratch: Path) -> float:
     return process_time() - start
 
 
+def growth(shape: str, scratch: Path) -> float:
+    """The most that ten times the data multiplies a report's cost by."""
+    print(f"\n{shape}:\n\n| Participants | Items | Report, s | Against the row above |")
+    print("|--:|--:|--:|--:|")
+    before, ratios = None, []
+    for participants, items in SHAPES[shape]:
+        spent = report_seconds(participants, items, scratch)
+        ratios += [spent / before] if before else []
+        ratio, before = f"{ratios[-1]:.1f}×" if before else "", spent
+        print(f"| {participants:,} | {items:,} | {spent:.1f} | {ratio} |", flush=True)
+    return max(ratios)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        ratios = against_glmer(Path(folder))
-        seconds = [report_seconds(size, Path(folder)) for size in SIZES]
-    growth = [later / earlier for earlier, later in pairwise(seconds)]
-    print("\n| Participants | Report, s | Against the row above |\n|--:|--:|--:|")
-    for size, spent, ratio in zip(
-        SIZES, seconds, ["", *(f"{g:.1f}×" for g in growth)], strict=True
-    ):
-        print(f"| {size:,} | {spent:.1f} | {ratio} |")
-    missed = min(ratios) < LEAST_SPEEDUP or max(growth) > MOST_GROWTH
+        speedups = against_glmer(Path(folder))
+        growths = [growth(shape, Path(folder)) for shape in SHAPES]
+    missed = min(speedups) < LEAST_SPEEDUP or max(growths) > MOST_GROWTH
     print("\nA target is missed." if missed else "\nEvery target is met.")
     sys.exit(missed)
 

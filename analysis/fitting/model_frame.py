@@ -1,13 +1,16 @@
 """From an outcome's cells to the rows, fixed effects and random terms of its mixed model."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
+from analysis.fitting.glmm import RandomTerm
+from analysis.fitting.random_terms import factor_term, intercepts, slopes
 from analysis.layout import Floats, Ints, crossing
 from analysis.measured import Cell, Cells
 
-_FEWEST_GROUPED = 0.1
+_MOST_EXACT_LEVELS = 500
 
 
 class ModelFrame:
@@ -50,8 +53,10 @@ class ModelFrame:
             "arm": crossing(layout.arm[rows]),
             "condition": crossing(layout.condition[rows]),
             "phase": np.array(list(map(stages.index, stages)))[cell],
+            **{factor_term(name): levels[rows] for name, levels in layout.factors.items()},
         }
-        self.random = dict(self._random_terms(layout.has_items and layout.shares_items))
+        units = ["participant", "item"] if layout.compares_items else ["participant"]
+        self.random = dict(intercepts(self.codes, units))
         cell = np.unique(cell, return_inverse=True)[1]
         means = np.eye(len(self.cells))[cell]
         means[:, 0] = 1
@@ -66,47 +71,38 @@ class ModelFrame:
                     f"The covariate {name} is left out, since the conditions, strata and other "
                     "covariates already fix its values."
                 )
-        standardised = [(each - each.mean()) / each.std() for each in self.covariates.values()]
-        self.x = np.column_stack([means, *standardised, *by_stratum])
+        standard = {name: (x - x.mean()) / x.std() for name, x in self.covariates.items()}
+        self.x = np.column_stack([means, *standard.values(), *by_stratum])
+        self.slopes = list(slopes(self.covariates, self.random))
+        self.terms = {name: RandomTerm(codes) for name, codes in self.random.items()} | {
+            f"{name}|{unit}": RandomTerm(self.random[unit], standard[name])
+            for name, unit in self.slopes
+        }
 
     def notes(self) -> Iterator[str]:
         """How the model departs from the usual one, or from the data."""
         if self.incomplete:
             yield f"The mixed model leaves out {self.incomplete:,} answers that lack a covariate."
         yield from self.left_out.values()
+        if self.is_widely_crossed:
+            yield "The mixed model has so many participants and items that its fit is iterative."
         if self.at_ceiling:
             yield (
                 "In one stratum of a condition every answer scores the same, so the mixed model "
                 "leaves the strata out, which errs towards wider intervals."
             )
-        for name, values in self.covariates.items():
-            if not self.is_constant_within("participant", values):
-                yield (
-                    f"The covariate {name} varies within people, and the mixed model gives them "
-                    "no slopes of their own, so its test of the covariate can be anti-conservative."
-                )
 
-    def is_constant_within(self, factor: str, values: Floats) -> bool:
-        codes = self.codes[factor]
-        return bool(crossing(codes, np.unique(values, return_inverse=True)[1]).max() == codes.max())
+    @property
+    def is_widely_crossed(self) -> bool:
+        """Whether an exact fit is too slow: its cost is cubic in the smaller side's levels."""
+        levels = Counter[str]()
+        for name, codes in self.random.items():
+            if name != "participant:item":
+                levels[name.partition(":")[0]] += int(codes.max()) + 1
+        return min(levels["participant"], levels["item"]) > _MOST_EXACT_LEVELS
 
     def count(self, factor: str) -> int:
         return int(self.codes[factor].max()) + 1
-
-    def _random_terms(self, with_items: bool) -> Iterator[tuple[str, Ints]]:
-        """Those that group answers, and not just as a simpler term does."""
-        terms = [
-            f"{unit}{within}"
-            for within in ("", ":condition", ":phase", ":condition:phase")
-            for unit in ("participant", "item")[: 1 + with_items]
-        ]
-        taken: list[Ints] = []
-        for term in [*terms, *["participant:item"] * with_items]:
-            codes = crossing(*map(self.codes.__getitem__, term.split(":")))
-            groups = codes.any() and (np.bincount(codes)[codes] > 1).mean() > _FEWEST_GROUPED
-            if groups and not any(np.array_equal(codes, seen) for seen in taken):
-                taken.append(codes)
-                yield term, codes
 
 
 def _problem(cell: Cell, y: Floats, yes_or_no: bool) -> str | None:

@@ -20,6 +20,7 @@ from analysis.layout import Floats, Ints, Layout, NotEstimableError, Scores, cro
 _LARGEST_DIRECT_SOLVE = 1_000
 _NEGLIGIBLE = 1e-10
 _SMALLEST_GROUP, _MOST_UNMEASURED = 0.02, 0.1
+_MOST_LONE_ANSWERS = 0.5
 _FEW_PEOPLE = (
     "Too few participants answered the same items to show how participants differ. "
     "`--test bootstrap` does not need that."
@@ -47,8 +48,7 @@ class Summary:
         self.mean = values.mean(axis=0)
         values = values - self.mean
         people, items = layout.participant[scores.rows], layout.item[scores.rows]
-        # Items that nobody shares are part of each participant's own noise.
-        crossed = layout.has_items and layout.shares_items
+        crossed = layout.compares_items
         items = items if crossed else np.zeros_like(items)
         self.people = _Side(people, layout.participant.max() + 1, _means(items), values)
         self.items: _Side | None = None
@@ -57,10 +57,7 @@ class Summary:
         if crossed:
             # The design fixes the strata, so items are compared only within them.
             strata = layout.stratum[scores.rows]
-            blocks = people if layout.has_thin_strata else crossing(people, strata)
-            basis = (
-                _with_strata(_means(blocks), strata) if layout.has_thin_strata else _means(blocks)
-            )
+            blocks, basis = _blocks(people, strata, thin=layout.has_thin_strata)
             self.items = _Side(items, layout.item.max() + 1, basis, values)
             left, df = _residuals(items, blocks, values)
             if df:
@@ -152,6 +149,16 @@ def _noise(cells: Sequence[Summary], weights: Floats) -> tuple[Floats, Floats]:
     errors = np.vstack([w * cell.errors for w, cell in zip(weights, cells, strict=True)])
     net = np.square(_adder(trials, trials.max() + 1) @ errors).sum(axis=0)
     return net, spread * (net / np.maximum(variance, _NEGLIGIBLE**2)) ** 2
+
+
+def _blocks(people: Ints, strata: Ints, *, thin: bool) -> tuple[Ints, sparse.csr_array]:
+    """The groups of answers within which items are compared, and a basis for their means."""
+    if (np.bincount(people)[people] == 1).mean() > _MOST_LONE_ANSWERS:
+        # One answer cannot tell its participant from noise, so items are compared across people.
+        return strata, _means(strata)
+    if thin:
+        return people, _with_strata(_means(people), strata)
+    return (blocks := crossing(people, strata)), _means(blocks)
 
 
 def _residuals(first: Ints, second: Ints, values: Floats) -> tuple[Floats, int]:

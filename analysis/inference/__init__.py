@@ -23,12 +23,16 @@ def simulated_test(name: str) -> SignificanceTest:
     return find_test(find_test(name).power_by or name)
 
 
+def available_tests() -> dict[str, SignificanceTest]:
+    return {name: test for name, test in TESTS.items() if not test.missing_software()}
+
+
 def caveats(answers: pd.DataFrame) -> list[str]:
     """A sentence for each task in which a test is not what its description says."""
     return [
         f"In the {task} task, {caveat}."
         for task, usable in answers[~answers["excluded"]].groupby("task")
         for layout in [Layout.of(usable)]
-        for test in TESTS.values()
+        for test in available_tests().values()
         if (caveat := test.caveat(layout))
     ]

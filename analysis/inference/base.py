@@ -67,12 +67,12 @@ class SignificanceTest(Variant, ABC):
     def describe(self, plan: Plan, *, stratified: bool) -> str:
         """Completes "Conditions are compared by …", in the methods and the preregistration."""
 
-    def caveat(self, layout: Layout) -> str | None:
-        """Completes "In the main task, …", where its answers make `describe` untrue."""
+    def missing_software(self) -> str | None:
+        """What to install, if this computer cannot run it."""
         return None
 
-    def doubt(self, factors: int) -> str | None:
-        """A sentence, where it can miss its error rate in a task with this many factors."""
+    def caveat(self, layout: Layout) -> str | None:
+        """Completes "In the main task, …", where its answers make `describe` untrue."""
         return None
 
     def title(self, plan: Plan) -> str:

@@ -56,9 +56,14 @@ class CrossedTest(SignificanceTest):
 
     def caveat(self, layout: Layout) -> str | None:
         people = (layout.participant[layout.condition == c] for c in np.unique(layout.condition))
-        if layout.shares_items or not any(map(np.ptp, people)):
+        if layout.compares_items or not any(map(np.ptp, people)):
             return None
         test = "Welch" if layout.is_between else "paired"
+        if layout.has_one_item:
+            return (
+                f"each condition had only one item, so the crossed test was a {test} t test, and "
+                "no test says whether other items would give the same result"
+            )
         return (
             "no two participants answered the same item under one condition, so the crossed test "
             f"was a {test} t test of participants’ means, weighted by their numbers of answers"

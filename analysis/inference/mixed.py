@@ -7,8 +7,10 @@ import numpy as np
 from scipy.linalg import orth
 
 from analysis.fitting.glmm import Estimates, fit_model
+from analysis.fitting.library import HOW_TO_INSTALL, load_gpboost
 from analysis.fitting.model_frame import ModelFrame
 from analysis.fitting.quasi_f import Summary, ratio
+from analysis.fitting.random_terms import is_constant_within
 from analysis.fitting.ratios import NO_VARIATION, FRatio, TRatio
 from analysis.inference.base import Fit, Plan, SignificanceTest
 from analysis.layout import Floats, Layout, NotEstimableError, Scores
@@ -20,6 +22,7 @@ _ABOUT_ZERO = 0.03
 """An SD, in log-odds or as a share of the residual's. The optimiser only ever nears zero."""
 _MOST_WIDENING = 1.07
 """With so few units, the degrees of freedom are cautious enough. More would only cost power."""
+_NO_GPBOOST = "GPBoost cannot be loaded on this computer."
 
 
 class _Model(Fit):
@@ -41,9 +44,7 @@ class _Model(Fit):
             raise NotEstimableError(frame.left_out[name])
         values = frame.covariates[name]
         row[len(frame.cells) + list(frame.covariates).index(name)] = 1 / values.std()
-        of_people = frame.is_constant_within("participant", values)
-        df = self._spare("participant", "arm") if of_people else self._fewest_spare
-        return self._t_test(row, max(1, df - len(frame.covariates)), None, alpha)
+        return self._t_test(row, max(1, self._fewest_spare - len(frame.covariates)), None, alpha)
 
     @property
     def model(self) -> MixedModel | None:
@@ -55,12 +56,13 @@ class _Model(Fit):
             stratified=frame.stratified,
             covariates=tuple(frame.covariates),
             random=tuple(frame.random),
+            slopes=tuple(frame.slopes),
             responses=len(frame.y),
             notes=tuple(frame.notes()),
         )
         if isinstance(found := self._attempt, NotEstimableError):
             return model.model_copy(update={"reason": str(found)})
-        sds, residual = dict(zip(frame.random, found.sds, strict=True)), found.residual_sd
+        sds, residual = dict(zip(frame.terms, found.sds, strict=True)), found.residual_sd
         singular = [term for term, sd in sds.items() if sd < _ABOUT_ZERO * (residual or 1)]
         sds |= {"residual": residual} if residual else {}
         return MixedModel.model_validate(dict(model) | {"sds": sds, "singular": singular})
@@ -79,16 +81,20 @@ class _Model(Fit):
         frame = self._frame
         if not self.cells.modelled:
             return NotEstimableError("The mixed model compares only conditions and phases.")
+        if not load_gpboost():
+            return NotEstimableError(_NO_GPBOOST)
         if not frame.cells:
             return NotEstimableError(next(iter(frame.left_out.values())))
         if not np.ptp(frame.y):
             return NotEstimableError(NO_VARIATION)
         if len(frame.y) <= frame.x.shape[1] + 1:
             return NotEstimableError("There are too few answers to fit the mixed model.")
-        if frame.random and not self._logistic and frame.is_constant_within("participant", frame.y):
+        alike = "participant" in frame.random and not self._logistic
+        if alike and is_constant_within(frame.codes["participant"], frame.y):
             return NotEstimableError("No participant’s scores vary, so no mixed model fits them.")
+        terms, iterative = list(frame.terms.values()), frame.is_widely_crossed
         try:
-            return fit_model(frame.y, frame.x, [*frame.random.values()], logistic=self._logistic)
+            return fit_model(frame.y, frame.x, terms, logistic=self._logistic, iterative=iterative)
         except NotEstimableError as reason:
             return reason
 
@@ -180,25 +186,21 @@ class Mixed(SignificanceTest):
     def describe(self, plan: Plan, *, stratified: bool) -> str:
         fixed = ["conditions", *["strata within them"] * stratified]
         fixed += [f"centred covariates ({', '.join(plan.covariates)})"] * bool(plan.covariates)
+        random = (
+            "random intercepts for participants and items, and for each of them by condition and "
+            "by factor, wherever the design repeats them"
+        ) + ", and random slopes for the covariates" * bool(plan.covariates)
         return (
             "a mixed model (logistic for yes-or-no outcomes, and otherwise linear) with fixed "
-            f"effects for {listed(fixed)}, and random intercepts for participants, items, items by "
-            "condition and, within subjects, participants by condition; it is fitted by maximum "
-            "likelihood in GPBoost (Sigrist, 2022), and its Wald tests take the crossed test’s "
-            "degrees of freedom and Protostudy’s own widening for small samples"
+            f"effects for {listed(fixed)}, and {random}; it is fitted by maximum likelihood in "
+            "GPBoost (Sigrist, 2022), and its Wald tests take the crossed test’s degrees of "
+            "freedom and Protostudy’s own widening for small samples"
         )
+
+    def missing_software(self) -> str | None:
+        return None if load_gpboost() else f"{_NO_GPBOOST} {HOW_TO_INSTALL}"
 
     def caveat(self, layout: Layout) -> str | None:
         if layout.shares_items or len(np.unique(layout.participant)) <= layout.condition.max() + 1:
             return None
         return "the mixed model had no terms for items, since no two participants shared one"
-
-    def doubt(self, factors: int) -> str | None:
-        if factors < 2:
-            return None
-        return (
-            "The mixed model has no random slope for a single factor. Where items or people differ "
-            "in one factor’s effect at every level of another, it finds false main effects more "
-            "often than α allows. The crossed test does not, so rely on a main effect only if that "
-            "test shows it too."
-        )

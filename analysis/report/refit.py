@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.dataset import Dataset, TaskOutline
+from analysis.fitting.random_terms import factor_term
 from analysis.hypotheses import contrast, gain, terms
 from analysis.measured import Cell, Weights
 from analysis.pages import render_page
@@ -60,8 +61,10 @@ def _table(scored: Scored, outcomes: list[str], notice: str | None) -> pd.DataFr
     about = rows[["participant", "item", "condition", "stratum"]].assign(
         phase=rows["stage"], cell=cells
     )
+    factors = pd.DataFrame(scored.factors).T.rename(columns=factor_term).add_prefix("factor:")
     covariates = scored.covariates.add_prefix("covariate:")
-    table = about.join([scored.scores[outcomes].add_prefix("outcome:"), covariates])
+    table = about.join(factors, "condition") if len(factors.columns) else about
+    table = table.join([scored.scores[outcomes].add_prefix("outcome:"), covariates])
     return table.assign(notice=notice) if notice else table
 
 

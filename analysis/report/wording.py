@@ -56,6 +56,7 @@ def name(tested: Tested, scale: Scale = "share") -> str:
 def formula(outcome: str, model: MixedModel, *, by_phase: bool) -> str:
     fixed = " * ".join(["condition", *["phase"] * by_phase, *["stratum"] * model.stratified])
     terms = [fixed, *model.covariates, *(f"(1|{term})" for term in model.random)]
+    terms += (f"(0 + {covariate}|{unit})" for covariate, unit in model.slopes)
     return f"{outcome} ~ {' + '.join(terms)}"
 
 

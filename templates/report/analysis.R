@@ -32,17 +32,28 @@ read_scores <- function(file, outcome, logistic, stratified) {
   droplevels(rows[varies | !logistic, ])
 }
 
+# The groups of a random intercept, such as item:condition or item:FACTOR.
+groups_of <- function(term, rows) {
+  parts <- strsplit(term, ":", fixed = TRUE)[[1]]
+  columns <- ifelse(paste0("factor:", parts) %in% names(rows), paste0("factor:", parts), parts)
+  factor(do.call(paste, unname(lapply(rows[columns], function(cells) match(cells, cells)))))
+}
+
 # A cell is a condition, or a condition in a phase. If `stratified`, it has a fixed effect for
 # each stratum, and its mean weights those by the strata's sizes.
-refit <- function(task, outcome, file, family, stratified, random, covariates) {
+refit <- function(task, outcome, file, family, stratified, random, covariates, slopes) {
   if (length(wanted) && !outcome %in% wanted) return(NULL)
   rows <- read_scores(file, outcome, family == "logistic", stratified)
   rows$group <- interaction(rows$cell, rows$stratum, drop = TRUE)
-  slopes <- sprintf("x%d", seq_along(covariates))
+  xs <- sprintf("x%d", seq_along(covariates))
   units <- vapply(covariates, function(name) sd(rows[[paste0("covariate:", name)]]), 1)
-  for (n in seq_along(slopes)) rows[[slopes[n]]] <- c(scale(rows[[paste0("covariate:", covariates[n])]]))
+  for (n in seq_along(xs)) rows[[xs[n]]] <- c(scale(rows[[paste0("covariate:", covariates[n])]]))
   fixed <- if (nlevels(rows$group) > 1) "0 + group" else "1"
-  formula <- reformulate(c(fixed, slopes, sprintf("(1 | %s)", random)), "y")
+  # A factor's name can be any text, so the formula has g1, g2 and so on for the terms of `random`.
+  gs <- sprintf("g%d", seq_along(random))
+  rows[gs] <- lapply(random, groups_of, rows)
+  own <- sprintf("(0 + %s | %s)", xs[match(slopes$of, covariates)], slopes$by)
+  formula <- reformulate(c(fixed, xs, sprintf("(1 | %s)", gs), own), "y")
   model <- try(if (!length(random)) {
     lm(formula, rows)
   } else if (family == "logistic") {
@@ -96,7 +107,8 @@ test <- function(fit, name, weights = NULL, covariate = NULL, df, widening, repo
 
 # Cells: {{ each.cells | map("string") | map("r") | join(", ") }}
 fit <- refit({{ each.task | r }}, {{ each.outcome | r }}, {{ each.file | r }}, {{ each.model.family | r }},
-  stratified = {{ each.model.stratified | string | upper }}, random = {{ strings(each.model.random) }}, covariates = {{ strings(each.model.covariates) }})
+  stratified = {{ each.model.stratified | string | upper }}, random = {{ strings(each.model.random) }}, covariates = {{ strings(each.model.covariates) }},
+  slopes = list(of = {{ strings(each.model.slopes | map("first") | list) }}, by = {{ strings(each.model.slopes | map("last") | list) }}))
 {% for test in each.tests %}
 test(fit, {{ test.name | replace("−", "-") | replace("×", "x") | r }},
   {% if test.covariate %}covariate = {{ test.covariate | r }}{% else %}rbind({% for row in test.weights %}c({% for weight in row %}{{ number(weight) }}{{ ", " if not loop.last }}{% endfor %}){{ ", " if not loop.last }}{% endfor %}){% endif %}, df = {{ number(test.reported.df) }}, widening = {{ number(test.reported.widening) }},

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ import pytest
 
 from analysis.analyse import analyse
 from analysis.dataset import from_table
-from analysis.fitting import glmm
+from analysis.fitting import glmm, model_frame
+from analysis.fitting.library import load_gpboost
 from protostudy.design import AnalysisPlan
 from tests.analysis.tables import factorial, reported
 from tests.support import command, unavailable
@@ -58,7 +60,8 @@ def test_a_published_factorial_gives_lme4_s_figures(real_data, tmp_path, refit):
     effects = [effect["mixed"] for effect in outcomes["agreement"]["effects"].values()]
     assert [e["estimate"] for e in effects] == pytest.approx([-0.2545, 0.3506, 0.1562], abs=0.01)
     assert [e["se"] for e in effects] == pytest.approx([0.2232, 0.2230, 0.4456], rel=0.03)
-    assert outcomes["agreement"]["models"]["conditions"]["singular"] == ["item:condition"]
+    singular = outcomes["agreement"]["models"]["conditions"]["singular"]
+    assert singular == ["item:condition", "item:source", "item:justification"]
     assert "singular fits" in printed
     both = refit(tmp_path, "agreement", "seconds")
     assert len(both) == 2 * (6 + 3)
@@ -131,11 +134,81 @@ def test_a_failed_fit_is_said_plainly_beside_the_other_tests(tmp_path, monkeypat
     assert "The crossed test gives this: The data do not show an effect of source" in printed
 
 
-def test_the_report_says_in_which_design_the_model_can_be_too_bold(tmp_path):
-    for factors, doubted in ((["source"], False), (["source", "style"], True)):
-        options = [f"--factor={name}" for name in factors]
-        _, printed = reported(factorial(people=3), tmp_path, *options, "--test=mixed")
-        assert ("finds false main effects more often" in printed) == doubted
+def crossed_within(people=8, items=8):
+    """A 2 × 2 within subjects, in which people and items differ in the effect of `a` and of `x`."""
+    rng = np.random.default_rng(0)
+    person, item = np.divmod(np.arange(people * items), items)
+    a, b = np.divmod((person + item) % 4, 2)
+    x = rng.normal(size=len(item))
+    y = 20 + rng.normal(0, 0.5, len(item))
+    for unit in (person, item):
+        own = rng.normal(size=(3, unit.max() + 1))[:, unit]
+        y += own[0] + own[1] * (a - 0.5) * 2 + own[2] * x
+    columns = {"participant": person, "item": item, "a": a, "b": b, "x": x, "response": y}
+    return pd.DataFrame(columns).assign(kind="estimation", truth=0)
+
+
+def test_people_and_items_get_their_own_effect_of_each_factor_and_covariate(tmp_path, refit):
+    table = crossed_within(16, 16).rename(columns={"a": "phase", "b": "長さ"})
+    options = ["--factor=phase", "--factor=長さ", "--covariate=x", "--test=mixed"]
+    found, printed = reported(table, tmp_path, *options)
+    model = found["tasks"]["main"]["error"]["models"]["conditions"]
+    for unit in ("participant", "item"):
+        assert f"{unit}:長さ" in model["random"]
+        assert ["x", unit] in model["slopes"]
+        assert 0.5 < model["sds"][f"x|{unit}"] < 1.5
+        assert 0.7 < model["sds"][f"{unit}:factor(phase)"] < 2
+    assert "false main effects" not in printed
+    assert len(refit(tmp_path / "out")) == 6 + 3 + 1
+
+
+def test_an_iterative_fit_of_a_pool_agrees_with_the_exact_one(tmp_path, monkeypatch):
+    table = factorial(people=10, items=60).sample(frac=0.3, random_state=0)
+
+    def effect():
+        found, _ = reported(table, tmp_path, "--factor=source", "--covariate=age")
+        accuracy = found["tasks"]["main"]["accuracy"]
+        return accuracy["effects"]["source"]["mixed"], accuracy["models"]["conditions"]["notes"]
+
+    exact, notes = effect()
+    assert notes == []
+    monkeypatch.setattr(model_frame, "_MOST_EXACT_LEVELS", 10)
+    iterative, (note,) = effect()
+    assert "its fit is iterative" in note
+    assert iterative["estimate"] == pytest.approx(exact["estimate"], abs=exact["se"] / 10)
+    assert iterative["se"] == pytest.approx(exact["se"], rel=0.03)
+
+
+def test_with_nothing_to_group_a_yes_or_no_is_still_in_log_odds(tmp_path):
+    right = [1] * 4 + [0] * 6 + [1] * 8 + [0] * 2
+    table = pd.DataFrame({"condition": ["a"] * 10 + ["b"] * 10, "correct": right})
+    found, _ = reported(table.assign(participant=range(20), item=range(20)), tmp_path)
+    (contrast,) = found["tasks"]["main"]["accuracy"]["contrasts"]
+    assert contrast["mixed"]["estimate"] == pytest.approx(np.log(8 / 2 / (4 / 6)))
+    assert contrast["mixed"]["se"] == pytest.approx((1 / 4 + 1 / 6 + 1 / 8 + 1 / 2) ** 0.5, 1e-3)
+
+
+@pytest.fixture
+def no_gpboost(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gpboost", None)
+    load_gpboost.cache_clear()
+    yield
+    load_gpboost.cache_clear()
+
+
+@pytest.mark.parametrize("plan", [[], ["--test=mixed"], ["--covariate=age"]])
+def test_without_gpboost_a_report_has_all_else_and_says_what_a_plan_needs(
+    tmp_path, no_gpboost, plan
+):
+    found, printed = reported(factorial(people=4), tmp_path, "--factor=source", *plan)
+    effect = found["tasks"]["main"]["accuracy"]["effects"]["source"]
+    assert None not in (effect["crossed"]["p"], effect["bootstrap"]["p"])
+    assert effect["mixed"]["reason"] == "GPBoost cannot be loaded on this computer."
+    assert ("brew install libomp" in printed) == bool(plan)
+    assert "gpboost" not in found["software"]
+    methods = (tmp_path / "out/methods.txt").read_text("utf-8")
+    assert "GPBoost" not in methods
+    assert "Conclusions rest on the crossed test" in methods
 
 
 def test_a_stratum_without_a_mistake_and_a_lone_item_still_give_models(tmp_path, refit):
