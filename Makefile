@@ -33,12 +33,11 @@ define demonstrate
 	$(BIN)/protostudy open $(1)
 endef
 
-# Other conditions score 0.6. Each crowd is its study's size plus the careless, and at that size
-# `protostudy power` gives each planted effect 95% or more. For digits, seed 0 is one of the few
-# that miss it. A study that exists is never replaced.
+# Other conditions score 0.6. Each crowd leaves 40 usable a condition in demo and 80 in digits, where
+# `protostudy power` gives each effect 99.8% or more. A study that exists is never replaced.
 demo: $(INSTALLED)
-	$(call demonstrate,demo,--participants 158 --accuracy ME=0.8 --accuracy PE=0.8)
-	$(call demonstrate,digits,--participants 42 --accuracy criticisms=0.8 --seed 1)
+	$(call demonstrate,demo,--participants 252 --accuracy ME=0.8 --accuracy PE=0.8)
+	$(call demonstrate,digits,--participants 84 --accuracy criticisms=0.8)
 	@cmp -s study/starters/demo/corpus.csv "$(INSTANCE)/demo/corpus.csv" || echo \
 		"Note: $(INSTANCE)/demo has an earlier or edited corpus, which was kept." \
 		"To see the current demo, run: make demo PROTOSTUDY_INSTANCE=$(INSTANCE)/new-demo"
