@@ -16,9 +16,17 @@ from protostudy.helpers.text import finite_number, plain_number
 from protostudy.tasks import TASK_KINDS
 
 REQUIRED = ("participant", "item", "condition", "response", "truth")
-LATER_NUMBERS = ("first_confidence", "opened", "clicks")
+LATER_NUMBERS = ("opened", "clicks")
 """The first release did not read these, so a table may use their names for something else."""
-_NUMBERS = ("rating", "confidence", "options", "position", "seconds", *LATER_NUMBERS)
+_NUMBERS = (
+    "rating",
+    "confidence",
+    "options",
+    "position",
+    "seconds",
+    "first_confidence",
+    *LATER_NUMBERS,
+)
 _TEXTS = (
     "model_prediction",
     "stratum",
@@ -60,14 +68,15 @@ def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
         cause = f"The number in column {column!r} is below {least}."
         _refuse(table[table[column] < least], file, cause, "Correct it, or empty the cell.")
     amounts = table["kind"].isin([name for name, kind in TASK_KINDS.items() if kind.numeric])
+    written = table.loc[amounts, list(LABELLED)]
     for column in LABELLED if amounts.any() else ():
-        numbers = read_numbers(table[amounts], column, file).dropna()
+        numbers = read_numbers(written, column, file, beside=LABELLED).dropna()
         table.loc[numbers.index, column] = numbers.map(plain_number)
-    for written in set(table["example_labels"].unique()) - {""}:
+    for cell in set(table["example_labels"].unique()) - {""}:
         try:
-            example_labels(written)
+            example_labels(cell)
         except ValidationError:
-            rows, cause = table[table["example_labels"] == written], "This is not a list of labels."
+            rows, cause = table[table["example_labels"] == cell], "This is not a list of labels."
             _refuse(rows, file, cause, 'Write `example_labels` like ["cat", "dog"].')
     return table
 
@@ -86,7 +95,11 @@ def check_consistency(answers: pd.DataFrame, file: Path) -> list[str]:
             f"The row repeats line {earlier}: participant {repeat['participant']!r} answers "
             f"item {repeat['item']!r} twice under {repeat['condition']!r}."
         )
-        _refuse(repeats, file, cause, "Keep one of the two rows.")
+        remedy = (
+            "Keep one of the two rows. If these are two people, as where ids restart in each "
+            "session, name that column with --between."
+        )
+        _refuse(repeats, file, cause, remedy)
     for keys, column, what in (
         (["task"], "kind", "two kinds"),
         (["task", "condition", "item"], "truth", "two truths"),

@@ -52,7 +52,8 @@ def load(
     exports = [_read_version(source, mode, each) for each in dict.fromkeys(named or [None])]
     dataset = from_export(pool(exports), source.path if isinstance(source, StudyFolder) else source)
     own = {factor for task in dataset.tasks for cell in task.factors.values() for factor in cell}
-    if roles.scales or roles.where or roles.kind or {*map(bare, roles.factors)} - own:
+    of_tables = roles.scales or roles.where or roles.kind or roles.between or roles.within
+    if of_tables or {*map(bare, roles.factors)} - own:
         raise UserError(
             "A study is analysed by its own factors, scales and kinds of task, with every row.",
             remedy="Leave that option out or, to filter or split it, give its responses.csv.",

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
+from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, warn
 from protostudy.helpers.table_options import (
@@ -37,11 +38,30 @@ def build(name: StudyName) -> None:
 def import_(
     name: StudyName,
     items: Annotated[
-        Path, typer.Option(help="A table of id, truth, prediction, and text, image or features.")
+        Path, typer.Option(help="A table of truth, prediction, and text, image or features.")
     ],
     explanations: Annotated[
         Path | None,
         typer.Option(help="A table of item and method, with each example or row of other advice."),
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The method of all the explanations.")
+    ] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(help="The kind of all the explanations, such as prose or weights."),
+    ] = None,
+    scores_for: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABEL", help="Of two labels, the one that a score above 0 speaks for."
+        ),
+    ] = None,
+    confidence_of: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABEL", help="Of two labels, the one whose probability the confidence is."
+        ),
     ] = None,
     positive: Positive = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the draw of random examples.")] = 0,
@@ -58,16 +78,21 @@ def import_(
     An option about tables is for all of them, unless it names items, explanations or credits, as
     in --column items.text=review and --encoding items=cp1252.
     """
+    from model.advice_table import Stated
     from model.importer import import_bundle, tables
     from protostudy.formats.bundle import write_bundle
 
     folder = StudyFolder.existing(name)
     flags = TableFlags(column, header, encoding, quoting, missing, sheet)
     of_items, of_explanations, of_credits = flags.for_each(*tables())
+    if not explanations and (method or kind or scores_for):
+        cause = "--method, --kind and --scores-for are about the explanations."
+        raise UserError(cause, remedy="Give their table with --explanations.")
+    stated = Stated(method and method.strip(), kind and kind.casefold(), confidence_of, scores_for)
     with TemporaryDirectory() as scratch:
         store = PictureStore(Path(scratch), picture_size, of_credits)
         bundle = import_bundle(
-            items, explanations, store, positive, seed, of_items, of_explanations
+            items, explanations, store, positive, seed, of_items, of_explanations, stated=stated
         )
         write_bundle(folder, bundle, store.files)
     methods = f"the methods {', '.join(bundle.methods)}" if bundle.methods else "no method"

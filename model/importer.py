@@ -9,6 +9,16 @@ from random import Random
 import pandas as pd
 
 from model.advice_rows import DEFAULT_KIND, RowReader, read_kinds, row_types
+from model.advice_table import (
+    NOTHING_STATED,
+    OWN,
+    RANDOM,
+    Stated,
+    advice_columns,
+    check_unstated_kind,
+    columns_by_kind,
+    read_advice_rows,
+)
 from model.item_table import ITEMS, are_amounts, check_spelling, read_items
 from model.pictures import PictureStore
 from model.stimuli import (
@@ -16,10 +26,10 @@ from model.stimuli import (
     Problems,
     family,
     identity,
-    read_rows,
     skip_if_foreign,
     table_stimuli,
 )
+from protostudy.advice import METHOD_KINDS
 from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import (
     Bundle,
@@ -37,17 +47,13 @@ from protostudy.helpers.spelling import as_known, loosely, one_form, warn_of_loo
 from protostudy.helpers.table_options import AS_USUAL, TableOptions
 from protostudy.helpers.tables import Columns, blank_missing, read_numbers
 
-OWN, RANDOM = "own", "random"
-"""The methods that the `own` starter shows."""
-
-_EXAMPLE_COLUMNS = ("text", "image", "label", "rank", "score", "note")
 _Parts = dict[tuple[str, str], Method]
 """By method and candidate, which is empty for advice about the item itself."""
 
 
 def tables() -> tuple[Columns, Columns, Columns]:
     """The items, the explanations, and the credits beside either."""
-    return ITEMS, _explanations(), CREDITS
+    return ITEMS, advice_columns(), CREDITS
 
 
 def import_bundle(
@@ -59,13 +65,16 @@ def import_bundle(
     items_options: TableOptions = AS_USUAL,
     explanations_options: TableOptions = AS_USUAL,
     wanted: Collection[str] = (OWN, RANDOM),
+    stated: Stated = NOTHING_STATED,
 ) -> Bundle:
     """`wanted` has the starter's methods that the study may show."""
-    items, cells = read_items(items_file, items_options, store)
+    items, cells = read_items(items_file, items_options, store, stated.confidence_of)
     positive = positive and as_known(positive, (item.truth for item in items))
     labels = _labels(items, positive, items_file)
     examples, methods = (
-        _read_explanations(explanations_file, explanations_options, items, cells, labels, store)
+        _read_explanations(
+            explanations_file, explanations_options, stated, items, cells, labels, store
+        )
         if explanations_file
         else ({}, {})
     )
@@ -132,13 +141,14 @@ def _labels(items: Sequence[Item], positive: str | None, path: Path) -> tuple[st
 def _read_explanations(
     path: Path,
     options: TableOptions,
+    stated: Stated,
     items: Sequence[Item],
     cells: Mapping[str, str],
     labels: Sequence[str],
     store: PictureStore,
 ) -> tuple[dict[str, Example], dict[str, Method]]:
     by_id = {item.id: item for item in items}
-    table, problems = _read_advice_table(path, options, list(by_id), labels)
+    table, problems = _read_advice_table(path, options, stated, items, labels)
     shown = table[table["kind"] == DEFAULT_KIND]
     if not are_amounts([item.truth for item in items], labels):
         check_spelling(shown["label"], labels, problems)
@@ -146,6 +156,15 @@ def _read_explanations(
     stimuli = table_stimuli(shown, path, store, problems)
     reader = RowReader(path, by_id, cells, store, problems)
     in_rows = table[table["kind"].isin(row_types()) & table["item"].isin(by_id)]
+    if stated.scores_for:
+        in_rows = _for_predictions(
+            in_rows, as_known(stated.scores_for, labels), by_id, labels, path
+        )
+    elif stated.kind and len(labels) == 2 and in_rows["score"].any():
+        warn(
+            "A score above 0 is shown as speaking for the item's prediction. If it speaks for one "
+            "label throughout, as SHAP's values do, add --scores-for LABEL."
+        )
     parts: _Parts = {
         (str(name), str(candidate)): reader.method(rows, str(kind))
         for (name, candidate, kind), rows in in_rows.groupby(["method", "candidate", "kind"])
@@ -163,6 +182,21 @@ def _read_explanations(
                 f"{left[0]!r}. A study that shows it leaves them out."
             )
     return examples, methods
+
+
+def _for_predictions(
+    rows: pd.DataFrame, label: str, items: Mapping[str, Item], labels: Sequence[str], path: Path
+) -> pd.DataFrame:
+    """What speaks for one of two labels speaks against the other."""
+    if label not in labels or len(labels) != 2:
+        cause = f"--scores-for names {label!r}, which is not one of two labels."
+        remedy = suggest(label, labels) if len(labels) == 2 else "Leave the option out."
+        raise UserError(cause, remedy=remedy)
+    about = rows["candidate"].mask(
+        rows["candidate"] == "", [items[i].prediction for i in rows["item"]]
+    )
+    turned = (0 - read_numbers(rows, "score", path)).map(str)
+    return rows.assign(score=rows["score"].where((about == label) | (rows["score"] == ""), turned))
 
 
 def _whole_methods(parts: _Parts) -> dict[str, Method]:
@@ -190,23 +224,11 @@ def _check_candidates(
         problems.at(line, cause, "Fill it in, or give such rows a method of their own.")
 
 
-def _columns_by_kind() -> dict[str, tuple[str, ...]]:
-    of_rows = {kind: tuple(row.model_fields) for kind, row in row_types().items()}
-    return {DEFAULT_KIND: _EXAMPLE_COLUMNS} | of_rows
-
-
-def _explanations() -> Columns:
-    optional = dict.fromkeys(column for own in _columns_by_kind().values() for column in own)
-    return Columns(
-        "explanations", ["item", "method"], ["kind", "candidate", *optional], families=["feature"]
-    )
-
-
 def _read_advice_table(
-    path: Path, options: TableOptions, ids: Sequence[str], labels: Sequence[str]
+    path: Path, options: TableOptions, stated: Stated, items: Sequence[Item], labels: Sequence[str]
 ) -> tuple[pd.DataFrame, Problems]:
-    columns = _explanations()
-    table, problems = read_rows(path, columns, options, unless="kind")
+    columns, ids = advice_columns(), [item.id for item in items]
+    table, problems = read_advice_rows(path, options, stated)
     for column, known in {"item": ids, "label": labels, "candidate": labels, "method": ()}.items():
         one_form(table, [column], known)
     blank_missing(table, ["label", "candidate"], path, options, labels=labels)
@@ -215,9 +237,13 @@ def _read_advice_table(
     skip_if_foreign(table, "candidate", table["candidate"].isin(labels), path)
     written, folded = table.copy(), table["method"].map(loosely)
     table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
+    unstated = not table["kind"].str.casefold().isin(METHOD_KINDS).any()
     table["kind"] = read_kinds(table, path, problems)
+    if unstated:
+        filled = (table["kind"] == DEFAULT_KIND) & (table["text"] != "") & table["item"].isin(ids)
+        check_unstated_kind(table[filled], items, path, stated)
     repeats = pd.Series(False, table.index)
-    for kind, own in _columns_by_kind().items():
+    for kind, own in columns_by_kind().items():
         same = ["item", "method", "candidate", *own, *family(table, "feature").values()]
         repeats |= (table["kind"] == kind) & written.duplicated(same)
     if repeats.any():

@@ -1,19 +1,33 @@
 """Importing the table of items: their stimuli, their truths, and what each model says of them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from model.confidences import read_confidences
 from model.corpus import split_tags
 from model.pictures import PictureStore
 from model.stimuli import Problems, family, read_rows, skip_if_foreign, table_stimuli
-from protostudy.errors import UserError, suggest
-from protostudy.formats.bundle import UNSURE, Item
+from protostudy.errors import suggest
+from protostudy.formats.bundle import MOST_OPTIONS, UNSURE, Item
+from protostudy.helpers.cli import console
 from protostudy.helpers.spelling import as_known, loosely, one_form, warn_of_lookalikes
 from protostudy.helpers.table_options import TableOptions
-from protostudy.helpers.tables import Columns, blank_missing, read_numbers
+from protostudy.helpers.tables import (
+    Columns,
+    MissingColumnsError,
+    as_number,
+    blank_missing,
+    how_to_fill,
+    read_numbers,
+    refuse_garbled_amounts,
+    refuse_second_header,
+    settle_truths,
+)
 from protostudy.helpers.text import finite_number, plain_number
 
 ITEMS = Columns(
@@ -26,19 +40,27 @@ ITEMS = Columns(
 
 
 def read_items(
-    path: Path, options: TableOptions, store: PictureStore
+    path: Path, options: TableOptions, store: PictureStore, confidence_of: str | None = None
 ) -> tuple[tuple[Item, ...], dict[str, str]]:
     """The items, and each one's cell of text: advice that marks it counts from the cell's start."""
-    table, problems = read_rows(path, ITEMS, options)
+    table, problems = _read_with_ids(path, options)
     blank_missing(table, ["tags", "options"], path, options)
     blank_missing(table, ["original"], path, options, labels=table["id"].unique())
-    skip_if_foreign(table, "confidence", table["confidence"].map(_is_probability), path)
-    skip_if_foreign(table, "options", table["options"].str.contains("|", regex=False), path)
+    lists = [
+        cell.startswith("[") or "|" in cell or truth in cell
+        for cell, truth in table[["options", "truth"]].to_numpy()
+    ]
+    skip_if_foreign(table, "confidence", table["confidence"].str.contains(r"\d"), path)
+    skip_if_foreign(table, "options", pd.Series(lists, table.index), path)
     skip_if_foreign(table, "original", table["original"].map({*table["id"]}.__contains__), path)
+    for line in table.index[table["options"].str.fullmatch(r"[^|]+")][:1]:
+        skip = options.how_to_map("options", "")
+        remedy = f"Separate them with |. If the column holds something else, skip it with {skip}."
+        problems.at(line, f"An item needs 2 to {MOST_OPTIONS} options.", remedy)
     check_ids(table, problems)
     _check_originals(table, problems)
-    _read_answers(table, path, options, problems)
-    confidences = _read_confidences(table, path, options, problems)
+    labels = _read_answers(table, path, options, problems)
+    confidences = read_confidences(table, path, options, problems, labels, confidence_of)
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
     models, meta = family(table, "prediction"), family(table, "meta")
@@ -71,11 +93,21 @@ def read_items(
     return tuple(filter(None, items)), dict(zip(table["id"], cells, strict=True))
 
 
+def _read_with_ids(path: Path, options: TableOptions) -> tuple[pd.DataFrame, Problems]:
+    if options.columns.get("id") != "":
+        with suppress(MissingColumnsError):
+            return read_rows(path, ITEMS, options)
+    columns = replace(ITEMS, required=ITEMS.required[1:], optional=["id", *ITEMS.optional])
+    table, problems = read_rows(path, columns, options)
+    table["id"] = [f"row-{number + 1}" for number in range(len(table))]
+    how = options.how_to_map("id", "NAME")
+    console.print(f"The items have no ids, so they are row-1, row-2 and so on. To map some: {how}")
+    return table, problems
+
+
 def are_amounts(truths: Iterable[str], predictions: Iterable[str]) -> bool:
     """Whether these are numbers to estimate. A classifier predicts only numbers that are truths."""
-    true, said = (
-        {finite_number(c.replace(",", ".")) for c in cells} for cells in (truths, predictions)
-    )
+    true, said = (set(map(as_number, set(cells) - {""})) for cells in (truths, predictions))
     return None not in true | said and not said <= true
 
 
@@ -86,11 +118,6 @@ def check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Pro
         if cell and (label := known.get(loosely(cell))):
             cause = f"The {cells.name} {cell!r} looks like the label {label!r}."
             problems.at(line, cause, "Write each label one way, in every row.")
-
-
-def _is_probability(cell: str) -> bool:
-    number = finite_number(cell.replace(",", "."))
-    return number is not None and 0 <= number <= 1
 
 
 def check_ids(table: pd.DataFrame, problems: Problems) -> None:
@@ -114,58 +141,42 @@ def _check_originals(table: pd.DataFrame, problems: Problems) -> None:
 
 def _read_answers(
     table: pd.DataFrame, path: Path, options: TableOptions, problems: Problems
-) -> None:
+) -> set[str]:
+    """The labels, or none if the answers are amounts."""
     predictions = ["prediction", *family(table, "prediction").values()]
-    one_form(table, ["truth", *predictions])
-    for column in predictions:
-        told = (table[column] == "") & (column in ITEMS.required)
-        blank_missing(table, [column], path, options, labels=table["truth"].unique())
-        for line in table.index[(table[column] == "") & ~told]:
-            problems.at(line, f"The {column} is missing.", "Fill it in, or delete the row.")
-    for column in ("truth", *predictions):
+    answers = ["truth", *predictions]
+    one_form(table, answers)
+    told = (table[answers] == "") & [column in ITEMS.required for column in answers]
+    settle_truths(table, "truth", predictions, path, options)
+    blank_missing(table, predictions, path, options, labels=table["truth"].unique())
+    for column in answers:
+        for line in table.index[(table[column] == "") & ~told[column]]:
+            problems.at(line, f"The {column} is missing.", how_to_fill(options))
         for line in table.index[table[column] == UNSURE][:1]:
             problems.at(line, f"The label {UNSURE!r} stands for 'no idea'.", "Rename it.")
     for line in table.index[table["options"].str.contains(rf"(?:^|\|)\s*{UNSURE}\s*(?:\||$)")][:1]:
         problems.at(line, f"The option {UNSURE!r} stands for 'no idea'.", "Remove it.")
     if are_amounts(table["truth"], table[predictions].to_numpy().ravel()):
-        _read_amounts(table, ["truth", *predictions], path, problems)
-        return
+        _read_amounts(table, answers, path)
+        return set()
     # One item's options have nothing to do with another's.
     shared = table[table["options"] == ""]
+    refuse_second_header(shared, answers, path)
+    refuse_garbled_amounts(shared, "truth", predictions, path)
     for column in predictions:
         check_spelling(shared[column], shared["truth"], problems)
     warn_of_lookalikes(shared["truth"], path)
+    return set(table[answers].to_numpy().ravel()) - {""}
 
 
-def _read_amounts(table: pd.DataFrame, columns: list[str], path: Path, problems: Problems) -> None:
+def _read_amounts(table: pd.DataFrame, columns: list[str], path: Path) -> None:
     """They stay as written, but for a decimal comma."""
-    uses_commas = any(table[column].str.contains(",").any() for column in columns)
+    numbers = {column: read_numbers(table, column, path, beside=columns) for column in columns}
     # Were they classes after all, 1.0 and 1 would have to be the same one.
     spellings: dict[float, str] = {}
     for column in columns:
-        cells = table[column]
-        for line, cell in cells[
-            cells.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}") & uses_commas
-        ].items():
-            cause = f"Beside decimal commas, the point in {cell!r} may separate thousands."
-            problems.at(line, cause, "Write every number like 1234.5, or like 1234,5.")
-        commas = table[cells.str.contains(",")]
-        table.loc[commas.index, column] = read_numbers(commas, column, path).map(plain_number)
-        table[column] = [spellings.setdefault(float(cell), cell) for cell in table[column]]
-
-
-def _read_confidences(
-    table: pd.DataFrame, path: Path, options: TableOptions, problems: Problems
-) -> list[dict[Any, Any]]:
-    """For each row, by column."""
-    models, numbers = family(table, "prediction"), pd.DataFrame(index=table.index)
-    for model, column in {"": "confidence", **family(table, "confidence")}.items():
-        if model and model not in models:
-            cause = f"There is a column {column!r}, and none named {'prediction:' + model!r}."
-            raise UserError(cause, file=path, remedy="Add that, or spell the model's name alike.")
-        numbers[column] = read_numbers(table, column, path)
-        for line, number in numbers[column][(numbers[column] < 0) | (numbers[column] > 1)].items():
-            how = options.how_to_map(column, "")
-            remedy = f"Write 85% as 0.85. If the column holds something else, skip it with {how}."
-            problems.at(line, f"The {column} {number:g} is no probability, from 0 to 1.", remedy)
-    return numbers.astype(object).where(numbers.notna(), None).to_dict("records")
+        table[column] = [
+            cell
+            and spellings.setdefault(n, plain_number(n) if finite_number(cell) is None else cell)
+            for cell, n in zip(table[column], numbers[column], strict=True)
+        ]

@@ -24,7 +24,7 @@ from protostudy.errors import UserError, suggest
 from protostudy.formats.bundle import UNSURE
 from protostudy.helpers.files import read_prose
 from protostudy.helpers.spelling import as_known, one_form, warn_of_lookalikes
-from protostudy.helpers.tables import Columns, blank_missing, read_table
+from protostudy.helpers.tables import Columns, blank_missing, how_to_fill, read_table, settle_truths
 
 PROPAGANDA, NOT_PROPAGANDA = "propaganda", "not propaganda"
 SPLITS = ("train", "dev", "test")
@@ -121,7 +121,8 @@ def _read_labelled_table(path: Path, settings: DataSettings) -> Corpus:
     table = read_table(path, _TABLE, settings.table_options())
     blank_missing(table, ["tags"], path, settings)
     one_form(table, ["label"])
-    _check_cells(table, path)
+    settle_truths(table, "label", (), path, settings)
+    _check_cells(table, path, how_to_fill(settings))
     sentences = [
         Sentence(
             id=row.get("id") or f"row-{number}",
@@ -150,10 +151,10 @@ def _read_labelled_table(path: Path, settings: DataSettings) -> Corpus:
     return Corpus(path, train, dev, test)
 
 
-def _check_cells(table: pd.DataFrame, path: Path) -> None:
+def _check_cells(table: pd.DataFrame, path: Path, if_empty: str) -> None:
     for column in table.columns.drop("tags", errors="ignore"):
         cause = f"The {column} is empty."
-        _refuse(table[column], table[column] == "", path, cause, "Fill it in, or remove the row.")
+        _refuse(table[column], table[column] == "", path, cause, if_empty)
     if "id" in table:
         cause = "An earlier row has the id {!r}."
         _refuse(table["id"], table["id"].duplicated(), path, cause, "Give each row its own.")

@@ -15,7 +15,14 @@ from protostudy.formats.bundle import MOST_FIELDS, Credit, Stimulus
 from protostudy.helpers.cli import warn
 from protostudy.helpers.schema import Record, validate
 from protostudy.helpers.table_options import TableOptions
-from protostudy.helpers.tables import SUFFIXES, Columns, blank_missing, read_table
+from protostudy.helpers.tables import (
+    SUFFIXES,
+    Columns,
+    blank_missing,
+    how_to_fill,
+    read_table,
+    settle_truths,
+)
 
 CREDITS = Columns(
     "credits",
@@ -87,31 +94,35 @@ def picture_stimuli(root: Path, files: Sequence[Path], store: PictureStore) -> l
     return [Stimulus(image=name, credit=credits.get(file)) for file, name in names.items()]
 
 
-def read_rows(
-    path: Path, columns: Columns, options: TableOptions, *, unless: str = ""
-) -> tuple[pd.DataFrame, Problems]:
-    """A table of stimuli with every optional column, and a problem for each empty required cell.
-
-    It needs a column of texts, pictures or features, `unless` it has this one.
-    """
+def read_rows(path: Path, columns: Columns, options: TableOptions) -> tuple[pd.DataFrame, Problems]:
+    """A table with a column of texts, pictures or features, as `check_rows` leaves it."""
     table = read_table(path, columns, options)
-    fields = family(table, "feature")
-    if not ({"text", "image", unless} & set(table) or fields):
+    if not ({"text", "image"} & set(table) or family(table, "feature")):
         cause = "There is no column named 'text' or 'image'."
         remedy = (
             f"Add one, or map one with {options.how_to_map('text', 'NAME')}. "
             "For a record, name its columns 'feature:NAME'."
         )
         raise UserError(cause, file=path, remedy=remedy)
+    return check_rows(table, path, columns, options)
+
+
+def check_rows(
+    table: pd.DataFrame, path: Path, columns: Columns, options: TableOptions
+) -> tuple[pd.DataFrame, Problems]:
+    """The table with every optional column, and a problem for each empty required cell."""
+    fields = family(table, "feature")
     if len(fields) > MOST_FIELDS:
         cause = f"A record can have {MOST_FIELDS} fields, and there are {len(fields):,}."
         raise UserError(cause, file=path, remedy="Keep those that participants need.")
     if table.empty:
         raise UserError("The table has no rows.", file=path, remedy="Add some below the header.")
     problems = Problems(path)
+    if "label" in columns.required:
+        settle_truths(table, "label", (), path, options)
     for column in columns.required:
         for line in table.index[table[column] == ""]:
-            problems.at(line, f"The {column} is empty.", "Fill it in, or delete the row.")
+            problems.at(line, f"The {column} is empty.", how_to_fill(options))
     table = table.assign(**{column: "" for column in columns.optional if column not in table})
     blank_missing(table, ["image"], path, options)
     # Where every row needs a text, even NA is one.

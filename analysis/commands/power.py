@@ -14,6 +14,7 @@ from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, stderr
 from protostudy.helpers.table_options import (
     AnyLabelFlag,
+    BetweenFlag,
     ColumnFlag,
     EncodingFlag,
     HeaderFlag,
@@ -21,6 +22,8 @@ from protostudy.helpers.table_options import (
     QuotingFlag,
     SheetFlag,
     TableFlags,
+    WhereFlag,
+    WithinFlag,
 )
 
 
@@ -62,6 +65,9 @@ def power(
     missing: MissingFlag = None,
     sheet: SheetFlag = None,
     any_label: AnyLabelFlag = False,
+    where: WhereFlag = None,
+    between: BetweenFlag = None,
+    within: WithinFlag = False,
     participant_sd: Annotated[float | None, _sd("between participants", PARTICIPANT_SD)] = None,
     item_sd: Annotated[float | None, _sd("between items", ITEM_SD)] = None,
     interaction_sd: Annotated[
@@ -81,6 +87,7 @@ def power(
     ] = None,
 ) -> None:
     """Simulate the study at several sizes, under the test that its report will use."""
+    from analysis.outside.roles import Roles
     from analysis.power import assumptions
     from analysis.power.advice import advice, write_forecast
     from analysis.power.forecast import Scenario
@@ -94,7 +101,10 @@ def power(
     if not all(map(isfinite, [target, *given.values()])):
         raise UserError("An option is not a number.", remedy="Write it like 0.5.")
     reading = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
-    piloted, origin = assumptions.load_pilot(pilot, reading, any_label) if pilot else (None, None)
+    roles = Roles(where=where or (), between=between or (), within=within)
+    piloted, origin = (
+        assumptions.load_pilot(pilot, reading, any_label, roles) if pilot else (None, None)
+    )
     recruiter, fee_rate = assumptions.recruiter_fee(design, folder, recruiter)
     scenario = Scenario(
         design=design,

@@ -12,6 +12,7 @@ from protostudy.formats.modes import Mode
 from protostudy.helpers.cli import console
 from protostudy.helpers.table_options import (
     AnyLabelFlag,
+    BetweenFlag,
     ColumnFlag,
     EncodingFlag,
     HeaderFlag,
@@ -19,6 +20,8 @@ from protostudy.helpers.table_options import (
     QuotingFlag,
     SheetFlag,
     TableFlags,
+    WhereFlag,
+    WithinFlag,
 )
 
 
@@ -98,13 +101,9 @@ def report(
             help="A table's column of a scale's scores, or those of its statements. Repeatable.",
         ),
     ] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="COLUMN=VALUE",
-            help="Keep only these rows of a table. Also takes !=, <, <=, > and >=. Repeatable.",
-        ),
-    ] = None,
+    where: WhereFlag = None,
+    between: BetweenFlag = None,
+    within: WithinFlag = False,
     kind: Annotated[
         str | None, typer.Option(help="A table's kind of task, such as estimation.")
     ] = None,
@@ -136,7 +135,9 @@ def report(
     given |= {"covariates": covariate or None}
     options = {key: value for key, value in given.items() if value is not None}
     reading = TableFlags(column, header, encoding, quoting, missing, sheet).for_one()
-    roles = Roles(factor or (), covariate or (), scale or (), where or (), kind)
+    roles = Roles(
+        factor or (), covariate or (), scale or (), where or (), kind, between or (), within
+    )
     asked = Questions(contrast or (), effect or (), outcome or (), margin)
 
     def write(found: StudyFolder | Path, folder: Path | None) -> None:

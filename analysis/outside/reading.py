@@ -1,5 +1,6 @@
 """A table from elsewhere as an export would have it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -8,6 +9,7 @@ import pandas as pd
 
 from analysis.outside.factors import Factors, cross
 from analysis.outside.filters import describe, passing
+from analysis.outside.people import tell_apart
 from analysis.outside.roles import Roles, bare
 from analysis.responses import LABELLED, LATER_NUMBERS, NO, OPTIONAL, REQUIRED, YES
 from protostudy.errors import UserError, suggest
@@ -18,13 +20,19 @@ from protostudy.helpers.tables import (
     Columns,
     MissingColumnsError,
     blank_missing,
+    how_to_fill,
     read_numbers,
     read_table,
+    refuse_garbled_amounts,
+    refuse_second_header,
+    settle_truths,
 )
+from protostudy.helpers.tables.missing import among, named_words
 from protostudy.helpers.text import listed
 from protostudy.tasks import TASK_KINDS
 
-_KNOWN = Columns("answers", (), (*REQUIRED, *OPTIONAL, "correct"), families=["factor"])
+_IDS = ("participant", "item")
+_KNOWN = Columns("answers", (), (*REQUIRED, *OPTIONAL, "correct"), families=["factor"], ids=_IDS)
 _MARKS = dict.fromkeys([*YES, "right", "correct"], "right") | {"": ""}
 _MARKS |= dict.fromkeys([*NO, "wrong", "incorrect"], "wrong")
 _MOSTLY_LABELS = 0.9
@@ -37,6 +45,8 @@ class OutsideTable:
     rows: pd.DataFrame
     named: pd.DataFrame
     """The columns that the options name, as they name them."""
+    levels: pd.DataFrame
+    """Each factor's."""
     marked: bool
     """It says only whether each answer is right. Its responses are then `right` and `wrong`."""
     factors: dict[str, Factors] = field(default_factory=dict)
@@ -44,38 +54,58 @@ class OutsideTable:
     doubts: list[str] = field(default_factory=list)
     selection: str = ""
 
+    def leave_out(self, unwanted: "pd.Series[bool]", which: str) -> None:
+        if unwanted.any():
+            count, line = unwanted.sum(), unwanted.idxmax()
+            self.doubts.append(f"{which} are left out ({count:,} of them, from line {line}).")
+            self.rows, self.named, self.levels = (
+                part[~unwanted].copy() for part in (self.rows, self.named, self.levels)
+            )
+
 
 def read_answers(file: Path, options: TableOptions, roles: Roles, any_label: bool) -> OutsideTable:
     ours = {written: _KNOWN.find(bare(written)) or bare(written) for written in roles.columns}
     rows, marked = _read(file, options, list(dict.fromkeys(ours.values())), bool(roles.factors))
-    factors = {bare(written): ours[written] for written in roles.factors}
-    factors = factors or {
-        bare(column): column for column in rows.columns if column.startswith("factor:")
-    }
+    named = pd.DataFrame({name: rows[f"{c} as named"] for name, c in ours.items()}, rows.index)
     one_form(rows, LABELLED)
-    one_form(rows, ["participant", "item", "condition", "task", "stratum", *factors.values()])
-    named = pd.DataFrame({written: rows[column] for written, column in ours.items()}, rows.index)
-    kept = passing(named, roles.filters, file)
-    table = OutsideTable(rows[kept].copy(), named[kept].copy(), marked)
+    one_form(rows, [*_IDS, "condition", "task", "stratum", *rows.filter(regex="^factor:").columns])
+    one_form(named, list(ours))
+    levels = named[list(roles.factors)] if roles.factors else rows.filter(regex="^factor:")
+    levels = levels.rename(columns=bare).loc[:, lambda own: ~own.columns.duplicated()]
+    filters = [
+        replace(each, value="")
+        if each.sign in "!="
+        and among([each.value], named_words(ours[each.column], _KNOWN, options))
+        else each
+        for each in roles.filters
+    ]
+    kept = passing(named, filters, file)
+    table = OutsideTable(rows[kept].copy(), named[kept].copy(), levels[kept].copy(), marked)
     if roles.where:
         where = describe(roles.filters)
         table.selection = f"Only rows with {where} were analysed: {kept.sum():,} of {len(kept):,}."
         table.doubts.append(table.selection)
-    levels = pd.DataFrame({name: table.rows[c] for name, c in factors.items()}, table.rows.index)
+    refuse_second_header(table.rows, [*REQUIRED, "correct"], file)
+    answer = "correct" if marked else "response"
+    nothing = table.rows[[*_IDS, answer]].isin(["", *MISSING * (options.missing is None)])
+    table.leave_out(nothing[answer] & nothing[list(_IDS)].any(axis=1), "Rows with no answer")
     blank_missing(table.rows, [c for c in OPTIONAL if c not in LABELLED], file, options)
-    blank_missing(levels, factors, file, options)
+    blank_missing(table.levels, levels.columns, file, options)
     blank_missing(table.named, roles.covariates, file, options)
     if marked:
         _from_marks(table, file, options)
     else:
         _from_labels(table, file, options, any_label)
+    _keep_whole_answers(table, file, options)
     _read_later_numbers(table, file)
     if roles.kind:
         table.rows["kind"] = roles.kind
     elif not any_label:
         _recognise_amounts(table, file)
-    if factors:
-        _cross_each_task(table, levels, file)
+    arms = table.named[list(roles.between)]
+    table.doubts += tell_apart(table.rows, table.levels, arms, roles.within, file)
+    if len(levels.columns):
+        _cross_each_task(table, table.levels, file)
     return table
 
 
@@ -87,8 +117,8 @@ def _read(
     }
 
     def read(*scored_by: str) -> pd.DataFrame:
-        required = ["participant", "item", *["condition"] * (not has_factors), *scored_by, *further]
-        columns = replace(_KNOWN, required=list(dict.fromkeys(required)), aliases=aliases)
+        required = [*_IDS, *["condition"] * (not has_factors), *scored_by]
+        columns = replace(_KNOWN, required=required, aliases=aliases, named=further)
         return read_table(file, columns, options)
 
     try:
@@ -98,17 +128,61 @@ def _read(
             return read("correct"), True
         except MissingColumnsError as with_marks:
             marks_are_nearer = (
-                with_marks.found >= with_labels.found and "'correct'" not in with_marks.cause
+                with_marks.found >= with_labels.found and "correct" not in with_marks.absent
             )
-            raise (with_marks if marks_are_nearer else with_labels) from None
+            error = with_marks if marks_are_nearer else with_labels
+            if {"item", "response"} <= set(error.absent):
+                error = _perhaps_wide(error, file, options)
+            raise error from None
+
+
+def _perhaps_wide(
+    error: MissingColumnsError, file: Path, options: TableOptions
+) -> MissingColumnsError:
+    """oTree and survey tools give each trial columns of its own, which no mapping can mend."""
+    reshape = "Reshape it, as with pandas' wide_to_long or tidyr's pivot_longer."
+    mapped = {k: v for k, v in options.columns.items() if _KNOWN.find(k) == "participant"}
+    with suppress(UserError):
+        people = Columns("answers", ["participant"], ids=())
+        ids = read_table(file, people, options.model_copy(update={"columns": mapped}))
+        if len(ids) > 1 and ids["participant"].is_unique:
+            cause = "The table has a row for each person, and needs one for each answer."
+            remedy = f"{reshape} Its columns are then {listed(REQUIRED)}."
+            return MissingColumnsError(cause, file=file, remedy=remedy)
+    remedy = (
+        f"{error.remedy} A table with a row for each person needs one for each answer. {reshape}"
+    )
+    return MissingColumnsError(error.cause, file=file, place=error.place, remedy=remedy)
 
 
 def _from_labels(table: OutsideTable, file: Path, options: TableOptions, any_label: bool) -> None:
-    rows, truths = table.rows, table.rows["truth"].unique()
+    rows = table.rows
+    settle_truths(rows, "truth", ["response", "model_prediction"], file, options)
+    truths = rows["truth"].unique()
     # With --any-label, "None" may be a choice, as in "none of these".
     usual = MISSING if any_label else (*MISSING, "None")
     blank_missing(rows, ["response", "first_response"], file, options, labels=truths, usual=usual)
     blank_missing(rows, ["model_prediction"], file, options, labels=truths)
+
+
+def _keep_whole_answers(table: OutsideTable, file: Path, options: TableOptions) -> None:
+    """Leave out the rows that a tool keeps for trials never reached, and what cannot be scored."""
+    rows = table.rows.reindex(columns=REQUIRED, fill_value="")
+    placed = ~rows["condition"].isin(["", *MISSING]) | (table.levels != "").any(axis=1)
+    idle = (rows["response"] == "") & ~(placed & (rows["truth"] != ""))
+    table.leave_out(idle, "Rows with no answer")
+    rows = rows[~idle]
+    unscored = rows["truth"] == ""
+    # Merged cells leave a truth in the first of an item's rows only.
+    if options.missing is None:
+        unscored &= ~rows["item"].isin(rows["item"][~unscored])
+    if not unscored.all():
+        table.leave_out(unscored, "Answers with no truth")
+    for column in table.rows.columns.intersection([*_IDS, "truth"]):
+        for line in table.rows.index[table.rows[column] == ""]:
+            remedy = f"{how_to_fill(options)} To leave out such rows, add --where '{column}!='."
+            cause = f"Column {column!r} is empty."
+            raise UserError(cause, file=file, place=f"line {line}", remedy=remedy)
 
 
 def _from_marks(table: OutsideTable, file: Path, options: TableOptions) -> None:
@@ -152,8 +226,13 @@ def _recognise_amounts(table: OutsideTable, file: Path) -> None:
     rows = table.rows
     if "kind" in rows:
         return
+    columns = list(filter(rows.__contains__, ("response", "truth", "model_prediction")))
     try:
-        columns = filter(rows.__contains__, ("response", "truth", "model_prediction"))
+        refuse_garbled_amounts(rows, "truth", [c for c in columns if c != "truth"], file)
+    except UserError as error:
+        remedy = f"{error.remedy} If the answers are labels, and not amounts, add --any-label."
+        raise UserError(error.cause, file=file, place=error.place, remedy=remedy) from None
+    try:
         responses, *labels = (read_numbers(rows, column, file) for column in columns)
     except UserError:
         return

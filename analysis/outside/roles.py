@@ -18,6 +18,10 @@ class Roles:
     """A column of scores, or `NAME=COLUMN,COLUMN` for a scale's statements."""
     where: Sequence[str] = ()
     kind: str | None = None
+    between: Sequence[str] = ()
+    """The columns in each of whose values the participants' ids start again."""
+    within: bool = False
+    """One id under two conditions is one person, though the ids are mere numbers."""
 
     def __post_init__(self) -> None:
         if self.kind is not None and self.kind not in TASK_KINDS:
@@ -42,7 +46,8 @@ class Roles:
     @property
     def columns(self) -> list[str]:
         statements = (column for own in self.statements.values() for column in own)
-        named = [*self.factors, *self.covariates, *statements, *(f.column for f in self.filters)]
+        filtered = (each.column for each in self.filters)
+        named = [*self.factors, *self.covariates, *statements, *filtered, *self.between]
         return list(dict.fromkeys(named))
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from math import sqrt
 
 from analysis.inference import find_test, simulated_test
+from analysis.outside.roles import Roles
 from analysis.power.forecast import Scenario, Strata, resized
 from analysis.power.pilot import Pilot, estimate
 from analysis.power.questions import families
@@ -50,10 +51,12 @@ def study_strata(design: Design, folder: StudyFolder) -> Strata:
     }
 
 
-def load_pilot(source: str, options: TableOptions, any_label: bool) -> tuple[Pilot, str]:
+def load_pilot(
+    source: str, options: TableOptions, any_label: bool, roles: Roles
+) -> tuple[Pilot, str]:
     """The pilot answers there or, with none, its other answers; and a sentence that says which."""
     found = locate(source)
-    read = partial(load, found, options=options, any_label=any_label)
+    read = partial(load, found, options=options, any_label=any_label, roles=roles)
     try:
         dataset = read("pilot" if isinstance(found, StudyFolder) else None)
     except NoAnswersError:

@@ -1,5 +1,6 @@
 """What a user can say about how a table was saved, in a file of settings or to any command."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -28,7 +29,8 @@ class TableOptions(Settings):
     """Double quotes enclose cells, or are ordinary characters, or a backslash escapes them, tabs
     and line ends. If unset, the file's own quotes decide."""
     missing: tuple[str, ...] | None = None
-    """The words that stand for an empty cell. If unset, `NA`, `NaN`, `NULL` and the like."""
+    """The words that stand for an empty cell, in every column or as `COLUMN=WORD` in one. If unset,
+    `NA`, `NaN`, `NULL` and the like."""
     sheet: str | None = None
     """The sheet to read, where a workbook has several."""
 
@@ -45,7 +47,7 @@ class TableOptions(Settings):
         """For a remedy: what the user writes to set an option."""
         if isinstance(value, bool):
             return f"--{'' if value else 'no-'}{key}"
-        return f"--{key} {value}"
+        return f"--{key} {shlex.quote(value)}"
 
     def how_to_map(self, ours: str, theirs: str) -> str:
         return f"--column {ours}={theirs}" if " " not in ours else f'--column "{ours}={theirs}"'
@@ -86,13 +88,36 @@ QuotingFlag = Annotated[
 ]
 MissingFlag = Annotated[
     list[str] | None,
-    typer.Option("--missing", metavar="WORD", help="A table's word for an empty cell. Repeatable."),
+    typer.Option(
+        "--missing",
+        metavar="WORD or COLUMN=WORD",
+        help="A table's word for an empty cell. Repeatable.",
+    ),
 ]
 SheetFlag = Annotated[
     list[str] | None, typer.Option("--sheet", metavar="NAME", help="A workbook's sheet.")
 ]
 AnyLabelFlag = Annotated[
     bool, typer.Option("--any-label", help="Accept labels that are never a table's truth.")
+]
+WhereFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where",
+        metavar="COLUMN=VALUE",
+        help="Keep only these rows of a table. Also takes !=, <, <=, > and >=. Repeatable.",
+    ),
+]
+BetweenFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--between",
+        metavar="COLUMN",
+        help="A table's ids of participants restart in each value of this column. Repeatable.",
+    ),
+]
+WithinFlag = Annotated[
+    bool, typer.Option("--within", help="In a table, one id under two conditions is one person.")
 ]
 
 

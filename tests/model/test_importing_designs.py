@@ -82,7 +82,7 @@ def test_a_column_that_no_condition_shows_starts_no_new_version(imported):
 def test_a_table_s_own_column_by_one_of_these_names_does_no_harm(imported):
     rows = "item,method,text{}\na,own,Fur{}\n"
     plain = imported(ITEMS, rows.format("", ""))
-    items = with_column("confidence,options,original", '85,"x, y",One!', "high,z,Two!")
+    items = with_column("confidence,options,original", 'low,"x, y",One!', "high,z,Two!")
     assert imported(items, rows.format(",candidate", ",7")) == plain
 
 

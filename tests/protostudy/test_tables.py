@@ -61,6 +61,10 @@ def workbook(path, **sheets):
         '\ufeff"id","text"\n007,"a, b"\n\ufeff"ID","Text"\nNA,é\n',
         " id  | text\n-----+------\n 007 | a, b\n NA  | é\n(2 rows)\n\n",
         "| id | text |\n|:---|---|\n| 007 | a, b |\n| NA | é |\n",
+        'id,text\nID,"Why?\nSay."\n"{""ImportId"":""_id""}","{""ImportId"":""QID1""}"\n'
+        '007,"a, b"\nNA,é\n',
+        "id;text\n{'ImportId': 'id'};{'ImportId': 'QID1'}\n007;a, b\n"
+        "id;text\nWho?;Why?\n{'ImportId': 'id'};{'ImportId': 'QID1'}\nNA;é\n",
         "id;text\n007;a, b\n(1 row affected)\nid;text\nNA;é\n1 row in set (0.00 sec)\n",
     ],
 )
@@ -81,6 +85,10 @@ def test_rows_are_indexed_by_the_line_they_start_on(saved):
         ("id,words\n1,a\n", "line 1: There is no column named 'text'.* --column text=NAME"),
         ("id,TEXT,Text\n1,a,b\n", "Two columns are named.* --column text=2"),
         ("id,text\n1,a,b\n", "line 2: The row has 3 cells"),
+        ("id,text,,\n1,a,,\n2,cut, here,\n", "line 3: The row runs on past the named columns"),
+        ("id,text,note\n1,a,\n2,cut, here,\n", "line 3: The row runs on past the named columns"),
+        ("id,text,\n1,cut, here\n2,and, here\n", r"line 2 \(and 1 more\): The row runs on"),
+        ("id,text,Unnamed: 2\n1,a,\n2,cut, here\n", "line 3: The row runs on"),
         ('id,text\n1,"a\n2,b\n3,c\n', "line 2: The row cannot be read"),
         ('id,text\n1,a\n2,"Never" again\n', "line 3: The row cannot be read.* --quoting none"),
         ('id,text\n1,"a \\"b\\" c\\nd"\n', "line 2: The row cannot be read.* --quoting backslash"),
@@ -96,8 +104,6 @@ def test_a_bad_table_is_refused_with_its_place(saved, content, message):
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        ("id,text,,\n1,a,,\n2,cut, here,\n", "line 3: The row runs on past the named columns"),
-        ("id,text,note\n1,a,\n2,cut, here,\n", "line 3: The row runs on past the named columns"),
         ("1,a\nid,text\n2,b\n", "line 1: This line is above the header"),
         ("id,text\n1,#NAME?\n", "line 2: Column 'text' has #NAME?"),
         ("id\ttext\n1\ta\n2\tb\\nc\n", "line 3: \\n is read as two characters"),
@@ -258,6 +264,24 @@ def test_a_word_for_nothing_is_an_empty_cell_unless_it_is_a_label(saved, missing
     table = read_table(path := saved("id,text\n1,NA\n2,NULL\n3,-\n"), TEXTS)
     blank_missing(table, ["text"], path, TableOptions(missing=missing), labels=["NULL"])
     assert table["text"].tolist() == left
+
+
+@pytest.mark.parametrize(
+    ("missing", "left"),
+    [
+        (["99"], [["99", ""], ["2", ""], ["-", "-"]]),
+        (["text=-"], [["99", "99"], ["2", "99.0"], ["-", ""]]),
+        (["-"], [["99", "99"], ["2", "99.0"], ["", ""]]),
+    ],
+)
+def test_the_user_s_word_for_nothing_holds_in_every_column_that_it_can_mean(saved, missing, left):
+    assert rows(saved("id,text\n99,99\n2,99.0\n-,-\n"), missing=missing) == left
+
+
+def test_a_row_that_was_saved_twice_is_read_once(saved, capsys):
+    path = saved(",id,text,at\n0,1,a,9:00\n1,1,a,9:00\n2,1,a,9:05\n3,,b,\n4,,b,\n")
+    assert list(read_table(path, TEXTS).index) == [2, 4, 5, 6]
+    assert "line 3: Rows that repeat another in every column" in capsys.readouterr().err
 
 
 def test_numbers_take_a_decimal_comma_unless_it_may_group_thousands(saved):

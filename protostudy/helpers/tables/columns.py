@@ -13,6 +13,10 @@ from protostudy.helpers.tables.rows import Rows
 
 TOP_ROWS = 20
 """The header is among these, below any title."""
+Places = list[tuple[int, str]]
+"""The index of each column that is read, and our name for it."""
+
+_NAMED = " as named"
 
 
 @dataclass(frozen=True)
@@ -30,18 +34,26 @@ class Columns:
     as_written: Sequence[str] = ()
     """These are also given with their spaces and line ends, as `NAME as written`."""
     keep_others: bool = False
+    """Every other column that has a name is read too, unless it is mapped to nothing."""
+    named: Sequence[str] = ()
+    """Those that options name, by our name or the table's. Each is read as `NAME as named`, also
+    if it is read under another name."""
+    ids: Sequence[str] = ("id",)
+    """In a table that has these, a row that repeats in every column was saved twice."""
 
     def find(self, written: str) -> str | None:
         """Our spelling of a column's name, if it is one that is read."""
         family, _, name = written.partition(":")
         if name.strip() and key(family) in self.families:
             return f"{key(family)}:{name.strip()}"
-        return next((c for c in (*self.required, *self.optional) if key(c) == key(written)), None)
+        known = (*self.required, *self.optional, *self.named)
+        return next((column for column in known if key(column) == key(written)), None)
 
 
 class MissingColumnsError(UserError):
     found: int = 0
     """How many of the required columns the table does have."""
+    absent: Sequence[str] = ()
 
 
 def key(name: str) -> str:
@@ -49,14 +61,28 @@ def key(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff]+", "", normalize("NFC", name)).casefold()
 
 
+def is_named(name: str) -> bool:
+    """pandas and readr make up a name for a column that has none."""
+    return not re.fullmatch(r"(Unnamed: [\d.]+|\.\.\.\d+)?", name)
+
+
 class Wanted:
     """`Columns` under the names and numbers that the user gives them."""
 
     def __init__(self, path: Path, columns: Columns, options: TableOptions) -> None:
         self._path, self._columns, self._options = path, columns, options
-        self._mapped = {self._ours(ours): str(theirs) for ours, theirs in options.columns.items()}
+        self._mapped = {
+            self._ours(ours, theirs): str(theirs) for ours, theirs in options.columns.items()
+        }
+        own = {*columns.required, *columns.optional}
         self._required = {column: self._names(column) for column in columns.required} | {
-            ours: [theirs] for ours, theirs in self._mapped.items() if theirs
+            ours: [theirs]
+            for ours, theirs in self._mapped.items()
+            if theirs and (ours in own or ours not in columns.named)
+        }
+        self._required |= {
+            name + _NAMED: [self._mapped[name]] if self._mapped.get(name) else self._names(name)
+            for name in columns.named
         }
 
     @property
@@ -70,14 +96,16 @@ class Wanted:
         top = islice(rows.items(), TOP_ROWS)
         return min((len(self._absent(cells)), line) for line, cells in top)
 
-    def places(self, header: list[str], line: int) -> dict[int, str]:
-        """Our name for each column that is read, by its index."""
+    def places(self, header: list[str], line: int) -> Places:
         where = f"line {line}" if line else None
         self._refuse_absent(header, where)
         places: dict[int, str] = {}
+        named = []
         for column, names in self._required.items():
-            index = self._only(_matches(names, header), column, header, where)
-            if places.setdefault(index, column) != column:
+            index = self._only(_matches(names, header), column.removesuffix(_NAMED), header, where)
+            if column.endswith(_NAMED):
+                named.append((index, column))
+            elif places.setdefault(index, column) != column:
                 cause = f"Column {header[index]!r} is wanted as {places[index]!r} and {column!r}."
                 raise UserError(cause, file=self._path, remedy="Map each to a column of its own.")
         members = filter(None, (self._columns.find(name) for name in header if ":" in name))
@@ -87,13 +115,16 @@ class Wanted:
             if found and column not in self._mapped and column not in self._required:
                 places[self._only(found, column, header, where)] = column
         if self._columns.keep_others:
-            taken = {"", *places.values()}
-            places = {i: name for i, name in enumerate(header) if name not in taken} | places
-        return dict(sorted(places.items()))
+            taken = {*places.values(), *self._mapped}
+            others = enumerate(header)
+            places = {i: n for i, n in others if is_named(n) and n not in taken} | places
+        return sorted([*places.items(), *named])
 
-    def _ours(self, written: str) -> str:
+    def _ours(self, written: str, theirs: str | int) -> str:
         if found := self._columns.find(written):
             return found
+        if self._columns.keep_others and theirs == "":
+            return written
         known = suggest(written, [*self._columns.required, *self._columns.optional])
         remedy = f"Write {self._options.how_to_map('OURS', 'YOURS')}. {known}"
         cause = f"No column {written!r} is read from the {self._columns.name}."
@@ -107,16 +138,17 @@ class Wanted:
 
     def _refuse_absent(self, header: list[str], where: str | None) -> None:
         if absent := self._absent(header):
-            names = " or ".join(repr(self._mapped.get(column) or column) for column in absent)
+            ours = list(dict.fromkeys(column.removesuffix(_NAMED) for column in absent))
+            names = " or ".join(repr(self._mapped.get(column) or column) for column in ours)
             error = MissingColumnsError(
                 f"There is no column named {names}.",
                 file=self._path,
                 place=where,
                 remedy=f"The header has {', '.join(repr(cell[:40]) for cell in header[:40])}. "
-                f"Add one, or map one with {self._options.how_to_map(absent[0], 'NAME')}. "
+                f"Add one, or map one with {self._options.how_to_map(ours[0], 'NAME')}. "
                 "If there is no header, map every column to its number, from 1.",
             )
-            error.found = len(self._required) - len(absent)
+            error.found, error.absent = len(self._required) - len(absent), ours
             raise error
 
     def _only(self, found: list[int], column: str, header: list[str], where: str | None) -> int:

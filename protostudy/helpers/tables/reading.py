@@ -10,8 +10,9 @@ import pandas as pd
 from protostudy.errors import UserError
 from protostudy.helpers.limits import MAX_TEXT_CELLS, check_length
 from protostudy.helpers.table_options import AS_USUAL, TableOptions
-from protostudy.helpers.tables.columns import Columns, Wanted
+from protostudy.helpers.tables.columns import Columns, Places, Wanted, is_named
 from protostudy.helpers.tables.delimited import read_delimited
+from protostudy.helpers.tables.missing import blank_named
 from protostudy.helpers.tables.records import read_json_lines, read_parquet
 from protostudy.helpers.tables.rows import BYTES, NAMES, Rows, warn_at
 from protostudy.helpers.tables.size import check_shape
@@ -25,6 +26,7 @@ _CLOSING_LINE = re.compile(
     r"```\w*|\\\.|[(\[]?\d+ rows?(\(s\))?( (affected|selected|in set|x \d+ col).*)?[)\]]?"
 )
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_QUALTRICS = re.compile(r"""\{["']ImportId["']""")
 _LOST_VALUES = ("#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!", BYTES)
 
 
@@ -32,7 +34,7 @@ def read_table(path: Path, columns: Columns, options: TableOptions = AS_USUAL) -
     """Read the wanted columns as trimmed text, indexed by the line on which each row starts.
 
     The header is the first row that names every required column. Absent optional columns stay
-    absent.
+    absent, and the user's words for an empty cell are emptied.
     """
     wanted = Wanted(path, columns, options)
     written = _read(path, options, wanted)
@@ -43,16 +45,40 @@ def read_table(path: Path, columns: Columns, options: TableOptions = AS_USUAL) -
     check_shape(path, len(rows), len(header), MAX_TEXT_CELLS)
     places = wanted.places(header, start)
     _check_lengths(path, written, places)
-    rows = _data(path, rows, start, header, list(places))
-    _check_widths(path, rows, header, list(places))
+    read = [index for index, _ in places]
+    rows = _data(path, rows, start, header, read)
+    _check_widths(path, rows, header, read)
 
     table = _frame(rows, places).apply(lambda cells: cells.str.replace("\r\n?", "\n", regex=True))
     table = _without_total(table, columns.required)
+    blank_named(table, columns, options)
+    if columns.ids and set(columns.ids) <= set(table):
+        table = _without_repeats(path, table, rows, header, columns.ids)
     _warn_of_lost_values(path, table)
-    untrimmed = {
-        i: f"{name} as written" for i, name in places.items() if name in columns.as_written
-    }
+    untrimmed = [(i, f"{name} as written") for i, name in places if name in columns.as_written]
     return table.join(_frame(written, untrimmed)) if untrimmed else table
+
+
+def refuse_second_header(table: pd.DataFrame, columns: Sequence[str], path: Path) -> None:
+    """Survey tools put each question's wording below its name, where it passes for a value.
+
+    The values of these columns repeat, and none of that row's does.
+    """
+    cells = table[table.columns.intersection(list(columns))]
+    first, rest = set(cells[:1].to_numpy().ravel()) - {""}, cells[1:]
+    if (
+        len(first) > 1
+        and all(any(map(str.isalpha, cell)) for cell in first)
+        and not rest.isin(first).any(axis=None)
+        and any(own.any() and own.duplicated(keep=False).all() for _, own in rest.items())
+    ):
+        raise UserError(
+            f"This seems to be a second header row, as survey tools write: no other row has "
+            f"{max(sorted(first), key=len)!r:.60}, or its other values.",
+            file=path,
+            place=f"line {cells.index[0]}",
+            remedy="Delete the row. If it is data, move it further down.",
+        )
 
 
 def _read(path: Path, options: TableOptions, wanted: Wanted) -> Rows:
@@ -86,9 +112,10 @@ def _header(path: Path, rows: Rows, wanted: Wanted, options: TableOptions) -> tu
 
 
 def _data(path: Path, rows: Rows, start: int, header: list[str], read: list[int]) -> Rows:
-    """Leave out titles, rules, closing lines, and the header of a second file that was joined."""
+    """Leave out titles, rules, closing lines, and further headers, as of a file that was joined."""
     names = {index: header[index].casefold() for index in read}
-    data = {}
+    data: Rows = {}
+    above_header = 0
     for line, cells in rows.items():
         filled = list(filter(None, cells))
         if line < start and len(filled) >= len(header) > 1:
@@ -98,6 +125,11 @@ def _data(path: Path, rows: Rows, start: int, header: list[str], read: list[int]
             continue
         if len(filled) == 1 and _CLOSING_LINE.fullmatch(filled[0]):
             continue
+        if all(map(_QUALTRICS.match, filled)):
+            # This is its third header row, and the second has the questions' wording.
+            if len(data) == above_header + 1:
+                data.popitem()
+            continue
         bare = [cell.strip('\ufeff"').casefold() for cell in cells]
         if len(names) < 2 or not all(name in bare for name in names.values()):
             data[line] = cells
@@ -105,12 +137,14 @@ def _data(path: Path, rows: Rows, start: int, header: list[str], read: list[int]
             cause = f"This is a second header, with the columns of line {start} in other places."
             remedy = "Give the joined files the same columns in the same order."
             raise UserError(cause, file=path, place=f"line {line}", remedy=remedy)
+        else:
+            above_header = len(data)
     return data
 
 
-def _check_lengths(path: Path, rows: Rows, places: dict[int, str]) -> None:
+def _check_lengths(path: Path, rows: Rows, places: Places) -> None:
     """A column that nobody reads may hold anything, such as a picture in Base64."""
-    for index, name in places.items():
+    for index, name in places:
         cells = ((line, row[index]) for line, row in rows.items() if index < len(row))
         line, longest = max(cells, key=lambda cell: len(cell[1]), default=(0, ""))
         check_length(longest, path, f"line {line}, column {name!r:.60}")
@@ -123,21 +157,41 @@ def _check_widths(path: Path, rows: Rows, header: list[str], read: list[int]) ->
         if any(cells[len(header) :]):
             cause = f"The row has {len(cells)} cells and the table has {len(header)} columns."
             raise UserError(cause, file=path, place=f"line {line}", remedy=remedy)
+    named = 1 + max(i for i, name in enumerate(header) if is_named(name) or i in read)
     usual = max(len(header), min(map(len, rows.values()), default=0))
-    suspects = [[line for line, cells in rows.items() if len(cells) > usual and cells[-2]]]
-    for index, name in enumerate(header):
-        if not name and index > read[0] and index not in read:
-            suspects.append([line for line, cells in rows.items() if any(cells[index : index + 1])])
-    # What every row has is a column, though a nameless one.
-    if lines := [lines[0] for lines in suspects if 0 < len(lines) < max(2, len(rows))]:
-        cause = "The row runs on past the named columns, so one of its cells may have been cut."
-        warn_at(path, min(lines), cause, remedy)
+    if lines := [
+        line
+        for line, cells in rows.items()
+        if any(cells[named:]) or (len(cells) > usual and cells[-2])
+    ]:
+        raise UserError(
+            "The row runs on past the named columns, so one of its cells may have been cut.",
+            file=path,
+            place=f"line {lines[0]}" + f" (and {len(lines) - 1:,} more)" * (len(lines) > 1),
+            remedy="Put the pieces into one cell, with double quotes around it in a text file. If "
+            "they are a column of their own, give it a name in the header.",
+        )
 
 
-def _frame(rows: Rows, places: dict[int, str]) -> pd.DataFrame:
-    cells = {i: [row[i] if i < len(row) else "" for row in rows.values()] for i in places}
-    lines = pd.Index(list(rows), int, name="line")
-    return pd.DataFrame(cells, lines, dtype=str).rename(columns=places)
+def _frame(rows: Rows, places: Places) -> pd.DataFrame:
+    cells = [[row[i] if i < len(row) else "" for row in rows.values()] for i, _ in places]
+    table = pd.DataFrame(dict(enumerate(cells)), pd.Index(list(rows), int, name="line"), dtype=str)
+    return table.set_axis([name for _, name in places], axis="columns")
+
+
+def _without_repeats(
+    path: Path, table: pd.DataFrame, rows: Rows, header: list[str], ids: Sequence[str]
+) -> pd.DataFrame:
+    """R and pandas number the rows in a column with no name, which does not tell them apart."""
+    keys = table[list(ids)]
+    shared = table.index[keys.duplicated(keep=False) & (keys != "").all(axis="columns")]
+    places = [(index, name) for index, name in enumerate(header) if is_named(name)]
+    cells = _frame({line: rows[line] for line in shared}, places)
+    repeats = shared[pd.concat([keys.loc[shared], cells], axis=1, ignore_index=True).duplicated()]
+    if len(repeats):
+        cause = f"Rows that repeat another in every column are left out ({len(repeats):,} of them)."
+        warn_at(path, repeats[0], cause, "")
+    return table.drop(repeats)
 
 
 def _without_total(table: pd.DataFrame, required: Sequence[str]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from protostudy.errors import UserError
 from protostudy.helpers.files import read_text
-from protostudy.helpers.tables.cells import NUMBER
+from protostudy.helpers.tables.numbers import NUMBER
 from protostudy.helpers.tables.size import split_lines
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")

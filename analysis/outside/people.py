@@ -1,0 +1,59 @@
+"""Which of a table's rows are one person's."""
+
+from pathlib import Path
+from shlex import quote
+
+import pandas as pd
+
+from protostudy.errors import UserError
+
+_COUNTER = r"\D*\d{1,4}(?:\.0)?\D*|\w"
+"""An id such as 7, P07 or C, which another arm may have handed out too."""
+
+
+def tell_apart(
+    rows: pd.DataFrame, levels: pd.DataFrame, arms: pd.DataFrame, within: bool, file: Path
+) -> list[str]:
+    """Make ids that restart in each of the `arms` differ, and refuse others that seem to restart.
+
+    The warnings are returned.
+    """
+    counted = rows["participant"].str.fullmatch(_COUNTER)
+    for column, cells in arms.items():
+        rows["participant"] += f" ({column} " + cells + ")"
+    if within or counted.mean() < 0.5:
+        return []
+    person = ["mode", "task", "phase", "participant"]
+    trials = rows.reindex(columns=[*person, "item", "position"], fill_value="")
+    design = levels.assign(**({"condition": rows["condition"]} if "condition" in rows else {}))
+    trials["cell"] = design.groupby(list(design.columns)).ngroup()
+    trials = trials.drop_duplicates([*person, "item", "cell"])
+    trials = trials[trials.groupby(person)["cell"].transform("nunique") > 1]
+    # One count of trials that runs through all of an id's conditions is one person's.
+    if not trials.duplicated([*person, "position"]).any():
+        return []
+    if not len(again := trials[trials.duplicated([*person, "item"])]):
+        # Two people with several items each from one pool would have shared some.
+        pooled = (trials.groupby(["task", "item"])["cell"].nunique() > 1).any()
+        if pooled and trials.duplicated([*person, "cell"]).any():
+            return []
+        counts = design.loc[trials.index].groupby(trials["participant"]).nunique()
+        how = _how(str(counts.max().gt(1).idxmax()))
+        return [f"An id under several conditions is taken for one person. {how}"]
+    line, row = again.index[0], again.iloc[0]
+    earlier = (trials[[*person, "item"]] == row[[*person, "item"]]).all(axis=1).idxmax()
+    differing = [name for name, cells in design.items() if cells[line] != cells[earlier]]
+    raise UserError(
+        f"Participant {row['participant']!r} answers item {row['item']!r} here and, under another "
+        f"condition, on line {earlier}, so this may be one person or two.",
+        file=file,
+        place=f"line {line}",
+        remedy=_how(str(differing[0])),
+    )
+
+
+def _how(column: str) -> str:
+    return (
+        f"If the ids restart in each arm, add --between {quote(column)}. If each id is one "
+        "person, add --within."
+    )
