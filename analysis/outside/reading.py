@@ -131,9 +131,9 @@ def _read(
                 with_marks.found >= with_labels.found and "correct" not in with_marks.absent
             )
             error = with_marks if marks_are_nearer else with_labels
-            if {"item", "response"} <= set(error.absent):
-                error = _perhaps_wide(error, file, options)
-            raise error from None
+            raise (
+                _perhaps_wide(error, file, options) if "item" in error.absent else error
+            ) from None
 
 
 def _perhaps_wide(
@@ -148,6 +148,8 @@ def _perhaps_wide(
         if len(ids) > 1 and ids["participant"].is_unique:
             cause = "The table has a row for each person, and needs one for each answer."
             remedy = f"{reshape} Its columns are then {listed(REQUIRED)}."
+            if "response" not in error.absent:
+                remedy += " If each person gave one answer, it lacks only the column 'item'."
             return MissingColumnsError(cause, file=file, remedy=remedy)
     remedy = (
         f"{error.remedy} A table with a row for each person needs one for each answer. {reshape}"
