@@ -125,8 +125,9 @@ def _bars_from_columns(table: pd.DataFrame, path: Path, options: TableOptions) -
     blank_missing(table, names, path, options)
     try:
         for name in names:
-            read_numbers(table, name, path)
+            table[name] = table[name].where(read_numbers(table, name, path).notna(), "")
     except UserError as error:
+        remedy = f"{error.remedy} {remedy}"
         raise UserError(error.cause, file=path, place=error.place, remedy=remedy) from None
     console.print(f"Each of these columns gives a bar: {some_of(names, 60)}.")
     bars = {

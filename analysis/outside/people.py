@@ -35,7 +35,8 @@ def tell_apart(
     if not len(again := trials[trials.duplicated([*person, "item"])]):
         # Two people with several items each from one pool would have shared some.
         pooled = (trials.groupby(["task", "item"])["cell"].nunique() > 1).any()
-        if pooled and trials.duplicated([*person, "cell"]).any():
+        few = trials["participant"].nunique() < rows["participant"].nunique() / 4
+        if few or (pooled and trials.duplicated([*person, "cell"]).any()):
             return []
         counts = design.loc[trials.index].groupby(trials["participant"]).nunique()
         how = _how(str(counts.max().gt(1).idxmax()))
