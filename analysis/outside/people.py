@@ -43,7 +43,7 @@ def tell_apart(
         return [f"An id under several conditions is taken for one person. {how}"]
     line, row = again.index[0], again.iloc[0]
     earlier = (trials[[*person, "item"]] == row[[*person, "item"]]).all(axis=1).idxmax()
-    differing = [name for name, cells in design.items() if cells[line] != cells[earlier]]
+    differing = design.columns[design.loc[[line, earlier]].nunique() > 1]
     raise UserError(
         f"Participant {row['participant']!r} answers item {row['item']!r} here and, under another "
         f"condition, on line {earlier}, so this may be one person or two.",
