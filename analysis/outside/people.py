@@ -32,12 +32,14 @@ def tell_apart(
     # One count of trials that runs through all of an id's conditions is one person's.
     if not trials.duplicated([*person, "position"]).any():
         return []
-    if not len(again := trials[trials.duplicated([*person, "item"])]):
-        # Two people with several items each from one pool would have shared some.
-        pooled = (trials.groupby(["task", "item"])["cell"].nunique() > 1).any()
-        few = trials["participant"].nunique() < rows["participant"].nunique() / 4
-        if few or (pooled and trials.duplicated([*person, "cell"]).any()):
-            return []
+    again, ids = trials[trials.duplicated([*person, "item"])], rows["participant"]
+    # Two people with several items each from one pool would have shared some.
+    pooled = (trials.groupby(["task", "item"])["cell"].nunique() > 1).any()
+    few = trials["participant"].nunique() < ids.nunique() / 4
+    if again.empty and (few or (pooled and trials.duplicated([*person, "cell"]).any())):
+        return []
+    # A within-subjects table has each person's rows together, and joined arms do not.
+    if again.empty or (ids != ids.shift()).sum() == ids.nunique():
         counts = design.loc[trials.index].groupby(trials["participant"]).nunique()
         how = _how(str(counts.max().gt(1).idxmax()))
         return [f"An id under several conditions is taken for one person. {how}"]

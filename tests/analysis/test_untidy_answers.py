@@ -127,6 +127,12 @@ def test_ids_that_may_restart_are_refused_until_an_option_says_who_is_who(read):
     assert list(read(RESTARTED, within=True).people["arm"]) == ["alone + helped"] * 2
 
 
+def test_a_table_that_goes_person_by_person_is_within_subjects_with_a_warning(read):
+    dataset = read([HEADER, *sorted(RESTARTED[1:])])
+    assert list(dataset.people["arm"]) == ["alone + helped"] * 2
+    assert "add --between condition" in dataset.warnings[0]
+
+
 def test_ids_can_restart_in_one_factor_and_run_through_another(read):
     lines = with_column([HEADER.replace("condition", "aid"), *RESTARTED[1:]], "hard", [0, 0, 1] * 4)
     with pytest.raises(UserError, match="--between aid"):
