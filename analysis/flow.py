@@ -23,6 +23,9 @@ def participant_flow(dataset: Dataset) -> Flow:
     against_rules = {ruling.participant for ruling in made if ruling.by_rules}
     people = dataset.people[~screened_out]
     people = people.assign(restored=people["participant"].isin(against_rules) & ~people["excluded"])
+    analysed = (people["state"] == "finished") & ~people["excluded"]
+    # A table from elsewhere has no flags.
+    people = people.assign(flags=people["flags"].where(analysed, "") if dataset.export else "")
     unassigned = people[people["arm"] == ""]
     return Flow(
         consented=len(dataset.people),
@@ -37,6 +40,7 @@ def participant_flow(dataset: Dataset) -> Flow:
             for arm in task.arms
         ),
         rulings=made,
+        flags=dict(Counter(sorted(" ".join(people["flags"]).split())).most_common()),
     )
 
 
@@ -92,6 +96,7 @@ def _arm_flow(task: str, arm: str, people: pd.DataFrame) -> ArmFlow:
         excluded={str(reason): count for reason, count in reasons.groupby(reasons).size().items()},
         analysed=len(finished) - len(reasons),
         restored=int(people["restored"].sum()),
+        flagged=int((people["flags"] != "").sum()),
         **dict(_unfinished(people)),
     )
 

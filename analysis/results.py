@@ -246,6 +246,8 @@ class ArmFlow(Unfinished):
     analysed: int
     restored: int = 0
     """Of those analysed, how many the rules exclude and a researcher restored."""
+    flagged: int = 0
+    """Of those analysed, how many have any flag."""
 
 
 class Ruling(Record):
@@ -267,6 +269,8 @@ class Flow(Record):
     before_assignment: Unfinished = Unfinished()
     arms: tuple[ArmFlow, ...]
     rulings: tuple[Ruling, ...] = ()
+    flags: dict[str, int] = {}
+    """How many of those analysed have each flag."""
 
     def total(self, status: Literal["under_way", "dropped_out", "withdrew", "returned"]) -> int:
         return sum(getattr(stage, status) for stage in (self.before_assignment, *self.arms))

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from analysis.results import Ruling
-from protostudy.formats.export import Deviation, Export, Preregistration
+from protostudy.formats.export import Deviation, Export, Preregistration, standing_rulings
 
 
 def rulings(export: Export) -> tuple[Ruling, ...]:
     if export.manifest.format == 1:
         return tuple(_from_participants(export))
-    return tuple(map(Ruling.model_validate, export.rulings.to_dict("records")))
+    made = standing_rulings(export.rulings, export.participants)
+    return tuple(map(Ruling.model_validate, made.to_dict("records")))
 
 
 def with_rulings(frozen: Preregistration, made: Sequence[Ruling]) -> Preregistration:

@@ -1,7 +1,7 @@
 // The clock, and the counts that flags rest on. No key, place or clipboard text is ever sent.
 
-// A keyboard's suggestion or a composed phrase arrives a word at a time.
-const LONGEST_KEYSTROKE = 15;
+// A swipe or a suggestion adds a few words at a stroke, or a phrase of a script without spaces.
+const STROKE = { words: 4, characters: 64 };
 
 function timePage(form) {
   // A page that is older than this request for it has been shown before.
@@ -29,23 +29,43 @@ function countEvents(form) {
     }
   };
 
-  count("pastes", ["paste"]);
-  count("copies", ["copy"], ({ target }) => !target.matches?.("input, textarea"));
+  // Moving their own words about is part of writing.
+  const isBox = (target) => target.matches?.("textarea, input:not([type=radio], [type=range])");
+  let ownWords = null;
+  let pastedOwn = false;
+  for (const type of ["copy", "cut"]) {
+    addEventListener(type, ({ target }) => {
+      if (isBox(target)) ownWords = target.value.slice(target.selectionStart, target.selectionEnd);
+    });
+  }
+  count("pastes", ["paste"], ({ target, clipboardData }) => {
+    pastedOwn = clipboardData?.getData("text").replaceAll("\r\n", "\n") === ownWords;
+    return Boolean(isBox(target)) && !pastedOwn;
+  });
+  // Neither an empty selection nor the researcher's mail address is the study's content.
+  count("copies", ["copy"], ({ target }) => !isBox(target) && !/^\s*(\S+@\S+)?\s*$/.test(getSelection()));
   // A screen reader or a voice command may send only the click.
   count("presses", ["pointerdown", "keydown", "click"], ({ isTrusted }) => isTrusted);
 
-  // Following one of the page's own links is not leaving it, and neither is sending the form.
-  let followedAt = -Infinity;
-  addEventListener("click", ({ target }) => target.closest("a") && (followedAt = performance.now()));
-  addEventListener("pagehide", () => (followedAt = performance.now()));
-  count("tab_leaves", ["visibilitychange"], () => document.hidden && performance.now() - followedAt > 2000);
+  // Whoever opens one of the page's links may go back and forth. Sending the form is not leaving.
+  let excused = false;
+  for (const type of ["click", "auxclick", "contextmenu"]) {
+    addEventListener(type, ({ target }) => (excused ||= Boolean(target.closest?.("a"))));
+  }
+  addEventListener("pagehide", () => (excused = true));
+  count("tab_leaves", ["visibilitychange"], () => document.hidden && !excused);
 
   let before = 0;
   addEventListener("beforeinput", ({ target }) => (before = target.textLength));
-  count("typed", ["input"], ({ target, isTrusted, inputType = "" }) => {
-    if (!isTrusted || !texts.includes(target) || inputType.startsWith("insertFrom")) return 0;
+  count("typed", ["input"], ({ target, isTrusted, isComposing, inputType = "" }) => {
+    if (!isTrusted || !texts.includes(target)) return 0;
     const added = Math.max(0, target.textLength - before);
-    return added <= LONGEST_KEYSTROKE ? added : 0;
+    // Input methods, dictation and spelling checkers say what they are, whatever they add.
+    if (isComposing || /Composition|Dictation|Replacement/.test(inputType)) return added;
+    if (inputType === "insertFromPaste") return pastedOwn ? added : 0;
+    if (/^(insertFrom|history)/.test(inputType)) return 0;
+    const words = target.value.slice(0, target.selectionEnd).slice(-added).trim().split(/\s+/);
+    return added <= STROKE.characters && words.length <= STROKE.words ? added : 0;
   });
 
   form.addEventListener("formdata", ({ formData }) => {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from analysis import cautions
 from analysis.dataset import Dataset, TaskOutline
 from analysis.inference import TESTS, caveats
-from analysis.results import Results, TaskDetails
+from analysis.results import Flow, Results, TaskDetails
 from protostudy import __version__
 from protostudy.design.description import (
     describe_exclusion,
@@ -14,6 +14,7 @@ from protostudy.design.description import (
     describe_scale,
     describe_strata,
 )
+from protostudy.design.flags import explain_flags
 from protostudy.formats.bundle import UNSURE
 from protostudy.formats.export import Export
 from protostudy.helpers.text import counted, listed
@@ -52,7 +53,19 @@ def flow_sentence(dataset: Dataset, results: Results) -> str:
     if restored := sum(arm.restored for arm in flow.arms):
         kept = kept if parts else "all were analysed"
         kept += f", including {restored:,} whom the rules exclude and a researcher restored"
-    return f"{start}, {kept}."
+    flagged = _flagged(results.flow, dataset.export, analysed) if dataset.export else ""
+    return f"{start}, {kept}. {flagged}".rstrip()
+
+
+def _flagged(flow: Flow, export: Export, analysed: int) -> str:
+    if not (flagged := sum(arm.flagged for arm in flow.arms)):
+        return "None of those analysed was flagged." if analysed else ""
+    why = {
+        str(flag): each.raised_by for flag, each in explain_flags(export.design.exclusion).items()
+    }
+    each = "; ".join(f"{n:,} for {why.get(flag, flag)}" for flag, n in flow.flags.items())
+    verb = "was" if flagged == 1 else "were"
+    return f"Of the {analysed:,} analysed, {flagged:,} {verb} flagged ({each})."
 
 
 def freeze_sentence(results: Results) -> str:

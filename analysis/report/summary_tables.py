@@ -33,8 +33,9 @@ def flow_table(flow: Flow) -> Table:
         "Finished": [arm.finished for arm in flow.arms],
         "Excluded": [arm.finished - arm.analysed for arm in flow.arms],
         "Analysed": [arm.analysed for arm in flow.arms],
+        "Of them flagged": [arm.flagged for arm in flow.arms],
     }
-    for rare in ("Under way", "Withdrew", "Returned"):
+    for rare in ("Under way", "Withdrew", "Returned", "Of them flagged"):
         if not any(columns[rare]):
             del columns[rare]
     rows: list[list[str | Cell]] = []

@@ -1,7 +1,7 @@
 """How a participant went about the task, and the flags that this raises."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from protostudy.design import Exclusion, Flag
 
@@ -55,20 +55,66 @@ def flags(conduct: Conduct, rules: Exclusion) -> list[Flag]:
     return [flag for flag, raised in flag_tests(conduct, rules).items() if raised]
 
 
-def describe_flags(rules: Exclusion) -> dict[Flag, str]:
-    """What raises each flag. It completes "Flagged for …"."""
-    described: dict[Flag, str] = {
-        "speeding": f"a median time under {rules.speeding_seconds:g} s a trial",
-        "identical": f"the same answer on all of {FEWEST_IDENTICAL} or more trials",
-        "left_tab": f"leaving the tab {_TAB_LEAVES_TO_FLAG} times or more",
-        "pasted": "pasting anything",
-        "automated": "a browser that says it is automated",
-        "no_script": "sending most pages without JavaScript",
-        "no_input": "sending most pages with no pointer or key",
-        "copied": "copying from a page",
-        "untyped": f"{_UNTYPED_TO_FLAG} or more characters of text that arrived without typing",
-        "no_pictures": "answering while a picture had not loaded",
+class Meaning(NamedTuple):
+    raised_by: str
+    """It completes "Flagged for …"."""
+    also: str
+    """How an honest person comes by the flag, and what does not count."""
+
+
+def explain_flags(rules: Exclusion) -> dict[Flag, Meaning]:
+    return {
+        "speeding": Meaning(
+            f"a median time under {rules.speeding_seconds:g} s a trial",
+            "A quick reader on short or easy items.",
+        ),
+        "identical": Meaning(
+            f"the same answer on all of {FEWEST_IDENTICAL} or more trials",
+            "A firm opinion, or items that mostly have the same right answer.",
+        ),
+        "left_tab": Meaning(
+            f"leaving the tab {_TAB_LEAVES_TO_FLAG} times or more",
+            "A call, a notification, a locked screen or a look at a dictionary. Leaving does not "
+            "count on a page that asks nothing, such as a break, or after opening a page’s link.",
+        ),
+        "pasted": Meaning(
+            "pasting anything",
+            "Drafting or translating elsewhere, repeating an earlier page’s answer, and dictation "
+            "that uses the clipboard. Moving their own words within a page does not count.",
+        ),
+        "automated": Meaning(
+            "a browser that says it is automated",
+            "Your own tests with Selenium or Playwright. An ordinary browser does not say so.",
+        ),
+        "no_script": Meaning(
+            "sending most pages without JavaScript", "A script blocker, or a very old browser."
+        ),
+        "no_input": Meaning(
+            "sending most pages with no pointer or key",
+            "Voice control, switches and other aids that act through a browser extension.",
+        ),
+        "copied": Meaning(
+            "copying from a page", "Looking up or translating a word, or keeping notes."
+        ),
+        "untyped": Meaning(
+            f"{_UNTYPED_TO_FLAG} or more characters of text that arrived without typing",
+            "Pasting, a text expander, a grammar extension, and dictation that adds a sentence at "
+            "a stroke. Swiping, suggestions and input methods, as for Chinese, count as typing.",
+        ),
+        "no_pictures": Meaning(
+            "answering while a picture had not loaded",
+            "A slow connection or a content blocker. It says what they saw, and nothing of them.",
+        ),
+        "trapped": Meaning(
+            "filling in a hidden field that is meant for programs",
+            "An extension that fills in forms. The field is there only with exclusion.trap.",
+        ),
     }
-    if rules.trap or "trapped" in rules.flags:
-        described["trapped"] = "filling in a hidden field that is meant for programs"
-    return described
+
+
+def describe_flags(rules: Exclusion) -> dict[Flag, str]:
+    """What raises each flag that these rules can give or name."""
+    meanings = explain_flags(rules)
+    if not (rules.trap or "trapped" in rules.flags):
+        del meanings["trapped"]
+    return {flag: meaning.raised_by for flag, meaning in meanings.items()}

@@ -104,6 +104,14 @@ class Export:
     """Those that Markdown shows, by their paths under `pages/`."""
 
 
+def standing_rulings(rulings: pd.DataFrame, participants: pd.DataFrame) -> pd.DataFrame:
+    """Without those on people who withdrew, or the repeats that a double click once stored."""
+    gone = participants["participant"][participants["state"].isin(["withdrawn", "returned"])]
+    decided = rulings[["decision", "reason"]]
+    repeated = (decided == decided.groupby(rulings["participant"]).shift()).all(axis="columns")
+    return rulings[~repeated & ~rulings["participant"].isin(gone)].reset_index(drop=True)
+
+
 def write_export(export: Export, folder: Path, other_versions: Iterable[Export] = ()) -> None:
     """Replace any earlier export in `folder`, with all its versions. Other files stay."""
     with updating(folder, MANIFEST, lambda: _earlier_files(folder, export)) as new:

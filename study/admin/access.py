@@ -11,6 +11,7 @@ from flask import (
     Response,
     abort,
     current_app,
+    flash,
     g,
     redirect,
     request,
@@ -25,6 +26,7 @@ from werkzeug.exceptions import HTTPException
 from wtforms import ValidationError
 
 from study.admin.render import render
+from study.participation.reasons import LONGEST_REASON
 from study.storage import admin
 from study.web.safety import content_policy
 
@@ -64,14 +66,40 @@ def guard() -> ResponseReturnValue | None:
     if admin.password_hash() is None:
         abort(403, "/admin is closed until a password is set with `protostudy password`.")
     g.logged_in = admin.is_logged_in(session.get("token", ""))
-    if not g.logged_in and request.endpoint != "admin.access.login":
-        return redirect(url_for("admin.access.login", next=_asked_for()), 303)
-    if request.method == "POST":
-        try:
-            validate_csrf(request.form.get("csrf_token"))
-        except ValidationError:
-            abort(400, "The form is out of date, or cookies are off. Reload its page and retry.")
+    logging_in = request.endpoint == "admin.access.login"
+    if not (g.logged_in or logging_in):
+        return _to_login()
+    if request.method == "POST" and not _is_own_form():
+        # Logging in replaces the forms' token, which the second of a double click still has.
+        if logging_in and g.logged_in and request.form.get("csrf_token", "") == session.get("by"):
+            return redirect(_page_after_login(), 303)
+        cause = "Nothing was changed, since the form is out of date or cookies are off."
+        abort(400, f"{cause} Reload its page, and send it again.")
     return None
+
+
+def _is_own_form() -> bool:
+    try:
+        validate_csrf(request.form.get("csrf_token"))
+    except ValidationError:
+        return False
+    return True
+
+
+def _to_login() -> ResponseReturnValue:
+    """A form is not acted on later, since the study may have moved on. Its page is shown again."""
+    if request.method != "POST":
+        return redirect(url_for("admin.access.login", next=_asked_for()), 303)
+    if request.endpoint == "admin.access.logout":
+        return redirect(url_for("admin.access.login"), 303)
+    page = None
+    if _is_own_form():
+        # A form is sent to its own page, or to an address just below that.
+        shown = request.url_rule and "GET" in (request.url_rule.methods or ())
+        page = _asked_for() if shown else request.path.rpartition("/")[0]
+        reason = request.form.get("reason", "")[:LONGEST_REASON]
+        session["unsent"] = {"page": str(page).partition("?")[0], "reason": reason}
+    return redirect(url_for("admin.access.login", next=page, unsent=1), 303)
 
 
 def _asked_for() -> str | None:
@@ -110,8 +138,12 @@ def login() -> ResponseReturnValue:
         return render("login", error=error), 429, {"Retry-After": str(wait)}
     if token is None:
         return render("login", error="That is not the password."), 403
+    unsent = session.get("unsent")
     session.clear()
-    session["token"] = token
+    session.update(token=token, by=request.form["csrf_token"])
+    if "unsent" in request.args:
+        session["unsent"] = unsent
+        flash("Your login had expired, so what you sent was not done. Please send it again.")
     return redirect(_page_after_login(), 303)
 
 

@@ -60,8 +60,11 @@ def pause(name: str) -> ResponseReturnValue:
     return _halt(name, "paused")
 
 
-@blueprint.post("/close")
+@blueprint.route("/close", methods=["GET", "POST"])
 def close(name: str) -> ResponseReturnValue:
+    if request.method != "POST":
+        find_study(name)
+        return render("close")
     return _halt(name, "closed")
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, and_, func, select
 from protostudy.design import Exclusion
 from protostudy.formats.modes import Mode
 from study.admin.render import render
+from study.admin.rules import follow_rules
 from study.definition.snapshot import Snapshot
 from study.participation.exclusion import exclusion_rules
 from study.storage.studies import all_studies, has_folder, load_snapshot
@@ -56,6 +57,7 @@ def find_participant(name: str, pseudonym: str) -> Participant:
     if found is None:
         abort(404, "This study has no such participant.")
     g.query = {"mode": found.mode, "version": found.version}
+    g.rules_notice = follow_rules(load_snapshot(found.snapshot))
     return found
 
 
@@ -90,4 +92,5 @@ def chosen_cohort(name: str) -> Cohort:
     if not fitting:
         abort(make_response(render("nobody"), 404 if asked else 200))
     g.cohort, g.query = fitting[0], fitting[0].query
+    g.rules_notice = follow_rules(fitting[0].snapshot)
     return fitting[0]

@@ -1,14 +1,13 @@
 """The pages that show how a study is going."""
 
-from typing import get_args
-
 from flask import Blueprint, g, request
 
-from protostudy.design import Flag
+from protostudy.design.flags import explain_flags
 from study.admin import figures, people
 from study.admin.cohorts import chosen_cohort, cohorts, find_participant
 from study.admin.outcomes import score_conditions
 from study.admin.render import page_number, render
+from study.admin.rules import follow_rules
 from study.participation.exclusion import exclusion_rules
 from study.participation.status import STATUSES
 from study.payments.wages import hourly_wages
@@ -25,7 +24,8 @@ def studies() -> str:
         for study in all_studies()
         for cohort in [next(iter(cohorts(study)), None)]
     ]
-    return render("studies", rows=rows)
+    notices = {study.name: follow_rules(cohort.snapshot) for study, cohort, _ in rows if cohort}
+    return render("studies", rows=rows, notices=notices)
 
 
 @blueprint.get("/s/<name>")
@@ -37,6 +37,7 @@ def overview(name: str) -> str:
         statuses=STATUSES,
         arms=arms,
         flagged=flagged,
+        meanings=explain_flags(cohort.rules),
         misplaced=figures.count_misplaced(cohort) if g.study.state == "open" else 0,
         funnel=figures.funnel(cohort),
         failures=figures.failures_by_check(cohort),
@@ -50,7 +51,8 @@ def overview(name: str) -> str:
 def participants(name: str) -> str:
     cohort = chosen_cohort(name)
     found = people.list_people(cohort, request.args, page_number())
-    return render("participants", statuses=STATUSES, flags=get_args(Flag), found=found)
+    meanings = explain_flags(cohort.rules)
+    return render("participants", statuses=STATUSES, meanings=meanings, found=found)
 
 
 @blueprint.get("/s/<name>/comments")
@@ -69,5 +71,12 @@ def outcomes(name: str) -> str:
 @blueprint.get("/s/<name>/participants/<pseudonym>")
 def participant(name: str, pseudonym: str) -> str:
     found = find_participant(name, pseudonym)
-    [person] = people.describe([found.id], exclusion_rules(load_snapshot(found.snapshot)))
-    return render("participant", statuses=STATUSES, person=person, path=people.path(person))
+    rules = exclusion_rules(load_snapshot(found.snapshot))
+    [person] = people.describe([found.id], rules)
+    return render(
+        "participant",
+        statuses=STATUSES,
+        person=person,
+        path=people.path(person),
+        meanings=explain_flags(rules),
+    )

@@ -31,7 +31,7 @@ def _refused(error: HTTPException) -> ResponseReturnValue:
 
 
 def _mistaken(error: UserError) -> ResponseReturnValue:
-    return render("message", heading="That cannot be done yet", text=str(error)), 409
+    return render("message", heading="That was not done", text=str(error)), 409
 
 
 def _unavailable(error: SQLAlchemyError) -> ResponseReturnValue:

@@ -4,7 +4,6 @@ Nothing else decides this. The export, /admin and admission all ask `exclusion_r
 `exclusion_rules`.
 """
 
-from contextlib import suppress
 from functools import lru_cache
 
 from sqlalchemy import ColumnElement, Select, and_, bindparam, case, func, select
@@ -17,7 +16,7 @@ from study.participation.ceiling import set_made_up
 from study.participation.flags import FAILED_CHECKS, raised_flags
 from study.participation.places import set_usable
 from study.storage.participants import lock_participant
-from study.storage.studies import load_snapshot, store_rules, stored_rules
+from study.storage.studies import has_folder, load_snapshot, store_rules, stored_rules
 from study.storage.tables import Participant, Ruling, SubmissionStatus, db
 
 _UNFINISHED = {
@@ -58,10 +57,22 @@ def share_rules(name: str) -> None:
         store_rules(name, rules)
 
 
+def mistake_in_rules(name: str) -> str | None:
+    """Why the study's folder gives no rules, if this computer has the folder."""
+    found = _read_rules(name)
+    return found if isinstance(found, str) and has_folder(name) else None
+
+
 def _rules_in_file(name: str) -> Exclusion | None:
-    with suppress(UserError, OSError):
+    found = _read_rules(name)
+    return None if isinstance(found, str) else found
+
+
+def _read_rules(name: str) -> Exclusion | str:
+    try:
         return read_design(StudyFolder.named(name)).exclusion
-    return None
+    except (UserError, OSError) as error:
+        return str(error)
 
 
 # Building these costs more than running them, and each participant who finishes needs one.
@@ -119,12 +130,26 @@ def recount_places(served: Snapshot) -> None:
 
 
 def overrule(participant: Participant, *, excluded: bool, reason: str) -> None:
-    """Exclude or restore someone. Their place is given back or taken again; their pay stays."""
+    """Exclude or restore someone. Their place is given back or taken again; their pay stays.
+
+    Sending the decision that already holds changes nothing.
+    """
     lock_participant(participant)
     if participant.state != "finished":
         cause = "Only those who have finished, and not withdrawn, can be excluded or restored."
         raise UserError(cause, remedy="Nobody else is analysed.")
     status = participant.submission_status
-    participant.rulings.append(Ruling(excluded=excluded, reason=reason, submission_status=status))
-    settle_place(participant)
+    latest = participant.rulings[-1] if participant.rulings else None
+    # A restoration does not cover a return that came after it.
+    overtaken = latest and status in _BY_SUBMISSION and status != latest.submission_status
+    if not latest or latest.excluded != excluded or (overtaken and not excluded):
+        ruling = Ruling(excluded=excluded, reason=reason, submission_status=status)
+        participant.rulings.append(ruling)
+        settle_place(participant)
+    elif latest.reason != reason:
+        raise UserError(
+            f"They are {'excluded' if excluded else 'restored'} already, for the reason "
+            f"“{latest.reason}”, so your reason was not recorded.",
+            remedy=f"To give another, first {'restore' if excluded else 'exclude'} them.",
+        )
     db.session.commit()

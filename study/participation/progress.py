@@ -137,7 +137,7 @@ def record(
         "content": dict(content),
         "answered_at": moment,
         "server_seconds": max(0.0, (moment - participant.seen_at).total_seconds()),
-        **vars(_so_far(participant, signals)),
+        **vars(_so_far(participant, signals).counted_on(step)),
     }
     advance: dict[str, Any] = {
         "position": position + 1,

@@ -1,7 +1,11 @@
 """What is known of how a page was answered, and on what. Counts and classes, never content."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
+
+from study.pages.steps import Step
+
+_ASK_NOTHING = ("instructions", "briefing", "phase", "lesson", "feedback", "pause", "debrief")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class Signals:
     reloaded: bool = False
     missing_pictures: int | None = None
     """How many had not loaded. Only the script can know."""
+
+    def counted_on(self, step: Step) -> "Signals":
+        """Anyone may leave a page that asks nothing, and a break invites it."""
+        return replace(self, tab_leaves=0) if step.page in _ASK_NOTHING else self
 
     def after(self, earlier: "Signals") -> "Signals":
         """For a page that was sent twice: to ask for its advice, and to answer."""

@@ -12,7 +12,7 @@ from study.definition.snapshot import Snapshot
 from study.participation.exclusion import recount_places
 from study.participation.journal import write_journal
 from study.participation.reasons import read_reason
-from study.preparation.amendments import as_amendment, beyond_wording
+from study.preparation.amendments import amendments_of, as_amendment, beyond_wording
 from study.storage.renaming import refuse_renamed
 from study.storage.studies import current_snapshot, lock_study, opened_snapshot, store_draft
 from study.storage.tables import Amendment, Participant, Study, StudyState, db
@@ -80,6 +80,9 @@ def amend_study(folder: StudyFolder, reason: str, seen: str | None = None) -> Sn
     """Open the study with its files' wording, in the version that is running."""
     reason, opened, files = read_reason(reason), _opened(folder.name), current_snapshot(folder)
     if opened.experiment == files.experiment:
+        made = amendments_of(folder.name, opened.version)
+        if made and made[-1].reason == reason:  # It was sent twice.
+            return open_study(folder, seen)
         cause = f"The wording is that of version {opened.version}, so there is nothing to amend."
         raise UserError(cause, remedy="Leave out --amend.")
     amended = store_draft(folder, as_amendment(opened, files))

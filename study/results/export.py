@@ -14,7 +14,7 @@ from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import library_versions
 from protostudy.formats.codebook import CODEBOOK, codebook
-from protostudy.formats.export import Export, Manifest, NoAnswersError
+from protostudy.formats.export import Export, Manifest, NoAnswersError, standing_rulings
 from protostudy.formats.modes import Mode
 from protostudy.helpers.money import Money
 from study.definition.snapshot import Snapshot
@@ -85,6 +85,11 @@ def build_export(name: str, mode: Mode | None = None, version: str | None = None
         served=served_substance(snapshot),
         software=library_versions(),
     )
+    tables = {
+        table: _table(rows[table], list(columns))
+        for table, columns in codebook(design, snapshot.sample).items()
+    }
+    tables["rulings"] = standing_rulings(tables["rulings"], tables["participants"])
     return Export(
         manifest,
         design,
@@ -92,10 +97,7 @@ def build_export(name: str, mode: Mode | None = None, version: str | None = None
         pages=snapshot.pages,
         images={name: load_image(name) for name in sorted(snapshot.sample.bundle.image_names())},
         page_pictures={path: load_image(name) for path, name in snapshot.pictures.items()},
-        **{
-            table: _table(rows[table], list(columns))
-            for table, columns in codebook(design, snapshot.sample).items()
-        },
+        **tables,
     )
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import select, update
 
 from analysis.analyse import analyse
 from analysis.dataset import from_export
+from analysis.flow import participant_flow
 from analysis.report.methods import methods
 from analysis.report.summary_tables import flow_table, unassigned_table
 from analysis.sources import load
@@ -78,6 +79,27 @@ def test_a_restoration_is_in_the_export_the_flow_and_the_deviations(client, rese
     first_format = replace(export, manifest=export.manifest.model_copy(update={"format": 1}))
     [inferred] = analyse(from_export(first_format, Path())).flow.rulings
     assert (inferred.participant, inferred.decision) == (failed, "restored")
+
+
+def test_the_report_says_how_many_of_those_analysed_were_flagged(client):
+    folder = make_study(exclusion={"flags": ["automated"]}, **QUICK)
+    honest = {"presses": 1, "seconds": 5}
+    Person(client).consent().finish(**honest)
+    assert "None of those analysed was flagged." in methods_of(folder)
+    for signals in ({"pastes": 1}, {"pastes": 1, "tab_leaves": 1}, {"automated": 1}):
+        Person(client).consent().finish(**honest | signals)
+    Person(client).consent().until("Question 2", pastes=1)
+    assert (
+        "Of the 3 analysed, 2 were flagged (2 for pasting anything; 1 for leaving the tab"
+    ) in methods_of(folder)
+
+
+@pytest.mark.parametrize("release", ["v1", "v2"])
+def test_an_export_of_an_earlier_format_has_its_flags_counted(release):
+    dataset = load(Path(__file__).parents[1] / "fixtures" / release / "export")
+    kept = dataset.export.participants.query("excluded == '0'")
+    flow = participant_flow(dataset)
+    assert sum(arm.flagged for arm in flow.arms) == flow.flags["speeding"] == len(kept) > 0
 
 
 def test_progress_and_the_report_put_everyone_under_the_same_heading(client, researcher):

@@ -1,0 +1,28 @@
+"""Which exclusion rules a page counts by, where those are not the ones that the study ran with."""
+
+import json
+from dataclasses import dataclass
+
+from study.definition.snapshot import Snapshot
+from study.participation.exclusion import exclusion_rules, mistake_in_rules, share_rules
+from study.storage.studies import opened_snapshot
+
+
+@dataclass(frozen=True)
+class RulesNotice:
+    mistake: str | None
+    """What is wrong with study.toml."""
+    changes: list[str]
+
+
+def follow_rules(served: Snapshot) -> RulesNotice:
+    """Store the file's rules, so that a later mistake in it leaves the counts as they were seen."""
+    share_rules(served.study)
+    opened = opened_snapshot(served.study) or served
+    then, now = dict(opened.settings.exclusion), exclusion_rules(served)
+    changes = [
+        f"{key} is {json.dumps(value)}, and was {json.dumps(then[key])}"
+        for key, value in now
+        if value != then[key]
+    ]
+    return RulesNotice(mistake_in_rules(served.study), changes)
