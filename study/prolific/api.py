@@ -8,7 +8,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, ConfigDict, Field
 
 from protostudy.helpers.money import Money
-from study.prolific.connection import Connection, connect, patiently, read
+from study.prolific.connection import Connection, ProlificError, connect, patiently, read
 from study.recruiters.payout import SubmissionState
 from study.recruiters.prolific import Prolific
 
@@ -159,7 +159,13 @@ class Api:
             if (found := self.study(study)).status not in when:
                 return found
             address = _path("studies", study, "transition")
-            return read(self._connection.once("POST", address, {"action": action}), RemoteStudy)
+            try:
+                return read(self._connection.once("POST", address, {"action": action}), RemoteStudy)
+            except ProlificError as error:
+                # The other half of a double click may have got there first.
+                if error.refused and (found := self.study(study)).status not in when:
+                    return found
+                raise
 
         return patiently(attempt)
 

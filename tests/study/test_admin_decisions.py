@@ -66,6 +66,10 @@ def test_every_action_sent_several_times_at_once_counts_once(database, researche
     at_once(researcher, f"{STUDY}/open", edit="amend", reason="Clearer", state="open")
     command("open", "spam", "--amend", "Clearer")
     assert stored(Amendment.reason) == ["Clearer"]
+    make_study(tasks=[SIMULATION], per_condition=1, opened=False, seed=1)
+    new = re.search(r'"edit" value="([0-9a-f]{10})"', researcher.get(f"{STUDY}/open").page.text)[1]
+    at_once(researcher, f"{STUDY}/open", edit=new, state="open")
+    assert researcher.get(STUDY).text.count("started · version") == 2
     for action, state in [("pause", "paused"), ("open", "open"), ("close", "closed")]:
         at_once(researcher, f"{STUDY}/{action}")
         assert f"state {state}" in researcher.get(STUDY).page.text

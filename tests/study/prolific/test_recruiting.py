@@ -1,3 +1,4 @@
+import re
 import time
 from collections import Counter
 from random import Random
@@ -5,6 +6,7 @@ from random import Random
 import pytest
 
 from study.export import load_export
+from study.prolific.connection import Connection
 from study.storage.listings import Listing
 from study.storage.tables import db
 from tests.disasters import restore
@@ -253,6 +255,35 @@ def test_pausing_and_closing_reach_prolific(prolific, client, monkeypatch):
     assert "it is still recruiting" in command("close", "spam", fails=True)
     assert "On Prolific it is COMPLETED" in researcher.post("/admin/s/spam/close").text
     assert "spam is closed" in run("sync", "--watch")
+
+
+def test_a_close_that_another_overtakes_does_not_say_that_prolific_still_recruits(
+    prolific, monkeypatch
+):
+    launch()
+    once = Connection.once
+
+    def overtaken(self, method, *more):
+        if method == "POST":
+            once(self, method, *more)
+        return once(self, method, *more)
+
+    monkeypatch.setattr(Connection, "once", overtaken)
+    assert "On Prolific it is COMPLETED" in command("close", "spam")
+
+
+@pytest.mark.parametrize("ending", ["finished", "failed the quiz", "under way"])
+def test_whoever_comes_again_sees_one_code_at_most(prolific, client, ending):
+    launch()
+    worker = Worker(client, prolific).consent()
+    if ending != "under way":
+        worker.finish(q1="1" if ending == "finished" else "2")
+    terms = [each["code"] for each in prolific.study["completion_codes"]]
+    for session in (worker.link["SESSION_ID"], "another", ""):
+        again = Person(client, **worker.link | {"SESSION_ID": session})
+        pages = [again.text] + ([again.in_tab_of(worker).text] if "resume" in again.text else [])
+        for page in pages:
+            assert len(set(re.findall("|".join([*terms, r"\bPS[A-Z2-9]{8}\b"]), page))) <= 1
 
 
 @pytest.mark.usefixtures("database")
