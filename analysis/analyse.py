@@ -73,7 +73,9 @@ def analyse(
         details=details,
         nobody_excluded=nobody_excluded,
         questions=tuple(question_results(dataset)),
-        software=library_versions("numpy", "scipy", "statsmodels", *["gpboost"] * bool(load_gpboost())),
+        software=library_versions(
+            "numpy", "scipy", "statsmodels", *["gpboost"] * bool(load_gpboost())
+        ),
     )
 
 

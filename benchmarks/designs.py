@@ -268,7 +268,9 @@ FACTORIAL = [
 COVARIATES = [
     Case("A covariate of participants", 15, covariate="participant"),
     Case("A covariate of items", 15, covariate="item"),
-    Case("Of participants, and items differ in its effect", 15, covariate="participant", slope_sd=0.4),
+    Case(
+        "Of participants, and items differ in its effect", 15, covariate="participant", slope_sd=0.4
+    ),
     Case("Of items, and people differ in its effect", 15, covariate="item", slope_sd=0.4),
     Case("Of answers, and both differ in its effect", 15, covariate="trial", slope_sd=0.4),
 ]

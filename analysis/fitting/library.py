@@ -5,7 +5,7 @@ from functools import cache
 from types import ModuleType
 
 HOW_TO_INSTALL = (
-    "On a Mac, run `brew install libomp`. Elsewhere, run `pip install \"gpboost==1.8.*\"`, which on "
+    'On a Mac, run `brew install libomp`. Elsewhere, run `pip install "gpboost==1.8.*"`, which on '
     "an ARM computer needs CMake and a C++ compiler."
 )
 

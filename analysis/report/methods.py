@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from analysis import cautions
 from analysis.dataset import Dataset, TaskOutline
-from analysis.inference import TESTS, caveats
+from analysis.inference import TESTS, available_tests, caveats, deciding_test
 from analysis.results import Flow, Results, TaskDetails
 from protostudy import __version__
 from protostudy.design.description import (
@@ -144,11 +144,12 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         return
     each = answers.groupby("participant")["item"].nunique()
     count = " to ".join(f"{n:,}" for n in dict.fromkeys([each.min(), each.max()]))
+    count += " item" if each.max() == 1 else " items"
     total = len({item.item for item in details.items})
     pool = f", out of {total:,} in all" if each.min() < total else ""
     asked = f" (“{design.question}”)" if design else ""
     yield f"In the {task.name} task{asked},"
-    yield f"each participant was asked to {task.variant.action} {count} items{pool}."
+    yield f"each participant was asked to {task.variant.action} {count}{pool}."
     yield from _strata(details, dataset)
     shown = (
         {name: f"{advice}; " for name, advice in described.conditions.items()} if described else {}
@@ -202,7 +203,8 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
     inference = results.inference
     outcomes = [result for task in results.tasks.values() for result in task.values()]
     stratified = any(len(details.strata) > 1 for details in results.details.values())
-    first, *others = (test.describe(inference, stratified=stratified) for test in TESTS.values())
+    tests = available_tests()
+    first, *others = (test.describe(inference, stratified=stratified) for test in tests.values())
     yield f"Conditions were compared by {first}."
     yield from (f"They were also compared by {other}." for other in others)
     yield from caveats(dataset.answers)
@@ -210,8 +212,10 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
         if TESTS[inference.test].fits_a_model:
             yield from cautions.about_singular_fits(task, own)
         yield from cautions.about_unusual_models(task, own)
+    if inference.test not in tests:
+        yield f"The planned {TESTS[inference.test].label} was not run, for lack of its software."
     yield (
-        f"Conclusions rest on the {TESTS[inference.test].label}, two-sided at "
+        f"Conclusions rest on the {deciding_test(inference.test).label}, two-sided at "
         f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."
     )
     if planned := sum(len(result.questions) for result in outcomes):
