@@ -52,7 +52,7 @@ def explain(
 def explain_files(
     folder: StudyFolder, name: str, train: Path, items: Path, options: Options, flags: TableFlags
 ) -> Bundle:
-    require_torch("captum")
+    require_torch("captum", "icu4py")
     of_train, of_items, of_credits = flags.for_each(TRAIN, ITEMS, CREDITS)
     store = PictureStore(folder.run / "cache" / "pictures", options.picture_size, of_credits)
     shown = read_cases(items, ITEMS, of_items, store)

@@ -16,8 +16,8 @@ from protostudy.helpers.table_options import AS_USUAL, TableOptions
 MIN_SIDE, DEFAULT_SIDE, MAX_SIDE = 160, 320, 1600
 SUFFIXES = {suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS}
 
-_REVISION = 2
-"""Of how a picture is cleaned. Raising it makes stored ones stale."""
+REVISION = 2
+"""Of how a picture is cleaned. Raising it makes stored ones stale, and what was read in them."""
 # ImageOps.exif_transpose also rewrites the other tags, and fails on one of the wrong type.
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -41,7 +41,7 @@ class PictureStore:
         self.credits = credits
         """How the table of credits beside the pictures is read."""
         self._folder, self.side = folder, side
-        self._recipe = repr((_REVISION, side, library_versions("pillow"))).encode()
+        self._recipe = repr((REVISION, side, library_versions("pillow"))).encode()
 
     def at_full_size(self) -> "PictureStore":
         """The same store, for figures that must stay legible."""
@@ -58,7 +58,7 @@ class PictureStore:
             raise UserError(cause, file=path, remedy="Replace it or remove it.") from None
         file = self._folder / digest.hexdigest()
         if not file.exists():
-            self._save(_read_upright(path, self.side), file)
+            self._save(read_as_shown(path, 2 * self.side), file)
         return self._name(file)
 
     def add_image(self, image: Image.Image) -> str:
@@ -84,9 +84,14 @@ class PictureStore:
         return name
 
 
-def _read_upright(path: Path, side: int) -> Image.Image:
+def read_as_shown(path: Path, enough: int | None = None) -> Image.Image:
+    """The picture for participants and models alike: upright, on white, and in 8 bits of sRGB.
+
+    A JPEG may be shrunk as it is read, to no less than `enough` pixels a side.
+    """
     with open_picture(path) as image:
-        image.draft(None, (2 * side, 2 * side))
+        if enough:
+            image.draft(None, (enough, enough))
         image.load()  # This turns a TIFF, and takes away its tag.
         turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
         shown = _in_srgb(_in_eight_bits(image, path), image.info.get("icc_profile"))

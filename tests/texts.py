@@ -61,6 +61,8 @@ def make_encoder(folder, family="bert", seed=0, width=16, layers=3, labels=None)
         "deberta-v2": {"intermediate_size": width, "relative_attention": True},
         "longformer": {"intermediate_size": width, "attention_window": 8},
         "gpt2": _NO_SPECIAL_IDS,
+        "convbert": {"intermediate_size": width, "embedding_size": width},
+        "xlnet": {"d_inner": width, "d_head": width // 2},
     }.get(family, {"intermediate_size": width})
     config = AutoConfig.for_model(
         family,
@@ -68,8 +70,8 @@ def make_encoder(folder, family="bert", seed=0, width=16, layers=3, labels=None)
         hidden_size=width,
         num_hidden_layers=layers,
         num_attention_heads=2,
-        max_position_embeddings=20,
         pad_token_id=0,
+        **({} if family == "xlnet" else {"max_position_embeddings": 20}),
         **inner,
         **({"id2label": dict(enumerate(labels))} if labels else {}),
     )

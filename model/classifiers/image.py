@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from transformers import AutoModelForImageClassification
-from transformers.image_utils import load_image
 
 from model.classifiers.base import Classifier, Floats, Kept, Reading
 from model.classifiers.transformer import Transformer
 from model.encoders.batches import Rows, batches_in_order
 from model.encoders.pretrained import digest, load_image_processor, loading
-from protostudy.helpers.pictures import open_picture
+from model.pictures import REVISION, read_as_shown
 
 GRID = 10
 """Cells along each side."""
@@ -34,20 +33,22 @@ class ImageClassifier(Classifier[Path]):
         with loading(name, _REMEDY, "classifier"):
             self._processor = load_image_processor(name)
         self.name, self.labels = name, self._model.labels
-        self.fingerprint = digest(self._model.fingerprint, self._processor.to_json_string())
+        self.fingerprint = digest(
+            self._model.fingerprint, self._processor.to_json_string(), str(REVISION)
+        )
 
     def batches(self, inputs: Sequence[Path]) -> list[Rows]:
         return batches_in_order(len(inputs), _BATCH)
 
     def read(self, inputs: Sequence[Path]) -> Reading:
-        return self._model.read(self._tensors(list(map(_opened, inputs))))
+        return self._model.read(self._tensors(list(map(read_as_shown, inputs))))
 
     def count_parts(self, one: Path) -> int:
         return GRID**2
 
     def logits_with(self, one: Path, kept: Kept) -> Floats:
         """Cells are covered before the model's own resizing and cropping, whatever those are."""
-        picture = _opened(one)
+        picture = read_as_shown(one)
         picture.thumbnail((_COVERED_SIDE, _COVERED_SIDE))
         plain = picture.resize((1, 1), Image.Resampling.BOX).resize(picture.size)
 
@@ -60,9 +61,3 @@ class ImageClassifier(Classifier[Path]):
 
     def _tensors(self, pictures: list[Image.Image]) -> Any:
         return self._processor(pictures, return_tensors="pt")
-
-
-def _opened(file: Path) -> Image.Image:
-    """As transformers' pipeline opens it."""
-    with open_picture(file) as picture:
-        return load_image(picture)

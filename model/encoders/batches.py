@@ -29,3 +29,9 @@ def batches_by_length(lengths: Rows) -> list[Rows]:
             batches.append(order[start:end])
             start = end
     return [*batches, order[start:]] if len(order) else []
+
+
+def unpadded_batches(lengths: Rows) -> list[Rows]:
+    """As `batches_by_length`, with only one length in each."""
+    alike = (np.flatnonzero(lengths == length) for length in np.unique(lengths))
+    return [rows[part] for rows in alike for part in batches_by_length(lengths[rows])]

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
 from sklearn.utils import gen_batches
 from transformers import AutoModel
 
 from model.encoders.device import Device
 from model.encoders.pretrained import digest, load_image_processor, loading
+from model.pictures import read_as_shown
 from model.progress import tracked
 
 _BATCH = 8
@@ -46,7 +46,7 @@ class ImageEncoder:
         """The mean of the last layer's features over each picture."""
         vectors = []
         for batch in tracked(list(gen_batches(len(files), _BATCH)), "Embedding pictures"):
-            pictures = [Image.open(file).convert("RGB") for file in files[batch]]
+            pictures = list(map(read_as_shown, files[batch]))
             pixels = self._processor(pictures, return_tensors="pt")["pixel_values"]
             pixels = pixels.to(self._device.name, memory_format=torch.channels_last)
             with self._device.autocast(), torch.random.fork_rng():

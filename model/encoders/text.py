@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from model.encoders.batches import batches_by_length, padding_mask
+from model.encoders.batches import batches_by_length, padding_mask, unpadded_batches
 from model.encoders.device import Device
 from model.encoders.layers import TopLayers, layer_stack
 from model.encoders.pretrained import digest, load_tokenizer, loading
@@ -21,6 +21,9 @@ from model.settings import Recipe
 from protostudy.errors import UserError
 
 Tokens = list[list[int]]
+
+_PROBES = ("Short.", "Far longer than the other. " * 50)
+"""A text that gets padded, and one that is longer than a local window."""
 
 
 class Encoder:
@@ -48,7 +51,10 @@ class Encoder:
             model = AutoModel.from_pretrained(
                 recipe.encoder, dtype=torch.float32, trust_remote_code=False
             )
-        return cls(model, tokenizer, recipe)
+        encoder = cls(model, tokenizer, recipe)
+        if recipe.trained_layers and encoder._reads_padding:
+            raise encoder._refusal("reads the padding in a batch", 0, recipe.trained_layers)
+        return encoder
 
     @classmethod
     def untrained(cls, folder: Path, recipe: Recipe) -> "Encoder":
@@ -75,7 +81,8 @@ class Encoder:
 
     def run_trunk(self, tokens: Tokens) -> Iterator[tuple[int, Tensor]]:
         """Each text's row and token states, shortest text first."""
-        for rows in tracked(batches_by_length(np.array(list(map(len, tokens)))), "Encoding"):
+        batches = unpadded_batches if self._reads_padding else batches_by_length
+        for rows in tracked(batches(np.array(list(map(len, tokens)))), "Encoding"):
             with torch.no_grad(), self.device.autocast():
                 states = self.top.inputs(*self._padded([tokens[row] for row in rows])).cpu()
             for row, padded in zip(rows, states, strict=True):
@@ -89,7 +96,8 @@ class Encoder:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the trunk would give other states for the same tokens."""
-        return digest(self.config.to_json_string(), str(self.device), self.trunk)
+        unpadded = ["unpadded"] * self._reads_padding
+        return digest(self.config.to_json_string(), str(self.device), self.trunk, *unpadded)
 
     def _cut(self, recipe: Recipe) -> TopLayers:
         """Shorten the trunk, and return the layers to train."""
@@ -110,6 +118,11 @@ class Encoder:
         whole = self._probe(TopLayers(self.trunk, stack, [], self.device))
         if whole is None:
             raise self._refusal("cannot encode a text on its own", dropped, 0)
+        alone = self._probe(TopLayers(self.trunk, stack, [], self.device), _PROBES[:1])
+        # ConvBERT and FNet do, whatever the mask says.
+        self._reads_padding = alone is not None and not torch.allclose(
+            whole[: len(alone)], alone, atol=1e-3
+        )
         layers = list(stack[len(stack) - trained :])
         del stack[len(stack) - trained :]
         if layers:
@@ -120,9 +133,9 @@ class Encoder:
         return TopLayers(self.trunk, stack, layers, self.device)
 
     @torch.no_grad()
-    def _probe(self, top: TopLayers) -> Tensor | None:
-        """The last states of a padded text, and of one that is longer than a local window."""
-        ids, mask = self._padded(self.tokenise(["Short.", "Far longer than the other. " * 50]))
+    def _probe(self, top: TopLayers, texts: Sequence[str] = _PROBES) -> Tensor | None:
+        """The last states of the texts' tokens."""
+        ids, mask = self._padded(self.tokenise(texts))
         try:
             return top.forward(top.inputs(ids, mask), mask)[mask]
         except (TypeError, ValueError, RuntimeError, AttributeError, LookupError):

@@ -24,6 +24,8 @@ Row = dict[str, JsonValue]
 Scorer = Callable[[slice], NDArray[np.floating]]
 """For these items × the training set, how good an example each is. −inf rules one out."""
 
+_REVISION = "2"
+"""Of how attributions are worked out. Raising it makes cached ones stale."""
 _SCORES_AT_ONCE = 2**23
 _CANDIDATES_AN_EXAMPLE = 20
 
@@ -105,7 +107,7 @@ class Attribution(Explainer):
 
     def scores(self, item: int) -> Floats:
         job, name = self.job, self.placebo_for or self.name
-        key = digest(name, __version__, job.classifier.fingerprint, job.items[item].key)
+        key = digest(name, _REVISION, __version__, job.classifier.fingerprint, job.items[item].key)
         file = job.cache / f"{key}-{job.seed}"
         return cached(file, lambda: {"scores": self.attribute(item)})["scores"]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from model.classifiers.base import Floats
 from model.classifiers.text import TextClassifier
 from model.explainers.base import Attribution, Row, significant, strongest
-from model.explaining.perturbing import shapley_values
+from model.explaining.perturbing import kernel_shap
 
 _FEWEST, _SHARE, _MOST = 3, 0.2, 30
 _NOISE = 0.2
@@ -16,12 +16,15 @@ _NOISE = 0.2
 
 
 class Highlights(Attribution):
-    description = "the words with the largest Shapley values, by Kernel SHAP on deleted words"
+    description = (
+        "the words with the largest Shapley values when words are deleted, exact for up to eight "
+        "words and by Kernel SHAP for more"
+    )
     reads = "texts"
     kind = "highlights"
 
     def attribute(self, item: int) -> Floats:
-        values = shapley_values(self.job, item)
+        values = kernel_shap(self.job, item)
         sizes, count = abs(values), np.clip(round(_SHARE * len(values)), _FEWEST, _MOST)
         values[~strongest(sizes, count) | (sizes < _NOISE * sizes.max(initial=0))] = 0
         return values

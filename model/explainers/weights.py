@@ -12,8 +12,8 @@ _BARS, _LONGEST = 10, 3
 
 class Weights(Attribution):
     description = (
-        "the fields with the largest Shapley values in log-odds, by Kernel SHAP against training "
-        "records"
+        "the fields with the largest Shapley values in log-odds against training records, exact "
+        "for up to ten fields and from sampled orders for more"
     )
     reads = "records"
     kind = "weights"

@@ -1,5 +1,5 @@
-"""Captum's attributions, over a mask of an item's parts. They need only the classifier's output,
-so they suit every family."""
+"""Attributions over a mask of an item's parts. They need only the classifier's output, so they
+suit every family."""
 
 from collections.abc import Callable
 
@@ -11,17 +11,22 @@ from torch import Tensor
 
 from model.classifiers.base import Floats
 from model.explaining.job import Job
+from model.explaining.shapley import shares_of
 
 _LEAST_SAMPLES, _SAMPLES_A_PART = 300, 4
 
 
 def shapley_values(job: Job, item: int) -> Floats:
-    """By Kernel SHAP. They add up to what the parts together add to the prediction's log-odds."""
+    """They add up to what the parts together add to the prediction's log-odds."""
     forward, count = _log_odds(job, item), job.classifier.count_parts(job.items[item].given)
-    if count < 2:  # There is nothing to share out.
-        whole, empty = forward(torch.tensor([[1] * count, [0] * count]))
-        return np.full(count, float(whole - empty), np.float32)
-    samples = max(_LEAST_SAMPLES, _SAMPLES_A_PART * count)
+    return shares_of(lambda kept: forward(torch.as_tensor(kept)).numpy(), count, job.rng("orders"))
+
+
+def kernel_shap(job: Job, item: int) -> Floats:
+    """Shapley values from fewer passes. Only where those cover every subset are they exact."""
+    forward, count = _log_odds(job, item), job.classifier.count_parts(job.items[item].given)
+    if 2**count <= (samples := max(_LEAST_SAMPLES, _SAMPLES_A_PART * count)):
+        return shapley_values(job, item)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(job.seed)
         values = KernelShap(forward).attribute(

@@ -5,7 +5,7 @@ from PIL import Image
 from transformers import AutoConfig, AutoModel
 
 from model.encoders.image import ImageEncoder
-from model.encoders.text import Encoder
+from model.encoders.text import Encoder, embed_texts
 from model.prototex import ProtoTEx
 from model.prototex.cache import States
 from model.prototex.networks import BlackBox
@@ -69,6 +69,18 @@ def test_an_encoder_that_cannot_be_cut_is_refused_with_a_remedy_that_works(
     assert refusal.value.remedy == f"Set {' and '.join(f'`{key} = 0`' for key in remedy)}."
     model = ProtoTEx(**settings | remedy).fit(*toy_corpus())
     assert macro_f1(TRUTH, model.predict(TEXTS)) > 0.8
+
+
+@pytest.mark.parametrize("family", ["convbert", "fnet"])
+def test_an_encoder_that_reads_padding_gets_none_and_is_not_trained(tmp_path, family):
+    model = AutoModel.from_pretrained(folder := make_encoder(tmp_path, family))
+    for weights in model.parameters():
+        weights.data *= 10 if weights.ndim > 1 else 1
+    model.save_pretrained(folder)
+    together = embed_texts(folder, ["fog", "we had more soup today"])
+    assert together[0] == pytest.approx(embed_texts(folder, ["fog"])[0], abs=1e-5)
+    with pytest.raises(UserError, match=r"reads the padding.*`trained_layers = 0`"):
+        Encoder.pretrained(Recipe(encoder=folder))
 
 
 @pytest.mark.parametrize("family", ["vit", "vit_mae"])

@@ -8,20 +8,23 @@ import pandas as pd
 import pytest
 import torch
 from captum.influence import TracInCPFast
-from PIL import Image
+from PIL import ExifTags, Image
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from analysis.models.classifier import deletion_table
+from model.classifiers.image import ImageClassifier
 from model.classifiers.text import TextClassifier
 from model.explain import explain
 from model.explainers import EXPLAINERS
 from model.explaining import labels, passes
+from model.explaining.shapley import shares_of
 from model.progress import tracked
 from model.stimuli import identity
 from protostudy.errors import UserError
@@ -77,6 +80,36 @@ def test_every_family_gives_the_answers_of_its_own_pipeline(texts, tmp_path, fam
     classifier = TextClassifier(name)
     alone, padded = classifier.read(["fog"]), classifier.read(["fog", "we had more soup today"])
     assert alone.vectors[0] == pytest.approx(padded.vectors[0], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("family", "in_tokenizer", "in_config"),
+    [
+        ("xlnet", {"padding_side": "left"}, {}),
+        ("convbert", {}, {}),
+        ("fnet", {"model_input_names": ["input_ids"]}, {}),
+        ("gpt2", {"padding_side": "left"}, {}),
+        ("gpt2", {}, {"pad_token_id": 1}),
+        ("gpt2", {}, {"pad_token_id": None}),
+    ],
+)
+def test_a_text_is_read_as_it_is_alone_where_padding_would_tell(
+    tmp_path, family, in_tokenizer, in_config
+):
+    name = make_encoder(tmp_path, family, labels=CLASSES)
+    AutoTokenizer.from_pretrained(name, **in_tokenizer).save_pretrained(name)
+    model = AutoModelForSequenceClassification.from_pretrained(name, **in_config)
+    with torch.no_grad():
+        for weights in model.parameters():
+            weights *= 10 if weights.ndim > 1 else 1
+        model.save_pretrained(name)
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        given = ["we had more soup today", "soup", "had soup", "more soup"]
+        alone = torch.cat([model(**tokenizer(text, return_tensors="pt")).logits for text in given])
+    classifier = TextClassifier(name)
+    assert classifier.read(given).logits == pytest.approx(alone.numpy(), abs=1e-4)
+    kept = np.array([[word in text.split() for word in given[0].split()] for text in given])
+    assert classifier.logits_with(given[0], kept) == pytest.approx(alone.numpy(), abs=0.05)
 
 
 def test_sst2_has_the_answers_of_the_pipeline(real_data, folder):
@@ -168,13 +201,26 @@ def test_highlights_mark_the_cue_words_whole(texts):
     [
         ("It isn’t naïve,\nat 3.5%!", ["It", "isn’t", "naïve", "at", "3.5"]),
         ("यह हिन्दी है।", ["यह", "हिन्दी", "है"]),
-        ("好看。 👍🏽", ["好", "看", "👍🏽"]),
+        ("这部电影很好看。", ["这", "部", "电影", "很好", "看"]),
+        ("映画はとても長い", ["映画", "は", "とても", "長い"]),
+        ("อาหารร้านนี้อร่อย", ["อาหาร", "ร้าน", "นี้", "อร่อย"]),
+        ("ខ្ញុំចូលចិត្តភាពយន្ត", ["ខ្ញុំ", "ចូលចិត្ត", "ភាពយន្ត"]),
+        ("👍🏽👩‍👧🇹🇭🇫🇷 #️⃣ ‼️ cafe\u0301", ["👍🏽", "👩‍👧", "🇹🇭", "🇫🇷", "#️⃣", "‼️", "cafe\u0301"]),
         ("…", []),
         ("fog " * 99, ["fog"] * 16),
     ],
 )
 def test_words_are_whole_in_any_script_and_end_where_the_model_stops(texts, text, words):
     assert [text[start:end] for start, end in TextClassifier(texts.classifier).words(text)] == words
+
+
+def test_a_model_that_reads_the_end_of_a_long_text_is_explained_by_that_end(texts, tmp_path):
+    name = shutil.copytree(texts.classifier, tmp_path / "model")
+    AutoTokenizer.from_pretrained(name, truncation_side="left").save_pretrained(name)
+    classifier, text = TextClassifier(str(name)), "soup " * 30 + "fog " * 16
+    assert [text[start:end] for start, end in classifier.words(text)] == ["fog"] * 16
+    one_left = classifier.logits_with(text, np.arange(16)[None] == 0)
+    assert one_left == pytest.approx(classifier.read(["fog"]).logits, abs=0.05)
 
 
 def test_odd_texts_are_explained_or_left_out_with_a_word(texts, tmp_path, capsys):
@@ -203,6 +249,29 @@ def test_a_heat_map_is_hottest_on_the_cue(tmp_path, folder):
         assert np.abs(hottest - centre).max() <= SQUARE
 
 
+def test_the_classifier_reads_a_picture_as_participants_see_it(tmp_path):
+    classifier = ImageClassifier(of_pictures(tmp_path).classifier)
+    grey = np.asarray(square_picture(0)[0].convert("L"))
+    ink = np.dstack([np.zeros_like(grey), 255 - grey])
+    turned = Image.Exif()
+    turned[ExifTags.Base.Orientation] = 6
+    palette = Image.fromarray(np.where(grey < 125, grey, 0)).convert("P")
+    saved = {
+        "deep.png": (Image.fromarray(grey.astype(np.uint16) * 257), {}, grey),
+        "real.tiff": (Image.fromarray((grey + np.float32(0.5)) / 255), {}, grey),
+        "ink.png": (Image.fromarray(ink).convert("RGBA"), {}, grey),
+        "palette.png": (palette, {"transparency": 0}, np.where(grey < 125, grey, 255)),
+        "print.tiff": (Image.fromarray(grey).convert("CMYK"), {}, grey),
+        "turned.png": (Image.fromarray(np.rot90(grey)), {"exif": turned}, grey),
+    }
+    half = np.arange(100)[None] < 50
+    for name, (picture, options, seen) in saved.items():
+        picture.save(file := tmp_path / name, **options)
+        Image.fromarray(seen).save(plain := tmp_path / "plain.png")
+        assert (classifier.read([file]).vectors == classifier.read([plain]).vectors).all(), name
+        assert (classifier.logits_with(file, half) == classifier.logits_with(plain, half)).all()
+
+
 def test_a_blank_heat_map_is_not_shown():
     assert EXPLAINERS["heatmap"](job=None).rows(0, np.full(100, -0.1, np.float32)) == []
 
@@ -221,6 +290,47 @@ def test_weights_add_up_to_the_lead_in_log_odds_and_name_the_cue():
         starts.add(start if item.prediction == "repays" else -start)
     assert max(starts) - min(starts) < 0.01
     assert sizes["income"] > sizes["age"] + sizes["town"]
+
+
+def normal_fields(count):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, count))).add_prefix("f")
+    return table, (table["f1"] + table["f4"] > 0).astype(int)
+
+
+@pytest.mark.parametrize("count", [8, 40])
+@pytest.mark.parametrize(
+    "model",
+    [
+        DecisionTreeClassifier(max_depth=2, random_state=0),
+        LogisticRegression(l1_ratio=1, C=0.05, solver="liblinear"),
+    ],
+    ids=["tree", "lasso"],
+)
+def test_a_field_that_the_model_never_reads_has_no_bar(model, count):
+    fields, truths = normal_fields(count)
+    model.fit(fields, truths)
+    used = model.coef_[0] if hasattr(model, "coef_") else model.feature_importances_
+    table = fields.assign(label=truths)
+    bundle = explain("mine", model, table[:180], table[180:], methods=["weights"], pool=4)
+    barred = {row["text"] for rows in bundle.methods["weights"].rows.values() for row in rows}
+    assert barred == set(fields.columns[used != 0])
+
+
+@pytest.mark.parametrize("count", [3, 10, 30])
+def test_where_few_parts_matter_their_shapley_values_are_exact(count):
+    values = shares_of(
+        lambda kept: 3.0 * kept[:, :3].all(1) + 2 * kept[:, 0], count, np.random.default_rng(0)
+    )
+    assert values.tolist() == [3, 1, 1] + [0] * (count - 3)
+
+
+def test_where_many_parts_matter_a_pair_shares_evenly_and_the_others_get_nothing():
+    values = shares_of(
+        lambda kept: kept[:, :20] @ np.arange(20.0) + 4 * kept[:, 20:22].all(1),
+        30,
+        np.random.default_rng(0),
+    )
+    assert values.tolist() == [*range(20), 2, 2] + [0] * 8
 
 
 def test_a_forest_has_every_method_but_influence():
