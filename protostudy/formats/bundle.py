@@ -14,7 +14,7 @@ from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
 from protostudy.helpers.limits import check_length
 from protostudy.helpers.schema import Record, load_json
-from protostudy.helpers.writing import replacing
+from protostudy.helpers.writing import remove_leftovers, replacing
 
 UNSURE = "unsure"
 """The response that stands for "no idea", and so the one word that cannot be a label."""
@@ -247,6 +247,8 @@ def require_same_build(bundle: Bundle, provenance: Provenance, file: Path, remed
 
 
 def read_bundle(folder: StudyFolder) -> Bundle:
+    if not folder.bundle.exists():
+        remove_leftovers(folder.bundle.resolve().parent)
     builds = folder.model_file.exists() or folder.stimuli.is_dir()
     commands = ["build"] if builds else ["import", "explain"]
     ways = " or ".join(f"`protostudy {command} {folder.name}`" for command in commands)

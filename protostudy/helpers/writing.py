@@ -4,16 +4,19 @@ Each is made in a private scratch folder on the same disk, synced, and then rena
 scratch folder of a killed process is removed by whoever next writes in the same place.
 """
 
+import ctypes
 import fcntl
 import filecmp
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _SCRATCH = ".protostudy-partial-"
+_ASIDE = "aside"
 _INTERRUPTED = b"Writing was interrupted, so these files are incomplete. Run the command again.\n"
 
 
@@ -33,18 +36,36 @@ def replacing(folder: Path) -> Iterator[Path]:
     """Yield an empty folder that takes `folder`'s place only if the block succeeds."""
     folder = folder.resolve()
     with scratch_in(folder.parent) as scratch:
-        new, old = scratch / "new", scratch / "old"
-        new.mkdir()
+        (new := scratch / "new").mkdir()
         yield new
         _sync(new, *new.rglob("*"))
-        try:
-            if folder.exists():
-                folder.replace(old)
+        if not folder.exists():
             new.replace(folder)
-        finally:
-            if old.exists() and not folder.exists():
-                old.replace(folder)
+        elif not _swap(new, folder):
+            (scratch / _ASIDE).mkdir()
+            try:
+                folder.replace(scratch / _ASIDE / folder.name)
+                new.replace(folder)
+            finally:
+                _put_back(scratch)
         _sync(folder.parent)
+
+
+def _swap(one: Path, other: Path) -> bool:
+    """Exchange two folders in one step, if the disk can. A network's cannot."""
+    sys.audit("os.rename", one, other, -1, -1)
+    system, here, exchange = ctypes.CDLL(None), -100, 2
+    if sys.platform == "darwin":
+        return not system.renamex_np(bytes(one), bytes(other), exchange)
+    rename = getattr(system, "renameat2", None)  # Alpine's C library may lack it.
+    return rename is not None and not rename(here, bytes(one), here, bytes(other), exchange)
+
+
+def _put_back(scratch: Path) -> None:
+    """Restore a folder that was moved aside, if nothing came to take its place."""
+    for old in scratch.glob(f"{_ASIDE}/*"):
+        if not (place := scratch.parent / old.name).exists():
+            old.replace(place)
 
 
 @contextmanager
@@ -99,7 +120,7 @@ def scratch_in(folder: Path) -> Iterator[Path]:
 
 
 def remove_leftovers(folder: Path) -> None:
-    """Remove what killed processes had begun to write in `folder`."""
+    """Undo what killed processes had begun to write in `folder`."""
     if folder.is_dir():
         with _turn_in(folder):
             pass
@@ -111,7 +132,10 @@ def _turn_in(folder: Path) -> Iterator[None]:
     with _opened(folder) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         for leftover in folder.glob(f"{_SCRATCH}*"):
-            shutil.rmtree(leftover, ignore_errors=True)  # It may be another user's.
+            with suppress(OSError):  # It may be another user's.
+                if leftover.lstat().st_uid == os.geteuid():
+                    _put_back(leftover)
+                shutil.rmtree(leftover)
         yield
 
 

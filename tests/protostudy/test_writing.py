@@ -5,8 +5,17 @@ from itertools import count
 
 import pytest
 
-from protostudy.helpers.writing import replacing, updating, was_interrupted, writing
+from protostudy.folders import StudyFolder
+from protostudy.formats.bundle import read_bundle, write_bundle
+from protostudy.helpers.writing import (
+    remove_leftovers,
+    replacing,
+    updating,
+    was_interrupted,
+    writing,
+)
 from tests.disasters import contents, full_disk, killed
+from tests.studies import text_bundle
 
 OLD = {"index": b"1", "both": b"1", "same": b"0", "inner/old": b"1"}
 NEW = {"index": b"2", "both": b"2" * 99, "same": b"0", "other/new": b"2"}
@@ -51,6 +60,34 @@ def test_a_killed_writers_leftovers_go_with_the_next_write_of_anything(tmp_path,
     with writing(tmp_path / "unrelated") as partial:
         partial.touch()
     assert contents(tmp_path) == before | {"unrelated": b""}
+
+
+def test_a_folder_killed_at_any_moment_is_the_old_one_or_the_new(tmp_path):
+    for moment in count(1):
+        write_folder(tmp_path, OLD)
+        if not killed(lambda: write_folder(tmp_path, NEW), at=moment):
+            break
+        assert contents(tmp_path / "whole") in (OLD, NEW)
+    assert moment > 2
+    assert contents(tmp_path) == {f"whole/{name}": content for name, content in NEW.items()}
+
+
+def test_on_a_disk_that_cannot_swap_a_killed_writers_folder_is_put_back(tmp_path, monkeypatch):
+    monkeypatch.setattr("protostudy.helpers.writing._swap", lambda *_: False)
+    for moment in count(1):
+        write_folder(tmp_path, OLD)
+        if not killed(lambda: write_folder(tmp_path, NEW), at=moment):
+            break
+        remove_leftovers(tmp_path)
+        assert contents(tmp_path / "whole") == (OLD if moment <= 2 else NEW)
+    assert contents(tmp_path / "whole") == NEW
+
+
+def test_a_bundle_is_read_after_a_kill_between_two_renames(tmp_path, monkeypatch):
+    monkeypatch.setattr("protostudy.helpers.writing._swap", lambda *_: False)
+    write_bundle(folder := StudyFolder(tmp_path), old := text_bundle())
+    assert killed(lambda: write_bundle(folder, text_bundle(each=1)), at=2)
+    assert read_bundle(folder) == old
 
 
 def test_a_set_killed_at_any_moment_is_whole_or_says_that_it_is_not(tmp_path):
