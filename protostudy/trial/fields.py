@@ -56,6 +56,13 @@ class Field:
         """The rem that its options need side by side."""
         return row_width(tuple(option.text for option in self.options))
 
+    def faults(self, number: float) -> int:
+        """How badly a number fits: 2 if it is out of range, and 1 if it is only between steps."""
+        least = -LARGEST_NUMBER if self.min is None else self.min
+        if not least <= number <= (LARGEST_NUMBER if self.max is None else self.max):
+            return 2
+        return int(on_step(number, self.min, self.step) != number)
+
     def chosen(self, content: Mapping[str, Any]) -> Option | None:
         """What a stored answer says of this field. A number or a text is its own option."""
         if self.options:

@@ -1,6 +1,7 @@
 """Reading a number as people type it, in any script, and with a decimal point or comma."""
 
 import re
+from collections.abc import Callable
 
 from protostudy.helpers.text import finite_number, plain_number
 
@@ -38,14 +39,18 @@ class AmbiguousNumberError(ValueError):
         self.whole, self.fraction = whole, fraction
 
 
-def read_number(typed: str, language: str) -> float | None:
-    """None if it is no number. A mark is never dropped on a guess, as it may be either kind."""
+def read_number(
+    typed: str, language: str, faults: Callable[[float], int] = lambda _: 0
+) -> float | None:
+    """None if it is no number. Of two readings it takes that with fewer `faults`, or neither."""
     text = re.sub(r"\d", lambda digit: str(int(digit[0])), typed.translate(_PLAIN)).strip()
     if either := _EITHER.fullmatch(text):
         mark, own = either[1], decimal_mark(language)
         if mark != own:
-            fraction = plain_number(float(text.replace(" ", "").replace(mark, ".")))
-            fraction = fraction.replace(".", own) if own else unmistakable(float(fraction))
+            small, large = (float(text.replace(" ", "").replace(mark, to)) for to in (".", ""))
+            if faults(small) != faults(large):
+                return min(small, large, key=faults)
+            fraction = plain_number(small).replace(".", own) if own else unmistakable(small)
             raise AmbiguousNumberError(text.replace(mark, ""), fraction)
         text = text.replace(mark, _ARABIC_DECIMAL)
     if not (parts := _NUMBER.fullmatch(text)):

@@ -6,7 +6,7 @@ function joinSlider(slider) {
   // With no step, a slider has about a thousand positions.
   const decimals = Math.max(0, Math.ceil(2.5 - Math.log10(range.max - range.min)));
   const follow = () => {
-    const number = plainNumber(typed.value);
+    const number = likeliest(typed.value, range);
     if (slider.classList.toggle("set", !Number.isNaN(number))) range.value = number;
   };
   const lead = () => {
@@ -21,6 +21,37 @@ function joinSlider(slider) {
   range.addEventListener("click", lead);
   slider.hidden = false;
   follow();
+
+  // The handle jumps to a finger before the browser knows whether that finger means to scroll.
+  let touch;
+  const settle = () => {
+    if (!touch.scrolls) return lead();
+    typed.value = touch.before;
+    follow();
+  };
+  range.addEventListener("pointerdown", ({ isPrimary, screenX, screenY }) => {
+    if (isPrimary || !touch) touch = { before: typed.value, screenX, screenY, along: 0 };
+  });
+  range.addEventListener("pointermove", ({ pointerType, screenX, screenY }) => {
+    if (pointerType !== "touch" || !touch) return;
+    // A thumb's arc can start sideways, and the browser then takes all of it for a drag.
+    touch.along = Math.max(touch.along, Math.abs(screenX - touch.screenX));
+    touch.scrolls = Math.abs(screenY - touch.screenY) > Math.max(touch.along, range.offsetHeight / 2);
+  });
+  range.addEventListener("pointercancel", () => {
+    touch.scrolls = true;
+    settle();
+  });
+  range.addEventListener("touchend", settle);
+}
+
+// 1,750 is read as the one of 1.75 and 1750 that the slider can take.
+function likeliest(text, { min, max, step }) {
+  const number = plainNumber(text);
+  if (!/^\D*\d{1,3}[.,]\d{3}\s*$/.test(text)) return number;
+  const offStep = step >= 1 && !Number.isInteger(number - min);
+  const whole = Math.round(number * 1000);
+  return (number < min || number > max || offStep) && whole >= min && whole <= max ? whole : number;
 }
 
 // Enough to place the handle. What the number is, the server decides.

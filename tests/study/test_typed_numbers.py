@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from protostudy.trial.fields import Field
 from protostudy.trial.typed_numbers import (
     DECIMAL_MARKS,
     AmbiguousNumberError,
@@ -12,7 +13,7 @@ from protostudy.trial.typed_numbers import (
 )
 from study.export import load_export
 from tests.studies import DECISION, Person, make_study, number_bundle
-from tests.study.looking import PHONE, answer_a_trial, first_question, go_on
+from tests.study.looking import PHONE, answer_a_trial, first_question, go_on, middle
 from tests.support import command
 
 LANGUAGES = ("en", "de", "ar")
@@ -54,6 +55,22 @@ def test_what_has_two_readings_is_refused_with_a_way_to_write_each(typed, langua
     assert (refusal.value.whole, refusal.value.fraction) == offered
     whole, fraction = (read_number(each, language) for each in offered)
     assert whole == 1000 * fraction
+
+
+@pytest.mark.parametrize(
+    ("typed", "language", "limits", "read"),
+    [
+        ("1,750", "en", {"min": 500, "max": 3500, "step": 10}, 1750),
+        ("1,755", "en", {"min": 500, "step": 10}, 1755),
+        ("1,750", "en", {"min": 0, "step": 1}, 1750),
+        ("1,750", "en", {"max": 10}, 1.75),
+        ("-1.750", "de", {"max": -100}, -1750),
+        ("1.750", "es", {"min": 18}, 1750),
+        ("1.750", "en", {"min": 2}, 1.75),
+    ],
+)
+def test_of_two_readings_the_one_that_the_field_can_take_is_meant(typed, language, limits, read):
+    assert read_number(typed, language, Field("a", "number", "?", **limits).faults) == read
 
 
 def test_a_languages_own_decimal_mark_is_one():
@@ -115,6 +132,38 @@ def test_the_slider_follows_any_digits_and_writes_what_the_server_reads(any_brow
     typed.fill("١٢٫٥")
     go_on(page)
     assert load_export("spam").responses["response"].tolist() == ["1.625", "12.5"]
+
+
+def touch(page, start, moves):
+    """A finger, whose events the browser takes as it does a screen's."""
+    screen, (x, y) = page.context.new_cdp_session(page), start
+    points = [[{"x": x + right, "y": y + down}] for right, down in [(0, 0), *moves]]
+    kinds = ["touchStart", *["touchMove"] * len(moves), "touchEnd"]
+    for kind, fingers in zip(kinds, [*points, []], strict=True):
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+
+
+def test_a_scroll_from_the_slider_keeps_the_answer_and_a_tap_or_a_drag_sets_it(browser, site):
+    answer = {"kind": "number", "min": 500, "max": 3500, "step": 10, "slider": True}
+    task = DECISION | {"kind": "estimation", "answer": answer, "conditions": {"only": {}}}
+    make_study(bundle=number_bundle("Message {} " + "and more " * 15), tasks=[task])
+    page = first_question(browser, site, PHONE, has_touch=True, is_mobile=True)
+    typed, slider = page.locator("[data-number]"), page.locator("[type=range]")
+
+    def after(moves):
+        slider.scroll_into_view_if_needed()
+        touch(page, middle(slider), moves)
+        page.evaluate("new Promise(requestAnimationFrame)")
+        return typed.input_value(), page.locator(".slider.set").count()
+
+    assert after([]) == ("2000", 1)
+    assert int(after([(n, 1) for n in range(8, 60, 8)])[0]) > 2500
+    for text, place in (("", None), ("2400", "2400"), ("1,750", "1750")):
+        typed.fill(text)
+        for moves in ([(3, 1), (18, 14), (20, 30), (22, 60)], [(0, n) for n in range(3, 60, 8)]):
+            assert after(moves) == (text, bool(text))
+        assert not place or slider.input_value() == place
+    page.context.close()
 
 
 def test_simulated_participants_write_numbers_that_any_language_reads(app):
