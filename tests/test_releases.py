@@ -29,6 +29,7 @@ from study.preparation.check import check_study
 from study.preparation.freeze import freeze_study
 from study.simulation.run import in_process
 from study.storage.connection import open_database
+from study.storage.studies import current_snapshot
 from study.storage.tables import Freeze, Participant, db
 from tests.disasters import restore
 from tests.fixtures.interface import public_interface
@@ -111,6 +112,24 @@ def test_a_running_study_takes_only_the_signals_that_its_consent_page_discloses(
     row = load_export("spam", "live").participants.iloc[-1]
     taken = ["copied" in row["flags"], "no_script" in row["flags"], row["device"] == "phone"]
     assert taken == [disclosed] * 3
+
+
+def test_a_running_study_keeps_its_options_when_opened_again_or_amended(release, client):
+    def options():
+        return [(each := current_snapshot(folder)).settings.words.scale, each.version]
+
+    folder = StudyFolder.existing("spam")
+    assert ">Definitely not<" in Person(client, PROLIFIC_PID="halfway", SESSION_ID="s1").text
+    with open_database():
+        scale, version = options()
+    assert scale[-1] == "Definitely not"
+    command("open", "spam")
+    (folder.pages / "consent.md").write_text("Write to lab@example.org.")
+    command("open", "spam", "--amend", "The address")
+    with open_database():
+        assert options() == [scale, version]
+        (folder.pages / "consent.md").write_text("Another version.")
+        assert options()[0] == ()
 
 
 def test_a_bonus_is_still_that_of_the_right_answers(release):

@@ -24,7 +24,7 @@ def shares_of(worth: Worth, count: int, rng: np.random.Generator) -> Floats:
     values, among = np.zeros(count), np.ones(count, bool)
     if count > _MOST_EXACT:
         added = _in_random_orders(worth, count, rng)
-        values, among = added.mean(0), (abs(added) > _ROUNDING).any(0)
+        values, among = added.mean(0), abs(added).max(0) > _ROUNDING
     if 0 < among.sum() <= _MOST_EXACT:
         values[among] = _exact(worth, among)
     return np.where(abs(values) > _ROUNDING, values, 0).astype(np.float32)

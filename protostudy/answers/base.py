@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -50,8 +50,8 @@ class AnswerFormat(Settings, TrialPart, ABC):
     def measured_in(self) -> str:
         return ""
 
-    def unused_words(self, yes: str | None) -> set[str]:
-        """The keys of `[words]` that it never shows, given `Choices.yes`."""
+    def unused_words(self, choices: Choices, words: Any) -> set[str]:
+        """The keys of `[words]` that it does not show as they are built in."""
         return set() if self.offers_unsure else {"no_idea"}
 
     def refusal(self, responses: Sequence[str]) -> str | None:

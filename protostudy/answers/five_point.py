@@ -1,19 +1,30 @@
-"""The ProtoTEx paper's scale, from "definitely" through "no idea" to "definitely not"."""
+"""The ProtoTEx paper's scale, from "definitely" one response through "no idea" to the other."""
 
 from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import field_validator
+
 from protostudy.answers.base import AnswerFormat
 from protostudy.formats.bundle import UNSURE
 from protostudy.helpers.text import fill
-from protostudy.trial import Essential, Five, Trial, TrialWords
+from protostudy.trial import Essential, Trial, TrialWords
 from protostudy.trial.fields import Choices, Field, Option
 
 
 class FivePointWords(TrialWords):
-    scale: Five = ("Definitely", "Probably", "I have no idea", "Probably not", "Definitely not")
+    scale: tuple[str, ...] = ()
+    """For a yes-or-no question about the `positive` label: the five options from yes to no, such
+    as "Definitely" to "Definitely not". If unset, the options name the labels."""
     definitely: Essential = "Definitely {{ label }}"
     probably: Essential = "Probably {{ label }}"
+
+    @field_validator("scale")
+    @classmethod
+    def _has_five(cls, scale: tuple[str, ...]) -> tuple[str, ...]:
+        if len(scale) not in (0, 5):
+            raise ValueError(f"The scale has five options, and this has {len(scale)}. Give five.")
+        return scale
 
 
 class FivePoint(AnswerFormat):
@@ -31,8 +42,9 @@ class FivePoint(AnswerFormat):
     def points(self) -> int:
         return 5
 
-    def unused_words(self, yes: str | None) -> set[str]:
-        return {"definitely", "probably", "no_idea"} if yes else {"scale"}
+    def unused_words(self, choices: Choices, words: FivePointWords) -> set[str]:
+        own = words.scale and choices.yes
+        return {"scale", "definitely", "probably", "no_idea"} if own else {"scale"}
 
     def refusal(self, responses: Sequence[str]) -> str | None:
         count = len(responses)
@@ -41,15 +53,14 @@ class FivePoint(AnswerFormat):
     def field(self, question: str, choices: Choices, trial: Trial[FivePointWords]) -> Field:
         words = trial.words
         yes, no = sorted(choices.texts, key=lambda response: response != choices.yes)
-        texts = words.scale
-        if choices.yes is None:
-            texts = (
-                fill(words.definitely, label=choices.texts[yes]),
-                fill(words.probably, label=choices.texts[yes]),
-                words.no_idea,
-                fill(words.probably, label=choices.texts[no]),
-                fill(words.definitely, label=choices.texts[no]),
-            )
+        named = (
+            fill(words.definitely, label=choices.texts[yes]),
+            fill(words.probably, label=choices.texts[yes]),
+            words.no_idea,
+            fill(words.probably, label=choices.texts[no]),
+            fill(words.definitely, label=choices.texts[no]),
+        )
+        texts = words.scale if words.scale and choices.yes else named
         points = {5: yes, 4: yes, 3: UNSURE, 2: no, 1: no}
         options = [
             Option(text, {"rating": rating, "response": response})

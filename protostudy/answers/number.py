@@ -59,7 +59,7 @@ class Number(AnswerFormat):
             LARGEST_NUMBER if self.max is None else self.max,
         )
 
-    def unused_words(self, yes: str | None) -> set[str]:
+    def unused_words(self, choices: Choices, words: TrialWords) -> set[str]:
         return {"no_idea", "check"} | (set() if self.slider else {"slider"})
 
     def refusal(self, responses: Sequence[str]) -> str | None:

@@ -8,7 +8,7 @@ import pydantic
 from protostudy.answers.base import AnswerFormat
 from protostudy.formats.bundle import UNSURE
 from protostudy.helpers.text import some_of
-from protostudy.trial import Trial
+from protostudy.trial import Trial, TrialWords
 from protostudy.trial.fields import Choices, Field, Option
 
 
@@ -30,7 +30,7 @@ class Scale(AnswerFormat):
     def offers_unsure(self) -> bool:
         return self.points % 2 == 1
 
-    def unused_words(self, yes: str | None) -> set[str]:
+    def unused_words(self, choices: Choices, words: TrialWords) -> set[str]:
         return {"no_idea"}
 
     def refusal(self, responses: Sequence[str]) -> str | None:

@@ -61,8 +61,7 @@ class Design(Settings):
     seed: int = Field(0, ge=0)
     """Seeds the draw of the study's items."""
     positive: str | None = None
-    """Of two labels, the one that "yes" means. If unset, the bundle's; with none there either,
-    the scale names both labels."""
+    """Of two labels, the P of TP and FP and the top of the scale. If unset, the bundle's."""
     quiz_tries: int = Field(2, ge=1, le=10)
     """Tries at the quiz before a participant is screened out."""
     tasks: tuple[Task, ...] = Field(min_length=1, max_length=100)

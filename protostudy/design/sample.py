@@ -24,7 +24,7 @@ class Sample(Record):
 
     bundle: Bundle
     positive: str | None = None
-    """Of two labels, the one that "yes" means. None where the scale names both."""
+    """Of two labels, the one that "yes" means."""
     strata: dict[str, Stratum]
     spare: tuple[str, ...] = ()
     """Unscored items, for practice, learning and attention checks, in that order."""

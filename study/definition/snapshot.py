@@ -13,7 +13,7 @@ from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import Item, read_bundle
-from protostudy.formats.pinned import PROVENANCE, pinned
+from protostudy.formats.pinned import FORMAT_1, PROVENANCE, pinned
 from protostudy.helpers.files import read_prose
 from protostudy.helpers.markdown import Prose, render
 from protostudy.helpers.schema import Record
@@ -26,10 +26,12 @@ from study.definition.variables import sharing_instructions, variables
 PAGES = ("consent", "instructions", "debrief")
 
 _OPERATIONAL = {*OPERATIONAL, "recruiters", "limits", "bar_participants_of"}
+_BARE_SCALE = tuple(FORMAT_1["settings.words"]["scale"])
+"""Before format 3 these options were built in, so the pinned form takes them for no setting."""
 
 
 class Snapshot(Record):
-    format: int = 2
+    format: int = 3
     study: str
     settings: StudyFile
     sample: Sample
@@ -60,6 +62,8 @@ class Snapshot(Record):
             "pages": self.pages,
         }
         content |= {"pictures": self.pictures} if self.pictures else {}
+        if self.format > 2 and _scale(self.settings) == _BARE_SCALE:
+            content["scale"] = _BARE_SCALE
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]
 
     @cached_property
@@ -79,6 +83,9 @@ class Snapshot(Record):
         """A copy whose settings are read as `earlier`'s were. Its hashes are worked out anew."""
         settings = self.settings.model_copy(update={"format": earlier.settings.format})
         own = {key: getattr(self, key) for key in Snapshot.model_fields}
+        if earlier.format < 3 and _scale(earlier.settings) == _BARE_SCALE:
+            words = settings.words.model_copy(update={"scale": _scale(settings) or _BARE_SCALE})
+            settings, own["format"] = settings.model_copy(update={"words": words}), 2
         return Snapshot.model_validate(own | {"settings": settings} | changes)
 
     @cached_property
@@ -135,6 +142,11 @@ class Snapshot(Record):
         return {name: folder.bundle / "images" / name for name in names} | of_pages
 
 
+def _scale(settings: StudyFile) -> object:
+    """A word that an answer format adds, and so one that `Words` does not declare."""
+    return vars(settings.words)["scale"]
+
+
 def read_page(folder: StudyFolder, name: str) -> str:
     path = folder.pages / f"{name}.md"
     remedy = "Write this page in Markdown."
@@ -175,6 +187,7 @@ def _as_begun(snapshot: Snapshot, earlier: Sequence[Snapshot]) -> Snapshot:
     """A version goes on with the pages that it began with, whatever a release has added.
 
     Format 1 showed no picture in Markdown, and asked no confidence with a first answer.
+    Before format 3, the scale's options named no label where one was `positive`.
     """
     for begun in earlier:
         kept = snapshot.in_format_of(begun, pictures=snapshot.pictures if begun.format > 1 else {})

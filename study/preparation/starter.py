@@ -1,6 +1,7 @@
 """Writing a new study's folder from a starter."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -44,6 +45,13 @@ NEED_DATA = {
     "prototypes": _CORPUS,
     "grouping": "a folder of pictures with a subfolder for each class, or a table",
 }
+_FOR_A_TABLE = {
+    "Spotting propaganda in the news": "Labelling sentences",
+    "Does this sentence contain propaganda": "Which label fits this sentence",
+    "Would the model call this sentence propaganda": "Which label would the model give it",
+    r"# .*\n(tags|scale) = .*\n": "",
+}
+"""What changes in the paper's `study.toml` when its labels are a table's own."""
 _BUNDLE_COMMANDS = {
     "own": "import {} --items FILE --explanations FILE",
     "classifier": "explain {} --classifier NAME --train FILE --items FILE",
@@ -59,12 +67,15 @@ def write_starter(folder: StudyFolder, template: str, data: Path | None = None) 
     _check(folder, template, data)
     with replacing(folder.path) as new:
         for layer in _LAYERS[template]:
-            shutil.copytree(
-                _STARTERS / layer, new, dirs_exist_ok=True, copy_function=shutil.copyfile
-            )
+            _copy(_STARTERS / layer, new)
         draft = StudyFolder(new)
         recruiters = new / "recruiters.toml"
         settings = draft.study_file.read_text("utf-8") + "\n" + recruiters.read_text("utf-8")
+        if data and data.is_file() and NEED_DATA[template] == _CORPUS:
+            for layer in _LAYERS["own"]:
+                _copy(_STARTERS / layer / "pages", draft.pages)
+            for about_propaganda, general in _FOR_A_TABLE.items():
+                settings = re.sub(about_propaganda, general, settings)
         draft.study_file.write_text(settings, "utf-8")
         recruiters.unlink()
         if data:
@@ -73,6 +84,10 @@ def write_starter(folder: StudyFolder, template: str, data: Path | None = None) 
             draft.model_file.write_text(
                 fill(draft.model_file.read_text("utf-8"), data=quoted), "utf-8"
             )
+
+
+def _copy(source: Path, target: Path) -> None:
+    shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
 
 def _check(folder: StudyFolder, template: str, data: Path | None) -> None:

@@ -174,7 +174,7 @@ def test_comments_and_the_path_show_text_as_text_and_no_recruiters_id(client, re
     path = researcher.get(researcher.link(pseudonym)).table("Path")
     cells = {row[1]: row for row in path}
     assert len(path) == 9
-    assert "Definitely How confident are you? Slightly" in cells["trial"]
+    assert "Definitely spam How confident are you? Slightly" in cells["trial"]
     assert "passed How confident are you? Slightly" in cells["check"]
     assert "Any trouble? <script>x</script>" in cells["after"]
     for address in (

@@ -126,7 +126,7 @@ def test_answering_first_hides_the_advice_until_the_second_look(client):
     person = Person(client).consent().until("Question 1 of 4")
     assert "model’s answer" not in person.text
     assert "example" not in person.text
-    assert "Your first answer was “Probably not”" in person.send(answer="4").text
+    assert "Your first answer was “Probably ham”" in person.send(answer="4").text
     assert "model’s answer" in person.text
     row = (person.send(answer="2", confidence="4") and load_export("spam")).responses.iloc[0]
     assert row[["first_response", "response", "confidence"]].tolist() == ["ham", "spam", "4"]

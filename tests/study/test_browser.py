@@ -152,7 +152,7 @@ def test_back_refresh_double_click_and_two_tabs_keep_one_place(browser, site):
         page.goto(f"{site}/s/spam")
         by_mouse(page), by_mouse(page)
         other.goto(page.url)
-        page.get_by_label("Probably not").check()
+        page.get_by_label("Probably ham").check()
         with page.expect_navigation():
             page.locator("form button").evaluate("button => { button.click(); button.click() }")
         by_mouse(other)

@@ -79,6 +79,7 @@ def check_study(folder: StudyFolder) -> Findings:
         if edit := edit_of(snapshot):
             found.edit = edit
             found.warnings.append(UserError(str(edit), file=folder.path, remedy=edit.remedy))
+        found.warnings += wording.unclear_options(draft, snapshot)
         found.warnings += _deviations(folder, snapshot)
         found.notes.append(describe_ceiling(snapshot))
         if shortfall := ceiling_shortfall(snapshot):

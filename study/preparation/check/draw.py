@@ -85,10 +85,7 @@ def _positive(design: Design, sample: Sample) -> str:
     meanings = {f"As a {name}, {text}": None for each in columns for name, text in each.items()}
     start = f"The positive label, which “yes” means, is “{yes}”."
     if sample.positive is None:
-        start = (
-            f"No label is set as `positive`, so the first, “{yes}”, counts as positive. "
-            "For a yes-or-no question, set it."
-        )
+        start = f"No label is set as `positive`, so the first, “{yes}”, counts as positive."
     return " ".join(filter(None, [start, describe_strata(sample), *meanings]))
 
 

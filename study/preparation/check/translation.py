@@ -59,7 +59,7 @@ def _on_trials(settings: StudyFile, sample: Sample) -> Iterator[str]:
         advice = [each for c in task.conditions.values() for each in c.advice(bundle)]
         keys = _keys_of([kind, answer, *advice])
         choices = kind.choices(Trial(item, bundle, settings.words, sample.positive))
-        yield from keys - answer.unused_words(choices.yes)
+        yield from keys - answer.unused_words(choices, settings.words)
 
 
 def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:

@@ -1,4 +1,4 @@
-"""Checks for text that was meant to be replaced."""
+"""Checks for text that was meant to be replaced, and for options that say too little."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -9,7 +9,9 @@ from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.files import read_prose
 from protostudy.helpers.parsing import place_of
-from protostudy.helpers.text import VARIABLE
+from protostudy.helpers.text import VARIABLE, some_of
+from protostudy.trial import Trial
+from study.definition.snapshot import Snapshot
 from study.definition.variables import PAGE_VARIABLES, sharing_instructions, variables
 from study.definition.words import Words
 from study.preparation.check.draft import Draft, Location
@@ -19,6 +21,7 @@ from study.recruiters import RECRUITERS
 _PLACEHOLDER = re.compile(
     r"(?<!\])\[[A-Z][A-Z0-9 ,/&'’_-]{2,}\](?![(\[]|: *https?:)|\b(?:TODO|FIXME|[Ll]orem ipsum)\b"
 )
+_CODE = re.compile(r"(LABEL_|-)?[01](\.0)?")
 _BRACES = re.compile(r"\{\{(.{0,100}?)\}\}")
 _EXAMPLE_VALUE = re.compile(r"\b(?:TOKEN|SCHOOL|C1A2B3C4|C5D6F7G8|C9H1J2K3|example\.(?:org|com))\b")
 
@@ -64,6 +67,37 @@ def unfilled_variables(draft: Draft, pages: Iterable[Path], sample: Sample) -> I
                 why = "the strata leave it to differ between participants"
             cause = f"Nothing fills {{{{ {name} }}}}, since {why}."
             yield UserError(cause, file=file, place=place, remedy=remedy)
+
+
+def unclear_options(draft: Draft, snapshot: Snapshot) -> Iterator[UserError]:
+    """Where a trial does not say what each of its answers stands for."""
+    words, sample = snapshot.settings.words, snapshot.sample
+    trial = Trial(sample.scored()[0], sample.bundle, words, sample.positive)
+    for number, task in enumerate(snapshot.settings.tasks, start=1):
+        choices, answer = task.variant.choices(trial), task.answer_format(sample.bundle)
+        names, place = list(choices.texts.values()), f"tasks[{number}]"
+        if not choices.texts.keys() <= set(sample.bundle.labels):
+            continue
+        if len(set(names)) < len(names):
+            yield draft.problem(place, "Two options read the same.", "Correct `[words.labels]`.")
+        if answer.kind == "scale" or len(names) != 2:
+            continue
+        shown = [option.text for option in answer.field(task.question, choices, trial).options]
+        if named := _named(names, *shown):
+            if all(map(_CODE.fullmatch, names)) and not _named(names, task.question):
+                cause = f"The options call the labels {some_of(sorted(named))}, which says nothing."
+                yield draft.problem(place, cause, "Name them under `[words.labels]`.")
+        elif choices.yes and _named(names, task.question) != {yes := choices.texts[choices.yes]}:
+            cause = f"“{shown[0]}” means “{yes}”, and neither it nor the question says so."
+            remedy = f"Ask a yes-or-no question about “{yes}”, or name it in `words.scale`."
+            yield draft.problem(place, cause, remedy)
+
+
+def _named(names: Collection[str], *texts: str) -> set[str]:
+    """The longest name is tried first, so “not spam” does not name “spam”."""
+    folded = {name.casefold(): name for name in sorted(names, key=len, reverse=True) if name}
+    found = re.findall("|".join(map(re.escape, folded)), "\n".join(texts).casefold())
+    return {folded[name] for name in found if name}
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:
