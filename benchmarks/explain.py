@@ -18,7 +18,7 @@ from timed import real_data, timed_python
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from model.corpus import wording
-from model.encoders.batches import batches_by_length
+from model.encoders.batches import unpadded_batches
 from protostudy.folders import StudyFolder
 from protostudy.formats.bundle import read_bundle
 
@@ -45,7 +45,7 @@ def sorted_batches(table: pd.DataFrame) -> tuple[list[int], list[list[torch.Tens
     tokenizer, texts = AutoTokenizer.from_pretrained(CLASSIFIER), table["sentence"]
     lengths = pd.Series(map(len, tokenizer(list(texts)).input_ids)).to_numpy()
     order, batches = [], []
-    for rows in batches_by_length(lengths):
+    for rows in unpadded_batches(lengths):
         tokens = tokenizer(list(texts[rows]), padding=True, return_tensors="pt")
         labels = torch.tensor(list(table["label"][rows]))
         order += rows.tolist()
