@@ -20,6 +20,8 @@ class Advice(TrialPart, ABC):
     """It says what the model predicts."""
     marks_text: ClassVar[bool] = False
     """It has the item's whole text, and takes that text's place on the page."""
+    draws_figures: ClassVar[bool] = False
+    """Each of its rows has an `image`, to compare with the item's picture."""
     keys: ClassVar[type[Settings] | None] = None
     """The keys that it adds to a condition."""
     row: ClassVar[type[Record] | None] = None
@@ -92,7 +94,8 @@ class Advice(TrialPart, ABC):
     def rows(self, item: Item, candidate: str | None = None) -> list[Any]:
         """The method's rows for `item`, each a `row`."""
         stored = self.method.about(candidate).rows.get(item.id, ())
-        return [self.row.model_validate(row) for row in stored] if self.row else []
+        columns = ({key: row[key] for key in row.keys() - {"credit"}} for row in stored)
+        return list(map(self.row.model_validate, columns)) if self.row else []
 
     def largest_score(self, trial: Trial) -> float:
         """Over all of the item's candidates, so that they can be compared."""

@@ -1,4 +1,4 @@
-"""A heat map, or any other figure, at its full size."""
+"""A heat map, or any other figure. It is never larger than the item's own picture."""
 
 from protostudy.advice.base import Advice
 from protostudy.formats.bundle import ImageName
@@ -19,6 +19,7 @@ class Picture(Advice):
     words = PictureWords
     row = Figure
     most_rows = 6
+    draws_figures = True
 
     def show(self, trial: Trial, candidate: str | None = None) -> list[Figure] | None:
         return self.rows(trial.item, candidate) or None

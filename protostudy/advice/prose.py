@@ -1,12 +1,13 @@
 """A rationale, a rule or a list of sources, in Markdown."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from protostudy.advice.base import Advice
 from protostudy.formats.bundle import Item
-from protostudy.helpers.markdown import link_addresses, render
+from protostudy.helpers.markdown import link_addresses, render_chat
 from protostudy.helpers.schema import Record
 from protostudy.trial import Trial, TrialWords
 
@@ -22,14 +23,20 @@ class Passage(Record):
     text: str
 
 
+@dataclass(frozen=True)
+class ShownProse:
+    text: str
+    rendered: Markup
+
+
 class Prose(Advice):
     words = ProseWords
     row = Passage
     most_rows = 20
 
-    def show(self, trial: Trial, candidate: str | None = None) -> Markup | None:
+    def show(self, trial: Trial, candidate: str | None = None) -> ShownProse | None:
         text = self.markdown(trial.item, candidate)
-        return render(text, trial.pictures) if text else None
+        return ShownProse(text, render_chat(text, trial.pictures)) if text else None
 
     def heading(self, words: ProseWords) -> str:
         return words.prose

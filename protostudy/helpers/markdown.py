@@ -11,8 +11,18 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from protostudy.helpers.chat_markdown import as_in_a_chat
+
 # A new tab keeps the study open, also when it runs in a recruiter's frame.
 _LINK = '<a target="_blank" rel="noreferrer" href='
+# What is too wide scrolls, also by keyboard. The pages' policy allows no `style`.
+_FOR_A_PAGE = {
+    "<a href=": _LINK,
+    "<pre>": '<pre tabindex="0">',
+    "<table": '<div class="wide" tabindex="0"><table',
+    "</table>": "</table></div>",
+    ' style="text-align:': ' data-align="',
+}
 _PICTURE = re.compile(r'(?<=<img src=")[^"]+')
 # What could be markup within a line, and at its start. A lone sign, as in a * b, is none.
 _MARKUP = re.compile(r"[\\`\[\]#~$]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|^[>+-]")
@@ -28,8 +38,13 @@ class Prose(Markup):
 
 
 def render(markdown: str, pictures: Mapping[str, str]) -> Prose:
-    """`pictures` has the stored name for each path that can be shown."""
-    return _render(markdown, tuple(pictures.items()))
+    """A researcher's page. `pictures` has the stored name for each path that can be shown."""
+    return _render(_MARKDOWN, markdown, tuple(pictures.items()))
+
+
+def render_chat(markdown: str, pictures: Mapping[str, str]) -> Prose:
+    """A model's text, of which nothing but plain markup may be lost."""
+    return _render(_CHAT, markdown, tuple(pictures.items()))
 
 
 def as_literal(text: str) -> str:
@@ -39,16 +54,21 @@ def as_literal(text: str) -> str:
 
 
 def picture_paths(markdown: str) -> list[str]:
-    return [_path(token) for token in _tokens(markdown, "image")] if "![" in markdown else []
+    images = _tokens(_MARKDOWN, markdown, "image") if "![" in markdown else ()
+    return list(map(_path, images))
 
 
 def link_addresses(markdown: str) -> list[str]:
-    return [str(token.attrs["href"]) for token in _tokens(markdown, "link_open")]
+    """Those that `render_chat` links to."""
+    return [str(token.attrs["href"]) for token in _tokens(_CHAT, markdown, "link_open")]
 
 
 @lru_cache(maxsize=1024)
-def _render(markdown: str, pictures: tuple[tuple[str, str], ...]) -> Prose:
-    return Prose(_MARKDOWN.render(markdown, {"pictures": pictures}).replace("<a href=", _LINK))
+def _render(parser: MarkdownIt, markdown: str, pictures: tuple[tuple[str, str], ...]) -> Prose:
+    html = parser.render(markdown, {"pictures": pictures})
+    for usual, wanted in _FOR_A_PAGE.items():
+        html = html.replace(usual, wanted)
+    return Prose(html)
 
 
 def _image(renderer: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
@@ -64,10 +84,15 @@ def _path(image: Token) -> str:
     return unquote(str(image.attrs["src"]))
 
 
-def _tokens(markdown: str, kind: str) -> Iterator[Token]:
-    inline = (token for block in _MARKDOWN.parse(markdown) for token in block.children or ())
+def _tokens(parser: MarkdownIt, markdown: str, kind: str) -> Iterator[Token]:
+    inline = (token for block in parser.parse(markdown) for token in block.children or ())
     return (token for token in inline if token.type == kind)
 
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
-_MARKDOWN.add_render_rule("image", _image)
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser.add_render_rule("image", _image)
+    return parser
+
+
+_MARKDOWN, _CHAT = _parser(), _parser().use(as_in_a_chat)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-_RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 
 
 def fill(text: str, **values: object) -> str:
@@ -15,7 +15,7 @@ def fill(text: str, **values: object) -> str:
     def value(found: re.Match[str]) -> str:
         given = str(values.get(found[1], found[0]))
         # Among words that run from right to left, -5 would show as 5-.
-        turned = re.match(r"[-−]\d", given) and re.search(_RIGHT_TO_LEFT, text)
+        turned = re.match(r"[-−]\d", given) and re.search(RIGHT_TO_LEFT, text)
         return f"\u200e{given}" if turned else given
 
     return VARIABLE.sub(value, text)
@@ -27,7 +27,7 @@ def listed(parts: Sequence[str]) -> str:
 
 def in_reading_order(text: str) -> str:
     """Keep b − a from showing as a − b where both are written from right to left."""
-    return re.sub(rf"(?<={_RIGHT_TO_LEFT})(?=\)? [−/×÷(])", "\u200e", text)
+    return re.sub(rf"(?<={RIGHT_TO_LEFT})(?=\)? [−/×÷(])", "\u200e", text)
 
 
 def counted(count: int, noun: str) -> str:

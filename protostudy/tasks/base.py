@@ -82,6 +82,10 @@ class TaskKind(TrialPart):
         """What the browser may see besides the item and the advice, as the template's `shown`."""
         return None
 
+    def teach(self, trial: Trial) -> Iterator[str]:
+        """Sentences that are shown wherever the right response is."""
+        yield from ()
+
     def candidates(self, bundle: Bundle, rng: Random) -> Mapping[str, tuple[str, ...]]:
         """One participant's `Trial.candidates`, by item."""
         return {}

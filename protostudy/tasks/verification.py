@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from protostudy.answers.choice import Choice
 from protostudy.formats.bundle import Bundle
+from protostudy.helpers.text import fill
 from protostudy.tasks.base import TaskKind
 from protostudy.trial import Trial, TrialWords
 from protostudy.trial.fields import Choices
@@ -19,6 +20,8 @@ class VerificationWords(TrialWords):
     label_given: str = "The model’s answer:"
     accept: str = "Accept"
     reject: str = "Reject"
+    true_label: str = "The true label is “{{ label }}”."
+    """In feedback, and with an item to learn from."""
 
 
 class Verification(TaskKind):
@@ -42,6 +45,9 @@ class Verification(TaskKind):
 
     def show(self, trial: Trial) -> str:
         return trial.label(str(trial.item.prediction))
+
+    def teach(self, trial: Trial[VerificationWords]) -> Iterator[str]:
+        yield fill(trial.words.true_label, label=trial.label(trial.item.truth))
 
     def check(self, task: "Task") -> Iterator[str]:
         return self.refuse_prediction(task, "which a verification task shows in any case")

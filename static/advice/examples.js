@@ -13,11 +13,11 @@ function enlargeExamples(lens) {
   };
   for (const group of groups) {
     const pictures = [...group.querySelectorAll(".pictures img")];
-    // The group's label covers its pictures, so they are never an event's target.
-    const point = ({ clientX, clientY }) =>
-      enlarge(document.elementsFromPoint(clientX, clientY).find((each) => pictures.includes(each)));
+    // Its label no longer covers it, so that looking at a picture never changes the answer.
+    group.classList.add("enlarges");
+    const point = ({ target }) => pictures.includes(target) && enlarge(target);
     group.addEventListener("pointermove", (event) => event.pointerType === "mouse" && point(event));
-    group.addEventListener("click", (event) => event.target.matches("label") && point(event));
+    group.addEventListener("click", point);
     group.tabIndex = 0;
     group.addEventListener("focus", () => group.matches(":focus-visible") && enlarge(pictures[0]));
     group.addEventListener("keydown", (event) => {

@@ -1,9 +1,9 @@
 // Counts the links that are opened, by any button or key. Which ones they are is not kept.
 
 function countClicks(form) {
-  let clicks = 0;
+  let [clicks = 0, keep] = keptFor(form, "clicks");
   const count = ({ target, button }) => {
-    if (button < 2 && target.closest(".passage a")) clicks++;
+    if (button < 2 && target.closest(".passage a")) keep(++clicks);
   };
   form.addEventListener("click", count);
   form.addEventListener("auxclick", count);

@@ -12,12 +12,13 @@ from protostudy.design.sample import Sample
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Item, read_bundle
+from protostudy.formats.bundle import Credit, Item, read_bundle
 from protostudy.formats.pinned import PROVENANCE, pinned
 from protostudy.helpers.files import read_prose
 from protostudy.helpers.markdown import Prose, render
 from protostudy.helpers.schema import Record
 from protostudy.helpers.text import fill
+from study.definition.item_pictures import longest_side, picture_credits
 from study.definition.page_pictures import page_pictures
 from study.definition.settings import StudyFile, read_settings
 from study.definition.shown_advice import advice_has_links
@@ -29,13 +30,15 @@ _OPERATIONAL = {*OPERATIONAL, "recruiters", "limits", "bar_participants_of"}
 
 
 class Snapshot(Record):
-    format: int = 2
+    format: int = 3
     study: str
     settings: StudyFile
     sample: Sample
     pages: dict[str, str]
     pictures: dict[str, str] = {}
     """The stored name of each picture that Markdown shows, by its path in `pages/`."""
+    picture_side: int = 0
+    """The longest side of any item's picture, in pixels."""
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -95,8 +98,8 @@ class Snapshot(Record):
         return {item: name for name, drawn in self.sample.strata.items() for item in drawn.items}
 
     @cached_property
-    def credited(self) -> bool:
-        return any(stimulus.credit for stimulus in self.sample.bundle.stimuli())
+    def credits(self) -> dict[str, Credit]:
+        return picture_credits(self.sample.bundle)
 
     @cached_property
     def has_images(self) -> bool:
@@ -166,7 +169,12 @@ def _read(folder: StudyFolder, earlier: tuple[Snapshot, ...], _stamps: object) -
     pages = {name: read_page(folder, name) for name in PAGES}
     pictures, _ = page_pictures(folder, settings, sample, pages)
     snapshot = Snapshot(
-        study=folder.name, settings=settings, sample=sample, pages=pages, pictures=pictures
+        study=folder.name,
+        settings=settings,
+        sample=sample,
+        pages=pages,
+        pictures=pictures,
+        picture_side=longest_side(folder, sample.bundle),
     )
     return _as_begun(snapshot, earlier)
 

@@ -74,7 +74,9 @@ class Words(TrialWords):
     lesson_model: str = "The model’s answer:"
     reveal: str = "Show the model’s advice"
     wait: str = "The model’s advice will appear in a moment. You can answer then."
-    first_answer: str = "Your first answer was “{{ answer }}”. You may keep it or change it."
+    first_answer: str = (
+        "Your first answer was “{{ answer }}”. Now give your final answer, which may be the same."
+    )
     confidence: str = "How confident are you?"
     confidence_scale: Five = ("Not at all", "Slightly", "Moderately", "Very", "Completely")
     statement: Essential = "Do you agree with this statement? “{{ statement }}”"

@@ -9,7 +9,7 @@ from protostudy.helpers.markdown import Prose
 from protostudy.helpers.text import fill
 from protostudy.trial.fields import Field, Option
 from study.definition.snapshot import Snapshot
-from study.pages.feedback import feedback
+from study.pages.feedback import Verdict, feedback, true_label, verdict_on
 from study.pages.steps import PageKind, Step
 from study.pages.trials import (
     TrialView,
@@ -26,6 +26,8 @@ Content = Mapping[str, Any]
 class Page:
     heading: str
     notice: str = ""
+    verdict: Verdict | None = None
+    """What `notice` says of their answer."""
     prose: Prose | None = None
     trial: TrialView | None = None
     fields: Sequence[Field] = ()
@@ -37,7 +39,8 @@ class Page:
     instructions: Prose | None = None
     """Folded away at the foot of the page."""
     button: str | None = None
-    progress: float | None = None
+    progress: bool = False
+    """It has the bar that shows how far they are."""
     credited: bool = False
     """It links to the pictures' credits."""
 
@@ -109,8 +112,16 @@ def _briefing(snapshot: Snapshot, step: Step, _: Content) -> Page:
 
 
 def _phase(snapshot: Snapshot, step: Step, _: Content) -> Page:
+    words, task = snapshot.settings.words, snapshot.settings.task_of(str(step.condition))
+    names = [phase.name for phase in task.phases]
+    number, total = names.index(step.phase) + 1, len(names)
+    # Where there are blocks, those are the parts.
+    if task.blocks > 1 and task.order == "blocked":
+        heading = f"{words.your_task} ({number}/{total})"
+    else:
+        heading = fill(words.part, number=number, total=total)
     prose = snapshot.prose(_own_instructions(snapshot, step)[-1], condition=step.condition)
-    return Page(snapshot.settings.words.your_task, prose=prose)
+    return Page(heading if total > 1 else words.your_task, prose=prose)
 
 
 def _lesson(snapshot: Snapshot, step: Step, _: Content) -> Page:
@@ -119,6 +130,7 @@ def _lesson(snapshot: Snapshot, step: Step, _: Content) -> Page:
     return replace(
         _trial(snapshot, step, {}),
         heading=_counted(words.lesson, step),
+        notice=" ".join(true_label(snapshot, step)),
         fields=(),
         answer=(whose, target_text(task, trial)),
     )
@@ -136,7 +148,7 @@ def _trial(snapshot: Snapshot, step: Step, previous: Content) -> Page:
     return replace(
         _among_trials(snapshot, step, () if step.reveal == "after_wait" else fields),
         trial=view_trial(snapshot, step),
-        credited=snapshot.credited,
+        credited=bool(snapshot.credits),
         notice=fill(words.first_answer, answer=first.text) if first else "",
     )
 
@@ -145,7 +157,8 @@ def _feedback(snapshot: Snapshot, step: Step, previous: Content) -> Page:
     notice = " ".join(feedback(snapshot, step, previous))
     unopened = step.reveal == "on_demand" and not previous.get("opened")
     as_answered = step.replace(reveal="never") if unopened else step.revealed()
-    return replace(_trial(snapshot, as_answered, {}), notice=notice, fields=())
+    verdict = verdict_on(snapshot, step, previous)
+    return replace(_trial(snapshot, as_answered, {}), notice=notice, verdict=verdict, fields=())
 
 
 def _check(snapshot: Snapshot, step: Step, _: Content) -> Page:
@@ -179,7 +192,7 @@ def _rating(snapshot: Snapshot, step: Step, _: Content) -> Page:
 def _debrief(snapshot: Snapshot, step: Step, _: Content) -> Page:
     words = snapshot.settings.words
     prose = snapshot.prose(snapshot.pages["debrief"])
-    return Page(words.debrief, prose=prose, button=words.finish, credited=snapshot.credited)
+    return Page(words.debrief, prose=prose, button=words.finish, credited=bool(snapshot.credits))
 
 
 def _among_trials(snapshot: Snapshot, step: Step, fields: Sequence[Field]) -> Page:
@@ -192,7 +205,7 @@ def _among_trials(snapshot: Snapshot, step: Step, fields: Sequence[Field]) -> Pa
             *_own_instructions(snapshot, step),
             condition=step.condition,
         ),
-        progress=0 if step.practises or not step.total else (step.number - 1) / step.total,
+        progress=True,
     )
 
 

@@ -1,20 +1,39 @@
 """What a participant is told of the answer that they have just given."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from protostudy.helpers.text import fill
 from study.definition.snapshot import Snapshot
 from study.pages.steps import Step
 from study.pages.trials import answer_field, is_correct, target_text, trial_at
 
+Verdict = Literal["right", "wrong"]
+
+
+def verdict_on(snapshot: Snapshot, step: Step, given: Mapping[str, Any]) -> Verdict | None:
+    if snapshot.settings.task_of(str(step.condition)).variant.numeric:
+        return None
+    return "right" if is_correct(snapshot, step, str(given.get("response", ""))) else "wrong"
+
+
+def true_label(snapshot: Snapshot, step: Step) -> Iterator[str]:
+    """Where the right answer does not name it. A study that is running teaches what it did."""
+    task, trial = trial_at(snapshot, step)
+    if snapshot.format > 2:
+        yield from task.variant.teach(trial)
+
 
 def feedback(snapshot: Snapshot, step: Step, given: Mapping[str, Any]) -> Iterator[str]:
     words, (task, trial) = snapshot.settings.words, trial_at(snapshot, step)
     response, answer = str(given.get("response", "")), target_text(task, trial)
-    verdict = words.feedback_right if is_correct(snapshot, step, response) else words.feedback_wrong
-    verdict = words.feedback_number if task.variant.numeric else verdict
-    yield fill(verdict, answer=answer, given=trial.label(response))
+    said = {
+        "right": words.feedback_right,
+        "wrong": words.feedback_wrong,
+        None: words.feedback_number,
+    }
+    yield fill(said[verdict_on(snapshot, step, given)], answer=answer, given=trial.label(response))
+    yield from true_label(snapshot, step)
     if snapshot.format == 1:
         return  # Feedback is training, which an upgrade must not change under a running study.
     if task.variant.model_role == "target":

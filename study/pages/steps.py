@@ -1,5 +1,6 @@
 """One page of one participant, as their plan stores it."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from protostudy.helpers.schema import Record
@@ -79,3 +80,9 @@ class Step(Record):
 
     def replace(self, **changes: object) -> "Step":
         return self.model_copy(update=changes)
+
+
+def share_done(plan: Sequence[Mapping[str, Any]], position: int) -> float:
+    """Of a stored plan's questions and items to learn from, the share before `position`."""
+    counts = [step["page"] in ("lesson", "trial", "check", "statement") for step in plan]
+    return sum(counts[:position]) / sum(counts)

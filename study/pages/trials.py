@@ -16,6 +16,8 @@ from study.pages.steps import Step
 TRIAL_STYLES = [file for part in TRIAL_PARTS for file in part.assets() if file.endswith(".css")]
 """Every variant's style sheet, for the documents that show many trials."""
 _FEW_RESPONSES = 6
+_PICTURE_REMS = (18, 20, 25, 30, 35, 40, 45, 50, 55)
+"""The sizes that study.css has a rule for."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Panel:
     sides: tuple[str, str] | None = None
     """What positive and negative scores mean, unless for and against the model's answer."""
     examples: Sequence[Any] = ()
+    figures: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class TrialView:
     text: str | None
     image: str | None
     record: Mapping[str, str]
+    picture_rem: int | None
+    """The size of the item's picture in every condition, which no picture of advice exceeds."""
+    among_figures: bool
+    """Some condition of the task shows figures, which a thumbnail of the item would not match."""
     shown: object
     """What the task kind adds."""
     marked: Panel | None
@@ -126,6 +133,8 @@ def view_trial(snapshot: Snapshot, step: Step) -> TrialView:
         text=trial.item.text,
         image=trial.item.image,
         record=trial.item.record,
+        picture_rem=_picture_rem(snapshot.picture_side) if trial.item.image else None,
+        among_figures=bool(trial.candidates) and _shows_figures(task, trial),
         shown=kind.show(trial),
         marked=marked,
         panels=[panel for panel in panels if panel is not marked],
@@ -135,6 +144,15 @@ def view_trial(snapshot: Snapshot, step: Step) -> TrialView:
         held=step.holds_advice,
         wait=task.conditions[str(step.condition)].wait_seconds if waits else None,
     )
+
+
+def _picture_rem(pixels: int) -> int:
+    return next((rem for rem in _PICTURE_REMS if 16 * rem >= pixels), _PICTURE_REMS[-1])
+
+
+def _shows_figures(task: Task, trial: Trial) -> bool:
+    conditions = task.conditions.values()
+    return any(each.draws_figures for one in conditions for each in one.advice(trial.bundle))
 
 
 def show_panels(
@@ -148,5 +166,9 @@ def show_panels(
         if (shown := each.show(trial, candidate)) is not None:
             heading = trial.words.headings.get(each.source) or each.heading(trial.words)
             examples = each.examples(shown)
-            panels += [Panel(each.template(), heading, shown, each.marks_text, sides, examples)]
+            rows = each.rows(trial.item, candidate) if each.draws_figures else ()
+            figures = [row.image for row in rows]
+            panels += [
+                Panel(each.template(), heading, shown, each.marks_text, sides, examples, figures)
+            ]
     return panels

@@ -5,6 +5,7 @@ from markupsafe import Markup
 
 from protostudy.folders import TEMPLATES
 from protostudy.helpers.markdown import as_literal
+from study.pages.filters import FILTERS
 
 DOCUMENTS = Environment(
     loader=FileSystemLoader(TEMPLATES),
@@ -12,6 +13,7 @@ DOCUMENTS = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+DOCUMENTS.filters.update(FILTERS)
 MARKDOWN_DOCUMENTS = DOCUMENTS.overlay(
     finalize=lambda value: value if isinstance(value, Markup) else as_literal(str(value))
 )

@@ -43,8 +43,8 @@ from study.recruiters.base import Arrival
 from study.storage.studies import current_snapshot
 from study.storage.tables import now
 
-# An item is shown 288 px wide, and a study can have thousands of pictures.
-_STIMULUS_PIXELS, _FIGURE_PIXELS = 288, 720
+# A study can have thousands of examples, which are shown small.
+_EXAMPLE_PIXELS, _FIGURE_PIXELS = 288, 720
 _CAPTIONS: dict[PageKind, str] = {
     "instructions": "Instructions",
     "quiz": "Comprehension quiz",
@@ -234,9 +234,10 @@ def _panels(snapshot: Snapshot) -> dict[str, dict[str, list[Panel]]]:
 def _embedder(snapshot: Snapshot, folder: StudyFolder) -> Callable[[str], str]:
     """From a picture's name to an address that holds the picture itself."""
     files = snapshot.image_files(folder)
-    stimuli = {stimulus.image for stimulus in snapshot.sample.bundle.stimuli()}
+    bundle = snapshot.sample.bundle
+    small = {each.image for each in bundle.examples.values()} - {i.image for i in bundle.items}
     return cache(
-        lambda name: _embed(files[name], _STIMULUS_PIXELS if name in stimuli else _FIGURE_PIXELS)
+        lambda name: _embed(files[name], _EXAMPLE_PIXELS if name in small else _FIGURE_PIXELS)
     )
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.exc import NoResultFound
 
 from protostudy.formats.bundle import Credit
 from study.pages.build import Page, build_page
-from study.pages.credits import credits_in, credits_so_far
+from study.pages.credits import credits_so_far
 from study.pages.steps import Step
 from study.participation.progress import ParticipantRow, previous_answer
 from study.storage.studies import load_image, load_snapshot
@@ -36,7 +36,7 @@ def credits(name: str, digest: str) -> str:
         abort(404)
     g.snapshot = load_snapshot(digest)
     # In the order of their hashes, which says nothing of their groups.
-    return render("credits", pictures=_addressed(name, sorted(credits_in(g.snapshot).items())))
+    return render("credits", pictures=_addressed(name, sorted(g.snapshot.credits.items())))
 
 
 @blueprint.get("/s/<name>/p/<token>/credits")
@@ -54,7 +54,7 @@ def credits_of_page(name: str, token: str) -> str:
     return render(
         "credits",
         pictures=_addressed(name, shown.items()),
-        partial=not shown.items() <= credits_in(g.snapshot).items(),
+        partial=not shown.items() <= g.snapshot.credits.items(),
         earlier_url=f"?position={earlier[-1]}" if earlier else None,
     )
 

@@ -9,8 +9,9 @@ from flask.typing import ResponseReturnValue
 
 from study.definition.snapshot import Snapshot
 from study.pages.build import Page, build_page
+from study.pages.filters import FILTERS
 from study.pages.forms import InvalidFormError, read_form
-from study.pages.steps import Step
+from study.pages.steps import Step, share_done
 from study.pages.trials import has_links
 from study.participation import progress
 from study.participation.admission import TurnedAwayError, check_return
@@ -25,6 +26,7 @@ from study.web.render import pictures_of, render
 from study.web.reported import read_count, read_signals
 
 blueprint = Blueprint("participant", __name__, url_prefix="/s/<name>/p/<token>")
+blueprint.record_once(lambda setup: setup.app.jinja_env.filters.update(FILTERS))
 
 
 def page_url(participant: Participant) -> str:
@@ -152,6 +154,7 @@ def _render_page(
         "page",
         page=page,
         position=participant.position,
+        done=share_done(participant.plan, participant.position) if page.progress else None,
         errors=errors or {},
         sent=sent,
         wait=progress.wait_left(participant, snapshot) if page.trial and page.trial.wait else 0,

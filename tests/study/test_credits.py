@@ -15,8 +15,10 @@ from tests.studies import (
     make_study,
     text_bundle,
     with_items,
+    with_rows,
 )
 from tests.study.looking import PHONE, first_question, fits
+from tests.support import command
 
 
 def credit(author, label):
@@ -59,34 +61,49 @@ def test_they_are_the_pages_own_in_its_order(client, tmp_path):
     assert "give an answer away" not in page
 
 
-def test_an_items_author_waits_for_the_answer_and_sources_for_the_last(client, tmp_path):
-    picture_study(tmp_path, answer_first=True)
+@pytest.mark.parametrize("author", ["Author {}".format, "hamlover{}".format])
+def test_what_differs_between_pictures_waits_for_the_last_answer(client, tmp_path, author):
+    picture_study(tmp_path, author=author, answer_first=True)
     person = Person(client).consent().until("Your first answer")
     link = credits_link(person)
-    page = client.get(link).text
-    assert re.findall(r"Author ([a-z]+)", page) == ["e"] * 3
-    assert page.count("Shown later") == 1
-    person.send()
-    page = client.get(link).text
-    assert re.findall(r"Author ([a-z]+)", page) == ["item", "e", "e", "e"]
-    assert "give an answer away" in page
-    assert "photos.invalid" not in page
+    for _ in range(2):
+        page = client.get(link).text
+        assert page.count("CC BY") == 4
+        assert "give an answer away" in page
+        assert author("") not in page
+        assert "photos.invalid" not in page
+        person.send()
     person.until("Finish the study")
     for _ in range(2):
         page = client.get(link).text
-        assert page.count('href="https://photos.invalid/') == 4
+        assert page.count('href="https://photos.invalid/') == page.count(author("")) == 4
         assert "give an answer away" not in page
         person.finish()
 
 
-def test_an_author_that_names_a_label_waits_too(client, tmp_path):
-    picture_study(tmp_path, author=lambda key: f"Friends of Hams {key}")
+def test_having_no_credit_gives_nothing_away(client, tmp_path):
+    bundle, files = group_bundle(tmp_path)
+    bundle = with_items(bundle, lambda n, _: {"credit": None} if n % 2 else {})
+    make_study(bundle=bundle, images=files, tasks=[GROUPING])
     person = Person(client).consent().until("Question 1")
-    link = credits_link(person)
-    person.send()
-    assert "Friends" not in client.get(link).text
-    person.finish()
-    assert client.get(link).text.count("Friends") == 4
+    while "Finish the study" not in person.text:
+        if shown := pictures_in(person.text):
+            assert client.get(credits_link(person)).text.count("Shown later") == len(shown)
+        person.send()
+
+
+def test_a_picture_of_advice_has_its_own_credit_or_else_its_items(client, tmp_path):
+    _, files = group_bundle(tmp_path)
+    photo, overlay, chart, *_ = files
+    shown = {"image": photo, "credit": credit("Photographer", "a")}
+    rows = [{"image": overlay}, {"image": chart, "credit": {"author": "Illustrator"}}]
+    bundle = with_rows(with_items(text_bundle(), lambda *_: shown), heat=("picture", rows))
+    task = DECISION | {"conditions": {"only": {"show": ["heat"]}}}
+    folder = make_study(bundle=bundle, images=files, tasks=[task])
+    page = client.get(credits_link(Person(client).consent().until("Finish the study"))).text
+    assert re.findall("Photographer|Illustrator", page) == ["Photographer"] * 2 + ["Illustrator"]
+    command("ethics", "spam")
+    assert "Illustrator" in (folder.path / "ethics.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

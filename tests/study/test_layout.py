@@ -140,18 +140,21 @@ def assert_enlarged(page, picture):
 
 
 @pytest.mark.parametrize("make", [groups_of_49, candidates_with_pictures])
-def test_a_picture_is_enlarged_and_its_group_chosen_by_tap_or_keyboard(
+def test_a_picture_is_enlarged_by_tap_or_keyboard_and_the_answer_stays(
     any_browser, site, tmp_path, make
 ):
     groups = make(tmp_path)
     page = first_question(any_browser, site, PHONE)
     second, third = (page.locator(groups).nth(n) for n in (1, 2))
+    second.locator("label").click()
     picture = third.locator("img").last
     picture.evaluate("img => img.scrollIntoView({ block: 'center' })")
     page.mouse.click(*middle(picture))
-    assert page.input_value(":checked") == "3"
+    assert page.input_value(":checked") == "2"
     assert_enlarged(page, picture)
     assert_accessible(page)
+    third.locator("input").evaluate("input => input.scrollIntoView({ block: 'center' })")
+    page.mouse.click(*middle(third.locator("label")))
 
     page.set_viewport_size(LAPTOP)
     page.mouse.move(0, 0)
@@ -172,14 +175,16 @@ def test_a_picture_is_enlarged_and_its_group_chosen_by_tap_or_keyboard(
 
 
 @pytest.mark.parametrize("script", [True, False])
-def test_a_finger_chooses_a_group_by_its_last_picture(browser, site, tmp_path, script):
+def test_a_finger_enlarges_a_picture_or_without_script_chooses_its_group(
+    browser, site, tmp_path, script
+):
     groups_of_49(tmp_path)
     touch = {"has_touch": True, "is_mobile": True, "java_script_enabled": script}
     page = first_question(browser, site, PHONE, **touch)
     picture = page.locator(".members").nth(1).locator("img").last
     picture.scroll_into_view_if_needed()
     page.touchscreen.tap(*middle(picture))
-    assert page.input_value(":checked") == "2"
+    assert page.locator("[value='2']:checked").count() == (not script)
     assert page.locator(".lens img").count() == script
     page.context.close()
 

@@ -145,13 +145,16 @@ def test_enter_on_an_option_does_not_ask_for_advice(browser, site):
         assert page.inner_text("h1") == "Question 2 of 4"
 
 
-def test_links_open_a_new_tab_and_are_counted_where_a_script_runs(browser, site, client):
+def test_links_open_a_new_tab_and_are_counted_across_reloads_where_a_script_runs(
+    browser, site, client
+):
     timed_study({"show": ["rationale"]})
     with browser.new_context() as context:
         page = first_trial(context, site)
         for _ in range(2):
             with context.expect_page():
                 page.click(".passage a")
+            page.reload()
         page.check("[type=radio]")
         with page.expect_navigation():
             page.click(".actions button")

@@ -1,13 +1,18 @@
 """Checks of `[words]`: phrases that lost a variable, and phrases that were not translated."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
 from protostudy.helpers.text import VARIABLE, listed
 from protostudy.trial import ESSENTIAL, Trial, TrialPart, TrialWords
+from study.definition.item_pictures import picture_credits
+from study.definition.page_pictures import page_pictures
 from study.definition.settings import StudyFile
 from study.definition.shown_advice import advice_has_links
+from study.definition.snapshot import PAGES, read_page
 from study.definition.words import TRIAL_PARTS, Words
 from study.preparation.check.draft import Draft
 
@@ -16,7 +21,7 @@ _OPTIONAL = {"total", "minutes", "reward", "recruiter", "parameter", "mode"}
 
 
 def lost_variables(draft: Draft, sample: Sample, *, essential: bool) -> Iterator[UserError]:
-    for key in words_in_use(draft.settings, sample):
+    for key in words_in_use(draft, sample):
         usual, given = Words.model_fields[key], getattr(draft.settings.words, key)
         if not isinstance(given, str) or (ESSENTIAL in usual.metadata) != essential:
             continue
@@ -30,7 +35,7 @@ def left_in_english(draft: Draft, sample: Sample) -> Iterator[UserError]:
     settings = draft.settings
     if settings.language.casefold().partition("-")[0] in ("en", "eng"):
         return
-    used = words_in_use(settings, sample)
+    used = words_in_use(draft, sample)
     left = [key for key in used if getattr(settings.words, key) == Words.model_fields[key].default]
     if left and not draft.doubts("words"):
         cause = (
@@ -40,12 +45,23 @@ def left_in_english(draft: Draft, sample: Sample) -> Iterator[UserError]:
         yield draft.problem("words", cause, f"Translate {listed(left)}.")
 
 
-def words_in_use(settings: StudyFile, sample: Sample) -> list[str]:
+def words_in_use(draft: Draft, sample: Sample) -> list[str]:
     """The keys of `[words]` that this study's participants can meet."""
-    of_variants = _keys_of(TRIAL_PARTS)
+    settings, of_variants = draft.settings, _keys_of(TRIAL_PARTS)
     used = (Words.model_fields.keys() - of_variants) | set(_on_trials(settings, sample))
     used -= {"labels", "headings", *_of_absent_pages(settings, sample)}
+    used -= set() if _has_pictures(draft, sample) else {"pictures_failed"}
     return [key for key in Words.model_fields if key in used]
+
+
+def _has_pictures(draft: Draft, sample: Sample) -> bool:
+    folder, pages = StudyFolder(draft.file.parent), {}
+    for name in PAGES:
+        with suppress(UserError):  # Another check names it.
+            pages[name] = read_page(folder, name)
+    return bool(
+        sample.bundle.image_names() or any(page_pictures(folder, draft.settings, sample, pages))
+    )
 
 
 def _keys_of(parts: Iterable[TrialPart | type[TrialPart]]) -> set[str]:
@@ -73,7 +89,6 @@ def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
     taught = [t.variant.model_role for t in tasks if not all(p.ask for p in t.procedure)]
     screen_out = settings.quiz and settings.pay.screen_out
     compares = any(task.variant.has_groups or task.variant.has_candidates for task in tasks)
-    credited = any(stimulus.credit for stimulus in sample.bundle.stimuli())
     shown = {
         "quiz quiz_tries quiz_wrong failed_quiz": settings.quiz,
         "questions": settings.questions or settings.scales or rated,
@@ -85,12 +100,14 @@ def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
         "text_too_long": rated or "text" in kinds,
         "check check_number": "instruction" in kinds,
         "statement agreement": "nonsense" in kinds,
-        "part": any(task.blocks > 1 and task.order == "blocked" for task in tasks),
+        "part": any(task.blocks > 1 and task.order == "blocked" for task in tasks)
+        or any(phase.instructions and len(t.phases) > 1 for t in tasks for phase in t.phases),
         "practice": any(task.practice for task in tasks),
         "feedback_right feedback_wrong": any(not kind.numeric for kind in told),
         "feedback_number": any(kind.numeric for kind in told),
         "feedback_given feedback_option feedback_options": any(not kind.numeric for kind in told),
         "feedback_model": any(kind.model_role == "target" for kind in told),
+        "true_label": told or taught,
         "lesson": taught,
         "lesson_model": "target" in taught,
         "lesson_answer": set(taught) - {"target"},
@@ -105,10 +122,9 @@ def _of_absent_pages(settings: StudyFile, sample: Sample) -> set[str]:
         "paid_as_bonus": screen_out and any(each.bonuses_returned for each in recruiters),
         "paid_on_return": screen_out and any(each.pays_screen_out() for each in recruiters),
         "screen_too_small": settings.limits.large_screen,
-        "pictures_failed": sample.bundle.image_names(),
         "busy": any(recruiter.plain for recruiter in recruiters),
         "unsigned": any(recruiter.signs_links() for recruiter in recruiters),
         "enlarge": compares and any(each.image for each in sample.bundle.examples.values()),
-        "credits credits_later credit_held credits_earlier": credited,
+        "credits credits_later credit_held credits_earlier": picture_credits(sample.bundle),
     }
     return {key for keys, needed in shown.items() if not needed for key in keys.split()}

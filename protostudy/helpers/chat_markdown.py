@@ -1,0 +1,256 @@
+r"""Markdown as a language model writes it, among code and formulas that nobody has escaped.
+
+CommonMark would read 2*3*4 as 234, and drop the backslashes of \(x\). Here a sign is markup only
+where it can hardly be anything else. Every other character is shown, with its lines and spaces.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from markdown_it import MarkdownIt, rules_block, rules_inline
+from markdown_it.common.utils import escapeHtml
+from markdown_it.parser_block import RuleFuncBlockType
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from protostudy.helpers.written import direction_of, mixes_directions
+
+_INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
+# How each block must begin, and which blocks it may interrupt.
+_BLOCKS = {
+    "fence": (r"(```|~~~.*\n(?s:.*?)^\s*~~~)", _INTERRUPTS),
+    "blockquote": (r">(\s|$)", _INTERRUPTS),
+    "hr": (r"(---+|\*\*\*|\* \* \*) *$", []),
+    "list_block": (r"([-+*]|(0|[1-9]\d{0,2})[.)])[ \t]+\S", _INTERRUPTS[:3]),
+    "heading": (r"##+ +[^\s#](?!.* #+$)", _INTERRUPTS[:3]),
+}
+# One # also starts a comment, which code follows.
+_TITLE = r"# +[^\sa-z#](?!.* #+$)(?!.*\n(# |import |from |.*(\w\(|=|[;{]$)))"
+_DISPLAYED_FORMULA = r"(\$\$(?s:.+?)\$\$|\\\[(?s:.+?)\\\]|\\begin(\{.+?\})(?s:.+?)\\end\2) *$"
+_FORMULA = re.compile(
+    r"\\\([^`]+?\\\)|\\\[[^`]+?\\\]|\$\$[^`]+?\$\$|(?<!\w)\$(?![\s*])[^$`\n]+(?<![\s*])\$(?!\w)"
+)
+# Not in a path or a pattern, and a list's or heading's sign only where a line starts.
+_ESCAPE = re.compile(r"(?<![:\\])\\(?!\*\.\w)[*_`]|^\\[#>+-](?= )", re.MULTILINE)
+_OTHER_BACKSLASH = re.compile(r"\\[^*_`]")
+_CODE = re.compile(r"(?<![A-Za-z0-9])(`+)(?!`).+?(?<!`)\1(?!`)")
+_INDEXED_CALL = re.compile(r"(?<=[A-Za-z0-9_\])])\[[^\]]*\](\((?!https?:)|\[)|\[\s*\]")
+_CITATION = re.compile(r"\[(\d+)\](?!\()")
+_DEFINITION = re.compile(r"(\[[^\]]+\]):")
+_ADDRESS = re.compile(r"(?i)https?://|mailto:|[^:]*[./][a-z][^:]*$")
+_SPACES = re.compile(r"(?<=\n)[ \t]+|[ \t]{2,}|\t")
+
+_INSIDE = r"(?P<inside>(?:`[^`\n]*`|(?!\s(?P=mark)\w)[^`\n]){1,2000}?)(?<![\s(\[/\\])"
+_WORD_START = (
+    r"(?<![^\s(\[\"'*_\-\u2013-\u201e«¿¡\u3000-\u303f\uff01-\uff1f])(?!(?<=[\"'])[*_]+[\"'])"
+)
+_OPERAND = r"[A-Za-z0-9\u0370-\u03ff)\]}|]"
+_EMPHASES = [
+    re.compile(pattern)
+    for pattern in (
+        # Chinese and Korean have no space before or after it.
+        rf"(?<!{_OPERAND})(?P<mark>\*\*\*?)(?![\s*/,)=]){_INSIDE}"
+        rf"(?!(?<={_OPERAND})\*+[A-Za-z0-9])(?P=mark)(?!\*)",
+        rf"{_WORD_START}(?P<mark>\*\*)(?P<inside>[A-Za-z]+)\*\*(?=[a-z])",
+        rf"{_WORD_START}(?P<mark>\*)(?![\s*.,;:/)\]=]){_INSIDE}"
+        r"(?!(?<=[^*]\*)\*)\*(?![^\W_]|[*(])",
+        # __init__ and _private_name_ are names.
+        rf"{_WORD_START}(?!__\w+__|_\w+_\w)(?P<mark>__?)(?![\s_.,)]){_INSIDE}(?<!_)(?P=mark)(?!\w)",
+    )
+]
+_TAGS = {1: ["em"], 2: ["strong"], 3: ["em", "strong"]}
+
+
+def as_in_a_chat(md: MarkdownIt) -> None:
+    """A plugin for a parser that has CommonMark and tables."""
+    md.disable(["lheading", "newline", "entity"])
+    md.validateLink = lambda url: bool(_ADDRESS.match(url))  # type: ignore[method-assign]
+    blocks, inline = md.block.ruler, md.inline.ruler
+    for name, (start, interrupts) in _BLOCKS.items():
+        rule = _beginning(start, getattr(rules_block, name))
+        blocks.at(name.removesuffix("_block"), rule, {"alt": interrupts})
+    blocks.after("heading", "title", _beginning(_TITLE, rules_block.heading))
+    blocks.before("fence", "formula", _displayed_formula, {"alt": ["paragraph"]})
+    blocks.at("table", _whole_table, {"alt": _INTERRUPTS[:2]})
+    blocks.at("reference", _used_definition)
+    blocks.at("code", partial(_indented, rules_block.code, -1))
+    blocks.at("paragraph", partial(_indented, rules_block.paragraph, -2))
+    inline.before("escape", "formula", _formula)
+    inline.at("escape", _escape)
+    inline.at("backticks", _code)
+    inline.at("emphasis", _emphasis)
+    inline.at("link", _link)
+    md.core.ruler.push("look", _mark_look)
+    md.add_render_rule("text", _render_text)
+    md.add_render_rule("formula", _render_formula)
+
+
+def _at_line(pattern: str, state: StateBlock, line: int) -> re.Match[str] | None:
+    return re.compile(pattern, re.MULTILINE).match(
+        state.src, state.bMarks[line] + state.tShift[line]
+    )
+
+
+def _beginning(start: str, rule: Callable[..., bool]) -> RuleFuncBlockType:
+    def guarded(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+        # The parser drops whatever is nested deeper than its limit.
+        shallow = state.level + 3 < state.md.options["maxNesting"]
+        return shallow and bool(_at_line(start, state, line)) and rule(state, line, end, silent)
+
+    return guarded
+
+
+def _indented(
+    rule: RuleFuncBlockType, at: int, state: StateBlock, line: int, end: int, silent: bool
+) -> bool:
+    """The rule, with the first line's indentation kept in its token at `at`."""
+    if found := rule(state, line, end, silent):
+        state.tokens[at].content = state.getLines(line, state.line, state.blkIndent, False).rstrip()
+    return found
+
+
+def _displayed_formula(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Its lines may begin as a list's do."""
+    found = _at_line(_DISPLAYED_FORMULA, state, line)
+    if not found or "\n" not in found[0] or (last := line + found[0].count("\n")) >= end:
+        return False
+    if len(re.findall(r"\$\$|\\[\[\]]", found[0])) > 2:
+        return False
+    if not silent:
+        state.push("paragraph_open", "p", 1)
+        state.push("formula", "", 0).content = state.getLines(
+            line, last + 1, state.blkIndent, False
+        )
+        state.push("paragraph_close", "p", -1)
+        state.line = last + 1
+    return True
+
+
+def _whole_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A table would drop the cells that a row has beyond its header's."""
+    if not rules_block.table(state, line, end, True):
+        return False
+    last = next((at for at in range(line, end) if state.isEmpty(at)), end)
+    rows = state.getLines(line, last, state.blkIndent, False).splitlines()
+    header, *others = (len(escapedSplit(re.sub(r"^\||\|$", "", row.strip()))) for row in rows)
+    return max(others) <= header and rules_block.table(state, line, end, silent)
+
+
+def _used_definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A link's definition is hidden only if it is the one that a link uses."""
+    label = _DEFINITION.match(state.src, state.bMarks[line] + state.tShift[line])
+    follows = re.findall(f"(?i){re.escape(label[1])}(:?)", state.src) if label else []
+    used = follows.count(":") == 1 < len(follows)
+    return used and rules_block.reference(state, line, end, silent)
+
+
+def _keep(state: StateInline, silent: bool, text: str, kind: str = "text_special") -> bool:
+    if not silent:
+        state.push(kind, "", 0).content = text
+    state.pos += len(text)
+    return True
+
+
+def _next(pattern: re.Pattern[str], state: StateInline) -> re.Match[str] | None:
+    return pattern.match(state.src, state.pos, state.posMax)
+
+
+def _keep_run(state: StateInline, silent: bool) -> bool:
+    rest = state.src[state.pos : state.posMax]
+    return _keep(state, silent, rest.removesuffix(rest.lstrip(rest[0])))
+
+
+def _formula(state: StateInline, silent: bool) -> bool:
+    found = _next(_FORMULA, state)
+    return bool(found and _keep(state, silent, found[0], "formula"))
+
+
+def _escape(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] != "\\":
+        return False
+    before, after = state.src[: state.pos], state.src[state.pos :]
+    word = "".join([*f"{before}.".split()[-1:], after.split()[0]])
+    sign = _next(_ESCAPE, state) and (after[1] in "#>+-" or not _OTHER_BACKSLASH.search(word))
+    if sign or (before.rpartition("\n")[2].isdecimal() and after[1:3] in (". ", ") ")):
+        return rules_inline.escape(state, silent)
+    return _keep(state, silent, after[: min(2, state.posMax - state.pos)])
+
+
+def _code(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] != "`":
+        return False
+    return rules_inline.backtick(state, silent) if _next(_CODE, state) else _keep_run(state, silent)
+
+
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] not in "*_":
+        return False
+    found = next(filter(None, (_next(pattern, state) for pattern in _EMPHASES)), None)
+    if silent or not found or state.level + 3 >= state.md.options["maxNesting"]:
+        return _keep_run(state, silent)
+    tags, end = _TAGS[len(found["mark"])], state.posMax
+    for tag in tags:
+        state.push(f"{tag}_open", tag, 1)
+    state.pos, state.posMax = found.span("inside")
+    state.md.inline.tokenize(state)
+    state.pos, state.posMax = found.end(), end
+    for tag in reversed(tags):
+        state.push(f"{tag}_close", tag, -1)
+    return True
+
+
+def _link(state: StateInline, silent: bool) -> bool:
+    """A citation keeps its brackets, and handlers[i](self.name) is no link."""
+    cited = _next(_CITATION, state)
+    if not (cited and (source := state.env.get("references", {}).get(cited[1]))):
+        return not _next(_INDEXED_CALL, state) and rules_inline.link(state, silent)
+    if silent:
+        return _keep(state, silent, cited[0])
+    state.push("link_open", "a", 1).attrs = {"href": source["href"]}
+    _keep(state, silent, cited[0])
+    state.push("link_close", "a", -1)
+    return True
+
+
+def _mark_look(state: StateCore) -> None:
+    """Give the style sheet each list's own signs, each fence's label and each block's direction."""
+    mixed, tokens = mixes_directions(state.src), state.tokens
+    lines = state.src.split("\n")
+    for at, token in enumerate(tokens):
+        if token.type == "fence" and token.info.strip():
+            token.attrs["data-label"] = token.info.strip()
+        elif token.type.endswith("_list_open") and token.markup in "-+)":
+            token.attrs["data-sign"] = token.markup
+        if token.type == "ordered_list_open":
+            _keep_numbers(token, tokens[at + 1 :])
+        if mixed and token.map and token.nesting == 1 and token.level == 0:
+            written = " ".join(lines[slice(*token.map)])
+            if direction := direction_of(re.sub(r"`.*?`", "", written)):
+                token.attrs["dir"] = direction
+
+
+def _keep_numbers(opening: Token, later: Sequence[Token]) -> None:
+    """A browser counts on from the first number, which is right only for 1. 1. 1."""
+    end = next(at for at, token in enumerate(later) if token.level == opening.level)
+    items = [each for each in later[:end] if each.level == opening.level + 1 and each.nesting == 1]
+    numbers = [int(item.info) for item in items]
+    if set(numbers) != {1} and numbers != [numbers[0] + n for n in range(len(numbers))]:
+        for item, number in zip(items, numbers, strict=True):
+            item.attrs["value"] = number
+
+
+def _render_text(_: RendererHTML, tokens: Sequence[Token], at: int, *__: Any) -> str:
+    # The first line's indentation counts too.
+    text = "\n" * (at == 0) + escapeHtml(tokens[at].content)
+    spaced = _SPACES.sub(r'<span class="spaces">\g<0></span>', text)
+    return spaced[at == 0 :].replace("\n", "<br>\n")
+
+
+def _render_formula(renderer: RendererHTML, tokens: Sequence[Token], at: int, *_: Any) -> str:
+    return f'<bdi dir="ltr">{_render_text(renderer, tokens, at)}</bdi>'

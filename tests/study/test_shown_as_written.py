@@ -1,0 +1,53 @@
+"""A stimulus keeps its spaces, lines and direction wherever it is shown."""
+
+import pytest
+
+from tests.browsing import assert_accessible
+from tests.studies import DECISION, Person, edited_bundle, make_study, with_rows
+from tests.study.looking import PHONE, first_question, fits
+from tests.support import command
+
+CODE = (
+    "for k in range({}):\n    total += weights[k] * values[k] + offsets[k]  # wide\n\treturn"
+)
+POST = "@noor  وصل الطلب {} متأخرا!"
+LOOKS = """(root, word) => [...root.querySelectorAll("p, td, th")]
+  .filter((part) => part.textContent.includes(word))
+  .map((part) => part.querySelector(".written:last-child") ?? part)
+  .map((part) => [part.innerText, getComputedStyle(part).direction])"""
+
+
+def study_of(text, **settings):
+    """Each text is an item's, an edited copy's, an example's, a record's, a bar's or prose."""
+    added = {"marks": ("highlights", [{"start": 0, "end": 3, "score": 1}])}
+    added["why"] = ("prose", [{"text": text.format(1)}])
+    conditions = {"only": {"show": ["marks", "nearest", "shap", "why"]}}
+    task = DECISION | {"kind": "counterfactual", "conditions": conditions}
+    return make_study(bundle=with_rows(edited_bundle(text), **added), tasks=[task], **settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept", "direction"), [(CODE, ":\n    total", "ltr"), (POST, "  وصل", "rtl")]
+)
+def test_on_a_phone_and_in_the_ethics_document(browser, site, text, kept, direction):
+    folder = study_of(text, language="ar")
+    page = first_question(browser, site, PHONE)
+    on_the_page = page.locator("form").evaluate(LOOKS, kept.split()[-1])
+    assert fits(page)
+    assert_accessible(page)
+    command("ethics", "spam")
+    page.goto((folder.path / "ethics.html").as_uri())
+    in_the_document = page.locator("#stimuli").evaluate(LOOKS, kept.split()[-1])
+    page.context.close()
+    for looks in (on_the_page, in_the_document):
+        assert len(looks) > 10
+        assert {(kept in shown, runs) for shown, runs in looks} == {(True, direction)}
+
+
+def test_a_browser_may_translate_the_consent_form_and_nothing_after_it(client):
+    make_study()
+    person = Person(client)
+    assert "translate" not in person.text
+    person.consent().until("Question 1")
+    assert '<html lang="en" translate="no">' in person.text
+    assert '<meta name="google" content="notranslate">' in person.text
