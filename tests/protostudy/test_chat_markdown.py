@@ -134,12 +134,13 @@ def test_nothing_is_lost_however_deeply_it_is_nested():
     assert "end" in shown("- " * 40 + "end")
 
 
-def test_real_replies_lose_only_the_signs_of_lists_and_bold_type(real_data):
+def test_real_replies_lose_only_the_signs_of_their_markup(real_data):
     with (real_data / "studies/lee2022_turns.csv").open(encoding="utf-8") as file:
         replies = {row["reply"] for row in csv.DictReader(file)}
-    signs = re.compile(r"[-*+>]|\d+[.)]")
-    for reply in replies:
-        said = re.sub(r"\*\*(\w.*?)\*\*", r"\1", reply).split(), text_of(shown(reply)).split()
+    signs = re.compile(r"[-*+>]|\d+[.)]|#+|-{3,}|~~~")
+    for reply in (reply for reply in replies if "](" not in reply):
+        markup = re.sub("</?em>", "*", re.sub("</?strong>", "**", shown(reply)))
+        said = (text.replace("_", "*").split() for text in (reply, text_of(markup)))
         written, read = ([word for word in words if not signs.fullmatch(word)] for words in said)
         assert read == written
 

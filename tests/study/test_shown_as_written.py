@@ -7,9 +7,7 @@ from tests.studies import DECISION, Person, edited_bundle, make_study, with_rows
 from tests.study.looking import PHONE, first_question, fits
 from tests.support import command
 
-CODE = (
-    "for k in range({}):\n    total += weights[k] * values[k] + offsets[k]  # wide\n\treturn"
-)
+CODE = "for k in range({}):\n    total += weights[k] * values[k] + offsets[k]  # wide\n\treturn"
 POST = "@noor  وصل الطلب {} متأخرا!"
 LOOKS = """(root, word) => [...root.querySelectorAll("p, td, th")]
   .filter((part) => part.textContent.includes(word))
