@@ -47,5 +47,5 @@ def test_a_browser_may_translate_the_consent_form_and_nothing_after_it(client):
     person = Person(client)
     assert "translate" not in person.text
     person.consent().until("Question 1")
-    assert '<html lang="en" translate="no">' in person.text
+    assert '<main translate="no">' in person.text
     assert '<meta name="google" content="notranslate">' in person.text
