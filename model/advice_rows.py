@@ -11,7 +11,7 @@ from model.pictures import PictureStore
 from model.stimuli import Problems, family, table_stimuli
 from protostudy.advice import METHOD_KINDS
 from protostudy.errors import suggest
-from protostudy.formats.bundle import Item, Method
+from protostudy.formats.bundle import Credit, Item, Method
 from protostudy.helpers.cli import warn
 from protostudy.helpers.schema import Record
 from protostudy.helpers.tables import read_numbers
@@ -57,13 +57,14 @@ class RowReader:
     ) -> None:
         """`cells` has each item's text as its table has it."""
         self._path, self._items, self._cells = path, items, cells
-        self._store, self._problems = store.at_full_size(), problems
+        self._store, self._problems = store, problems
 
     def method(self, table: pd.DataFrame, kind: str) -> Method:
         """`table` has the rows of one method, for known items."""
         advice = METHOD_KINDS[kind]
         found: dict[str, dict[int, Record]] = defaultdict(dict)
-        for line, values in self._values(table, kind).items():
+        credits: dict[int, Credit] = {}
+        for line, values in self._values(table, kind, credits).items():
             item = str(table.at[line, "item"])
             try:
                 if row := self._problems.validated(line, values, row_types()[kind]):
@@ -75,15 +76,22 @@ class RowReader:
                 self._problems.at(list(rows)[index], fault, "")
         stored = {
             item: tuple(
-                row.model_dump(mode="json", exclude_none=True) for row in found[item].values()
+                row.model_dump(mode="json", exclude_none=True)
+                | ({"credit": credits[line].model_dump()} if line in credits else {})
+                for line, row in found[item].items()
             )
             for item in self._items
             if item in found
         }
         return Method(kind=kind, rows=stored)
 
-    def _values(self, table: pd.DataFrame, kind: str) -> dict[Any, dict[Any, Any]]:
-        """By line, the cells that are filled in, of the rows that have all that they need."""
+    def _values(
+        self, table: pd.DataFrame, kind: str, credits: dict[int, Credit]
+    ) -> dict[Any, dict[Any, Any]]:
+        """By line, the cells that are filled in, of the rows that have all that they need.
+
+        Their pictures' credits are added to `credits`.
+        """
         fields = row_types()[kind].model_fields
         cells = table[list(fields)].astype(object).where(table != "")
         for column, declared in fields.items():
@@ -91,7 +99,12 @@ class RowReader:
                 cells[column] = read_numbers(table, column, self._path)
             elif column == "image":
                 given = table[table["image"] != ""]
-                stimuli = table_stimuli(given, self._path, self._store, self._problems)
+                # A sharper picture than the item's would show the detail to some conditions only.
+                beside = any(self._items[item].image for item in given["item"])
+                store = self._store if beside else self._store.at_full_size()
+                stimuli = table_stimuli(given, self._path, store, self._problems)
+                by_line = zip(given.index, stimuli, strict=True)
+                credits |= {line: each.credit for line, each in by_line if each.credit}
                 cells[column] = pd.Series([each.image for each in stimuli], given.index, object)
                 unread = given.index[[each.image is None for each in stimuli]]
                 cells = cells.drop(unread)

@@ -10,6 +10,7 @@ from pydantic import NonNegativeInt
 from protostudy.advice.base import Advice
 from protostudy.formats.bundle import Item
 from protostudy.helpers.schema import Record, Settings
+from protostudy.helpers.text import trimmed
 from protostudy.trial import Trial, TrialWords
 
 _STRENGTHS = 3
@@ -79,9 +80,10 @@ class Highlights(Advice):
             raise ValueError(fault)
 
         def in_item(position: int) -> int:
-            """An item's text has no space around it, and one character for each line end."""
+            """An item's text is trimmed, and has one character for each line end."""
             before, whole = (text.replace("\r\n", "\n") for text in (cell[:position], cell))
-            return min(len(before.lstrip()), len(whole.strip()))
+            text = trimmed(whole)
+            return min(max(0, len(before) - whole.index(text)), len(text))
 
         start, end = in_item(row.start), in_item(row.end)
         if start == end:

@@ -147,7 +147,8 @@ class Method(Record):
     kind: str = "examples"
     """The kind of advice that shows it."""
     rows: dict[str, tuple[dict[str, JsonValue], ...]] = {}
-    """For each item, rows with that kind's columns. One named `image` names a picture."""
+    """For each item, rows with that kind's columns. One named `image` names a picture, and a row
+    may have its `credit`."""
     candidates: dict[str, "Method"] = {}
     """By label, the same kind of advice about that label as a candidate for each item."""
     description: str | None = None

@@ -21,6 +21,15 @@ def fill(text: str, **values: object) -> str:
     return VARIABLE.sub(value, text)
 
 
+def trimmed(cell: str) -> str:
+    """Without the space around it, but for the indentation of a first line that others follow."""
+    text = cell.strip()
+    if "\n" not in text:
+        return text
+    indentation = cell[: cell.index(text)].rpartition("\n")[2]
+    return indentation + text if re.fullmatch(r"\t[ \t]*| [ \t]+", indentation) else text
+
+
 def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 

@@ -49,7 +49,7 @@ def _read(field: Field, sent: str, words: Words, language: str) -> Mapping[str, 
 
 def _number(field: Field, sent: str, words: Words, language: str) -> float:
     try:
-        number = read_number(sent, language)
+        number = read_number(sent, language, field.faults)
     except AmbiguousNumberError as either:
         message = fill(words.number_unclear, whole=either.whole, fraction=either.fraction)
         raise ValueError(message) from None

@@ -54,6 +54,13 @@ def test_amounts_are_not_taken_for_misspelt_labels(imported):
     assert [item.answers for item in bundle.items] == [["12", "12"], ["7.5", "8.25"]]
 
 
+def test_code_keeps_the_indentation_of_its_first_line(imported):
+    items = 'id,text,truth,prediction\na,"\n    x = 1\n    y = 2\n",cat,cat\nb,"  Two ",dog,cat\n'
+    bundle = imported(items, "item,method,kind,start,end,score\na,m,highlights,5,6,1\n")
+    assert [item.text for item in bundle.items] == ["    x = 1\n    y = 2", "Two"]
+    assert bundle.methods["m"].rows["a"] == ({"start": 4, "end": 5, "score": 1},)
+
+
 def test_each_kind_of_advice_is_read_from_one_table(imported, tmp_path):
     Image.new("RGB", (1200, 300)).save(tmp_path / "map.png")
     bundle = imported(
@@ -67,6 +74,18 @@ def test_each_kind_of_advice_is_read_from_one_table(imported, tmp_path):
     assert [example.record for example in bundle.examples.values()] == [{"Legs": "4"}]
     stored = tmp_path.rglob(heat.rows["a"][0]["image"])
     assert {Image.open(file).size for file in stored} == {(1200, 300)}
+
+
+def test_a_figure_keeps_its_credit_and_is_no_sharper_than_its_item(imported, tmp_path):
+    for name, colour in (("photo", "teal"), ("map", "red")):
+        Image.new("RGB", (1200, 600), colour).save(tmp_path / f"{name}.png")
+    (tmp_path / "CREDITS.csv").write_text("file,author\nphoto.png,Ada\nmap.png,Ben\n")
+    bundle = imported(
+        with_column("image", "photo.png"), "item,method,kind,image\na,map,picture,map.png\n"
+    )
+    (row,) = bundle.methods["map"].rows["a"]
+    assert row["credit"]["author"] == "Ben"
+    assert {Image.open(file).size for file in tmp_path.rglob(row["image"])} == {(320, 160)}
 
 
 def test_a_column_that_no_condition_shows_starts_no_new_version(imported):

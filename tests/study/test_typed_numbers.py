@@ -104,6 +104,12 @@ def test_an_unclear_number_is_asked_for_again_and_kept(client):
     assert 'value="1,500"' in person.text
 
 
+def test_a_thousands_comma_is_taken_where_the_fraction_is_out_of_range(client):
+    make_study(questions=[asked("rent", min=500)])
+    Person(client).consent().until("How much?").send(q1="1,750").finish()
+    assert load_export("spam").questionnaires["answer"].tolist() == ["1750"]
+
+
 def test_questions_store_what_was_typed_and_a_phone_can_type_a_minus(any_browser, site):
     make_study(questions=[asked("a", min=0), asked("b", min=-9), asked("c")])
     page = first_question(any_browser, site, PHONE)

@@ -17,6 +17,7 @@ from protostudy.helpers.tables.records import read_json_lines, read_parquet
 from protostudy.helpers.tables.rows import BYTES, NAMES, Rows, warn_at
 from protostudy.helpers.tables.size import check_shape
 from protostudy.helpers.tables.workbook import read_workbook
+from protostudy.helpers.text import trimmed
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 """A file with an unknown suffix is read as the first two are."""
@@ -40,7 +41,7 @@ def read_table(path: Path, columns: Columns, options: TableOptions = AS_USUAL) -
     written = _read(path, options, wanted)
     if not written:
         raise UserError("The file is empty.", file=path, remedy="Export or save it again.")
-    rows = {line: list(map(str.strip, cells)) for line, cells in written.items()}
+    rows = {line: list(map(trimmed, cells)) for line, cells in written.items()}
     start, header = _header(path, rows, wanted, options)
     check_shape(path, len(rows), len(header), MAX_TEXT_CELLS)
     places = wanted.places(header, start)
