@@ -41,7 +41,7 @@ class Case:
     covariate: Literal["participant", "item", "trial"] | None = None
     """What the covariate belongs to, where that is tested in place of the conditions."""
     slope_sd: float = 0
-    """Of an item's, and of a participant's, own slope on the covariate."""
+    """Of an item's, and of a participant's, own slope on a covariate that varies within them."""
     accuracies: tuple[float, float] = (0.7, 0.8)
     pull: float = 0
     """At the second level of a, half of the strata are easier by this much, and half harder."""
@@ -113,7 +113,7 @@ class Case:
             means = at(low + effect * tested * (high - low) + others * 0.08 + sides * self.pull)
         odds = population.log_odds(layout, means, runs, rng)
         if self.covariate:
-            units = (layout.participant, layout.item)
+            units = [getattr(layout, u) for u in ("participant", "item") if u != self.covariate]
             slopes = sum(rng.normal(0, self.slope_sd, (u.max() + 1, runs))[u] for u in units)
             odds += (0.3 * effect + slopes) * self.covariate_values(layout)[:, None]
 

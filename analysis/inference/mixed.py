@@ -44,7 +44,7 @@ class _Model(Fit):
             raise NotEstimableError(frame.left_out[name])
         values = frame.covariates[name]
         row[len(frame.cells) + list(frame.covariates).index(name)] = 1 / values.std()
-        return self._t_test(row, max(1, self._fewest_spare - len(frame.covariates)), None, alpha)
+        return self._t_test(row, self._fewest_spare, None, alpha)
 
     @property
     def model(self) -> MixedModel | None:
@@ -138,7 +138,8 @@ class _Model(Fit):
         return min(float(max(shrunk) ** 0.5), _MOST_WIDENING) if frame.random else 1
 
     def _spare(self, units: str, groups: str) -> int:
-        return max(1, self._frame.count(units) - self._frame.count(groups))
+        frame = self._frame
+        return max(1, frame.count(units) - frame.count(groups) - len(frame.covariates))
 
     @property
     def _fewest_spare(self) -> int:
