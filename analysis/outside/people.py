@@ -7,8 +7,8 @@ import pandas as pd
 
 from protostudy.errors import UserError
 
-_COUNTER = r"\D*\d{1,4}(?:\.0)?\D*|\w"
-"""An id such as 7, P07 or C, which another arm may have handed out too."""
+_COUNT = r"\d{1,2}(?!\d)|^\w$"
+"""All that differs between ids such as 7, P0107 or C, which another arm may have handed out too."""
 
 
 def tell_apart(
@@ -18,10 +18,11 @@ def tell_apart(
 
     The warnings are returned.
     """
-    counted = rows["participant"].str.fullmatch(_COUNTER)
+    written = rows["participant"].drop_duplicates()
+    counted = written.str.replace(_COUNT, "", regex=True).nunique() <= len(written) / 2
     for column, cells in arms.items():
         rows["participant"] += f" ({column} " + cells + ")"
-    if within or counted.mean() < 0.5:
+    if within or not counted:
         return []
     person = ["mode", "task", "phase", "participant"]
     trials = rows.reindex(columns=[*person, "item", "position"], fill_value="")

@@ -79,7 +79,11 @@ def read_answers(file: Path, options: TableOptions, roles: Roles, any_label: boo
         else each
         for each in roles.filters
     ]
-    kept = passing(named, filters, file)
+    try:
+        kept = passing(named, filters, file)
+    except UserError:
+        refuse_second_header(rows, [*REQUIRED, "correct"], file)
+        raise
     table = OutsideTable(rows[kept].copy(), named[kept].copy(), levels[kept].copy(), marked)
     if roles.where:
         where = describe(roles.filters)
@@ -180,7 +184,8 @@ def _keep_whole_answers(table: OutsideTable, file: Path, options: TableOptions) 
         unscored &= ~rows["item"].isin(rows["item"][~unscored])
     if not unscored.all():
         table.leave_out(unscored, "Answers with no truth")
-    for column in table.rows.columns.intersection([*_IDS, "truth"]):
+    needed = [*_IDS, "truth", *["condition"] * table.levels.columns.empty]
+    for column in table.rows.columns.intersection(needed):
         for line in table.rows.index[table.rows[column] == ""]:
             remedy = f"{how_to_fill(options)} To leave out such rows, add --where '{column}!='."
             cause = f"Column {column!r} is empty."

@@ -127,6 +127,19 @@ def test_ids_that_may_restart_are_refused_until_an_option_says_who_is_who(read):
     assert list(read(RESTARTED, within=True).people["arm"]) == ["alone + helped"] * 2
 
 
+@pytest.mark.parametrize("stem", ["P0000", "exp2_s", "2024-00", "1000"])
+def test_longer_ids_that_count_up_may_restart_too(read, stem):
+    with pytest.raises(UserError, match="one person or two"):
+        read([line.replace("P", stem) for line in RESTARTED])
+
+
+def test_a_condition_spelt_like_the_word_for_nothing_is_refused_until_that_is_confined(read):
+    lines = [line.replace("alone", "none") for line in [*TIDY, "eve,1,helped,none,cat"]]
+    with pytest.raises(UserError, match="'condition' is empty.* --missing COLUMN=WORD"):
+        read(lines, ["none"])
+    assert read(lines, ["response=none"]).tasks[0].conditions == ("none", "helped")
+
+
 def test_a_table_that_goes_person_by_person_is_within_subjects_with_a_warning(read):
     dataset = read([HEADER, *sorted(RESTARTED[1:])])
     assert list(dataset.people["arm"]) == ["alone + helped"] * 2
@@ -142,7 +155,7 @@ def test_ids_can_restart_in_one_factor_and_run_through_another(read):
 
 def test_one_count_of_trials_or_a_recruiter_s_id_shows_one_person(read):
     counted = with_column(RESTARTED, "position", [1, 2, 3, 1, 2, 3, 4, 5, 6, 4, 5, 6])
-    recruited = [line.replace("P", "5f3a9c0e7b") for line in RESTARTED]
+    recruited = [x.replace("P1", "5f3a9c0e7b").replace("P2", "61d0be44fa") for x in RESTARTED]
     assert [len(read(lines).people) for lines in (counted, recruited)] == [2, 2]
 
 
@@ -152,9 +165,10 @@ def test_numbered_ids_under_conditions_with_items_of_their_own_are_doubted(read)
     assert not any("--between" in doubt for doubt in read(lines, within=True).warnings)
 
 
-def test_a_survey_s_row_of_questions_is_named(read):
+@pytest.mark.parametrize("where", [[], ["item<3"]])
+def test_a_survey_s_row_of_questions_is_named(read, where):
     with pytest.raises(UserError, match="line 2: This seems to be a second header row"):
-        read([HEADER, "Response ID,Picture,Arm,Which animal is it?,Key", *ROWS])
+        read([HEADER, "Response ID,Picture,Arm,Which animal is it?,Key", *ROWS], where=where)
 
 
 @pytest.mark.parametrize("person", ["participant", "participant.code"])

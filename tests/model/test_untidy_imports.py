@@ -116,12 +116,13 @@ AMOUNTS = "id;text;truth;prediction\na;x;900;950\nb;y;800;700\nc;z;{};600\n"
 REFUSALS = [
     *(
         (AMOUNTS.format(n), "", "line 4: " + repr(n))
-        for n in ("1.250,5", "1,250.5", "1 250", "9 kg")
+        for n in ("1.250,5", "1,250.5", "1 250", "1,25,000", "9 kg", "about 900")
     ),
     (AMOUNTS.format("NA"), "", "line 4: The truth is missing"),
     (AMOUNTS.format("-1"), "--missing -1", "line 4: The truth is empty"),
     (ITEMS + "c,It hums.,null,cat\n", "", "may be a label or a missing value"),
     (scored("cat;dog", "cat;dog", column="options"), "", "Separate them with |"),
+    ("id,text,,truth,prediction\na,Oh, yes,x,x\nb,No,,y,y\n", "", "line 2: The row runs on"),
     (ITEMS, "--confidence-of cat", "needs a column of confidences"),
     (ITEMS, "--kind prose", "Give their table with --explanations"),
     (
@@ -135,6 +136,18 @@ REFUSALS = [
 @pytest.mark.parametrize(("items", "options", "said"), REFUSALS, ids=[r[2] for r in REFUSALS])
 def test_what_would_be_misread_is_refused(imported, items, options, said):
     assert said in imported(items, None, options, fails=True)
+
+
+@pytest.mark.parametrize("label", ["{0}0-{0}9", "00{0}.Auk", "1/{0}", "{0}_wren"])
+def test_classes_that_start_with_a_digit_are_no_amounts(imported, label):
+    a, b, c, d = map(label.format, "2345")
+    items = f"id,text,truth,prediction\na,One,{a},{b}\nb,Two,{c},{d}\n"
+    assert set(imported(items).labels) == {a, b, c, d}
+
+
+def test_a_nameless_column_that_every_row_fills_is_skipped(imported):
+    items = ITEMS.replace("text,", "text,Unnamed: 0,").replace(".,", ".,7,")
+    assert imported(items) == imported(ITEMS)
 
 
 def test_an_option_never_overrules_a_column(imported):

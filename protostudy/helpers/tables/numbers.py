@@ -16,8 +16,9 @@ MISSING = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "undefined
 """What R, spreadsheets, pandas, databases and JavaScript write for an empty cell."""
 
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}%s\d{3}"
-_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([.,'’\s]\d{3})+([.,]\d+)?")
-_STARTS_AS_A_NUMBER = re.compile(r"\W{0,3}\d")
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([.,'’\s]\d{2,3})*[.,'’\s]\d{3}([.,]\d+)?")
+_AMOUNT = re.compile(r"\W{0,3}\d+([.,'’\s]\d+)*(\s?[^\d\s._-]{1,7})?")
+"""With any sign or unit. Classes such as `18-25` and `001.Albatross` are none."""
 _PLAINLY = "Write it like 1234.5, with no unit or thousands separator."
 
 
@@ -59,7 +60,7 @@ def refuse_garbled_amounts(
     truths = set(table[truth].unique()) - {""}
     given = {cell for column in answers for cell in table[column].unique()} - {""}
     cells = truths | given
-    if sum(bool(_STARTS_AS_A_NUMBER.match(cell)) for cell in cells) <= len(cells) / 2:
+    if sum(bool(_AMOUNT.fullmatch(cell)) for cell in cells) <= len(cells) / 2:
         return
     # Where the numbers are classes, most answers are some row's truth.
     if len(given - truths) > len(given) / 2 or any(

@@ -160,11 +160,17 @@ def _check_widths(path: Path, rows: Rows, header: list[str], read: list[int]) ->
             raise UserError(cause, file=path, place=f"line {line}", remedy=remedy)
     named = 1 + max(i for i, name in enumerate(header) if is_named(name) or i in read)
     usual = max(len(header), min(map(len, rows.values()), default=0))
-    if lines := [
+    lines = [
         line
         for line, cells in rows.items()
         if any(cells[named:]) or (len(cells) > usual and cells[-2])
-    ]:
+    ]
+    for gap in (i + 1 for i in read if i + 1 < named and i + 1 not in read):
+        if not (lines or is_named(header[gap])):
+            filled = [line for line, cells in rows.items() if any(cells[gap : gap + 1])]
+            # What every row has is a column, such as the row numbers of a joined table.
+            lines = filled if len(filled) < len(rows) else []
+    if lines:
         raise UserError(
             "The row runs on past the named columns, so one of its cells may have been cut.",
             file=path,
