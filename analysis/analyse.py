@@ -7,7 +7,7 @@ from analysis import cautions
 from analysis.dataset import Dataset
 from analysis.fitting.library import load_gpboost
 from analysis.flow import flow_warnings, participant_flow
-from analysis.inference import find_test
+from analysis.inference import deciding_test, find_test
 from analysis.questions import question_results
 from analysis.results import Inference, Results
 from analysis.rulings import with_rulings
@@ -36,6 +36,11 @@ def analyse(
         overrides += (cautions.pooling_sentence(manifest),)
     plan, doubts = _without_unusable_covariates(dataset, plan or dataset.plan)
     dataset, test = replace(dataset, plan=plan), find_test(plan.test)
+    inference = Inference(**plan.model_dump(include=set(Inference.model_fields)))
+    if (deciding := deciding_test(plan.test)) is not test:
+        inference = inference.model_copy(update={"test": deciding.name})
+        if manifest:
+            overrides += (f"The {deciding.label} stands in for the planned {test.label}.",)
     flow = participant_flow(dataset)
     frozen = manifest.preregistration if manifest else None
     shares = sorted({*MODEL_ACCURACIES, *model_accuracies})
@@ -43,7 +48,7 @@ def analyse(
     for task in dataset.tasks:
         analysis = TaskAnalysis(dataset, task)
         tasks[task.name], details[task.name] = analysis.outcomes(), analysis.details(shares)
-        if test.fits_a_model:
+        if deciding.fits_a_model:
             doubts += cautions.about_singular_fits(task.name, tasks[task.name])
             doubts += cautions.about_unusual_models(task.name, tasks[task.name])
         nobody_excluded[task.name] = (
@@ -59,7 +64,8 @@ def analyse(
         other_versions=manifest.other_versions if manifest else {},
         preregistration=with_rulings(frozen, flow.rulings) if frozen else None,
         amendments=manifest.amendments if manifest else (),
-        inference=Inference(**dataset.plan.model_dump(include=set(Inference.model_fields))),
+        inference=inference,
+        missing_test=None if deciding is test else test.name,
         overrides=overrides,
         warnings=(
             *dataset.warnings,

@@ -15,6 +15,9 @@ from protostudy.design.factors import Cells, levels
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
+_SELDOM_SHARED = 1.5
+"""The answers to an answer's item under its condition, on average, itself included."""
+
 
 class NotEstimableError(Exception):
     """The data cannot support a test. The message is a sentence that says why."""
@@ -51,6 +54,13 @@ class Layout:
     def shares_items(self) -> bool:
         """Whether any two participants answered one item under one condition."""
         return bool(np.bincount(self.item * (self.condition.max() + 1) + self.condition).max() > 1)
+
+    @cached_property
+    def seldom_shares_items(self) -> bool:
+        """Whether each person gave one answer, mostly to an item of their own in that condition."""
+        alike = crossing(self.item, self.condition)
+        once = np.bincount(self.participant).max() == 1
+        return bool(once and np.bincount(alike)[alike].mean() <= _SELDOM_SHARED)
 
     @cached_property
     def has_one_item(self) -> bool:

@@ -302,6 +302,8 @@ class Results(Record):
     preregistration: Preregistration | None = None
     amendments: tuple[Amendment, ...] = ()
     inference: Inference
+    missing_test: str | None = None
+    """The plan's test, if this computer cannot run it and `inference` has a stand-in."""
     overrides: tuple[str, ...] = ()
     """How this report's options differ from the study's analysis plan."""
     warnings: tuple[str, ...]

@@ -99,9 +99,10 @@ def read_rows(path: Path, columns: Columns, options: TableOptions) -> tuple[pd.D
     table = read_table(path, columns, options)
     if not ({"text", "image"} & set(table) or family(table, "feature")):
         cause = "There is no column named 'text' or 'image'."
-        remedy = (
-            f"Add one, or map one with {options.how_to_map('text', 'NAME')}. "
+        remedy = f"Add one, or map one with {options.how_to_map('text', 'NAME')}. " + (
             "For a record, name its columns 'feature:NAME'."
+            if "feature" in columns.families
+            else "Records are explained from Python: see docs/explain.md."
         )
         raise UserError(cause, file=path, remedy=remedy)
     return check_rows(table, path, columns, options)

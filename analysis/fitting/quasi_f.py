@@ -48,7 +48,7 @@ class Summary:
         self.mean = values.mean(axis=0)
         values = values - self.mean
         people, items = layout.participant[scores.rows], layout.item[scores.rows]
-        crossed = layout.compares_items
+        crossed = layout.compares_items and not layout.seldom_shares_items
         items = items if crossed else np.zeros_like(items)
         self.people = _Side(people, layout.participant.max() + 1, _means(items), values)
         self.items: _Side | None = None

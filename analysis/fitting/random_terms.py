@@ -17,7 +17,7 @@ _FEWEST_GROUPED = 0.1
 
 def factor_term(factor: str) -> str:
     """A factor's name within a term's, where a colon separates the parts."""
-    return f"factor({factor})" if factor in BUILT_IN else factor.replace(":", "_")
+    return f"factor({factor})" if factor in BUILT_IN else factor.replace(":", "\N{RATIO}")
 
 
 def intercepts(codes: Mapping[str, Ints], units: Sequence[str]) -> Iterator[tuple[str, Ints]]:

@@ -56,6 +56,11 @@ class CrossedTest(SignificanceTest):
 
     def caveat(self, layout: Layout) -> str | None:
         people = (layout.participant[layout.condition == c] for c in np.unique(layout.condition))
+        if layout.compares_items and layout.seldom_shares_items:
+            return (
+                "each participant gave one answer and few shared an item, so the crossed test was "
+                "a Welch t test"
+            )
         if layout.compares_items or not any(map(np.ptp, people)):
             return None
         test = "Welch" if layout.is_between else "paired"

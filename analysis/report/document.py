@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.inference import deciding_test
+from analysis.inference import TESTS
 from analysis.output import file_prefixes, publishing
 from analysis.pages import render_page
 from analysis.report import findings, methods, summary_tables
@@ -51,7 +51,7 @@ class _Page:
             notice=results.notice,
             results=results,
             from_study=self._export is not None,
-            test=deciding_test(results.inference.test).label,
+            test=TESTS[results.inference.test].label,
             bootstrap=BOOTSTRAP_NAMES[results.inference.unit],
             flow=methods.flow_sentence(dataset, results),
             flow_tables=self._saved(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from analysis import cautions
 from analysis.dataset import Dataset, TaskOutline
-from analysis.inference import TESTS, available_tests, caveats, deciding_test
+from analysis.inference import TESTS, available_tests, caveats
 from analysis.results import Flow, Results, TaskDetails
 from protostudy import __version__
 from protostudy.design.description import (
@@ -212,10 +212,10 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
         if TESTS[inference.test].fits_a_model:
             yield from cautions.about_singular_fits(task, own)
         yield from cautions.about_unusual_models(task, own)
-    if inference.test not in tests:
-        yield f"The planned {TESTS[inference.test].label} was not run, for lack of its software."
+    if missing := results.missing_test:
+        yield f"The planned {TESTS[missing].label} was not run, for lack of its software."
     yield (
-        f"Conclusions rest on the {deciding_test(inference.test).label}, two-sided at "
+        f"Conclusions rest on the {TESTS[inference.test].label}, two-sided at "
         f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."
     )
     if planned := sum(len(result.questions) for result in outcomes):

@@ -32,6 +32,16 @@ def test_one_item_for_everyone_gets_welch_s_test_and_says_so(tmp_path):
     assert "to judge 1 item." in (tmp_path / "out/methods.txt").read_text("utf-8")
 
 
+def test_one_answer_each_from_a_large_pool_is_tested_though_two_share_an_item(tmp_path):
+    table = one_answer_each(items=24)
+    table.loc[1, "item"] = 0
+    found, printed = reported(table, tmp_path)
+    (contrast,) = found["tasks"]["main"]["accuracy"]["contrasts"]
+    welch = ttest_ind(BEFORE, AFTER, equal_var=False)
+    assert contrast["crossed"]["p"] == pytest.approx(welch.pvalue)
+    assert "few shared an item" in printed
+
+
 @pytest.mark.parametrize(
     ("kind", "alone", "difference"), [("decision", 2 / 3, 1 / 3), ("estimation", 1 / 3, -1 / 3)]
 )

@@ -209,6 +209,17 @@ def test_without_gpboost_a_report_has_all_else_and_says_what_a_plan_needs(
     methods = (tmp_path / "out/methods.txt").read_text("utf-8")
     assert "GPBoost" not in methods
     assert "Conclusions rest on the crossed test" in methods
+    assert ("planned mixed model was not run" in methods) == ("--test=mixed" in plan)
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "by the crossed test; intervals" in page
+    assert "The mixed model cannot" not in page
+
+
+def test_factors_whose_names_differ_only_in_a_colon_are_kept_apart(tmp_path):
+    table = crossed_within().rename(columns={"a": "a:b", "b": "a_b"})
+    found, _ = reported(table, tmp_path, "--factor=a:b", "--factor=a_b")
+    random = found["tasks"]["main"]["error"]["models"]["conditions"]["random"]
+    assert {"item:a\N{RATIO}b", "item:a_b"} <= set(random)
 
 
 def test_a_stratum_without_a_mistake_and_a_lone_item_still_give_models(tmp_path, refit):

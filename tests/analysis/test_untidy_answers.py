@@ -135,7 +135,7 @@ def test_longer_ids_that_count_up_may_restart_too(read, stem):
 
 def test_a_condition_spelt_like_the_word_for_nothing_is_refused_until_that_is_confined(read):
     lines = [line.replace("alone", "none") for line in [*TIDY, "eve,1,helped,none,cat"]]
-    with pytest.raises(UserError, match="'condition' is empty.* --missing COLUMN=WORD"):
+    with pytest.raises(UserError, match=r"'condition' is empty.* --missing COLUMN=WORD"):
         read(lines, ["none"])
     assert read(lines, ["response=none"]).tasks[0].conditions == ("none", "helped")
 

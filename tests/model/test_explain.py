@@ -292,6 +292,12 @@ def test_weights_add_up_to_the_lead_in_log_odds_and_name_the_cue():
     assert sizes["income"] > sizes["age"] + sizes["town"]
 
 
+def test_a_table_of_records_is_sent_to_python(tmp_path):
+    table = write_rows(tmp_path / "records.csv", ["feature:age", "label"], [(1, "a"), (2, "b")])
+    given = ["--classifier=none", "--train", table, "--items", table]
+    assert "explained from Python" in command("explain", "mine", *given, fails=True)
+
+
 def normal_fields(count):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, count))).add_prefix("f")
     return table, (table["f1"] + table["f4"] > 0).astype(int)
