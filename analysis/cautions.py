@@ -51,11 +51,11 @@ def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> It
                 f"A condition of {task.name} has fewer than {_FEW_PARTICIPANTS} usable "
                 "participants, the fewest for which the tests’ error rates were measured."
             )
-        lacking = usable["model_prediction"][usable["task"] == task.name] == ""
-        if details[task.name].model_alone and lacking.any():
+        unpredicted = usable["model_prediction"][usable["task"] == task.name] == ""
+        if details[task.name].model_alone and unpredicted.any():
             yield (
                 "The model alone is scored on the trials that have a prediction. In "
-                f"{task.name}, {lacking.sum():,} of {len(lacking):,} have none."
+                f"{task.name}, {unpredicted.sum():,} of {len(unpredicted):,} have none."
             )
         if merged := details[task.name].merged_strata:
             yield (
