@@ -13,8 +13,10 @@ from analysis.layout import Floats, Ints, NotEstimableError
 
 # A longer memory than L-BFGS's usual halves the steps that a variance takes to near zero.
 _OPTIMISER = {"maxit": 1000, "m_lbfgs": 30}
-# At the usual tolerance of 0.01, standard errors are up to 17% off. At this one, under 2%.
-_ITERATIVE = {"cg_delta_conv": 1e-5, "num_rand_vec_trace": 10}
+# Its likelihood is itself an estimate, so a finer tolerance would only cost time.
+_ITERATIVE = {"delta_rel_conv": 1e-6, "num_rand_vec_trace": 10}
+# With the solver's usual 0.01, iterative standard errors are up to 17% off. With this, under 2%.
+_FOR_STANDARD_ERRORS = {"cg_delta_conv": 1e-5}
 _OUT_OF_ITERATIONS = 1
 _NO_CONVERGENCE = "The mixed model did not converge."
 
@@ -63,6 +65,7 @@ def _logistic(y: Floats, x: Floats, terms: Sequence[RandomTerm], iterative: bool
     would be up to 5% too small.
     """
     model = _maximised(y, x, terms, "bernoulli_logit", iterative)
+    model.set_optim_params(_FOR_STANDARD_ERRORS)
     coefficients, errors = model.get_coef(std_err=True, format_pandas=False)
     variances = model.get_cov_pars(format_pandas=False)
     modes = np.asarray(model.predict_training_data_random_effects()).T
