@@ -29,7 +29,7 @@ from study.preparation.check import check_study
 from study.preparation.freeze import freeze_study
 from study.simulation.run import in_process
 from study.storage.connection import open_database
-from study.storage.studies import current_snapshot
+from study.storage.studies import current_snapshot, opened_snapshot
 from study.storage.tables import Freeze, Participant, db
 from tests.disasters import restore
 from tests.fixtures.interface import public_interface
@@ -130,6 +130,19 @@ def test_a_running_study_keeps_its_options_when_opened_again_or_amended(release,
         assert options() == [scale, version]
         (folder.pages / "consent.md").write_text("Another version.")
         assert options()[0] == ()
+
+
+def test_a_running_study_with_a_scale_of_its_own_gains_no_words_when_opened_again(release):
+    with open_database():
+        begun = opened_snapshot("spam")
+    words = begun.settings.words.model_copy(update={"scale": tuple("abcde")})
+    begun = begun.model_copy(
+        update={"settings": begun.settings.model_copy(update={"words": words})}
+    )
+    folder = make_study("other", opened=False, words={"scale": list("abcde")})
+    kept = take_snapshot(folder).in_format_of(begun)
+    assert kept.format == 2
+    assert kept.settings.words.first_answer.endswith("You may keep it or change it.")
 
 
 def test_a_bonus_is_still_that_of_the_right_answers(release):

@@ -31,7 +31,9 @@ _BLOCKS = {
     "heading": (r"##+ +[^\s#](?!.* #+$)", _INTERRUPTS[:3]),
 }
 # One # also starts a comment, which code follows.
-_TITLE = r"# +[^\sa-z#](?!.* #+$)(?!.*\n(# |import |from |.*(\w\(|=|[;{]$)))"
+_SENTENCE_OR_MARKUP = r"[A-Z][a-z]*,? \w|[-*\d$\\]|##"
+_CODE_LINE = rf"# |import |from |(?!{_SENTENCE_OR_MARKUP}).*(\w\(|=|[;{{]$)"
+_TITLE = rf"# +[^\sa-z#](?!.* #+$)(?!.*\n({_CODE_LINE}))"
 _DISPLAYED_FORMULA = r"(\$\$(?s:.+?)\$\$|\\\[(?s:.+?)\\\]|\\begin(\{.+?\})(?s:.+?)\\end\2) *$"
 _FORMULA = re.compile(
     r"\\\([^`]+?\\\)|\\\[[^`]+?\\\]|\$\$[^`]+?\$\$|(?<!\w)\$(?![\s*])[^$`\n]+(?<![\s*])\$(?!\w)"

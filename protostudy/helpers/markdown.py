@@ -77,7 +77,8 @@ def _image(renderer: RendererHTML, tokens: Sequence[Token], at: int, options: An
     if name := dict(env["pictures"]).get(_path(token)):
         return str(Markup('<img src="{}" alt="{}">').format(name, text))
     # No page loads anything from another host.
-    return str(Markup('!<a href="{}">{}</a>').format(token.attrs["src"], text))
+    address = token.attrs["src"]
+    return str(Markup('!<a href="{}">{}</a>').format(address, text or address))
 
 
 def _path(image: Token) -> str:

@@ -1,6 +1,7 @@
 """Predicting the model's output on an edited copy of an item whose output is shown."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -14,8 +15,15 @@ from protostudy.trial import Trial, TrialWords
 if TYPE_CHECKING:
     from protostudy.design import Task
 
-# Chinese, Japanese and Thai have no spaces between words, so they are compared by character.
-_TOKEN = re.compile(r"\s*(?:[^\W\u0e00-\u0e7f\u3040-\u9fff]+|\S)")
+# A box must not part a letter from its vowel signs and accents, or an emoji from its modifiers.
+_MARKS = "".join(c for c in map(chr, range(0x3100)) if unicodedata.category(c)[0] == "M")
+_ATTACHED = rf"(?:[\u17d2\u200d]\S|[{_MARKS}\u0e30-\u0e33\u200c\ufe0f\U0001f3fb-\U0001f3ff])*"
+# These scripts have no spaces between words, so they are compared by letter.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff"
+_TOKEN = re.compile(
+    r"^[ \t]+|\s*\n[ \t]*|"  # A line's indentation.
+    rf"\s*(?:(?:[^\W{_UNSPACED}]{_ATTACHED})+|[\u0e40-\u0e44]?\S{_ATTACHED})"
+)
 
 
 class CounterfactualWords(TrialWords):
@@ -74,10 +82,15 @@ class Counterfactual(TaskKind):
 @lru_cache(maxsize=1024)
 def _pieces(before: str, after: str) -> tuple[tuple[str, bool], ...]:
     tokens = _TOKEN.findall(after)
-    old, new = ([token.lstrip() for token in each] for each in (_TOKEN.findall(before), tokens))
+    old, new = ([t.strip() or t for t in each] for each in (_TOKEN.findall(before), tokens))
     pieces = []
     for change, _, _, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         piece = "".join(tokens[start:end])
-        words = piece.lstrip()
-        pieces += [(piece.removesuffix(words), False), (words, change != "equal")]
-    return tuple(piece for piece in pieces if piece[0])
+        if change == "equal":
+            pieces.append((piece, False))
+        elif piece:
+            # Where only a line's start has changed, the box holds its indentation, if it has any.
+            boxed = piece.strip() or piece.rpartition("\n")[2]
+            ahead, _, behind = piece.rpartition(boxed) if boxed else (piece, "", "")
+            pieces += [(ahead, False), (boxed, True), (behind, False)]
+    return tuple(piece for piece in pieces if any(piece))

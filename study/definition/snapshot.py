@@ -27,8 +27,11 @@ from study.definition.variables import sharing_instructions, variables
 PAGES = ("consent", "instructions", "debrief")
 
 _OPERATIONAL = {*OPERATIONAL, "recruiters", "limits", "bar_participants_of"}
-_BARE_SCALE = tuple(FORMAT_1["settings.words"]["scale"])
-"""Before format 3 these options were built in, so the pinned form takes them for no setting."""
+_REWORDED = {
+    "scale": tuple(FORMAT_1["settings.words"]["scale"]),
+    "first_answer": FORMAT_1["settings.words"]["first_answer"],
+}
+"""Before format 3 these words were built in, so the pinned form takes them for no setting."""
 
 
 class Snapshot(Record):
@@ -65,8 +68,9 @@ class Snapshot(Record):
             "pages": self.pages,
         }
         content |= {"pictures": self.pictures} if self.pictures else {}
-        if self.format > 2 and _scale(self.settings) == _BARE_SCALE:
-            content["scale"] = _BARE_SCALE
+        if self.format > 2:
+            words = dict(self.settings.words)
+            content |= {key: was for key, was in _REWORDED.items() if words[key] == was}
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]
 
     @cached_property
@@ -86,8 +90,10 @@ class Snapshot(Record):
         """A copy whose settings are read as `earlier`'s were. Its hashes are worked out anew."""
         settings = self.settings.model_copy(update={"format": earlier.settings.format})
         own = {key: getattr(self, key) for key in Snapshot.model_fields}
-        if earlier.format < 3 and _scale(earlier.settings) == _BARE_SCALE:
-            words = settings.words.model_copy(update={"scale": _scale(settings) or _BARE_SCALE})
+        if earlier.format < 3:
+            then, given = dict(earlier.settings.words), settings.words.model_fields_set
+            kept = {k: was for k, was in _REWORDED.items() if then[k] == was and k not in given}
+            words = settings.words.model_copy(update=kept)
             settings, own["format"] = settings.model_copy(update={"words": words}), 2
         return Snapshot.model_validate(own | {"settings": settings} | changes)
 
@@ -145,11 +151,6 @@ class Snapshot(Record):
         return {name: folder.bundle / "images" / name for name in names} | of_pages
 
 
-def _scale(settings: StudyFile) -> object:
-    """A word that an answer format adds, and so one that `Words` does not declare."""
-    return vars(settings.words)["scale"]
-
-
 def read_page(folder: StudyFolder, name: str) -> str:
     path = folder.pages / f"{name}.md"
     remedy = "Write this page in Markdown."
@@ -195,7 +196,7 @@ def _as_begun(snapshot: Snapshot, earlier: Sequence[Snapshot]) -> Snapshot:
     """A version goes on with the pages that it began with, whatever a release has added.
 
     Format 1 showed no picture in Markdown, and asked no confidence with a first answer.
-    Before format 3, the scale's options named no label where one was `positive`.
+    Before format 3, the scale named no label where one was `positive`, nor feedback the true one.
     """
     for begun in earlier:
         kept = snapshot.in_format_of(begun, pictures=snapshot.pictures if begun.format > 1 else {})

@@ -2,6 +2,7 @@
 
 import pytest
 
+from protostudy.tasks.counterfactual import _pieces
 from tests.browsing import assert_accessible
 from tests.studies import DECISION, Person, edited_bundle, make_study, with_rows
 from tests.study.looking import PHONE, first_question, fits
@@ -40,6 +41,21 @@ def test_on_a_phone_and_in_the_ethics_document(browser, site, text, kept, direct
     for looks in (on_the_page, in_the_document):
         assert len(looks) > 10
         assert {(kept in shown, runs) for shown, runs in looks} == {(True, direction)}
+
+
+@pytest.mark.parametrize(
+    ("original", "copy", "boxed"),
+    [
+        ("if a:\n    b\nc", "if a:\n    b\n    c", "if a:\n    b\n[    ]c"),
+        ("if a:\n    b\n    c", "if a:\n    b\nc", "if a:\n    b\n[]c"),
+        ("a\nb c", "a\nnew line\nb  d", "a\n[new line]\nb  [d]"),
+        ("खाना अच्छी है", "खाना अच्छा है", "खाना [अच्छा] है"),
+        ("ฉันชอบดีมาก", "ฉันไม่ชอบดูมาก", "ฉัน[ไม่]ชอบ[ดู]มาก"),
+        ("很好看 👍🏻", "很难看 👍🏿", "很[难]看 [👍🏿]"),
+    ],
+)
+def test_an_edit_is_boxed_with_its_indentation_and_its_vowel_signs(original, copy, boxed):
+    assert "".join(f"[{text}]" if new else text for text, new in _pieces(original, copy)) == boxed
 
 
 def test_a_browser_may_translate_the_consent_form_and_nothing_after_it(client):
