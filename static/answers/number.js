@@ -9,11 +9,15 @@ function joinSlider(slider) {
     const number = likeliest(typed.value, range);
     if (slider.classList.toggle("set", !Number.isNaN(number))) range.value = number;
   };
+  // The event moves the handle, and updates the draft that a reload restores.
+  const write = (text) => {
+    typed.value = text;
+    typed.dispatchEvent(new Event("input", { bubbles: true }));
+  };
   const lead = () => {
     const number = range.step === "any" ? Number(range.valueAsNumber.toFixed(decimals)) : range.value;
     // In some languages 1.125 could be 1125, and the server would ask which.
-    typed.value = String(number).replace(/^-?[1-9]\d{0,2}\.\d{3}$/, "$&0");
-    slider.classList.add("set");
+    write(String(number).replace(/^-?[1-9]\d{0,2}\.\d{3}$/, "$&0"));
   };
   typed.addEventListener("input", follow);
   range.addEventListener("input", lead);
@@ -24,11 +28,7 @@ function joinSlider(slider) {
 
   // The handle jumps to a finger before the browser knows whether that finger means to scroll.
   let touch;
-  const settle = () => {
-    if (!touch.scrolls) return lead();
-    typed.value = touch.before;
-    follow();
-  };
+  const settle = () => (touch.scrolls ? write(touch.before) : lead());
   range.addEventListener("pointerdown", ({ isPrimary, screenX, screenY }) => {
     if (isPrimary || !touch) touch = { before: typed.value, screenX, screenY, along: 0 };
   });

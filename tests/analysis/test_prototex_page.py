@@ -83,6 +83,7 @@ def test_the_command_writes_a_page_in_which_text_stays_text(instance):
     out = folder.report / "models"
     page = (out / "prototex.html").read_text()
     assert HOSTILE not in page
+    assert '<span class="written"' in page and ".written { white-space: pre-wrap" in page
     assert "=&lt;b&gt;$x_$" in page
     assert f"'{HOSTILE}" in (out / "f1-by-tag.csv").read_text()
     figures = {"f1-by-tag", "prototype-by-tag", "segregation", "training"}

@@ -169,6 +169,8 @@ def test_a_scroll_from_the_slider_keeps_the_answer_and_a_tap_or_a_drag_sets_it(b
         for moves in ([(3, 1), (18, 14), (20, 30), (22, 60)], [(0, n) for n in range(3, 60, 8)]):
             assert after(moves) == (text, bool(text))
         assert not place or slider.input_value() == place
+    page.reload()
+    assert typed.input_value() == "1,750"
     page.context.close()
 
 
