@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from random import Random
 
 import httpx
 import numpy as np
@@ -22,6 +23,8 @@ from study.app import create_app
 from study.definition.settings import read_settings
 from study.definition.snapshot import take_snapshot
 from study.export import load_export
+from study.pages.build import build_page
+from study.pages.sequence import arm_steps
 from study.participation.ceiling import promises
 from study.payments.accounts import open_ledger
 from study.payments.earnings import load_earners
@@ -35,7 +38,7 @@ from tests.disasters import restore
 from tests.fixtures.interface import public_interface
 from tests.fixtures.make import SECRET_KEY
 from tests.researcher import Researcher
-from tests.studies import A_PICTURE, Person, make_study
+from tests.studies import A_PICTURE, DECISION, Person, make_study
 from tests.support import command
 
 RELEASES = sorted(Path(__file__).with_name("fixtures").glob("v*"))
@@ -143,6 +146,16 @@ def test_a_running_study_with_a_scale_of_its_own_gains_no_words_when_opened_agai
     kept = take_snapshot(folder).in_format_of(begun)
     assert kept.format == 2
     assert kept.settings.words.first_answer.endswith("You may keep it or change it.")
+
+
+def test_a_running_study_heads_its_phases_with_words_that_it_has_translated():
+    phases = [{"name": name, "count": 2, "instructions": "Go on."} for name in "ab"]
+    new = take_snapshot(make_study(opened=False, tasks=[DECISION | {"phases": phases}]))
+    step = next(
+        s for s in arm_steps(new, next(iter(new.arms.values())), Random(0)) if s.page == "phase"
+    )
+    assert build_page(new, step).heading == "Part 1 of 2"
+    assert build_page(new.model_copy(update={"format": 2}), step).heading == "Your task"
 
 
 def test_a_bonus_is_still_that_of_the_right_answers(release):

@@ -121,7 +121,8 @@ def _phase(snapshot: Snapshot, step: Step, _: Content) -> Page:
     else:
         heading = fill(words.part, number=number, total=total)
     prose = snapshot.prose(_own_instructions(snapshot, step)[-1], condition=step.condition)
-    return Page(heading if total > 1 else words.your_task, prose=prose)
+    # A translated study that is running had no need of `words.part`.
+    return Page(heading if total > 1 and snapshot.format > 2 else words.your_task, prose=prose)
 
 
 def _lesson(snapshot: Snapshot, step: Step, _: Content) -> Page:
