@@ -106,7 +106,7 @@ def import_(
             f"The positive label, which “yes” means, is “{label}”."
             if bundle.positive
             else f"Without --positive, the first label, “{label}”, counts as positive in strata "
-            "and ratings. For a yes-or-no question, set it."
+            "and ratings."
         )
     if source := folder.built_from:
         warn(f"This study has a {source}, so `protostudy build {name}` would replace this.")
