@@ -37,7 +37,7 @@ endef
 # `protostudy power` gives each effect 99.8% or more. A study that exists is never replaced.
 demo: $(INSTALLED)
 	$(call demonstrate,demo,--participants 252 --accuracy ME=0.8 --accuracy PE=0.8)
-	$(call demonstrate,digits,--participants 84 --accuracy criticisms=0.8)
+	$(call demonstrate,digits,--participants 84 --accuracy random=0.4 --accuracy criticisms=0.8)
 	@cmp -s study/starters/demo/corpus.csv "$(INSTANCE)/demo/corpus.csv" || echo \
 		"Note: $(INSTANCE)/demo has an earlier or edited corpus, which was kept." \
 		"To see the current demo, run: make demo PROTOSTUDY_INSTANCE=$(INSTANCE)/new-demo"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.fitting.glmm import RandomTerm
-from analysis.fitting.random_terms import factor_term, intercepts, slopes
+from analysis.fitting.random_terms import BUILT_IN, factor_term, intercepts, slopes
 from analysis.layout import Floats, Ints, crossing
 from analysis.measured import Cell, Cells
 
@@ -100,6 +100,10 @@ class ModelFrame:
             if name != "participant:item":
                 levels[name.partition(":")[0]] += int(codes.max()) + 1
         return min(levels["participant"], levels["item"]) > _MOST_EXACT_LEVELS
+
+    @property
+    def has_factor_terms(self) -> bool:
+        return any(part not in BUILT_IN for name in self.random for part in name.split(":"))
 
     def count(self, factor: str) -> int:
         return int(self.codes[factor].max()) + 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from math import sqrt
 
 import numpy as np
 from scipy.linalg import orth
@@ -22,6 +23,9 @@ _ABOUT_ZERO = 0.03
 """An SD, in log-odds or as a share of the residual's. The optimiser only ever nears zero."""
 _MOST_WIDENING = 1.07
 """With so few units, the degrees of freedom are cautious enough. More would only cost power."""
+_FOR_FACTORS = 0.2
+"""A factor's variance cannot fall below zero, so by chance it takes some of the conditions' and
+never gives any back. Uncorrected, a 2 × 2 on 20 items finds 7% false interactions."""
 _NO_GPBOOST = "GPBoost cannot be loaded on this computer."
 
 
@@ -135,7 +139,8 @@ class _Model(Fit):
         frame = self._frame
         spent = [("participant", "arm"), *[("item", "stratum")] * ("item" in frame.random)]
         shrunk = (frame.count(units) / self._spare(units, groups) for units, groups in spent)
-        return min(float(max(shrunk) ** 0.5), _MOST_WIDENING) if frame.random else 1
+        widening = min(float(max(shrunk) ** 0.5), _MOST_WIDENING) if frame.random else 1
+        return widening * (1 + frame.has_factor_terms * _FOR_FACTORS / sqrt(self._fewest_spare))
 
     def _spare(self, units: str, groups: str) -> int:
         frame = self._frame

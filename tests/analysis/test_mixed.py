@@ -62,6 +62,8 @@ def test_a_published_factorial_gives_lme4_s_figures(real_data, tmp_path, refit):
     assert [e["se"] for e in effects] == pytest.approx([0.2232, 0.2230, 0.4456], rel=0.03)
     singular = outcomes["agreement"]["models"]["conditions"]["singular"]
     assert singular == ["item:condition", "item:source", "item:justification"]
+    widening = (118 / 114) ** 0.5 * (1 + 0.2 / 114**0.5)
+    assert [e["widening"] for e in effects] == pytest.approx([widening] * 3)
     assert "singular fits" in printed
     both = refit(tmp_path, "agreement", "seconds")
     assert len(both) == 2 * (6 + 3)
