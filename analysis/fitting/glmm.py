@@ -45,7 +45,7 @@ def fit_model(
 ) -> Estimates:
     """The first column of `x` is the intercept. Slopes come last, each with an intercept's groups.
 
-    An `iterative` fit is approximate, and its cost is linear however the terms are crossed.
+    An `iterative` fit is approximate, and its arithmetic is linear however the terms are crossed.
     """
     try:
         if terms:
