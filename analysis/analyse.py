@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from analysis import cautions
-from analysis.dataset import Dataset
+from analysis.comparing.tasks import TaskAnalysis
+from analysis.data.dataset import Dataset
+from analysis.describing import cautions
+from analysis.describing.flow import flow_warnings, participant_flow
+from analysis.describing.questions import question_results
+from analysis.describing.rulings import with_rulings
 from analysis.fitting.library import load_gpboost
-from analysis.flow import flow_warnings, participant_flow
 from analysis.inference import deciding_test, find_test
-from analysis.questions import question_results
 from analysis.results import Inference, Results
-from analysis.rulings import with_rulings
-from analysis.tasks import TaskAnalysis
+from protostudy.bundle import library_versions
 from protostudy.design import AnalysisPlan
 from protostudy.errors import UserError
-from protostudy.formats.bundle import library_versions
 from protostudy.helpers.text import listed
 
 MODEL_ACCURACIES = (0.0, 0.5, 0.75, 1.0)

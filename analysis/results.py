@@ -6,9 +6,9 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from protostudy.design.analysis import Unit
 from protostudy.design.tasks import Assignment
-from protostudy.formats.export import Amendment, Preregistration
+from protostudy.export import Amendment, Preregistration
 from protostudy.formats.modes import Mode
-from protostudy.helpers.schema import Record
+from protostudy.helpers.schema import Immutable
 from protostudy.tasks import TASK_KINDS
 from protostudy.tasks.base import TaskKind
 
@@ -18,7 +18,7 @@ Interval = tuple[Number, Number]
 Scale = Literal["share", "log", "points", "amount"]
 
 
-class Estimate(Record):
+class Estimate(Immutable):
     mean: Number | None = None
     """For times, the geometric mean in seconds."""
     ci: Interval | None = None
@@ -28,7 +28,7 @@ class Estimate(Record):
     responses: int = 0
 
 
-class Equivalence(Record):
+class Equivalence(Immutable):
     """Two one-sided tests that the difference lies within ± margin."""
 
     margin: Number
@@ -38,7 +38,7 @@ class Equivalence(Record):
     p_adjusted: Number | None = None
 
 
-class Test(Record):
+class Test(Immutable):
     estimate: Number | None = None
     """Under the mixed model, that of a yes-or-no outcome is in log-odds."""
     ci: Interval | None = None
@@ -58,7 +58,7 @@ class Test(Record):
     """Why there are no numbers."""
 
 
-class MixedModel(Record):
+class MixedModel(Immutable):
     """A fitted model, or why there is none."""
 
     family: Literal["logistic", "linear"]
@@ -79,7 +79,7 @@ class MixedModel(Record):
     reason: str | None = None
 
 
-class Tested(Record):
+class Tested(Immutable):
     """Besides these keys, it has each test's result under the test's name."""
 
     model_config = ConfigDict(extra="allow")
@@ -123,7 +123,7 @@ class GainResult(Tested):
     against: str | None = None
 
 
-class OutcomeResult(Record):
+class OutcomeResult(Immutable):
     label: str
     meaning: str
     scale: Scale
@@ -158,7 +158,7 @@ class OutcomeResult(Record):
         return [each for each in self.tested if each.planned]
 
 
-class ScaleResult(Record):
+class ScaleResult(Immutable):
     statements: int
     alpha: Number | None
     mean: Number
@@ -166,7 +166,7 @@ class ScaleResult(Record):
     participants: int
 
 
-class Answered(Record):
+class Answered(Immutable):
     """One group's answers to a question."""
 
     count: int
@@ -174,19 +174,19 @@ class Answered(Record):
     quartiles: tuple[Number, Number, Number] | None = None
 
 
-class QuestionResult(Record):
+class QuestionResult(Immutable):
     name: str
     question: str
     everyone: Answered
     conditions: dict[str, Answered]
 
 
-class Reweighted(Record):
+class Reweighted(Immutable):
     model_accuracy: Number
     conditions: dict[str, Estimate]
 
 
-class ItemResult(Record):
+class ItemResult(Immutable):
     item: str
     stratum: str
     truth: str
@@ -195,7 +195,7 @@ class ItemResult(Record):
     responses: int
 
 
-class TaskDetails(Record):
+class TaskDetails(Immutable):
     kind: str
     design: Assignment
     phase: str | None = None
@@ -227,7 +227,7 @@ class TaskDetails(Record):
         return TASK_KINDS[self.kind]
 
 
-class Unfinished(Record):
+class Unfinished(Immutable):
     """Each person is counted once, under the status that /admin gives them."""
 
     under_way: int = 0
@@ -252,7 +252,7 @@ class ArmFlow(Unfinished):
     """Of those analysed, how many have any flag."""
 
 
-class Ruling(Record):
+class Ruling(Immutable):
     """A researcher's decision on one participant, which overrides the exclusion rules."""
 
     participant: str
@@ -263,7 +263,7 @@ class Ruling(Record):
     """Why the rules alone exclude them, if they do."""
 
 
-class Flow(Record):
+class Flow(Immutable):
     consented: int
     screened_out: int
     unassigned: int
@@ -278,7 +278,7 @@ class Flow(Record):
         return sum(getattr(stage, status) for stage in (self.before_assignment, *self.arms))
 
 
-class Inference(Record):
+class Inference(Immutable):
     test: str
     unit: Unit
     draws: int
@@ -292,7 +292,7 @@ class Inference(Record):
         return p is not None and p < self.alpha
 
 
-class Results(Record):
+class Results(Immutable):
     format: int = 1
     title: str
     mode: Mode | None

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from analysis.dataset import Dataset, from_export, from_table
+from analysis.data.dataset import Dataset, from_export, from_table
 from analysis.outside.roles import NO_ROLES, Roles, bare
 from protostudy.errors import UserError
+from protostudy.export import MANIFEST, Export, NoAnswersError, read_export
 from protostudy.folders import STUDY_NAME, StudyFolder, instance_folder, study_names
-from protostudy.formats.export import MANIFEST, Export, NoAnswersError, read_export
 from protostudy.formats.modes import Mode
 from protostudy.formats.pooling import pool
 from protostudy.helpers.table_options import AS_USUAL, TableOptions

@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from analysis.comparing.layout import Floats, Layout, Scores
+from analysis.comparing.resampling import bootstrap_means
 from analysis.fitting.quasi_f import Summary, t_ratio
-from analysis.layout import Floats, Layout, Scores
 from analysis.power.simulation import Population, right_answers
-from analysis.resampling import bootstrap_means
 
 DRAWS, LOOP_DRAWS = 10_000, 500
 SIZES = (300, 3_000, 30_000)

@@ -14,9 +14,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import ttest_ind
 
+from analysis.comparing.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.comparing.measured import Cell, Cells, Measured, Weights
 from analysis.inference import TESTS
-from analysis.layout import Floats, Layout, NotEstimableError, Scores
-from analysis.measured import Cell, Cells, Measured, Weights
 from analysis.power.simulation import batches, by_cell
 from benchmarks.designs import COVARIATES, FACTORIAL, STRATIFIED, UNSTRATIFIED, UNTIDY, Case
 from protostudy.design import AnalysisPlan

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from analysis.hypotheses import contrast, gain, terms
-from analysis.layout import Floats, Layout, crossing
-from analysis.measured import Cell, Weights
+from analysis.comparing.hypotheses import contrast, gain, terms
+from analysis.comparing.layout import Floats, Layout, crossing
+from analysis.comparing.measured import Cell, Weights
 from analysis.power.simulation import Population, right_answers, trial_table
 from protostudy.design import Design, Gain
 from protostudy.design.plans import arms

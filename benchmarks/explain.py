@@ -17,10 +17,10 @@ from captum.influence import TracInCPFast
 from timed import real_data, timed_python
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from model.corpus import wording
+from model.data.corpus import wording
 from model.encoders.batches import unpadded_batches
+from protostudy.bundle import read_bundle
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 COMPARED_ITEMS = 50

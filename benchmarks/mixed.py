@@ -19,10 +19,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from analysis.analyse import analyse
-from analysis.hypotheses import contrast
+from analysis.comparing.hypotheses import contrast
+from analysis.comparing.layout import Layout, Scores
+from analysis.comparing.measured import Cell, Cells, Measured
 from analysis.inference import TESTS
-from analysis.layout import Layout, Scores
-from analysis.measured import Cell, Cells, Measured
 from analysis.outside.roles import Roles
 from analysis.power.simulation import Population, right_answers
 from analysis.report.document import write_report

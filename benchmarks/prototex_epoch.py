@@ -17,13 +17,13 @@ import torch
 from prototex_builds import corpus_folder
 from torch import Tensor
 
-from model.corpus import labels_of, texts_of
+from model.data.corpus import labels_of, texts_of
+from model.data.readers import read_corpus
 from model.encoders.batches import Rows
 from model.encoders.text import Encoder
 from model.prototex.algorithms import PrototypeTrainer
 from model.prototex.inputs import TrainingData, prototype_owners, training_data
 from model.prototex.networks import PrototypeNetwork
-from model.readers import read_corpus
 from model.settings import DataSettings, Recipe
 
 SAMPLE, PADDED_BATCHES, PADDED_TOKENS = 1600, 2, 256

@@ -12,8 +12,8 @@ from random import Random
 import pandas as pd
 from prototex_builds import corpus_folder, timed_build
 
-from model.readers import read_corpus
-from model.scores import macro_f1
+from model.data.readers import read_corpus
+from model.helpers.scores import macro_f1
 from model.settings import DataSettings
 from protostudy.folders import StudyFolder
 from protostudy.formats.evaluation import read_evaluation

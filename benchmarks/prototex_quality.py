@@ -12,7 +12,7 @@ from statistics import mean
 
 from prototex_builds import corpus_folder, timed_build
 
-from model.scores import macro_f1
+from model.helpers.scores import macro_f1
 from protostudy.folders import StudyFolder
 from protostudy.formats.evaluation import Evaluation, read_evaluation
 

@@ -16,7 +16,7 @@ import pandas as pd
 from prototex_builds import corpus_folder, timed_build
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from model.readers import SPLITS, read_corpus
+from model.data.readers import SPLITS, read_corpus
 from model.settings import DataSettings, Recipe
 from protostudy.folders import StudyFolder
 from protostudy.helpers.tables import write_table

@@ -7,13 +7,13 @@ seconds to load, and torch may be absent.
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from model.corpus import Corpus
-from model.pictures import PictureStore
-from model.readers import read_corpus
+from model.data.corpus import Corpus
+from model.data.pictures import PictureStore
+from model.data.readers import read_corpus
 from model.settings import ModelFile
+from protostudy.bundle import write_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import write_bundle
 from protostudy.helpers.cli import console
 from protostudy.helpers.schema import load_toml
 
@@ -33,7 +33,7 @@ def build_bundle(folder: StudyFolder) -> None:
 
 
 def _import_stimuli(folder: StudyFolder) -> None:
-    from model.importer import import_bundle
+    from model.importing.build import import_bundle
 
     tables = folder.stimuli / "items.csv", folder.stimuli / "explanations.csv"
     with TemporaryDirectory() as scratch:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
+from model.data.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, PictureStore
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, warn
@@ -78,9 +78,9 @@ def import_(
     An option about tables is for all of them, unless it names items, explanations or credits, as
     in --column items.text=review and --encoding items=cp1252.
     """
-    from model.advice_table import Stated
-    from model.importer import import_bundle, tables
-    from protostudy.formats.bundle import write_bundle
+    from model.importing.advice_table import Stated
+    from model.importing.build import import_bundle, tables
+    from protostudy.bundle import write_bundle
 
     folder = StudyFolder.existing(name)
     flags = TableFlags(column, header, encoding, quoting, missing, sheet)
@@ -145,7 +145,7 @@ def explain(
     --column train.text=sentence.
     """
     from model.explain import explain_files
-    from model.explaining.options import Options
+    from model.explain.options import Options
     from protostudy.helpers.schema import validate
 
     given = {

@@ -1,6 +1,233 @@
-"""The export's public names. They are defined in `protostudy.formats.export`."""
+"""The export: all that analysis needs from one version of a study, in one mode."""
 
-from protostudy.formats.export import Export, Manifest, NoAnswersError, read_export, write_export
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from protostudy.design import Design
+from protostudy.design.sample import Sample
+from protostudy.errors import UserError, suggest
+from protostudy.formats.codebook import CODEBOOK, REQUIRED_COLUMNS, codebook
 from protostudy.formats.modes import Mode
+from protostudy.helpers.archives import unpack
+from protostudy.helpers.files import read_text
+from protostudy.helpers.schema import Immutable, load_json
+from protostudy.helpers.tables import read_written_table, write_table
+from protostudy.helpers.writing import updating, was_interrupted
 
-__all__ = ["Export", "Manifest", "Mode", "NoAnswersError", "read_export", "write_export"]
+MANIFEST = "export.json"
+_VERSION = re.compile(r"[0-9a-f]{10}")
+
+
+class NoAnswersError(UserError):
+    """The study exists, and nobody has answered in the mode asked for."""
+
+
+class Deviation(Immutable):
+    """One way in which the study differs from what was frozen."""
+
+    place: str
+    frozen: str
+    now: str
+
+
+class Preregistration(Immutable):
+    digest: str
+    frozen_at: datetime
+    answers_before: int
+    """Live participants who had already started when the design was frozen."""
+    deviations: tuple[Deviation, ...] = ()
+
+
+class Change(Immutable):
+    place: str
+    before: str
+    after: str
+
+
+class Amendment(Immutable):
+    """A change of wording that a researcher made while the version ran."""
+
+    reason: str
+    amended_at: datetime
+    started_before: int
+    """Live participants who met the earlier wording."""
+    changes: tuple[Change, ...]
+
+
+class Manifest(Immutable):
+    format: int = 3
+    study: str
+    mode: Mode
+    version: str
+    other_versions: dict[str, int] = {}
+    """Participants in this mode who met another version of the design, and are not in here."""
+    preregistration: Preregistration | None = None
+    amendments: tuple[Amendment, ...] = ()
+    served: dict[str, str] = {}
+    """Hashes of what else must agree for versions to be pooled. Formats 1 and 2 have none."""
+    pooled: tuple[str, ...] = ()
+    """The versions that a researcher has joined for a report. An export itself has only one."""
+    software: dict[str, str] = {}
+    rows: dict[str, int] = {}
+    """How many rows each table was written with. Format 1 does not say."""
+
+
+@dataclass(frozen=True)
+class Export:
+    """Every cell of the tables is text, as in their files.
+
+    `CODEBOOK` has their columns. An export of an earlier format has only those that it was given.
+    """
+
+    manifest: Manifest
+    design: Design
+    sample: Sample
+    participants: pd.DataFrame
+    responses: pd.DataFrame
+    checks: pd.DataFrame
+    questionnaires: pd.DataFrame
+    pages: dict[str, str] = field(default_factory=dict)
+    images: dict[str, bytes] = field(default_factory=dict)
+    rulings: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=[*CODEBOOK["rulings"]])
+    )
+    scales: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=[*CODEBOOK["scales"]])
+    )
+    page_pictures: dict[str, bytes] = field(default_factory=dict)
+    """Those that Markdown shows, by their paths under `pages/`."""
+
+
+def standing_rulings(rulings: pd.DataFrame, participants: pd.DataFrame) -> pd.DataFrame:
+    """Without those on people who withdrew, or the repeats that a double click once stored."""
+    gone = participants["participant"][participants["state"].isin(["withdrawn", "returned"])]
+    decided = rulings[["decision", "reason"]]
+    repeated = (decided == decided.groupby(rulings["participant"]).shift()).all(axis="columns")
+    return rulings[~repeated & ~rulings["participant"].isin(gone)].reset_index(drop=True)
+
+
+def write_export(export: Export, folder: Path, other_versions: Iterable[Export] = ()) -> None:
+    """Replace any earlier export in `folder`, with all its versions. Other files stay."""
+    with updating(folder, MANIFEST, lambda: _earlier_files(folder, export)) as new:
+        _write_version(export, new)
+        for other in other_versions:
+            _write_version(other, new / "versions" / other.manifest.version)
+
+
+def _earlier_files(folder: Path, export: Export) -> Iterator[Path]:
+    versions = [folder, *(v for v in folder.glob("versions/*/") if _VERSION.fullmatch(v.name))]
+    stimuli = [version / "stimuli.json" for version in versions]
+    shown = b"".join(file.read_bytes() for file in stimuli if file.exists())
+    names = [MANIFEST, "design.json", "codebook.csv", *(f"{table}.csv" for table in CODEBOOK)]
+    names += [f"pages/{page}.md" for page in export.pages]
+    names += [f"pages/{path}" for path in export.page_pictures]
+    for version in versions:
+        yield from (version / name for name in names)
+        yield from (i for i in version.glob("images/*") if f'"{i.name}"'.encode() in shown)
+    yield from stimuli
+
+
+def _write_version(export: Export, folder: Path) -> None:
+    rows = {table: len(getattr(export, table)) for table in CODEBOOK}
+    records = {
+        MANIFEST: export.manifest.model_copy(update={"rows": rows}),
+        "design.json": export.design,
+        "stimuli.json": export.sample,
+    }
+    files = {name: record.model_dump_json(indent=1).encode() for name, record in records.items()}
+    files |= {f"pages/{name}.md": text.encode() for name, text in export.pages.items()}
+    files |= {f"pages/{path}": content for path, content in export.page_pictures.items()}
+    files |= {f"images/{name}": content for name, content in export.images.items()}
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    for table in CODEBOOK:
+        write_table(folder / f"{table}.csv", getattr(export, table))
+    meanings = [
+        (f"{table}.csv", column, meaning)
+        for table, columns in codebook(export.design, export.sample).items()
+        for column, meaning in columns.items()
+        if column in getattr(export, table)
+    ]
+    write_table(
+        folder / "codebook.csv", pd.DataFrame(meanings, columns=["file", "column", "meaning"])
+    )
+
+
+def read_export(path: Path, version: str | None = None) -> Export:
+    """Read an export folder or an archive: its newest version of the design, or `version`."""
+    if path.is_file():
+        with tempfile.TemporaryDirectory() as scratch:
+            unpack(path, Path(scratch))
+            try:
+                return read_export(Path(scratch), version)
+            except UserError as error:
+                raise UserError(str(error).replace(scratch, str(path)), remedy="") from None
+    if was_interrupted(path / MANIFEST):
+        cause = "The export was interrupted, and is incomplete."
+        raise UserError(cause, file=path, remedy="Export the study again.")
+    remedy = "Give a folder from `protostudy export` or a file from `protostudy archive`."
+    manifest = load_json(path / MANIFEST, Manifest, if_missing=remedy)
+    if version not in (None, manifest.version):
+        if version not in manifest.other_versions:
+            known = [manifest.version, *manifest.other_versions]
+            raise UserError(
+                f"There is no version {version!r}.", file=path, remedy=suggest(str(version), known)
+            )
+        return read_export(path / "versions" / str(version))
+    tables = {
+        table: read_written_table(file, REQUIRED_COLUMNS.get(table, ()))
+        if table in REQUIRED_COLUMNS or file.exists()
+        else pd.DataFrame(columns=list(columns), dtype=str)
+        for table, columns in CODEBOOK.items()
+        for file in [path / f"{table}.csv"]
+    }
+    export = Export(
+        manifest=manifest,
+        design=load_json(path / "design.json", Design, if_missing=remedy),
+        sample=load_json(path / "stimuli.json", Sample, if_missing=remedy),
+        pages={page.stem: read_text(page) for page in sorted(path.glob("pages/*.md"))},
+        images={image.name: image.read_bytes() for image in sorted(path.glob("images/*"))},
+        page_pictures={
+            file.relative_to(path / "pages").as_posix(): file.read_bytes()
+            for file in sorted(path.glob("pages/**/*"))
+            if file.is_file() and file.suffix != ".md"
+        },
+        **tables,
+    )
+    if manifest.format == 1 and not manifest.rows:
+        _check_finishers(export, path)
+    _check_rows(export, path)
+    return export
+
+
+def _check_rows(export: Export, folder: Path) -> None:
+    for table in CODEBOOK:
+        found = len(getattr(export, table))
+        if (written := export.manifest.rows.get(table, found)) != found:
+            raise UserError(
+                f"The table has {found:,} rows, and was exported with {written:,}.",
+                file=folder / f"{table}.csv",
+                remedy="Export or copy it again. If you changed it on purpose, "
+                f'set "{table}" to {found} under "rows" in {MANIFEST}.',
+            )
+
+
+def _check_finishers(export: Export, folder: Path) -> None:
+    """Format 1 counts no rows, but in it everyone who finished answered equally many items."""
+    asked = sum(stratum.count for stratum in export.sample.strata.values())
+    people, answered = export.participants, export.responses["participant"].value_counts()
+    for who in people["participant"][people["state"] == "finished"]:
+        if (found := answered.get(who, 0)) < asked:
+            raise UserError(
+                f"Participant {who} finished, and has {found} of {asked} responses.",
+                file=folder / "responses.csv",
+                remedy="Export or copy it again. If you removed rows on purpose, "
+                f'add "rows": {{"responses": {len(export.responses)}}} to {MANIFEST}.',
+            )

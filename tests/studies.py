@@ -18,8 +18,7 @@ import httpx
 import tomli_w
 from PIL import Image
 
-from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import (
+from protostudy.bundle import (
     Bundle,
     Credit,
     Example,
@@ -30,6 +29,7 @@ from protostudy.formats.bundle import (
     Provenance,
     write_bundle,
 )
+from protostudy.folders import StudyFolder
 from study.participation.tokens import Pass, sign_pass
 from study.preparation.launch import open_study
 from study.simulation.browser import find_form

@@ -17,7 +17,7 @@ from markupsafe import Markup
 from PIL import Image
 from pyarrow import parquet
 
-from model.corpus import split_tags
+from model.data.corpus import split_tags
 from protostudy.errors import UserError
 from protostudy.helpers import limits
 from protostudy.helpers.markdown import as_literal, render

@@ -8,9 +8,9 @@ from random import Random
 import pandas as pd
 import pytest
 
-from model.readers import NOT_PROPAGANDA, PROPAGANDA
+from model.data.readers import NOT_PROPAGANDA, PROPAGANDA
+from protostudy.bundle import UNSURE, write_bundle
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import UNSURE, write_bundle
 from study.definition.settings import read_settings
 from study.definition.snapshot import take_snapshot
 from study.pages.sequence import arm_steps

@@ -13,11 +13,11 @@ from sqlalchemy import select
 from analysis.analyse import analyse
 from analysis.sources import load
 from model.settings import ModelFile
+from protostudy.bundle import read_bundle
 from protostudy.errors import UserError
+from protostudy.export import read_export, write_export
 from protostudy.folders import StudyFolder, study_names
-from protostudy.formats.bundle import read_bundle
 from protostudy.formats.codebook import CODEBOOK
-from protostudy.formats.export import read_export, write_export
 from protostudy.helpers.schema import load_toml
 from study.app import create_app
 from study.definition.settings import read_settings
@@ -25,7 +25,7 @@ from study.definition.snapshot import take_snapshot
 from study.export import load_export
 from study.pages.build import build_page
 from study.pages.sequence import arm_steps
-from study.participation.ceiling import promises
+from study.participation.budget import promises
 from study.payments.accounts import open_ledger
 from study.payments.earnings import load_earners
 from study.preparation.check import check_study

@@ -4,8 +4,8 @@ import shlex
 from functools import partial
 from pathlib import Path
 
+from protostudy.bundle import read_bundle
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
 from tests.researcher import PASSWORD, Researcher
 from tests.studies import Person, Server
 from tests.support import command, python

@@ -118,7 +118,7 @@ def report(
     from analysis.report.console import Questions, plan_from_options, print_summary
     from analysis.report.document import write_report
     from analysis.sources import load, locate
-    from protostudy.formats.export import NoAnswersError
+    from protostudy.export import NoAnswersError
 
     if not all(0 <= share <= 1 for share in model_accuracy or ()):
         raise UserError("--model-accuracy is not between 0 and 1.", remedy="Write 90% as 0.9.")

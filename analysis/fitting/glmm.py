@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import cg, splu
 from scipy.special import expit
 
-from analysis.layout import Floats, Ints, NotEstimableError
+from analysis.comparing.layout import Floats, Ints, NotEstimableError
 
 # A longer memory than L-BFGS's usual halves the steps that a variance takes to near zero.
 _OPTIMISER = {"maxit": 1000, "m_lbfgs": 30}

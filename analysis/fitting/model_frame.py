@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from analysis.comparing.layout import Floats, Ints, crossing
+from analysis.comparing.measured import Cell, Cells
 from analysis.fitting.glmm import RandomTerm
 from analysis.fitting.random_terms import BUILT_IN, factor_term, intercepts, slopes
-from analysis.layout import Floats, Ints, crossing
-from analysis.measured import Cell, Cells
 
 _MOST_EXACT_LEVELS = 500
 

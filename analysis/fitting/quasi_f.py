@@ -14,8 +14,8 @@ from scipy.linalg import orth
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import aslinearoperator, cg
 
+from analysis.comparing.layout import Floats, Ints, Layout, NotEstimableError, Scores, crossing
 from analysis.fitting.ratios import FRatio, TRatio
-from analysis.layout import Floats, Ints, Layout, NotEstimableError, Scores, crossing
 
 _LARGEST_DIRECT_SOLVE = 1_000
 _NEGLIGIBLE = 1e-10

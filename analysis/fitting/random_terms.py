@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from analysis.layout import Floats, Ints, crossing
+from analysis.comparing.layout import Floats, Ints, crossing
 
 BUILT_IN = ("participant", "item", "condition", "phase", "stratum", "arm")
 _FEWEST_GROUPED = 0.1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from analysis.layout import Floats, NotEstimableError
+from analysis.comparing.layout import Floats, NotEstimableError
 from analysis.results import Equivalence, Test
 
 NO_VARIATION = "The answers do not vary, so their uncertainty cannot be measured."

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from analysis.comparing.layout import Layout
 from analysis.inference.base import SignificanceTest
-from analysis.layout import Layout
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.variants import discover
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from analysis.layout import Floats, Layout, NotEstimableError, Scores
-from analysis.measured import Cell, Cells, Weights
+from analysis.comparing.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.comparing.measured import Cell, Cells, Weights
 from analysis.results import Inference, MixedModel, Test
 from protostudy.design import AnalysisPlan
 from protostudy.helpers.variants import Variant

@@ -5,11 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.linalg import orth
 
-from analysis.fitting.ratios import NO_VARIATION
-from analysis.inference.base import Fit, Plan, SignificanceTest
-from analysis.layout import Floats, Layout, NotEstimableError, Scores
-from analysis.measured import Cell, Weights, as_matrix
-from analysis.resampling import (
+from analysis.comparing.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.comparing.measured import Cell, Weights, as_matrix
+from analysis.comparing.resampling import (
     BOOTSTRAP_NAMES,
     bootstrap_means,
     enough_draws,
@@ -17,6 +15,8 @@ from analysis.resampling import (
     tail_share,
     two_sided_p,
 )
+from analysis.fitting.ratios import NO_VARIATION
+from analysis.inference.base import Fit, Plan, SignificanceTest
 from analysis.results import Equivalence, Test
 
 _MOST_SIMULATED_DRAWS = 1_000

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from analysis.comparing.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.comparing.measured import Cell, Weights, as_matrix
 from analysis.fitting.quasi_f import Summary, f_ratio, ratio, t_ratio
 from analysis.inference.base import Fit, Plan, SignificanceTest
-from analysis.layout import Floats, Layout, NotEstimableError, Scores
-from analysis.measured import Cell, Weights, as_matrix
 from analysis.results import Test
 
 

@@ -7,6 +7,8 @@ from math import sqrt
 import numpy as np
 from scipy.linalg import orth
 
+from analysis.comparing.layout import Floats, Layout, NotEstimableError, Scores
+from analysis.comparing.measured import Cell, Cells, Measured, Weights, as_matrix
 from analysis.fitting.glmm import Estimates, fit_model
 from analysis.fitting.library import HOW_TO_INSTALL, load_gpboost
 from analysis.fitting.model_frame import ModelFrame
@@ -14,8 +16,6 @@ from analysis.fitting.quasi_f import Summary, ratio
 from analysis.fitting.random_terms import is_constant_within
 from analysis.fitting.ratios import NO_VARIATION, FRatio, TRatio
 from analysis.inference.base import Fit, Plan, SignificanceTest
-from analysis.layout import Floats, Layout, NotEstimableError, Scores
-from analysis.measured import Cell, Cells, Measured, Weights, as_matrix
 from analysis.results import MixedModel, Test
 from protostudy.helpers.text import listed
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.weightstats import DescrStatsW
 
-from analysis.pages import render_page
+from analysis.output.pages import render_page
+from protostudy.bundle import Bundle, read_bundle, require_same_build
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Bundle, read_bundle, require_same_build
 from protostudy.formats.classifier_run import (
     ClassifierRun,
     classifier_run_file,

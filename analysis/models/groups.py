@@ -10,10 +10,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from analysis.pages import render_page
-from analysis.style import MUTED, new_figure, save_figure, series, styled
+from analysis.output.pages import render_page
+from analysis.output.style import MUTED, new_figure, save_figure, series, styled
+from protostudy.bundle import Example, read_bundle, require_same_build
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Example, read_bundle, require_same_build
 from protostudy.formats.group_run import NearestPrototype, group_run_file, read_group_run
 from protostudy.helpers.tables import write_table
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from analysis.models import prototex_figures as figures
 from analysis.models import prototex_scores as scores
-from analysis.pages import render_page
-from analysis.style import save_figure, styled
+from analysis.output.pages import render_page
+from analysis.output.style import save_figure, styled
+from protostudy.bundle import read_bundle, require_same_build
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle, require_same_build
 from protostudy.formats.evaluation import EVALUATION_FILE, FIT_ITEMS, TRIALS, read_evaluation
 from protostudy.helpers.tables import write_table
 

@@ -5,9 +5,9 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from analysis.lettering import short
 from analysis.models.prototex_scores import NAMES
-from analysis.style import COLOURS, MUTED, PAGE_INCHES, new_figure, series
+from analysis.output.lettering import short
+from analysis.output.style import COLOURS, MUTED, PAGE_INCHES, new_figure, series
 from protostudy.formats.evaluation import Evaluation
 
 MAX_TAGS, MAX_PROTOTYPES = 30, 20

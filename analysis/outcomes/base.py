@@ -9,9 +9,9 @@ import pandas as pd
 
 from analysis.results import Scale
 from protostudy.answers.base import AnswerFormat
+from protostudy.bundle import UNSURE, Item
 from protostudy.design import Design, Task
 from protostudy.design.sample import Sample
-from protostudy.formats.bundle import UNSURE, Item
 from protostudy.helpers.markdown import link_addresses
 from protostudy.helpers.variants import Variant
 from protostudy.tasks.base import TaskKind

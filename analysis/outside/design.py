@@ -6,7 +6,7 @@ from typing import get_args
 import pandas as pd
 
 from protostudy.errors import UserError
-from protostudy.formats.export import NoAnswersError
+from protostudy.export import NoAnswersError
 from protostudy.formats.modes import Mode
 
 _DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated", "preview")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.data.responses import LABELLED, LATER_NUMBERS, NO, OPTIONAL, REQUIRED, YES
 from analysis.outside.factors import Factors, cross
 from analysis.outside.filters import describe, passing
 from analysis.outside.people import tell_apart
 from analysis.outside.roles import Roles, bare
-from analysis.responses import LABELLED, LATER_NUMBERS, NO, OPTIONAL, REQUIRED, YES
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.spelling import lookalikes, one_form
 from protostudy.helpers.table_options import TableOptions

@@ -7,13 +7,13 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
-from analysis.output import file_prefixes, publishing
-from analysis.pages import render_page
+from analysis.output.folder import file_prefixes, publishing
+from analysis.output.pages import render_page
+from analysis.output.style import MUTED, new_figure, save_figure, series, styled
 from analysis.power.forecast import Forecast, Powers, Size
 from analysis.report import wording
 from analysis.report.plots import Plot
 from analysis.report.table import Cell, Table
-from analysis.style import MUTED, new_figure, save_figure, series, styled
 from protostudy.design import Design
 
 NOTICE = "Simulated power: only as good as its assumptions"

@@ -11,14 +11,14 @@ from analysis.power.forecast import Scenario, Strata, resized
 from analysis.power.pilot import Pilot, estimate
 from analysis.power.questions import families
 from analysis.sources import load, locate
+from protostudy.bundle import read_bundle
 from protostudy.design import Contrast, Design, Gain, Task
 from protostudy.design.assumed import conditions_named, named_numbers
 from protostudy.design.sample import BINARY_STRATA
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError, suggest
+from protostudy.export import NoAnswersError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
-from protostudy.formats.export import NoAnswersError
 from protostudy.helpers.cli import warn
 from protostudy.helpers.parsing import read_toml
 from protostudy.helpers.table_options import TableOptions

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from analysis.holm import holm_adjusted
+from analysis.comparing.holm import holm_adjusted
+from analysis.comparing.layout import Floats, Layout
 from analysis.inference import simulated_test
-from analysis.layout import Floats, Layout
 from analysis.power.questions import Family, Question, families
 from analysis.power.simulation import (
     Population,
@@ -25,13 +25,13 @@ from analysis.results import Number
 from protostudy.design import Design, Task
 from protostudy.design.plans import Arm, arms
 from protostudy.helpers.money import Money, WrittenMoney
-from protostudy.helpers.schema import Record
+from protostudy.helpers.schema import Immutable
 
 Strata = Mapping[str, tuple[int, int]]
 """For each stratum, how many items the study has, and how many a participant gets."""
 
 
-class ContrastPower(Record):
+class ContrastPower(Immutable):
     a: str
     b: str
     difference: Number
@@ -42,7 +42,7 @@ class ContrastPower(Record):
         return f"{self.b} − {self.a}"
 
 
-class EffectPower(Record):
+class EffectPower(Immutable):
     effect: str
     difference: Number
     """Where a factor has over two levels, the largest from its first."""
@@ -54,7 +54,7 @@ class EffectPower(Record):
         return f"the {kind} {self.effect.replace(':', ' × ')}"
 
 
-class Powers(Record):
+class Powers(Immutable):
     """Of whatever is assumed to differ."""
 
     items: int
@@ -77,7 +77,7 @@ class Ceiling(Powers):
     """The power with endless participants, which only the items then limit."""
 
 
-class Forecast(Record):
+class Forecast(Immutable):
     format: int = 1
     title: str
     test: str

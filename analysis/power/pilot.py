@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import ndtri, owens_t
 
-from analysis.dataset import Dataset
-from analysis.layout import Floats
+from analysis.comparing.layout import Floats
+from analysis.comparing.strata import merge_thin_strata
+from analysis.data.dataset import Dataset
 from analysis.outcomes.base import Answers
 from analysis.power.simulation import LOGISTIC_VARIANCE, Population
-from analysis.strata import merge_thin_strata
 from protostudy.errors import UserError
 from protostudy.tasks import TASK_KINDS
 

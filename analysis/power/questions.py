@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from analysis.hypotheses import contrast, terms
-from analysis.measured import Cell, Weights
+from analysis.comparing.hypotheses import contrast, terms
+from analysis.comparing.measured import Cell, Weights
 from protostudy.design import Contrast, Design, Effect, Gain, Task
 
 

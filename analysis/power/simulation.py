@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
-from analysis.layout import Floats, Layout, Scores
-from analysis.measured import Cell
-from analysis.strata import merge_thin_strata
+from analysis.comparing.layout import Floats, Layout, Scores
+from analysis.comparing.measured import Cell
+from analysis.comparing.strata import merge_thin_strata
+from protostudy.bundle import Bundle, Provenance
 from protostudy.design.answerer import INTERACTION_SD, ITEM_SD, PARTICIPANT_SD, Answerer
 from protostudy.design.plans import Arm, plan_parts
 from protostudy.design.sample import Sample, Stratum
-from protostudy.formats.bundle import Bundle, Provenance
 
 LOGISTIC_VARIANCE = 1.702**2
 """Of the normal distribution whose curve is closest to the logistic."""

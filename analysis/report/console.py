@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 
-from analysis.dataset import Dataset
-from analysis.hypotheses import terms
+from analysis.comparing.hypotheses import terms
+from analysis.data.dataset import Dataset
 from analysis.outcomes import outcomes_of
 from analysis.report import findings
 from analysis.results import Results

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.dataset import Dataset
+from analysis.comparing.resampling import BOOTSTRAP_NAMES
+from analysis.data.dataset import Dataset
 from analysis.inference import TESTS
-from analysis.output import file_prefixes, publishing
-from analysis.pages import render_page
+from analysis.output.folder import file_prefixes, publishing
+from analysis.output.pages import render_page
+from analysis.output.style import save_figure, styled
 from analysis.report import findings, methods, summary_tables
 from analysis.report.plots import Plot
 from analysis.report.refit import write_refit
 from analysis.report.sections import TaskSection
 from analysis.report.table import Table
-from analysis.resampling import BOOTSTRAP_NAMES
 from analysis.results import Results
-from analysis.style import save_figure, styled
 from protostudy.design.description import describe_strata
 
 

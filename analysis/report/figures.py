@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from rich.cells import cell_len
 
 from analysis.inference import TESTS
-from analysis.lettering import short
+from analysis.output.lettering import short
+from analysis.output.style import COLOURS, FAINT, INK, MUTED, new_figure, series
 from analysis.report import wording
 from analysis.results import Comparison, Estimate, Inference, OutcomeResult, Scale, TaskDetails
-from analysis.style import COLOURS, FAINT, INK, MUTED, new_figure, series
 
 _CROWDED = 100
 

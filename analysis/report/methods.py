@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from analysis import cautions
-from analysis.dataset import Dataset, TaskOutline
+from analysis.data.dataset import Dataset, TaskOutline
+from analysis.describing import cautions
 from analysis.inference import TESTS, available_tests, caveats
 from analysis.results import Flow, Results, TaskDetails
 from protostudy import __version__
+from protostudy.bundle import UNSURE
 from protostudy.design.description import (
     describe_exclusion,
     describe_outcome,
@@ -15,8 +16,7 @@ from protostudy.design.description import (
     describe_strata,
 )
 from protostudy.design.flags import explain_flags
-from protostudy.formats.bundle import UNSURE
-from protostudy.formats.export import Export
+from protostudy.export import Export
 from protostudy.helpers.text import counted, listed
 
 

@@ -8,7 +8,7 @@ from statistics import fmean
 from matplotlib.figure import Figure
 
 from analysis.outcomes import FAMILIES
-from analysis.output import file_prefixes
+from analysis.output.folder import file_prefixes
 from analysis.report import figures, wording
 from analysis.results import (
     Estimate,

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.dataset import Dataset, TaskOutline
+from analysis.comparing.hypotheses import contrast, gain, terms
+from analysis.comparing.measured import Cell, Weights
+from analysis.comparing.scored import Scored
+from analysis.comparing.tasks import TaskAnalysis
+from analysis.data.dataset import Dataset, TaskOutline
 from analysis.fitting.random_terms import factor_term
-from analysis.hypotheses import contrast, gain, terms
-from analysis.measured import Cell, Weights
-from analysis.pages import render_page
+from analysis.output.pages import render_page
 from analysis.report import wording
 from analysis.results import Comparison, EffectResult, GainResult, OutcomeResult, Results, Tested
-from analysis.scored import Scored
-from analysis.tasks import TaskAnalysis
 from protostudy.helpers.tables import write_table
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from analysis.dataset import TaskOutline
+from analysis.data.dataset import TaskOutline
 from analysis.inference import STAND_IN, TESTS
 from analysis.outcomes import is_idle, is_minor
 from analysis.report import summary_tables

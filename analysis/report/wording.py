@@ -3,7 +3,7 @@
 import re
 from math import exp, floor, log10
 
-from analysis.resampling import BOOTSTRAP_NAMES
+from analysis.comparing.resampling import BOOTSTRAP_NAMES
 from analysis.results import (
     Comparison,
     EffectResult,

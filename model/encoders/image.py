@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 from transformers import AutoModel
 
+from model.data.pictures import read_as_shown
 from model.encoders.device import Device
 from model.encoders.pretrained import digest, load_image_processor, loading
-from model.pictures import read_as_shown
-from model.progress import tracked
+from model.helpers.progress import tracked
 
 _BATCH = 8
 _REMEDY = (

@@ -16,7 +16,7 @@ from model.encoders.batches import batches_by_length, padding_mask, unpadded_bat
 from model.encoders.device import Device
 from model.encoders.layers import TopLayers, layer_stack
 from model.encoders.pretrained import digest, load_tokenizer, loading
-from model.progress import tracked
+from model.helpers.progress import tracked
 from model.settings import Recipe
 from protostudy.errors import UserError
 

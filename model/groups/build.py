@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from model.data.pictures import PictureStore
 from model.groups.collection import Member, read_collection
 from model.groups.embedding import choose_encoder, encode
 from model.groups.evaluation import nearest_prototype
@@ -14,17 +15,16 @@ from model.groups.examples import Selection, make_bundle, member_id, select
 from model.groups.partition import Group, check_classes, make_groups
 from model.groups.settings import GroupSettings
 from model.mmd_critic.kernels import Matrix, median_gamma
-from model.pictures import PictureStore
 from model.settings import DataSettings
-from protostudy.errors import UserError
-from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import (
+from protostudy.bundle import (
     Bundle,
     Provenance,
     library_versions,
     read_bundle,
     write_bundle,
 )
+from protostudy.errors import UserError
+from protostudy.folders import StudyFolder
 from protostudy.formats.group_run import (
     GroupRun,
     GroupSummary,

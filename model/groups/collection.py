@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from PIL import Image
 from sklearn.datasets import load_digits
 
+from model.data.pictures import SUFFIXES, PictureStore
+from model.data.stimuli import identity, picture_stimuli, read_rows, table_stimuli
 from model.groups.settings import GroupSettings
-from model.pictures import SUFFIXES, PictureStore
-from model.stimuli import identity, picture_stimuli, read_rows, table_stimuli
+from protostudy.bundle import Stimulus
 from protostudy.errors import UserError
-from protostudy.formats.bundle import Stimulus
 from protostudy.helpers.archives import ZIP_DAMAGE, check_archive
 from protostudy.helpers.cli import warn
 from protostudy.helpers.limits import MAX_ARCHIVE_MIB, check_size

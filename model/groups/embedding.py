@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
-from model.extra import require_torch
+from model.helpers.extra import require_torch
+from protostudy.bundle import Stimulus
 from protostudy.errors import UserError
-from protostudy.formats.bundle import Stimulus
 from protostudy.helpers.writing import writing
 
 IMAGE_ENCODER = "microsoft/resnet-50"

@@ -7,9 +7,9 @@ from kmedoids import fasterpam
 from numpy.typing import NDArray
 from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
 
+from model.helpers.progress import tracked
 from model.mmd_critic import MMDCritic
 from model.mmd_critic.kernels import Matrix, Rows
-from model.progress import tracked
 from protostudy.formats.group_run import NearestPrototype
 
 # k-medoids needs every pairwise distance, which for this many rows takes 256 MB.

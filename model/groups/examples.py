@@ -6,12 +6,12 @@ from hashlib import sha256
 
 import numpy as np
 
+from model.data.stimuli import identity
 from model.groups.partition import Group
 from model.groups.settings import GroupSettings
 from model.mmd_critic import MMDCritic
 from model.mmd_critic.kernels import Matrix, Rows
-from model.stimuli import identity
-from protostudy.formats.bundle import (
+from protostudy.bundle import (
     Bundle,
     Example,
     Item,

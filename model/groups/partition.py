@@ -15,8 +15,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from model.groups.settings import GroupSettings
 from model.mmd_critic.kernels import Matrix, Rows
+from protostudy.bundle import UNSURE
 from protostudy.errors import UserError, UserErrors
-from protostudy.formats.bundle import UNSURE
 
 _ROUNDS = 30
 # A near copy lies within this share of the usual distance to a third neighbour.

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from model.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
+from model.data.pictures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
 from protostudy.helpers.schema import PositiveCount, Settings
 
 

@@ -14,6 +14,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Tags, check_scalar, column_or_1d, gen_batches
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from model.helpers.progress import progress
 from model.mmd_critic.greedy import pick_criticisms, pick_prototypes
 from model.mmd_critic.kernels import (
     Kernel,
@@ -25,7 +26,6 @@ from model.mmd_critic.kernels import (
     Vector,
     median_gamma,
 )
-from model.progress import progress
 
 _BATCH = 512
 _FLOATS = [np.float64, np.float32]

@@ -1,6 +1,6 @@
 """ProtoTEx: a text classifier that decides by distances to prototypes, and shows them."""
 
-from model.extra import require_torch
+from model.helpers.extra import require_torch
 
 require_torch()
 

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from model.encoders.batches import Rows, batches_by_length
-from model.progress import tracked
+from model.helpers.progress import tracked
 from model.prototex.anchors import first_anchors, next_anchors
 from model.prototex.networks import PrototypeNetwork, inverse_shares, over_rows
 from model.prototex.training import Split, Trainer

@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from model.corpus import Corpus, labels_of, texts_of
+from model.data.corpus import Corpus, labels_of, texts_of
 from model.encoders.pretrained import digest
 from model.encoders.text import Encoder
-from model.example_quality import example_quality, tell_quality
+from model.helpers.example_quality import example_quality, tell_quality
+from model.helpers.scores import macro_f1
 from model.prototex.baselines import black_box, guess
 from model.prototex.cache import States, require_space
 from model.prototex.estimator import ProtoTEx
@@ -19,11 +20,10 @@ from model.prototex.faithfulness import faithfulness
 from model.prototex.inputs import TrainingData, prototype_owners, training_data
 from model.prototex.methods import cells_of, eligible_rows, make_bundle
 from model.prototex.neighbours import Neighbours
-from model.scores import macro_f1
 from model.settings import PRESETS, ProtoTExSettings, Recipe
+from protostudy.bundle import Provenance, library_versions, read_bundle, write_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Provenance, library_versions, read_bundle, write_bundle
 from protostudy.formats.evaluation import (
     EVALUATION_FILE,
     NEAREST,

@@ -21,7 +21,7 @@ from model.prototex.training import save_tensors, train
 from model.settings import MAX_EXAMPLES, Ranking, Recipe
 from protostudy.errors import UserError, suggest
 from protostudy.formats.evaluation import Iteration, Prototype, Text
-from protostudy.helpers.schema import Record, load_json, validate
+from protostudy.helpers.schema import Immutable, load_json, validate
 from protostudy.helpers.writing import replacing
 
 DecisionRule = Literal["linear", "soft_clustering"]
@@ -29,7 +29,7 @@ DecisionRule = Literal["linear", "soft_clustering"]
 _DESCRIPTION, _WEIGHTS = "prototex.json", "weights.safetensors"
 
 
-class _Description(Record):
+class _Description(Immutable):
     format: int = 1
     recipe: Recipe
     labels: tuple[str, ...]

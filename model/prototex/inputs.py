@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from model.corpus import check_classes, hold_out, ordered_labels, wording
+from model.data.corpus import check_classes, hold_out, ordered_labels, wording
 from model.encoders.text import Encoder
 from model.prototex.cache import States, require_space
 from model.prototex.training import Split

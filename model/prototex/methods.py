@@ -7,14 +7,14 @@ from random import Random
 
 import numpy as np
 
-from model.corpus import Corpus, Sentence, texts_of, wording
+from model.data.corpus import Corpus, Sentence, texts_of, wording
 from model.encoders.batches import Rows
 from model.prototex.estimator import ProtoTEx
 from model.prototex.explanations import Explanation
 from model.prototex.inputs import TrainingData
 from model.prototex.neighbours import Found
+from protostudy.bundle import Bundle, Example, Item, Method, Pick, Picks, Provenance
 from protostudy.errors import UserError
-from protostudy.formats.bundle import Bundle, Example, Item, Method, Pick, Picks, Provenance
 
 _DESCRIPTIONS = {
     "prototex_cells": "for each of ProtoTEx’s chosen prototypes, the training text most like the "

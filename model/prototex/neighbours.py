@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from model.encoders.batches import Rows
 from model.encoders.text import Encoder
+from model.helpers.scores import macro_f1
 from model.prototex.cache import States
 from model.prototex.inputs import TrainingData
-from model.scores import macro_f1
 from protostudy.formats.evaluation import ModelResult
 
 _NEIGHBOUR_COUNTS = (1, 3, 5, 9, 15, 25, 49)

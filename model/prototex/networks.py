@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from model.encoders.batches import Rows, batches_by_length
 from model.encoders.text import Encoder
-from model.progress import tracked
+from model.helpers.progress import tracked
 from model.prototex.cache import States
 from model.prototex.meaning import DIMENSIONS, Meaning
 from model.settings import MAX_EXAMPLES, Recipe

@@ -14,11 +14,11 @@ from torch import Tensor, nn
 
 from model.encoders.batches import Rows
 from model.encoders.pretrained import digest
-from model.progress import tracked
+from model.helpers.progress import tracked
+from model.helpers.scores import macro_f1
 from model.prototex.batches import balanced_batches
 from model.prototex.cache import States
 from model.prototex.networks import Network
-from model.scores import macro_f1
 from model.settings import Recipe
 from protostudy import __version__
 from protostudy.errors import UserError

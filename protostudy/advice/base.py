@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from protostudy.formats.bundle import Bundle, Item, Method
-from protostudy.helpers.schema import Record, Settings
+from protostudy.bundle import Bundle, Item, Method
+from protostudy.helpers.schema import Immutable, Settings
 from protostudy.trial import Trial, TrialPart
 
 
@@ -24,7 +24,7 @@ class Advice(TrialPart, ABC):
     """Each of its rows has an `image`, to compare with the item's picture."""
     keys: ClassVar[type[Settings] | None] = None
     """The keys that it adds to a condition."""
-    row: ClassVar[type[Record] | None] = None
+    row: ClassVar[type[Immutable] | None] = None
     """One row of a method of this kind. Its fields are the columns that `import` reads."""
     most_rows: ClassVar[int] = 100
     """For one item, or one of its candidates."""

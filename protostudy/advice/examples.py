@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from protostudy.advice.base import Advice
-from protostudy.formats.bundle import Item
+from protostudy.bundle import Item
 from protostudy.helpers.schema import Settings
 from protostudy.trial import Trial, TrialWords
 

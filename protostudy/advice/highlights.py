@@ -8,8 +8,8 @@ from math import ceil
 from pydantic import NonNegativeInt
 
 from protostudy.advice.base import Advice
-from protostudy.formats.bundle import Item
-from protostudy.helpers.schema import Record, Settings
+from protostudy.bundle import Item
+from protostudy.helpers.schema import Immutable, Settings
 from protostudy.helpers.text import trimmed
 from protostudy.trial import Trial, TrialWords
 
@@ -30,7 +30,7 @@ class HighlightsKeys(Settings):
     """Show on which side each highlight is. If false, only its strength shows."""
 
 
-class Span(Record):
+class Span(Immutable):
     start: NonNegativeInt
     end: NonNegativeInt
     score: float

@@ -1,8 +1,8 @@
 """A heat map, or any other figure. It is never larger than the item's own picture."""
 
 from protostudy.advice.base import Advice
-from protostudy.formats.bundle import ImageName
-from protostudy.helpers.schema import Record
+from protostudy.bundle import ImageName
+from protostudy.helpers.schema import Immutable
 from protostudy.trial import Trial, TrialWords
 
 
@@ -10,7 +10,7 @@ class PictureWords(TrialWords):
     figure: str = "The model’s explanation"
 
 
-class Figure(Record):
+class Figure(Immutable):
     image: ImageName
     note: str | None = None
 

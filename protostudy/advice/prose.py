@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from protostudy.advice.base import Advice
-from protostudy.formats.bundle import Item
+from protostudy.bundle import Item
 from protostudy.helpers.markdown import link_addresses, render_chat
-from protostudy.helpers.schema import Record
+from protostudy.helpers.schema import Immutable
 from protostudy.trial import Trial, TrialWords
 
 _LONGEST = 10_000
@@ -19,7 +19,7 @@ class ProseWords(TrialWords):
     prose: str = "What the model says"
 
 
-class Passage(Record):
+class Passage(Immutable):
     text: str
 
 

@@ -6,8 +6,8 @@ from math import floor, log10
 from pydantic import Field
 
 from protostudy.advice.base import Advice
-from protostudy.formats.bundle import LONGEST_FIELD
-from protostudy.helpers.schema import Record
+from protostudy.bundle import LONGEST_FIELD
+from protostudy.helpers.schema import Immutable
 from protostudy.trial import Trial, TrialWords
 
 
@@ -17,7 +17,7 @@ class WeightsWords(TrialWords):
     weight_against: str = "Against its answer"
 
 
-class Weight(Record):
+class Weight(Immutable):
     text: str = Field(max_length=LONGEST_FIELD)
     score: float
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from protostudy.formats.bundle import UNSURE
+from protostudy.bundle import UNSURE
 from protostudy.helpers.schema import Settings
 from protostudy.helpers.text import fill
 from protostudy.trial import Trial, TrialPart, TrialWords

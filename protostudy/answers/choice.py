@@ -3,7 +3,7 @@
 from typing import Literal
 
 from protostudy.answers.base import AnswerFormat
-from protostudy.formats.bundle import UNSURE
+from protostudy.bundle import UNSURE
 from protostudy.trial import Trial, TrialWords
 from protostudy.trial.fields import Choices, Field, Option
 

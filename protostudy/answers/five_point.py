@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import field_validator
 
 from protostudy.answers.base import AnswerFormat
-from protostudy.formats.bundle import UNSURE
+from protostudy.bundle import UNSURE
 from protostudy.helpers.text import fill
 from protostudy.trial import Essential, Trial, TrialWords
 from protostudy.trial.fields import Choices, Field, Option

@@ -6,7 +6,7 @@ from typing import Literal
 import pydantic
 
 from protostudy.answers.base import AnswerFormat
-from protostudy.formats.bundle import UNSURE
+from protostudy.bundle import UNSURE
 from protostudy.helpers.text import some_of
 from protostudy.trial import Trial, TrialWords
 from protostudy.trial.fields import Choices, Field, Option

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from protostudy.advice import ADVICE_KINDS, BUILT_IN, METHOD_KINDS
 from protostudy.advice.base import Advice
-from protostudy.formats.bundle import Bundle
+from protostudy.bundle import Bundle
 from protostudy.helpers.money import WrittenMoney
 from protostudy.helpers.schema import Name, Settings
 from protostudy.helpers.variants import extended_by

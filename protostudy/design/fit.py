@@ -6,9 +6,9 @@ from itertools import product
 from pydantic import ValidationError
 
 from protostudy.advice import BUILT_IN, METHOD_KINDS
+from protostudy.bundle import Bundle
 from protostudy.design import Condition, Design, Task
 from protostudy.errors import UserError, suggest
-from protostudy.formats.bundle import Bundle
 from protostudy.tasks.base import Misfit
 
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from protostudy.bundle import Bundle, Item
 from protostudy.design import Design, Items, Task
 from protostudy.design.sample import BINARY_STRATA
 from protostudy.errors import UserError, suggest
-from protostudy.formats.bundle import Bundle, Item
 
 Pool = dict[str, list[str]]
 """Item ids by stratum."""

@@ -4,22 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
+from protostudy.bundle import Bundle, Item
 from protostudy.design import Task
 from protostudy.design.balance import Trait, Traits, tally
-from protostudy.formats.bundle import Bundle, Item
-from protostudy.helpers.schema import Record
+from protostudy.helpers.schema import Immutable
 
 BINARY_STRATA = ("TP", "FN", "TN", "FP")
 
 
-class Stratum(Record):
+class Stratum(Immutable):
     items: tuple[str, ...]
     """The ids of the study's items in this stratum."""
     count: int
     """How many of them each participant judges."""
 
 
-class Sample(Record):
+class Sample(Immutable):
     """The items that a study uses, and the part of the bundle that it needs for them."""
 
     bundle: Bundle

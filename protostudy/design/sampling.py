@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
+from protostudy.bundle import Bundle, Item, Method
 from protostudy.design import Design
 from protostudy.design.balance import spread, spread_by_block
 from protostudy.design.dealing import better_deal
@@ -11,7 +12,6 @@ from protostudy.design.fit import mismatches
 from protostudy.design.pool import Pool, pool_of
 from protostudy.design.sample import BINARY_STRATA, Sample, Stratum, traits
 from protostudy.errors import UserError, UserErrors, suggest
-from protostudy.formats.bundle import Bundle, Item, Method
 from protostudy.formats.pinned import PROVENANCE, pinned
 
 EarlierDraws = Sequence[tuple[Design, Sample]]

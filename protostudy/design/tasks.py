@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 
 from protostudy.answers import WrittenAnswer
 from protostudy.answers.base import AnswerFormat
+from protostudy.bundle import Bundle
 from protostudy.design.conditions import Condition, Reveal
 from protostudy.design.factors import Cells, factor_problems, levels, met_together
 from protostudy.design.phases import WHOLE_TASK, Phase, new_items, phase_problems, source_of
 from protostudy.design.questions import TrialQuestion
-from protostudy.formats.bundle import Bundle
 from protostudy.helpers.schema import Name, PositiveCount, Settings
 from protostudy.helpers.variants import one_of
 from protostudy.tasks import TASK_KINDS

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from protostudy.bundle import Provenance, read_bundle
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Provenance, read_bundle
 from protostudy.formats.evaluation import ExampleQuality
-from protostudy.helpers.schema import Record, load_json
+from protostudy.helpers.schema import Immutable, load_json
 
 
-class Deletion(Record):
+class Deletion(Immutable):
     """What deleting a method's marks does to each item of the pool."""
 
     falls: tuple[float, ...]
@@ -18,7 +18,7 @@ class Deletion(Record):
     placebo_for: str | None = None
 
 
-class ClassifierRun(Record):
+class ClassifierRun(Immutable):
     format: int = 1
     provenance: Provenance
     """Equals that of the bundle that was made with it."""

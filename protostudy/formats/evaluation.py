@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from protostudy.bundle import Provenance
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Provenance
-from protostudy.helpers.schema import Record, load_json
+from protostudy.helpers.schema import Immutable, load_json
 
 EVALUATION_FILE = "evaluation.json"
 NEAREST = 5
@@ -14,7 +14,7 @@ TRIALS, FIT_ITEMS = 20, 300
 """How many items measure the variety that one participant meets, and how many measure fit."""
 
 
-class Text(Record):
+class Text(Immutable):
     text: str
     label: str
     tags: tuple[str, ...] = ()
@@ -24,13 +24,13 @@ class HeldOutText(Text):
     in_train: bool
 
 
-class Iteration(Record):
+class Iteration(Immutable):
     loss: float
     """Mean cross-entropy over the iteration's training batches."""
     dev_f1: float
 
 
-class Prototype(Record):
+class Prototype(Immutable):
     label: str
     nearest: tuple[Text, ...]
     """Training texts, nearest first."""
@@ -48,7 +48,7 @@ class Segregation:
     """The share that has its prototype's class."""
 
 
-class Faithfulness(Record):
+class Faithfulness(Immutable):
     """The share of predictions that change when some prototypes' contributions are removed."""
 
     items: int
@@ -57,7 +57,7 @@ class Faithfulness(Record):
     """For as many of the prototypes that are not shown, drawn at random."""
 
 
-class ExampleQuality(Record):
+class ExampleQuality(Immutable):
     fit: float | None
     """The mean cosine between an item and its examples, under `fit_encoder`."""
     distinct: float
@@ -65,7 +65,7 @@ class ExampleQuality(Record):
     """Both are means of the examples that one participant meets."""
 
 
-class ModelResult(Record):
+class ModelResult(Immutable):
     predictions: tuple[str, ...]
     """One for each test text."""
     curve: tuple[Iteration, ...] = ()
@@ -85,7 +85,7 @@ class ModelResult(Record):
         )
 
 
-class Evaluation(Record):
+class Evaluation(Immutable):
     format: int = 1
     provenance: Provenance
     labels: tuple[str, ...]

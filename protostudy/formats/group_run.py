@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from protostudy.bundle import Provenance
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Provenance
-from protostudy.helpers.schema import Record, load_json
+from protostudy.helpers.schema import Immutable, load_json
 
 
-class GroupSummary(Record):
+class GroupSummary(Immutable):
     size: int
     """Members, held-out items included."""
     prototypes: tuple[str, ...]
@@ -16,7 +16,7 @@ class GroupSummary(Record):
     """Criticisms of the first prototypes, shown in place of the last ones."""
 
 
-class NearestPrototype(Record):
+class NearestPrototype(Immutable):
     """How often the nearest prototype has another label than a test member."""
 
     labels: int
@@ -30,7 +30,7 @@ class NearestPrototype(Record):
     """The error when every training member is a prototype."""
 
 
-class GroupRun(Record):
+class GroupRun(Immutable):
     format: int = 1
     provenance: Provenance
     """Equals that of the bundle that was built with it."""

@@ -7,8 +7,8 @@ import pandas as pd
 
 from protostudy.design.comparable import differences, substance
 from protostudy.errors import UserError
+from protostudy.export import Export, Manifest
 from protostudy.formats.codebook import CODEBOOK
-from protostudy.formats.export import Export, Manifest
 
 
 def pool(exports: Sequence[Export]) -> Export:

@@ -30,19 +30,19 @@ _LIST_NUMBER = re.compile(r"^(\d+)(?=[.)] )")
 _HTML = re.compile(r"<(?! )|&(?=#?\w+;)")
 
 
-class Prose(Markup):
+class Html(Markup):
     """Rendered Markdown. Its pictures have names, whose addresses depend on the document."""
 
     def with_pictures(self, address: Callable[[str], str]) -> Markup:
         return Markup(_PICTURE.sub(lambda name: escape(address(name[0])), str(self)))
 
 
-def render(markdown: str, pictures: Mapping[str, str]) -> Prose:
+def render(markdown: str, pictures: Mapping[str, str]) -> Html:
     """A researcher's page. `pictures` has the stored name for each path that can be shown."""
     return _render(_MARKDOWN, markdown, tuple(pictures.items()))
 
 
-def render_chat(markdown: str, pictures: Mapping[str, str]) -> Prose:
+def render_chat(markdown: str, pictures: Mapping[str, str]) -> Html:
     """A model's text, of which nothing but plain markup may be lost."""
     return _render(_CHAT, markdown, tuple(pictures.items()))
 
@@ -64,11 +64,11 @@ def link_addresses(markdown: str) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def _render(parser: MarkdownIt, markdown: str, pictures: tuple[tuple[str, str], ...]) -> Prose:
+def _render(parser: MarkdownIt, markdown: str, pictures: tuple[tuple[str, str], ...]) -> Html:
     html = parser.render(markdown, {"pictures": pictures})
     for usual, wanted in _FOR_A_PAGE.items():
         html = html.replace(usual, wanted)
-    return Prose(html)
+    return Html(html)
 
 
 def _image(renderer: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:

@@ -18,7 +18,7 @@ Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 PositiveCount = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 
 
-class Record(BaseModel):
+class Immutable(BaseModel):
     """An immutable part of a file. A docstring under a field documents that key."""
 
     model_config = ConfigDict(
@@ -26,7 +26,7 @@ class Record(BaseModel):
     )
 
 
-class Settings(Record):
+class Settings(Immutable):
     """A table in a file that people write, where a misspelt key gets a suggestion."""
 
     @model_validator(mode="wrap")
@@ -74,7 +74,7 @@ def _explain(detail: ErrorDetails, table: type[BaseModel]) -> str:
             return f"{detail['msg']}, and this is {given!r:.60}. Correct the value."
 
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=Immutable)
 
 
 def load_toml(path: Path, kind: type[R]) -> R:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from protostudy.answers.base import AnswerFormat
 from protostudy.answers.choice import Choice
 from protostudy.answers.five_point import FivePoint
-from protostudy.formats.bundle import Bundle, Item
+from protostudy.bundle import Bundle, Item
 from protostudy.trial import Trial, TrialPart
 from protostudy.trial.fields import Choices
 

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
-from protostudy.formats.bundle import Bundle, Item, Stimulus
+from protostudy.bundle import Bundle, Item, Stimulus
 from protostudy.tasks.base import Misfit, TaskKind
 from protostudy.trial import Trial, TrialWords
 

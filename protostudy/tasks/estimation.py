@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from protostudy.answers.number import Number
-from protostudy.formats.bundle import Bundle, Item
+from protostudy.bundle import Bundle, Item
 from protostudy.helpers.text import finite_number
 from protostudy.tasks.base import Misfit, TaskKind
 from protostudy.trial import Trial, TrialWords

@@ -5,7 +5,7 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from protostudy.answers.choice import Choice
-from protostudy.formats.bundle import Bundle
+from protostudy.bundle import Bundle
 from protostudy.helpers.text import fill
 from protostudy.tasks.base import TaskKind
 from protostudy.trial import Essential, Trial, TrialWords

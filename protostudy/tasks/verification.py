@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from protostudy.answers.choice import Choice
-from protostudy.formats.bundle import Bundle
+from protostudy.bundle import Bundle
 from protostudy.helpers.text import fill
 from protostudy.tasks.base import TaskKind
 from protostudy.trial import Trial, TrialWords

@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, Generic
 
 from typing_extensions import TypeVar
 
+from protostudy.bundle import Bundle, Item
 from protostudy.folders import STATIC, TEMPLATES
-from protostudy.formats.bundle import Bundle, Item
 from protostudy.helpers.schema import Settings
 from protostudy.helpers.variants import Variant
 

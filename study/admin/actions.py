@@ -14,13 +14,13 @@ from protostudy.helpers.writing import scratch_in
 from study.admin.cohorts import chosen_cohort, find_participant, find_study
 from study.admin.render import render
 from study.definition.snapshot import Snapshot
+from study.export.archive import write_archive
 from study.participation.exclusion import overrule
 from study.participation.journal import catch_up
 from study.participation.reasons import read_reason
 from study.preparation.check import check_study
 from study.preparation.launch import amend_study, open_study, reopen_study, stop_admission
 from study.prolific.halting import follow_halt, may_still_recruit
-from study.results.archive import write_archive
 from study.storage.studies import has_folder
 
 blueprint = Blueprint("actions", __name__, url_prefix="/s/<name>")

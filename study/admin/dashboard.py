@@ -11,7 +11,7 @@ from study.admin.rules import follow_rules
 from study.participation.exclusion import exclusion_rules
 from study.participation.status import STATUSES
 from study.payments.wages import hourly_wages
-from study.preparation.cost import ceiling_shortfall, describe_ceiling
+from study.preparation.cost import budget_shortfall, describe_budget
 from study.storage.studies import all_studies, load_snapshot
 
 blueprint = Blueprint("dashboard", __name__)
@@ -41,8 +41,8 @@ def overview(name: str) -> str:
         misplaced=figures.count_misplaced(cohort) if g.study.state == "open" else 0,
         funnel=figures.funnel(cohort),
         failures=figures.failures_by_check(cohort),
-        ceiling=describe_ceiling(cohort.snapshot) if cohort.current else None,
-        shortfall=ceiling_shortfall(cohort.snapshot) if cohort.current else None,
+        budget=describe_budget(cohort.snapshot) if cohort.current else None,
+        shortfall=budget_shortfall(cohort.snapshot) if cohort.current else None,
         wages=[w for w in hourly_wages(name, cohort.mode) if w.version == cohort.snapshot.version],
     )
 

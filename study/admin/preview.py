@@ -5,7 +5,7 @@ from random import Random
 from flask import Blueprint, abort, request, url_for
 from sqlalchemy import select
 
-from protostudy.formats.bundle import Item
+from protostudy.bundle import Item
 from protostudy.helpers.text import fill
 from study.admin.cohorts import find_study
 from study.admin.render import PAGE_SIZE, Paged, page_number, render

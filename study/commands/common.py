@@ -26,7 +26,7 @@ TopUpFlag = Annotated[
     bool, typer.Option("--top-up", help="Add what each person lacks of the suggested top-up.")
 ]
 AllowLargeFlag = Annotated[
-    bool, typer.Option("--allow-large", help="Confirm a top-up above the reward or the ceiling.")
+    bool, typer.Option("--allow-large", help="Confirm a top-up above the reward or the budget.")
 ]
 AcceptOption = Annotated[
     list[str] | None,

@@ -66,7 +66,7 @@ def publish(
     yes: YesFlag = False,
 ) -> None:
     """Open the study as its files are now, and offer its places on Prolific."""
-    from study.preparation.cost import describe_ceiling
+    from study.preparation.cost import describe_budget
     from study.prolific import publishing
     from study.prolific.api import open_api
 
@@ -74,7 +74,7 @@ def publish(
     with open_api() as api, database():
         checked(folder)
         offer = publishing.price_offer(api, folder, places)
-        console.print(describe_ceiling(offer.snapshot))
+        console.print(describe_budget(offer.snapshot))
         if offer.reward != (promised := offer.snapshot.settings.reward):
             warn(f"Prolific pays {offer.reward} of the {promised} promised. Any rest is a bonus.")
         console.print(
@@ -89,7 +89,7 @@ def publish(
             lacking = counted(offer.unexplained, "completed submission")
             warn(f"This also replaces {lacking} on Prolific whose answers the database lacks.")
         if not places:
-            console.print("`prolific sync` adds places to replace people, within the ceiling.")
+            console.print("`prolific sync` adds places to replace people, within the budget.")
         confirm("Publish?", yes)
         remote = publishing.publish(api, folder, offer)
     console.print(f"{name} is open. On Prolific it is {remote.status}.")

@@ -12,7 +12,7 @@ from protostudy.helpers.text import counted
 from study.commands.common import ModeOption, database
 
 if TYPE_CHECKING:
-    from protostudy.formats.export import Export
+    from protostudy.export import Export
 
 
 def export(
@@ -21,8 +21,8 @@ def export(
     mode: ModeOption = None,
 ) -> None:
     """Write the export folder: all that analysis needs, and no recruiter's id."""
+    from study.export.folder import write_all_versions
     from study.participation.exclusion import share_rules
-    from study.results.folder import write_all_versions
 
     with database():
         share_rules(name)
@@ -41,8 +41,8 @@ def archive(
     ] = False,
 ) -> None:
     """Write one file to publish with the paper, from which the report can be rebuilt."""
+    from study.export.archive import write_archive
     from study.participation.exclusion import share_rules
-    from study.results.archive import write_archive
 
     file = out or StudyFolder.named(name).path / f"{name}.zip"
     if file.is_dir():

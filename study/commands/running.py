@@ -27,7 +27,7 @@ def open_(
     ] = False,
 ) -> None:
     """Admit live participants to the study as its files are now."""
-    from study.preparation.cost import describe_ceiling
+    from study.preparation.cost import describe_budget
     from study.preparation.launch import amend_study, open_study
     from study.prolific.halting import follow_halt, may_still_recruit
     from study.storage.listings import listings_of
@@ -43,7 +43,7 @@ def open_(
             snapshot = open_study(folder, new_version=bool(edit))
         places = snapshot.settings.places
         console.print(f"{name} is open at /s/{name}: version {snapshot.version}, {places} places.")
-        console.print(describe_ceiling(snapshot))
+        console.print(describe_budget(snapshot))
         if listings_of(name, "prolific"):
             if edit and amend is None:
                 with may_still_recruit(name):

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from itertools import product
 
+from protostudy.bundle import Bundle, Credit
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Bundle, Credit
 from protostudy.helpers.pictures import open_picture
 
 

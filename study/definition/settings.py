@@ -28,7 +28,7 @@ class Limits(Settings):
     """Limits on who is admitted. None of them stops someone who is under way."""
 
     cost: WrittenMoney | None = None
-    """The ceiling: the most that the study can cost, with pilots, bonuses and fees. If unset,
+    """The budget: the most that the study can cost, with pilots, bonuses and fees. If unset,
     enough for one and a half times its places, and the pilot's."""
     pilot_places: Count = 20
     """How many people the pilot link admits, over all versions."""
@@ -92,11 +92,11 @@ class StudyFile(Design):
 
     @property
     def replacements(self) -> int:
-        """How many the usual ceiling allows for."""
+        """How many the usual budget allows for."""
         return ceil(_REPLACEMENTS_PER_PLACE * self.places)
 
     @property
-    def ceiling(self) -> Money:
+    def budget(self) -> Money:
         """The most that the study can cost."""
         people = self.places + self.replacements + self.limits.pilot_places
         return self.limits.cost or self.cost_of(people).rounded_up()

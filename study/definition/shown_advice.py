@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from protostudy.advice.base import Advice
+from protostudy.bundle import Bundle
 from protostudy.design import Design
 from protostudy.design.conditions import Condition
 from protostudy.design.sample import Sample
-from protostudy.formats.bundle import Bundle
 from protostudy.helpers.markdown import link_addresses
 
 

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from protostudy.bundle import Credit, Item, read_bundle
 from protostudy.design.comparable import OPERATIONAL
 from protostudy.design.plans import Arm, arms
 from protostudy.design.sample import Sample
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Credit, Item, read_bundle
 from protostudy.formats.pinned import FORMAT_1, PROVENANCE, pinned
-from protostudy.helpers.files import read_prose
-from protostudy.helpers.markdown import Prose, render
-from protostudy.helpers.schema import Record
+from protostudy.helpers.files import read_markdown
+from protostudy.helpers.markdown import Html, render
+from protostudy.helpers.schema import Immutable
 from protostudy.helpers.text import fill
 from study.definition.item_pictures import longest_side, picture_credits
 from study.definition.page_pictures import page_pictures
@@ -34,7 +34,7 @@ _REWORDED = {
 """Before format 3 these words were built in, so the pinned form takes them for no setting."""
 
 
-class Snapshot(Record):
+class Snapshot(Immutable):
     format: int = 3
     study: str
     settings: StudyFile
@@ -140,7 +140,7 @@ class Snapshot(Record):
             for name in self.settings.conditions
         }
 
-    def prose(self, *markdown: str, condition: str | None = None) -> Prose:
+    def prose(self, *markdown: str, condition: str | None = None) -> Html:
         values = self._variables_under.get(condition, self.variables)
         return render(fill("\n\n".join(markdown), **values), self.pictures)
 
@@ -154,7 +154,7 @@ class Snapshot(Record):
 def read_page(folder: StudyFolder, name: str) -> str:
     path = folder.pages / f"{name}.md"
     remedy = "Write this page in Markdown."
-    if not (text := read_prose(path, if_missing=remedy).strip()):
+    if not (text := read_markdown(path, if_missing=remedy).strip()):
         raise UserError("The page is empty.", file=path, remedy=remedy)
     return text
 

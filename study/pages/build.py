@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from protostudy.design import TrialQuestion
-from protostudy.helpers.markdown import Prose
+from protostudy.helpers.markdown import Html
 from protostudy.helpers.text import fill
 from protostudy.trial.fields import Field, Option
 from study.definition.snapshot import Snapshot
@@ -28,7 +28,7 @@ class Page:
     notice: str = ""
     verdict: Verdict | None = None
     """What `notice` says of their answer."""
-    prose: Prose | None = None
+    prose: Html | None = None
     trial: TrialView | None = None
     fields: Sequence[Field] = ()
     grid: bool = False
@@ -36,7 +36,7 @@ class Page:
     lead: str = ""
     answer: tuple[str, str] | None = None
     """Where nothing is asked: what the answer is called, and the answer."""
-    instructions: Prose | None = None
+    instructions: Html | None = None
     """Folded away at the foot of the page."""
     button: str | None = None
     progress: bool = False

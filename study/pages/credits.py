@@ -7,7 +7,7 @@ so can having no credit. Until the trials are over, they see only what all the p
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from protostudy.formats.bundle import Credit
+from protostudy.bundle import Credit
 from study.definition.snapshot import Snapshot
 from study.pages.steps import Step
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from protostudy.helpers.schema import Record
+from protostudy.helpers.schema import Immutable
 
 PageKind = Literal[
     "instructions",
@@ -26,7 +26,7 @@ PageKind = Literal[
 Timing = Literal["at_once", "on_demand", "after_wait", "never"]
 
 
-class Step(Record):
+class Step(Immutable):
     """All that is particular to one page of one participant."""
 
     page: PageKind

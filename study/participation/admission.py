@@ -9,7 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
 from study.pages.sequence import opening_steps
-from study.participation.ceiling import GIVEN_BACK, PAGES_OF_WORK, promises
+from study.participation.budget import GIVEN_BACK, PAGES_OF_WORK, promises
 from study.participation.places import CLAIM, ago, hold, is_expected, occupancy, under_way
 from study.participation.signals import Equipment
 from study.recruiters import PLAIN, RECRUITERS
@@ -67,7 +67,7 @@ def check_admission(
 
 
 def room(snapshot: Snapshot, mode: Mode, recruiter: str) -> int:
-    """How many more people from this recruiter the study's places and its ceiling allow."""
+    """How many more people from this recruiter the study's places and its budget allow."""
     name, settings, arms = snapshot.study, snapshot.settings, snapshot.arms.values()
     promised = promises(name, settings)
     if mode == "pilot":

@@ -12,7 +12,7 @@ from protostudy.design import Exclusion, read_design
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from study.definition.snapshot import Snapshot
-from study.participation.ceiling import set_made_up
+from study.participation.budget import set_made_up
 from study.participation.flags import FAILED_CHECKS, raised_flags
 from study.participation.places import set_usable
 from study.storage.participants import lock_participant

@@ -8,9 +8,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement
 
+from protostudy.bundle import Item
 from protostudy.design import Exclusion, Flag
 from protostudy.design.flags import FEWEST_IDENTICAL, Conduct, flag_tests
-from protostudy.formats.bundle import Item
 from study.storage.studies import load_snapshot
 from study.storage.tables import Answer, Participant
 

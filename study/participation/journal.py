@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlalchemy import func, or_, select
 
 from protostudy.folders import instance_folder
-from protostudy.helpers.schema import Record, load_json
+from protostudy.helpers.schema import Immutable, load_json
 from protostudy.helpers.text import counted
 from protostudy.helpers.writing import writing
 from study.participation.submissions import may_become, set_status
@@ -21,17 +21,17 @@ from study.storage.studies import lock_study
 from study.storage.tables import Participant, StoredSnapshot, Study, StudyState, db
 
 
-class StateChange(Record):
+class StateChange(Immutable):
     state: StudyState
     revision: int
 
 
-class HaltChange(Record):
+class HaltChange(Immutable):
     halt: Halt | None
     revision: int
 
 
-class Journal(Record):
+class Journal(Immutable):
     format: int = 1
     withdrawn: list[str] = []
     returned: list[str] = []

@@ -16,7 +16,7 @@ from study.pages.sequence import arm_steps
 from study.pages.steps import Step
 from study.pages.trials import is_correct
 from study.participation.admission import check_return
-from study.participation.ceiling import tally_pay
+from study.participation.budget import tally_pay
 from study.participation.exclusion import settle_place
 from study.participation.flags import observe
 from study.participation.places import choose_arm, hold

@@ -12,7 +12,7 @@ from sqlalchemy import Row, select
 
 from protostudy.formats.modes import Mode
 from protostudy.helpers.text import counted
-from study.participation.ceiling import GIVEN_BACK
+from study.participation.budget import GIVEN_BACK
 from study.participation.exclusion import settle_place
 from study.participation.places import STILL_EXPECTED, is_expected, under_way
 from study.recruiters import RECRUITERS

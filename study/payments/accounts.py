@@ -10,7 +10,7 @@ from protostudy.folders import StudyFolder
 from protostudy.formats.modes import Mode
 from protostudy.helpers.money import Money
 from study.definition.settings import StudyFile, read_settings
-from study.participation.ceiling import promises
+from study.participation.budget import promises
 from study.payments.earnings import Earner, load_earners, total
 from study.payments.ledger_copy import catch_up
 from study.payments.wages import Wage, hourly_wages
@@ -61,7 +61,7 @@ def read_accounts(name: str, *, top_up: bool = False, allow_large: bool = False)
     earners = load_earners(name, top_ups)
     if not allow_large:
         _refuse_large_top_ups(earners, wages)
-        _refuse_top_ups_over_ceiling(name, settings, earners)
+        _refuse_top_ups_over_budget(name, settings, earners)
     return Accounts(name, settings, wages, earners)
 
 
@@ -80,14 +80,14 @@ def _refuse_large_top_ups(earners: list[Earner], wages: Mapping[Mode, Sequence[W
             )
 
 
-def _refuse_top_ups_over_ceiling(name: str, settings: StudyFile, earners: list[Earner]) -> None:
+def _refuse_top_ups_over_budget(name: str, settings: StudyFile, earners: list[Earner]) -> None:
     costs = [
         settings.with_fee(e.earned["top_up"], e.recruiter) for e in earners if "top_up" in e.earned
     ]
     left = promises(name, settings).left
     if any("top_up" in e.owed for e in earners) and sum(c.amount for c in costs) > left.amount:
         raise UserError(
-            f"Top-ups would cost {total(costs)} in all, and the ceiling of {settings.ceiling} has "
+            f"Top-ups would cost {total(costs)} in all, and the budget of {settings.budget} has "
             f"{left.rounded()} left.",
             remedy="Raise limits.cost, or add --allow-large. Nothing was written or paid.",
         )

@@ -11,7 +11,7 @@ from sqlalchemy.orm import selectinload
 
 from protostudy.folders import instance_folder
 from protostudy.helpers.money import Money
-from protostudy.helpers.schema import Record, load_json
+from protostudy.helpers.schema import Immutable, load_json
 from protostudy.helpers.writing import writing
 from study.payments.earnings import total
 from study.storage.ledger import Batch, BatchLine, BatchState
@@ -20,7 +20,7 @@ from study.storage.studies import lock_study
 from study.storage.tables import db
 
 
-class CopiedLine(Record):
+class CopiedLine(Immutable):
     participant: str
     kind: str
     instalment: int
@@ -28,7 +28,7 @@ class CopiedLine(Record):
     bonuses_before: str | None
 
 
-class CopiedBatch(Record):
+class CopiedBatch(Immutable):
     state: BatchState
     revision: int
     written_at: datetime
@@ -37,7 +37,7 @@ class CopiedBatch(Record):
     lines: list[CopiedLine]
 
 
-class LedgerCopy(Record):
+class LedgerCopy(Immutable):
     format: int = 1
     batches: dict[str, CopiedBatch] = {}
 

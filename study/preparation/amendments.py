@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 
 from sqlalchemy import func, select
 
+from protostudy import export
 from protostudy.design.comparable import OPERATIONAL, differences, fingerprint, flatten, substance
 from protostudy.errors import UserError
-from protostudy.formats import export
 from protostudy.formats.pinned import pinned
 from protostudy.helpers.markdown import picture_paths
 from study.definition.shown_advice import advice_in_markdown

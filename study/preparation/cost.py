@@ -1,21 +1,21 @@
-"""What the researcher is told about the ceiling on a study's cost."""
+"""What the researcher is told about the budget on a study's cost."""
 
 from protostudy.helpers.text import counted, listed
 from study.definition.snapshot import Snapshot
 from study.participation.admission import room
-from study.participation.ceiling import promises
+from study.participation.budget import promises
 from study.participation.places import occupancy
 from study.recruiters import RECRUITERS
 
 
-def describe_ceiling(snapshot: Snapshot) -> str:
+def describe_budget(snapshot: Snapshot) -> str:
     settings, promised = snapshot.settings, promises(snapshot.study, snapshot.settings)
     recruiter = RECRUITERS[settings.expected_recruiter]
     rate = recruiter.fee_rate(settings.pay)
     fee = f"{recruiter.describe()}'s fee of {float(100 * rate):g}%" if rate else "no fee"
     filling = settings.cost_of(settings.places).rounded()
     text = (
-        f"The study can cost at most {settings.ceiling} (limits.cost), with its pilots and "
+        f"The study can cost at most {settings.budget} (limits.cost), with its pilots and "
         f"replacements. Its {counted(settings.places, 'place')} alone would cost up to {filling}, "
         f"with {fee}."
     )
@@ -34,11 +34,11 @@ def describe_ceiling(snapshot: Snapshot) -> str:
     return text
 
 
-def ceiling_shortfall(snapshot: Snapshot) -> str | None:
-    """A sentence, if the ceiling keeps the study from filling."""
+def budget_shortfall(snapshot: Snapshot) -> str | None:
+    """A sentence, if the budget keeps the study from filling."""
     settings = snapshot.settings
     free = occupancy(snapshot.study, "live", snapshot.version).free(snapshot.arms.values())
     fitting = promises(snapshot.study, settings).affordable(free, settings.expected_recruiter)
     if fitting == free:
         return None
-    return f"The ceiling of {settings.ceiling} leaves room for {fitting:,} of {free:,} free places."
+    return f"The budget of {settings.budget} leaves room for {fitting:,} of {free:,} free places."

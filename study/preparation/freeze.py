@@ -14,8 +14,8 @@ from protostudy.design.description import (
     describe_task,
 )
 from protostudy.errors import UserError, UserErrors
+from protostudy.export import Deviation, Preregistration
 from protostudy.folders import StudyFolder
-from protostudy.formats.export import Deviation, Preregistration
 from protostudy.formats.pinned import PROVENANCE, compact_json, pinned
 from protostudy.helpers.text import listed
 from protostudy.helpers.writing import writing

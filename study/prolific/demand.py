@@ -9,7 +9,7 @@ from sqlalchemy import select
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
 from study.definition.snapshot import Snapshot
-from study.participation.ceiling import may_finish, promises
+from study.participation.budget import may_finish, promises
 from study.participation.places import occupancy, under_way
 from study.prolific.api import RemoteSubmission
 from study.recruiters import PLAIN
@@ -30,7 +30,7 @@ class Demand:
     free: int
     """The study's places that nobody holds, or is about to."""
     affordable: int
-    """Those of `free` that fit under the ceiling."""
+    """Those of `free` that fit under the budget."""
     unexplained: int
     """Submissions with the completion code, of people who have not finished here."""
 
@@ -47,7 +47,7 @@ def demand(
     rows: Sequence[RemoteSubmission],
     confirmed: Snapshot | None = None,
 ) -> Demand:
-    """It stays within the places and the ceiling of what was `confirmed`, too."""
+    """It stays within the places and the budget of what was `confirmed`, too."""
     name, settings, pays = snapshot.study, snapshot.settings, Money.parse(listing.reward)
     if pays.currency != settings.reward.currency:
         cause = f"Prolific's study pays {pays}, and the study promises {settings.reward}."

@@ -128,7 +128,7 @@ def _hindrances(snapshot: Snapshot, standing: Standing, offered: int) -> Iterato
     needed = demand(snapshot, listing, standing.rows)
     if needed.affordable < needed.free:
         yield (
-            f"The ceiling of {snapshot.settings.ceiling} leaves room for {needed.affordable} of "
+            f"The budget of {snapshot.settings.budget} leaves room for {needed.affordable} of "
             f"{needed.free} free places, counting every submission that Prolific may yet approve."
         )
     if (lacking := needed.unexplained - listing.unexplained) > 0:

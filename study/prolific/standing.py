@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from protostudy.errors import UserError
 from protostudy.helpers.money import Money
-from study.participation.ceiling import GIVEN_BACK
+from study.participation.budget import GIVEN_BACK
 from study.participation.journal import write_journal
 from study.participation.submissions import Person, first_listed, note_submissions, people_from
 from study.prolific.api import Api, RemoteStudy, RemoteSubmission, open_api

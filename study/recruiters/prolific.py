@@ -17,7 +17,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from protostudy.helpers.money import Money
-from protostudy.helpers.schema import PositiveCount, Record, Settings
+from protostudy.helpers.schema import Immutable, PositiveCount, Settings
 from protostudy.helpers.tables import Columns
 from study.recruiters.base import (
     Arrival,
@@ -138,7 +138,7 @@ class Filter(Settings):
         return self
 
 
-class Terms(Record):
+class Terms(Immutable):
     """What the server needs of a study that `prolific create` made."""
 
     completion_code: str

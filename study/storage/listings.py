@@ -30,7 +30,7 @@ class Listing(Base):
     most_places: Mapped[int | None]
     """The places to which the researcher has limited it for now."""
     confirmed: Mapped[str | None]
-    """The snapshot whose version, places and ceiling a person agreed to when publishing."""
+    """The snapshot whose version, places and budget a person agreed to when publishing."""
     halt: Mapped[Halt | None] = mapped_column(String)
     revision: Mapped[int] = mapped_column(default=0)
     """Raised with each change of `halt`, to tell whether the database or its journal is ahead."""

@@ -7,7 +7,7 @@ from flask import Blueprint, Response, abort, g, request, url_for
 from sqlalchemy import select
 from sqlalchemy.exc import NoResultFound
 
-from protostudy.formats.bundle import Credit
+from protostudy.bundle import Credit
 from study.pages.build import Page, build_page
 from study.pages.credits import credits_so_far
 from study.pages.steps import Step

@@ -6,13 +6,13 @@ from random import Random
 import numpy as np
 import pandas as pd
 
+from protostudy.bundle import UNSURE, Bundle, Example, Item, Method, Pick, Provenance
 from protostudy.design import Design
 from protostudy.design.answerer import Answerer, chance
 from protostudy.design.plans import arms, plan_blocks
 from protostudy.design.sampling import draw_sample
-from protostudy.formats.bundle import UNSURE, Bundle, Example, Item, Method, Pick, Provenance
+from protostudy.export import Export, Manifest
 from protostudy.formats.codebook import CODEBOOK
-from protostudy.formats.export import Export, Manifest
 
 DECISION = {
     "name": "recognition",

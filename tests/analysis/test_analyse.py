@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 from analysis.analyse import analyse
-from analysis.dataset import from_export, from_table
-from analysis.flow import arms_differ
+from analysis.data.dataset import from_export, from_table
+from analysis.describing.flow import arms_differ
 from analysis.outcomes import OUTCOMES
-from protostudy.formats.export import write_export
+from protostudy.export import write_export
 from study.preparation.analysis_plan import outcome_names
 from tests.analysis.studies import DECISION, GROUPING, SIMULATION, bundle_of, design_of, export_of
 

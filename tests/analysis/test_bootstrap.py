@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import resampling
-from analysis.layout import Layout, Scores
-from analysis.resampling import bootstrap_means, two_sided_p
+from analysis.comparing import resampling
+from analysis.comparing.layout import Layout, Scores
+from analysis.comparing.resampling import bootstrap_means, two_sided_p
 
 PERSON, ITEM = np.divmod(np.arange(40 * 10), 10)
 TABLE = pd.DataFrame(

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis.comparing.layout import Layout, NotEstimableError, Scores
 from analysis.fitting import quasi_f
 from analysis.fitting.quasi_f import Summary, f_ratio, t_ratio
-from analysis.layout import Layout, NotEstimableError, Scores
 
 WELCH = partial(stats.ttest_ind, equal_var=False)
 

@@ -6,9 +6,9 @@ from PIL import Image
 from analysis.models.groups import draw_groups, error_figure
 from model.groups.build import build_groups
 from model.groups.settings import GroupSettings
+from protostudy.bundle import read_bundle, write_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle, write_bundle
 from protostudy.formats.group_run import read_group_run
 
 

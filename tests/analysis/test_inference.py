@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from analysis.analyse import analyse
-from analysis.dataset import from_export
-from analysis.hypotheses import contrast
+from analysis.comparing.hypotheses import contrast
+from analysis.comparing.layout import Layout, NotEstimableError, Scores
+from analysis.comparing.measured import Cell, Cells, Measured
+from analysis.comparing.resampling import bootstrap_means
+from analysis.data.dataset import from_export
 from analysis.inference import TESTS
-from analysis.layout import Layout, NotEstimableError, Scores
-from analysis.measured import Cell, Cells, Measured
 from analysis.report.contrast_tables import Contrasts
 from analysis.report.methods import methods
-from analysis.resampling import bootstrap_means
 from protostudy.design import AnalysisPlan
 from protostudy.errors import UserError
 from study.preparation.analysis_plan import describe_tests

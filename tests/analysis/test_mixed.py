@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from analysis.analyse import analyse
-from analysis.dataset import from_table
+from analysis.data.dataset import from_table
 from analysis.fitting import glmm, model_frame
 from analysis.fitting.library import load_gpboost
 from protostudy.design import AnalysisPlan

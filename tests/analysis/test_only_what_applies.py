@@ -3,7 +3,7 @@
 import re
 
 from analysis.analyse import analyse
-from analysis.dataset import from_export
+from analysis.data.dataset import from_export
 from analysis.report.plots import TaskPlots
 from tests.analysis.studies import DECISION, SIMULATION, design_of, export_of
 from tests.analysis.tables import factorial, reported

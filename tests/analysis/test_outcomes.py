@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.data.responses import parse_responses
 from analysis.outcomes import FAMILIES, OUTCOMES, score
 from analysis.outcomes.base import Answers
-from analysis.responses import parse_responses
-from protostudy.formats.bundle import UNSURE
+from protostudy.bundle import UNSURE
 from protostudy.tasks import TASK_KINDS
 
 MANUAL = (Path(__file__).parents[2] / "docs/statistics.md").read_text("utf-8")

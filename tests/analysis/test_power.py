@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from analysis.layout import Layout
+from analysis.comparing.layout import Layout
 from analysis.power.__main__ import app
 from analysis.power.assumptions import assumed_accuracies
 from analysis.power.forecast import Scenario, resized
 from analysis.power.pilot import estimate
 from analysis.power.simulation import Population, right_answers, trial_table
+from protostudy.bundle import write_bundle
 from protostudy.design.plans import arms
 from protostudy.errors import UserError
+from protostudy.export import write_export
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import write_bundle
-from protostudy.formats.export import write_export
 from tests.analysis.studies import DECISION, SIMULATION, bundle_of, design_of, export_of
 
 STUDY = """

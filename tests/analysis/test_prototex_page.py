@@ -5,9 +5,9 @@ from sklearn.metrics import f1_score
 
 from analysis.models import prototex_scores as scores
 from analysis.models.prototex_figures import association_figure
-from model.scores import macro_f1
+from model.helpers.scores import macro_f1
+from protostudy.bundle import Bundle, Provenance, write_bundle
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Bundle, Provenance, write_bundle
 from protostudy.formats.evaluation import EVALUATION_FILE, Evaluation
 from tests.support import command
 

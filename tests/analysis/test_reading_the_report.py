@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from matplotlib import font_manager
 
-from analysis import lettering
 from analysis.analyse import analyse
-from analysis.dataset import from_export
-from analysis.lettering import short
+from analysis.data.dataset import from_export
+from analysis.output import lettering
+from analysis.output.lettering import short
+from analysis.output.style import new_figure, save_figure, styled
 from analysis.power.advice import write_forecast
 from analysis.power.forecast import Scenario
 from analysis.power.simulation import Population
@@ -20,7 +21,6 @@ from analysis.report.document import write_report
 from analysis.report.panels import breakable
 from analysis.results import Comparison
 from analysis.results import Test as Result
-from analysis.style import new_figure, save_figure, styled
 from tests.analysis.studies import DECISION, design_of, export_of
 from tests.support import unavailable
 

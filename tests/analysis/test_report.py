@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from analysis.output import file_prefixes, publishing
+from analysis.output.folder import file_prefixes, publishing
 from analysis.report.__main__ import app
 from analysis.report.table import Cell, Table
 from protostudy.errors import UserError
-from protostudy.formats.export import Deviation, Preregistration, write_export
+from protostudy.export import Deviation, Preregistration, write_export
 from tests.analysis.studies import DECISION, GROUPING, SIMULATION, bundle_of, design_of, export_of
 from tests.studies import make_study
 from tests.support import command

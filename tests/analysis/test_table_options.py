@@ -10,7 +10,7 @@ from analysis.outside.roles import Roles
 from analysis.sources import load
 from protostudy.design import AnalysisPlan
 from protostudy.errors import UserError
-from protostudy.formats.export import write_export
+from protostudy.export import write_export
 from tests.analysis.studies import DECISION, design_of, export_of
 from tests.analysis.tables import factorial, reported
 from tests.support import command

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import ttest_ind
 
 from analysis.analyse import analyse
-from analysis.dataset import from_table
+from analysis.data.dataset import from_table
 from analysis.sources import load
 from protostudy.design import AnalysisPlan
 from protostudy.errors import UserError

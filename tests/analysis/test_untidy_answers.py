@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from analysis.dataset import from_table
+from analysis.data.dataset import from_table
 from analysis.outside.roles import Roles
 from protostudy.errors import UserError
 from protostudy.helpers.table_options import TableOptions

@@ -10,16 +10,16 @@ import numpy as np
 import pytest
 
 from model.build import build_bundle
+from model.data.readers import read_corpus
 from model.encoders.text import embed_texts
-from model.example_quality import example_quality
+from model.helpers.example_quality import example_quality
+from model.helpers.scores import macro_f1
 from model.prototex import Evidence, Explanation, ProtoTEx
 from model.prototex.faithfulness import faithfulness
-from model.readers import read_corpus
-from model.scores import macro_f1
 from model.settings import DataSettings, ModelFile
+from protostudy.bundle import Bundle, read_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Bundle, read_bundle
 from protostudy.formats.evaluation import read_evaluation
 from protostudy.helpers.tables import read_written_table
 from tests.support import command
@@ -156,7 +156,9 @@ def test_the_prototypes_starter_compares_three_kinds_of_example_and_says_what_th
 
 def test_fit_and_variety_are_as_worked_by_hand(monkeypatch):
     vectors = {"a": [1, 0], "b": [0, 2], "x": [3, 0], "y": [1, 1]}
-    monkeypatch.setattr("model.example_quality.embed_texts", lambda _, t: [*map(vectors.get, t)])
+    monkeypatch.setattr(
+        "model.helpers.example_quality.embed_texts", lambda _, t: [*map(vectors.get, t)]
+    )
     picks = {"a": [{"example": "x"}, {"example": "y"}], "b": [{"example": "x"}]}
     bundle = Bundle(
         provenance={"data_hash": ""},

@@ -6,10 +6,10 @@ from transformers import AutoConfig, AutoModel
 
 from model.encoders.image import ImageEncoder
 from model.encoders.text import Encoder, embed_texts
+from model.helpers.scores import macro_f1
 from model.prototex import ProtoTEx
 from model.prototex.cache import States
 from model.prototex.networks import BlackBox
-from model.scores import macro_f1
 from model.settings import Recipe
 from protostudy.errors import UserError
 from tests.classifiers import save_processor

@@ -19,17 +19,16 @@ from sklearn.tree import DecisionTreeClassifier
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from analysis.models.classifier import deletion_table
-from model.classifiers.image import ImageClassifier
-from model.classifiers.text import TextClassifier
-from model.explain import explain
-from model.explainers import EXPLAINERS
-from model.explaining import labels, passes
-from model.explaining.shapley import shares_of
-from model.progress import tracked
-from model.stimuli import identity
+from model.data.stimuli import identity
+from model.explain import explain, labels, passes
+from model.explain.classifiers.image import ImageClassifier
+from model.explain.classifiers.text import TextClassifier
+from model.explain.explainers import EXPLAINERS
+from model.explain.shapley import shares_of
+from model.helpers.progress import tracked
+from protostudy.bundle import Stimulus, read_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Stimulus, read_bundle
 from protostudy.formats.classifier_run import classifier_run_file, read_classifier_run
 from tests.classifiers import SIDE, SQUARE, of_pictures, of_records, of_texts, square_picture
 from tests.support import THOROUGH, command
@@ -545,7 +544,7 @@ def test_a_training_set_past_the_limit_is_refused_before_it_is_read(texts, monke
 
 
 def test_a_log_gets_a_line_of_progress_now_and_then(monkeypatch, capsys):
-    monkeypatch.setattr("model.progress.monotonic", iter(range(0, 999, 20)).__next__)
+    monkeypatch.setattr("model.helpers.progress.monotonic", iter(range(0, 999, 20)).__next__)
     assert list(tracked(range(4), "Reading")) == [0, 1, 2, 3]
     assert capsys.readouterr().err == "Reading: 50%\nReading: 100%\n"
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from analysis.models.classifier import deletion_table
+from model.data.stimuli import identity
 from model.explain import explain
-from model.explainers import EXPLAINERS
-from model.explainers.base import Attribution
-from model.stimuli import identity
+from model.explain.explainers import EXPLAINERS
+from model.explain.explainers.base import Attribution
 from protostudy.advice import METHOD_KINDS
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder

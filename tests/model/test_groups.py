@@ -16,9 +16,9 @@ from model.groups.embedding import cached
 from model.groups.partition import cluster
 from model.groups.settings import GroupSettings
 from model.mmd_critic import MMDCritic
+from protostudy.bundle import read_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
 from protostudy.formats.group_run import read_group_run
 from tests.support import command
 

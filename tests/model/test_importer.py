@@ -6,16 +6,16 @@ import pytest
 from PIL import Image
 from pydantic import Field
 
-from model.importer import import_bundle
-from model.pictures import PictureStore
+from model.data.pictures import PictureStore
+from model.importing.build import import_bundle
 from protostudy.advice import METHOD_KINDS
 from protostudy.advice.base import Advice
+from protostudy.bundle import Method, read_bundle
 from protostudy.design import Design
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Method, read_bundle
-from protostudy.helpers.schema import Record
+from protostudy.helpers.schema import Immutable
 from tests.support import command
 
 ITEMS = """\
@@ -216,7 +216,7 @@ def test_the_command_imports_pictures_without_torch_or_model_toml(tables, instan
     assert read_bundle(folder) == bundle
 
 
-class Figure(Record):
+class Figure(Immutable):
     image: str
     size: int = Field(ge=1)
     note: str | None = None

@@ -3,7 +3,7 @@
 import pytest
 from PIL import Image
 
-from protostudy.formats.bundle import ModelOutput, read_bundle
+from protostudy.bundle import ModelOutput, read_bundle
 from study.definition.snapshot import take_snapshot
 from tests.studies import DECISION, make_study
 from tests.support import command

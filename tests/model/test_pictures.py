@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
-from model.pictures import PictureStore
+from model.data.pictures import PictureStore
 from protostudy.errors import UserError
 
 

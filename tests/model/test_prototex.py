@@ -9,17 +9,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.corpus import labels_of, texts_of
+from model.data.corpus import labels_of, texts_of
+from model.data.readers import read_corpus
 from model.encoders.batches import batches_by_length
 from model.encoders.device import Device
 from model.encoders.text import Encoder
+from model.helpers.scores import macro_f1
 from model.prototex import ProtoTEx
 from model.prototex.algorithms import PrototypeTrainer
 from model.prototex.batches import balanced_batches
 from model.prototex.cache import States
 from model.prototex.networks import PrototypeNetwork
-from model.readers import read_corpus
-from model.scores import macro_f1
 from model.settings import DataSettings, Recipe
 from protostudy.errors import UserError
 from tests.texts import QUICK, make_encoder, toy_corpus

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.corpus import hold_out, labels_of, texts_of
-from model.readers import read_corpus
+from model.data.corpus import hold_out, labels_of, texts_of
+from model.data.readers import read_corpus
 from model.settings import DataSettings
 from protostudy.errors import UserError
 from tests.texts import toy_corpus, write_rows

@@ -2,11 +2,11 @@
 
 import pytest
 
-from model.readers import read_corpus
+from model.data.readers import read_corpus
 from model.settings import DataSettings
+from protostudy.bundle import read_bundle
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle
 from tests.support import command
 
 ITEMS = "id,text,truth,prediction\na,It purrs softly.,cat,cat\nb,It barks.,dog,dog\n"

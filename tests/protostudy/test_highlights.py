@@ -4,11 +4,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from model.importer import import_bundle
-from model.pictures import PictureStore
+from model.data.pictures import PictureStore
+from model.importing.build import import_bundle
 from protostudy.advice.highlights import Highlights, HighlightsKeys
+from protostudy.bundle import Method
 from protostudy.errors import UserError
-from protostudy.formats.bundle import Method
 from protostudy.trial import Trial, TrialWords
 from tests.studies import DECISION, make_study, text_bundle
 

@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
+from protostudy.bundle import read_bundle, write_bundle
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import read_bundle, write_bundle
 from protostudy.helpers.writing import (
     remove_leftovers,
     replacing,

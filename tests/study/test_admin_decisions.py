@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select, update
 
-from analysis.dataset import from_export
-from analysis.flow import participant_flow
-from analysis.rulings import rulings
+from analysis.data.dataset import from_export
+from analysis.describing.flow import participant_flow
+from analysis.describing.rulings import rulings
 from protostudy.design import Flag
 from study.export import load_export
 from study.storage.admin import AdminSession

@@ -5,9 +5,9 @@ import tomli_w
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from protostudy.bundle import Example, Method
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Example, Method
 from protostudy.helpers.schema import read_toml
 from study.definition.snapshot import take_snapshot
 from study.preparation.check import check_study

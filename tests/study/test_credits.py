@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from protostudy.formats.bundle import Credit
+from protostudy.bundle import Credit
 from study.definition.snapshot import take_snapshot
 from tests.browsing import assert_accessible
 from tests.studies import (

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from protostudy.bundle import Method, Pick
 from protostudy.errors import UserError
-from protostudy.formats.bundle import Method, Pick
 from study.definition.snapshot import take_snapshot
 from study.preparation import ethics
 from study.storage.connection import open_database

@@ -5,9 +5,9 @@ from random import Random
 import pytest
 from sqlalchemy import update
 
+from protostudy.bundle import read_bundle
 from protostudy.design.plans import plan_blocks
 from protostudy.design.sampling import draw_sample
-from protostudy.formats.bundle import read_bundle
 from study.definition.snapshot import Snapshot, take_snapshot
 from study.export import load_export
 from study.storage.connection import open_database

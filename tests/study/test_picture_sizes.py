@@ -3,7 +3,7 @@
 import pytest
 from PIL import Image
 
-from protostudy.formats.bundle import Method
+from protostudy.bundle import Method
 from study.definition.snapshot import take_snapshot
 from tests.studies import (
     DECISION,

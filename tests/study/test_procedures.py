@@ -10,9 +10,9 @@ import pytest
 
 from analysis.analyse import analyse
 from analysis.sources import load
+from protostudy.bundle import Method
 from protostudy.design.plans import plan_parts
-from protostudy.formats.bundle import Method
-from protostudy.formats.export import read_export
+from protostudy.export import read_export
 from study.definition.snapshot import take_snapshot
 from study.export import load_export
 from study.payments.earnings import load_earners

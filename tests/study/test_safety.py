@@ -4,7 +4,7 @@ import socket
 import httpx
 import pytest
 
-from protostudy.formats.export import read_export
+from protostudy.export import read_export
 from study.app import create_app
 from study.definition.words import Words
 from study.simulation.run import in_process

@@ -9,12 +9,12 @@ import pytest
 from sqlalchemy import select, update
 
 from analysis.analyse import analyse
-from analysis.dataset import from_export
-from analysis.flow import participant_flow
+from analysis.data.dataset import from_export
+from analysis.describing.flow import participant_flow
 from analysis.report.methods import methods
 from analysis.report.summary_tables import flow_table, unassigned_table
 from analysis.sources import load
-from protostudy.formats.bundle import Example
+from protostudy.bundle import Example
 from study.export import load_export
 from study.storage.connection import open_database
 from study.storage.tables import Participant, Study, db, now

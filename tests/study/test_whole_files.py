@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from analysis.output import publishing
+from analysis.output.folder import publishing
 from protostudy.errors import UserError
-from protostudy.formats.export import read_export
+from protostudy.export import read_export
 from protostudy.helpers.writing import remove_leftovers
 from study.payments.files import write_files
 from tests.disasters import contents, full_disk, killed

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from protostudy.formats.export import read_export
+from protostudy.export import read_export
 from study.app import create_app
 from study.export import load_export
 from study.storage.tables import db

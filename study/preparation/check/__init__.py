@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
+from protostudy.bundle import read_bundle
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.folders import StudyFolder, study_names
-from protostudy.formats.bundle import read_bundle
 from study.definition.page_pictures import page_pictures
 from study.definition.snapshot import PAGES, Snapshot, read_page
 from study.preparation.analysis_plan import unanswerable
 from study.preparation.check import draw, stimuli, terms, translation, wording
 from study.preparation.check.draft import Draft, read_draft
-from study.preparation.cost import ceiling_shortfall, describe_ceiling
+from study.preparation.cost import budget_shortfall, describe_budget
 from study.preparation.freeze import preregistration
 from study.preparation.launch import Edit, edit_of
 from study.storage.renaming import refuse_renamed
@@ -81,8 +81,8 @@ def check_study(folder: StudyFolder) -> Findings:
             found.warnings.append(UserError(str(edit), file=folder.path, remedy=edit.remedy))
         found.warnings += wording.unclear_options(draft, snapshot)
         found.warnings += _deviations(folder, snapshot)
-        found.notes.append(describe_ceiling(snapshot))
-        if shortfall := ceiling_shortfall(snapshot):
+        found.notes.append(describe_budget(snapshot))
+        if shortfall := budget_shortfall(snapshot):
             found.warnings.append(draft.problem("limits.cost", shortfall, "Raise it."))
     return found
 

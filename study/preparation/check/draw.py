@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from random import Random
 
+from protostudy.bundle import Bundle
 from protostudy.design import Design, Task
 from protostudy.design.dealing import better_deal
 from protostudy.design.description import describe_strata, describe_task
 from protostudy.design.sample import Sample
 from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
-from protostudy.formats.bundle import Bundle
 from protostudy.helpers.text import some_of
 from study.preparation.check.draft import Draft
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from protostudy.advice import BUILT_IN
+from protostudy.bundle import Bundle, Item, Method, Stimulus
 from protostudy.design import Condition, Design
 from protostudy.design.sample import Sample
 from protostudy.design.sampling import EarlierDraws, draw_sample
 from protostudy.errors import UserError, UserErrors, suggest
 from protostudy.folders import StudyFolder
-from protostudy.formats.bundle import Bundle, Item, Method, Stimulus
 from protostudy.helpers.text import some_of
 from study.preparation.check.draft import Draft
 

@@ -16,8 +16,8 @@ from sqlalchemy import func, select
 from analysis.analyse import analyse
 from analysis.report.methods import methods
 from analysis.sources import load
+from protostudy.bundle import ModelOutput
 from protostudy.design.description import describe_task
-from protostudy.formats.bundle import ModelOutput
 from protostudy.helpers.text import VARIABLE, fill
 from study.definition.snapshot import take_snapshot
 from study.definition.words import Words

@@ -1,7 +1,7 @@
 import pytest
 
 from protostudy.answers import ANSWER_FORMATS
-from protostudy.formats.bundle import UNSURE
+from protostudy.bundle import UNSURE
 from protostudy.formats.codebook import CODEBOOK
 from study.definition.snapshot import take_snapshot
 from study.export import load_export

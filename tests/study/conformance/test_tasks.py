@@ -2,8 +2,8 @@ import pytest
 
 from analysis.outcomes import OUTCOMES
 from analysis.report.wording import capital
+from protostudy.bundle import UNSURE
 from protostudy.design.description import describe_task
-from protostudy.formats.bundle import UNSURE
 from protostudy.tasks import TASK_KINDS
 from study.definition.snapshot import take_snapshot
 from study.pages.build import build_page

@@ -135,7 +135,7 @@ def test_an_outsize_top_up_needs_confirming(app, client, payments, tmp_path):
     assert payments("--top-up", "--allow-large", *stated).to_pay == {"a": "121.67"}
 
 
-def test_so_do_top_ups_that_pass_the_ceiling(app, client, payments):
+def test_so_do_top_ups_that_pass_the_budget(app, client, payments):
     open_study(limits={"cost": "3.00 USD"}, **ONE_ARM)
     prolific(client, "a").finish()
     everyone_took(app, 15)

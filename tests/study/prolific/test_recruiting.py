@@ -325,17 +325,17 @@ def test_what_was_halted_on_the_site_stays_so_until_it_is_published(prolific, st
     assert prolific.study["status"] == "ACTIVE"
 
 
-def test_the_excluded_are_replaced_only_up_to_the_ceiling(prolific, client):
+def test_the_excluded_are_replaced_only_up_to_the_budget(prolific, client):
     launch(per_condition=1, checks=TEAPOT, pay={}, limits={"cost": "8.00 USD"})
     while prolific.has_a_place():
         Worker(client, prolific).fail_check()
         said = run("sync")
     assert len(prolific.submissions) == 3
-    assert "The ceiling of 8.00 USD leaves room for 0 of 2 free places" in said
+    assert "The budget of 8.00 USD leaves room for 0 of 2 free places" in said
 
 
 @pytest.mark.parametrize("cause", ["they never return it", "the reward is lowered"])
-def test_the_ceiling_counts_what_prolific_will_pay(prolific, client, cause):
+def test_the_budget_counts_what_prolific_will_pay(prolific, client, cause):
     settings = {"pay": {}, "limits": {"cost": "11.00 USD"}}
     launch(**settings)
     if cause == "the reward is lowered":

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from protostudy.formats.export import NoAnswersError
+from protostudy.export import NoAnswersError
 from study.app import create_app
 from study.export import load_export
 from study.storage.tables import db

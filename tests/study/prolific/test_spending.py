@@ -52,7 +52,7 @@ def test_an_amendment_fills_the_places_that_were_bought(prolific, client):
 
 
 @pytest.mark.parametrize("raised", [{"per_condition": 5}, {"limits": {"cost": "100 USD"}}])
-def test_more_places_or_a_higher_ceiling_are_not_bought_by_opening(prolific, client, raised):
+def test_more_places_or_a_higher_budget_are_not_bought_by_opening(prolific, client, raised):
     settings = {"per_condition": 1, "checks": TEAPOT, "pay": {}}
     settings |= {"limits": {"cost": "6 USD"}} if "limits" in raised else {}
     launch(**settings)

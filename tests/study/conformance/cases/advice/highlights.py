@@ -1,6 +1,6 @@
 import re
 
-from protostudy.formats.bundle import Method
+from protostudy.bundle import Method
 from tests.studies import text_bundle
 from tests.study.conformance.suite import Case
 

@@ -1,0 +1,1 @@
+"""From scored answers to estimates, and to each hypothesis under every test."""

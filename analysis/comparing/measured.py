@@ -1,0 +1,76 @@
+"""One outcome, cell by cell, as every test gets it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from analysis.comparing.layout import Floats, Layout, Scores
+
+T = TypeVar("T")
+
+
+class Cell(NamedTuple):
+    """A condition, and its phase or other stage where several are compared."""
+
+    condition: str
+    stage: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.condition} ({self.stage})" if self.stage else self.condition
+
+
+Weights = Mapping[Cell, float]
+"""Every contrast, main effect, interaction and gain is a weighted sum of cells' means."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One cell."""
+
+    layout: Layout
+    scores: Scores
+    draws: Floats
+    """Its mean in each bootstrap draw."""
+    _derived: dict[object, Any] = field(default_factory=dict)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.scores.values.mean())
+
+    @cached_property
+    def participants(self) -> int:
+        return len(np.unique(self.layout.participant[self.scores.rows]))
+
+    def once(self, derive: Callable[[Layout, Scores], T]) -> T:
+        """What a test works out from a condition, kept for all of its contrasts."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self.layout, self.scores)
+        found: T = self._derived[derive]
+        return found
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The cells that are compared with each other. They have one layout."""
+
+    measured: Mapping[Cell, Measured]
+    yes_or_no: bool
+    covariates: Mapping[str, Floats] = field(default_factory=dict)
+    """Each has a value, or NaN, for every answer of the layout."""
+    modelled: bool = True
+    """False where the cells score the same trials in two ways, which no model is fitted to."""
+
+    @property
+    def layout(self) -> Layout:
+        return next(iter(self.measured.values())).layout
+
+    def total(self, weights: Weights) -> float:
+        return sum(weight * self.measured[cell].mean for cell, weight in weights.items())
+
+
+def as_matrix(sums: Sequence[Weights]) -> Floats:
+    """A row for each sum. They all weight the same cells, in the same order."""
+    return np.array([list(weights.values()) for weights in sums], float)

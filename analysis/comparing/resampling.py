@@ -1,0 +1,123 @@
+"""The two-way (pigeonhole) bootstrap, as matrix products over batches of draws."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from analysis.comparing.layout import Floats, Ints, Layout, Scores
+from protostudy.design.analysis import Unit
+
+BOOTSTRAP_NAMES = {
+    "two-way": "Two-way bootstrap",
+    "participants": "Bootstrap of participants (ignores items)",
+    "answers": "Bootstrap of answers (ignores participants and items)",
+}
+
+_FEWEST_USABLE_DRAWS = 0.9
+_WEIGHTS_PER_BATCH = 2**21
+_MOST_DRAWS_PER_BATCH = 500
+_PICKS_AT_ONCE = 2**15
+_DENSE_FROM = 0.2
+
+
+def bootstrap_means(
+    layout: Layout, samples: Sequence[Scores], *, unit: Unit, draws: int, seed: int
+) -> Floats:
+    """Each sample's mean in each draw, NaN where a draw has none of its answers.
+
+    All samples share the draws, so differences between rows of the result are paired. The draws
+    depend on the layout and the seed alone.
+    """
+    everyone = np.zeros_like(layout.item)
+    people, arms = layout.participant, layout.arm
+    items, strata = (layout.item, layout.stratum) if unit == "two-way" else (everyone, everyone)
+    if unit == "answers":
+        people, arms = np.arange(len(people)), layout.condition
+    first, second = np.random.default_rng(seed).spawn(2)
+    by_person, by_item = _Resampler(people, arms, first), _Resampler(items, strata, second)
+    tables = [_Table(by_person.places[s.rows], by_item.places[s.rows], s.values) for s in samples]
+
+    means = np.empty((len(samples), draws))
+    batch = min(_MOST_DRAWS_PER_BATCH, 1 + _WEIGHTS_PER_BATCH // (by_person.size + by_item.size))
+    for start in range(0, draws, batch):
+        count = min(batch, draws - start)
+        weights = by_person.weights(count), by_item.weights(count)
+        for row, table in zip(means, tables, strict=True):
+            row[start : start + count] = table.means(*weights)
+    return means
+
+
+def percentile_interval(draws: Floats, alpha: float) -> tuple[float, float]:
+    low, high = np.nanquantile(draws, [alpha / 2, 1 - alpha / 2])
+    return float(low), float(high)
+
+
+def enough_draws(draws: Floats) -> bool:
+    """Percentiles are unreliable when many draws hold none of a condition's answers."""
+    return bool(np.isfinite(draws).mean() >= _FEWEST_USABLE_DRAWS)
+
+
+def interval(draws: Floats, participants: int, alpha: float) -> tuple[float, float] | None:
+    return percentile_interval(draws, alpha) if participants > 1 and enough_draws(draws) else None
+
+
+def tail_share(draws: Floats, bound: float) -> Floats:
+    """The share of draws at or below `bound`, with one added to the count and to the total."""
+    # Rounding in a sum of logarithms must not break a tie.
+    below = (draws <= bound + 1e-12).sum(axis=-1)
+    return np.asarray((below + 1) / (np.isfinite(draws).sum(axis=-1) + 1))
+
+
+def two_sided_p(differences: Floats) -> Floats:
+    smaller = np.minimum(tail_share(differences, 0), tail_share(-differences, 0))
+    return np.asarray(np.minimum(1, 2 * smaller))
+
+
+class _Resampler:
+    """Draws units with replacement, each from its own group, so that groups keep their sizes."""
+
+    def __init__(self, units: Ints, groups: Ints, rng: np.random.Generator) -> None:
+        self.size = int(units.max()) + 1
+        group_of = np.zeros(self.size, np.intp)
+        group_of[units] = groups
+        self.places = np.argsort(np.argsort(group_of, kind="stable"))[units]
+        """Each answer's column in the weights, where a group's units lie side by side."""
+        sizes = np.bincount(group_of)
+        self._group_size = np.repeat(sizes, sizes).astype(float)
+        # Picks are made a few draws at a time, to stay in the processor's cache.
+        draws = np.arange(max(1, _PICKS_AT_ONCE // self.size))
+        self._first_bin = np.repeat(sizes.cumsum() - sizes, sizes) + self.size * draws[:, None]
+        self._rng = rng
+
+    def weights(self, draws: int) -> Floats:
+        """How often each draw (row) picks each unit (column)."""
+        weights = np.empty((draws, self.size))
+        for start in range(0, draws, len(self._first_bin)):
+            part = weights[start : start + len(self._first_bin)]
+            self._rng.random(out=part)
+            part *= self._group_size
+            picks = part.astype(np.intp)
+            picks += self._first_bin[: len(part)]
+            part[:] = np.bincount(picks.ravel(), minlength=part.size).reshape(part.shape)
+        return weights
+
+
+class _Table:
+    """One sample's sums and counts by participant and item, side by side for a single product."""
+
+    def __init__(self, people: Ints, items: Ints, values: Floats) -> None:
+        self._people = slice(people.min(), people.max() + 1)
+        self._items, column = np.unique(items, return_inverse=True)
+        entries = np.concatenate([values, np.ones(len(values))])
+        rows, columns = np.tile(people - people.min(), 2), [column, column + len(self._items)]
+        both = sparse.csc_array((entries, (rows, np.concatenate(columns))))
+        self._both = both.toarray() if both.nnz >= _DENSE_FROM * np.prod(both.shape) else both
+
+    def means(self, by_person: Floats, by_item: Floats) -> Floats:
+        weighted = np.asarray(by_person[:, self._people] @ self._both).reshape(
+            len(by_person), 2, -1
+        )
+        sums, counts = np.einsum("dhi,di->hd", weighted, by_item[:, self._items])
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums / counts)

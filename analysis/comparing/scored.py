@@ -1,0 +1,77 @@
+"""A task's rows with their scores, split into cells that share their bootstrap draws."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.layout import Layout, Scores
+from analysis.comparing.measured import Cell, Cells, Measured
+from analysis.comparing.resampling import bootstrap_means
+from protostudy.design import AnalysisPlan
+from protostudy.design.factors import Cells as Factors
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The three tables have one index."""
+
+    rows: pd.DataFrame
+    """participant, item, condition, stratum, and the `stage` that tells cells apart."""
+    scores: pd.DataFrame
+    covariates: pd.DataFrame
+    cells: Collection[Cell]
+    plan: AnalysisPlan
+    factors: Factors
+    has_items: bool = True
+
+    def of(self, outcome: str, *, yes_or_no: bool) -> Cells:
+        covariates = self.covariates_of(outcome)
+        values = {name: self.covariates[name].to_numpy(float) for name in covariates}
+        return Cells(self.measured.get(outcome, {}), yes_or_no, values)
+
+    def covariates_of(self, outcome: str) -> list[str]:
+        """No outcome is adjusted for itself."""
+        return (
+            [name for name in self.covariates.columns if name != outcome]
+            if outcome in self.measured
+            else []
+        )
+
+    @cached_property
+    def measured(self) -> dict[str, dict[Cell, Measured]]:
+        """For each outcome, the cells in which something measures it."""
+        places = self.rows.groupby(["condition", "stage"]).indices
+        samples = {
+            (outcome, cell): Scores(found, values[found])
+            for outcome in self.scores.columns
+            for values in [self.scores[outcome].to_numpy(float)]
+            for cell in filter(places.__contains__, self.cells)
+            for own in [np.asarray(places[cell])]
+            if len(found := own[~np.isnan(values[own])])
+        }
+        if not samples:
+            return {}
+        measured: dict[str, dict[Cell, Measured]] = {}
+        for (outcome, cell), each in zip(samples, self._drawn([*samples.values()]), strict=True):
+            measured.setdefault(outcome, {})[cell] = each
+        return measured
+
+    def paired(self, cell: Cell, *outcomes: str) -> list[Measured]:
+        """These outcomes of one cell, on the trials that measure them all."""
+        each = [self.measured[outcome][cell] for outcome in outcomes]
+        rows = reduce(np.intersect1d, (measured.scores.rows for measured in each))
+        if all(len(measured.scores.rows) == len(rows) for measured in each):
+            return each
+        return self._drawn([Scores(rows, self.scores[o].to_numpy(float)[rows]) for o in outcomes])
+
+    def _drawn(self, samples: list[Scores]) -> list[Measured]:
+        layout, plan = self._layout, self.plan
+        draws = bootstrap_means(layout, samples, unit=plan.unit, draws=plan.draws, seed=plan.seed)
+        return [Measured(layout, *each) for each in zip(samples, draws, strict=True)]
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout.of(self.rows, self.factors, has_items=self.has_items)

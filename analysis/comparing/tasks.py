@@ -1,0 +1,259 @@
+"""One task's analysis: its outcomes, and what they are to be read against."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.contrasts import Tester, estimate
+from analysis.comparing.families import tested_families
+from analysis.comparing.holm import holm
+from analysis.comparing.hypotheses import contrast
+from analysis.comparing.layout import Layout
+from analysis.comparing.measured import Cell, Cells, Measured
+from analysis.comparing.resampling import interval
+from analysis.comparing.scored import Scored
+from analysis.comparing.strata import merge_thin_strata
+from analysis.data.dataset import Dataset, TaskOutline
+from analysis.describing.references import chance, copying_score
+from analysis.describing.scales import WHO, of_people, summarise
+from analysis.outcomes import outcomes_of, score
+from analysis.outcomes.base import Answers, share
+from analysis.results import (
+    Comparison,
+    Estimate,
+    ItemResult,
+    OutcomeResult,
+    Reweighted,
+    ScaleResult,
+    TaskDetails,
+)
+from protostudy.design import Contrast, Gain
+from protostudy.design.analysis import Planned
+from protostudy.design.tasks import Assignment
+
+MODEL_ALONE, FIRST_ANSWER = "the model alone", "before advice"
+
+
+class TaskAnalysis:
+    def __init__(self, dataset: Dataset, task: TaskOutline, *, everyone: bool = False) -> None:
+        """With `everyone`, nobody is excluded, and only main and planned outcomes are measured."""
+        self._dataset, self._task, self._plan = dataset, task, dataset.plan
+        self._export, self._everyone = dataset.export, everyone
+        self._main = task.variant.main_outcome
+        self._outcomes = outcomes_of([*dataset.answers, *dataset.ratings])
+        self._planned: dict[str, list[Planned]] = defaultdict(list)
+        for question in task.questions(dataset.plan):
+            self._planned[question.outcome or self._main].append(question)
+        self._answers = dataset.answers[dataset.answers["task"] == task.name]
+        self._ratings = dataset.ratings[dataset.ratings["task"] == task.name]
+        if not everyone:
+            self._answers = self._answers[~self._answers["excluded"]]
+            self._ratings = self._ratings[~self._ratings["excluded"].astype(bool)]
+        self._in_all_phases = self._answers
+        if task.phases:
+            self._answers = self._answers[self._answers["phase"] == task.phases[-1]]
+        self._strata = merge_thin_strata(self._answers)
+
+    @property
+    def headline(self) -> list[str]:
+        """The main outcome, and those that the plan names."""
+        return [
+            name for name in dict.fromkeys([self._main, *self._planned]) if name in self._outcomes
+        ]
+
+    def outcomes(self) -> dict[str, OutcomeResult]:
+        found = [*self.trials.measured, *self.ratings.measured]
+        names = dict.fromkeys([self._main, *found, *self.headline])
+        return {name: self._outcome(name) for name in names if name in self._outcomes}
+
+    @cached_property
+    def trials(self) -> Scored:
+        """Those on which conditions are compared."""
+        answers, kind = self._answers, self._task.variant
+        scores = score(answers, kind)
+        if kind.model_role == "adviser":
+            predictions = answers["model_prediction"]
+            model = share(predictions == answers["truth"], among=predictions != "")
+            if kind.numeric:
+                model = Answers(answers, kind).scores("model_prediction")
+            scores = scores.assign(**{MODEL_ALONE: model})
+        return self._scored(answers.assign(stratum=self._strata, stage=""), scores)
+
+    @cached_property
+    def phases(self) -> Scored:
+        """Every scored phase, in the main outcome and those with a planned gain."""
+        gaining = [n for n, own in self._planned.items() if any(isinstance(q, Gain) for q in own)]
+        return self.in_phases([self._main, *gaining])
+
+    def in_phases(self, outcomes: Sequence[str]) -> Scored:
+        rows = self._in_all_phases if self._task.phases else self._answers[:0]
+        scores = score(rows, self._task.variant).filter(list(dict.fromkeys(outcomes)))
+        rows = rows.assign(stratum=merge_thin_strata(rows), stage=rows["phase"])
+        return self._scored(rows, scores, self._task.phases)
+
+    @cached_property
+    def ratings(self) -> Scored:
+        """What people said of each condition. Its covariates are means over their answers."""
+        rows = self._ratings.sort_values(["condition", "participant"])
+        rows = rows.assign(item="", stratum="", stage="")
+        means = self._covariates.groupby([self._dataset.answers[key] for key in WHO]).mean()
+        covariates = rows[WHO].join(means, WHO).drop(columns=WHO)
+        scores = self._wanted(score(rows, self._task.variant, "ratings"))
+        cells = list(map(Cell, self._task.conditions))
+        factors = self._task.factors
+        return Scored(rows, scores, covariates, cells, self._plan, factors, has_items=False)
+
+    def details(self, model_accuracies: Sequence[float]) -> TaskDetails:
+        task, answers = self._task, self._answers
+        design = task.design.design if task.design else self._assignment()
+        if answers.empty:
+            return TaskDetails(kind=task.kind, design=design)
+        copying = {
+            name: copying_score(answers[answers["condition"] == name], task.variant)
+            for name in task.conditions
+            if self._shows_labels(name) and not task.variant.numeric
+        }
+        sizes = answers["item"].groupby(self._strata).nunique()
+        guessing, guessing_answered = self._chance()
+        return TaskDetails(
+            kind=task.kind,
+            design=design,
+            phase=task.phases[-1] if task.phases else None,
+            phases={name: self._estimates(self.phases, self._main, name) for name in task.phases},
+            participants=answers["participant"].nunique(),
+            responses=len(answers),
+            strata={str(name): size for name, size in sizes.items()},
+            merged_strata=tuple(
+                sorted(set(answers["stratum"][answers["stratum"] != self._strata]))
+            ),
+            chance=guessing,
+            chance_answered=guessing_answered,
+            copying_labels={name: found for name, found in copying.items() if found is not None},
+            model_alone={name: m.mean for name, m in self._measured(MODEL_ALONE).items()},
+            against_model=holm(list(self._against(MODEL_ALONE, MODEL_ALONE))),
+            against_first=holm(list(self._against(f"{self._main}_first", FIRST_ANSWER))),
+            reweighted=tuple(self._reweighted(model_accuracies)),
+            items=tuple(self._items()),
+            factors={name: dict(cell) for name, cell in task.factors.items()},
+            scales=self._scales,
+        )
+
+    def _assignment(self) -> Assignment:
+        if self._answers.empty or (layout := Layout.of(self._answers)).is_between:
+            return "between"
+        return "mixed" if layout.arm.any() else "within"
+
+    def _chance(self) -> tuple[float, float] | tuple[None, None]:
+        design, kind = self._task.design, self._task.variant
+        answer = design and self._export and design.answer_format(self._export.sample.bundle)
+        if kind.numeric or (self._task.marked and self._answers["options"].isna().any()):
+            return None, None
+        return chance(self._answers, kind, (answer and answer.points) or 5)
+
+    def _outcome(self, name: str) -> OutcomeResult:
+        outcome, task, alpha = self._outcomes[name], self._task, self._plan.alpha
+        scored = self.ratings if name in self.ratings.measured else self.trials
+        planned, yes_or_no = self._planned.get(name, ()), outcome.scale == "share"
+        phases = None
+        if name in self.phases.measured or any(isinstance(each, Gain) for each in planned):
+            phases = Tester(self.phases.of(name, yes_or_no=yes_or_no), alpha)
+        conditions = Tester(scored.of(name, yes_or_no=yes_or_no), alpha)
+        scale = self._scales.get(name.removeprefix("scale:")) if scored is self.ratings else None
+        noted = outcome.note and name in scored.measured
+        return OutcomeResult(
+            label=outcome.label,
+            meaning=outcome.meaning.format(scoring=task.scoring),
+            scale=outcome.scale,
+            conditions=self._estimates(scored, name),
+            alpha=scale.alpha if scale else None,
+            note=outcome.note(Answers(self._answers, task.variant))
+            if outcome.note and noted
+            else None,
+            **tested_families(task, planned, scored.covariates_of(name), conditions, phases),
+        )
+
+    def _estimates(self, scored: Scored, outcome: str, stage: str = "") -> dict[str, Estimate]:
+        scale, found = self._outcomes[outcome].scale, scored.measured.get(outcome, {})
+        return {
+            name: estimate(found.get(Cell(name, stage)), scale, self._plan.alpha)
+            for name in self._task.conditions
+        }
+
+    def _scored(
+        self, rows: pd.DataFrame, scores: pd.DataFrame, stages: Sequence[str] = ("",)
+    ) -> Scored:
+        cells = [Cell(name, stage) for name in self._task.conditions for stage in stages]
+        covariates, factors = self._covariates.loc[rows.index], self._task.factors
+        return Scored(rows, self._wanted(scores), covariates, cells, self._plan, factors)
+
+    def _wanted(self, scores: pd.DataFrame) -> pd.DataFrame:
+        return scores.filter(self.headline) if self._everyone else scores
+
+    @cached_property
+    def _covariates(self) -> pd.DataFrame:
+        return self._dataset.covariates(self._plan.covariates, everyone=self._everyone)
+
+    @cached_property
+    def _scales(self) -> dict[str, ScaleResult]:
+        usable = self._in_all_phases["participant"]
+        return {
+            name: summarise(own)
+            for name, points in self._dataset.scales.items()
+            if len(own := of_people(points, self._task.name, usable))
+        }
+
+    def _shows_labels(self, condition: str) -> bool:
+        """A table from elsewhere is taken to list the labels that were shown."""
+        if not (self._export and (design := self._task.design)):
+            return not self._task.variant.has_groups
+        advice = design.conditions[condition].advice(self._export.sample.bundle)
+        return any(panel.shows_labels for panel in advice)
+
+    def _measured(self, outcome: str) -> dict[str, Measured]:
+        return {cell.condition: m for cell, m in self.trials.measured.get(outcome, {}).items()}
+
+    def _against(self, outcome: str, name: str) -> Iterator[Comparison]:
+        """Each condition's main outcome against another score of the same trials."""
+        for condition in self._measured(outcome):
+            other, own = self.trials.paired(Cell(condition), outcome, self._main)
+            pair = {Cell(name): other, Cell(condition): own}
+            tester = Tester(Cells(pair, yes_or_no=False, modelled=False), self._plan.alpha)
+            yield tester.compare(Contrast(a=name, b=condition), contrast(*pair))
+
+    def _reweighted(self, model_accuracies: Sequence[float]) -> Iterator[Reweighted]:
+        right = self._measured("accuracy_model_right")
+        wrong = self._measured("accuracy_model_wrong")
+        both = [name for name in right if name in wrong]
+        for weight in model_accuracies if both else ():
+            conditions = {}
+            for name in both:
+                good, bad = right[name], wrong[name]
+                draws = weight * good.draws + (1 - weight) * bad.draws
+                whole = self._measured("accuracy")[name]
+                conditions[name] = Estimate(
+                    mean=weight * good.mean + (1 - weight) * bad.mean,
+                    ci=interval(draws, whole.participants, self._plan.alpha),
+                    participants=whole.participants,
+                    responses=len(good.scores.rows) + len(bad.scores.rows),
+                )
+            yield Reweighted(model_accuracy=weight, conditions=conditions)
+
+    def _items(self) -> Iterator[ItemResult]:
+        """An item whose truth or prediction depends on the condition appears once with each."""
+        keys = ["stratum", "item", "truth", "model_prediction"]
+        answers = self._answers.assign(score=self.trials.scores[self._main])
+        answers = answers.assign(truth="") if self._task.marked else answers
+        means = answers.pivot_table("score", keys, "condition").reindex(
+            columns=self._task.conditions
+        )
+        counts = answers.groupby(keys).size()
+        for facts, scores, count in zip(means.index, means.to_numpy(), counts, strict=True):
+            by_condition = zip(self._task.conditions, scores, strict=True)
+            yield ItemResult(
+                **dict(zip(keys, facts, strict=True)),
+                conditions={name: mean for name, mean in by_condition if not np.isnan(mean)},
+                responses=count,
+            )

@@ -1,0 +1,1 @@
+"""What an analysis starts from: checked answers, with their design and plan."""

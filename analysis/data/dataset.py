@@ -1,0 +1,243 @@
+"""What a report is made from. A study's export and a stranger's table both become a `Dataset`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.data.covariates import read_covariates
+from analysis.data.exported import (
+    as_asked,
+    check_against_export,
+    conditions_met,
+    possible_covariates,
+)
+from analysis.data.responses import check_consistency, check_labels, parse_responses
+from analysis.describing.references import stray_predictions
+from analysis.describing.scales import WHO, Statements, exported_statements, with_scores
+from analysis.inference import caveats
+from analysis.outside.design import in_one_mode, ordered_phases, refuse_many
+from analysis.outside.factors import varying
+from analysis.outside.reading import read_answers
+from analysis.outside.roles import NO_ROLES, Roles
+from protostudy.design import AnalysisPlan, Task
+from protostudy.design.analysis import Planned
+from protostudy.design.description import TaskDescription, describe_task
+from protostudy.design.factors import levels
+from protostudy.design.plans import arms
+from protostudy.export import Export, NoAnswersError
+from protostudy.formats.modes import Mode
+from protostudy.helpers.spelling import lookalikes
+from protostudy.helpers.table_options import AS_USUAL, TableOptions
+from protostudy.helpers.tables import read_numbers
+from protostudy.tasks import TASK_KINDS
+from protostudy.tasks.base import TaskKind
+
+MAX_CONDITIONS = 24
+MAX_TASKS = 24
+
+
+@dataclass(frozen=True)
+class TaskOutline:
+    name: str
+    kind: str
+    conditions: tuple[str, ...]
+    arms: tuple[str, ...]
+    design: Task | None = None
+    """Unknown for a table from elsewhere."""
+    phases: tuple[str, ...] = ()
+    """Where several are scored, their names. Conditions are compared in the last."""
+    factors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Each condition's level of each factor."""
+    marked: bool = False
+    """Its table says whether each answer is right, and not what the answer or the truth was."""
+
+    @property
+    def scoring(self) -> str:
+        """Completes "The share of answers that …"."""
+        return "the table marks as correct" if self.marked else self.variant.scoring
+
+    def questions(self, plan: AnalysisPlan) -> list[Planned]:
+        return plan.about(self.conditions, levels(self.factors), self.phases)
+
+    @property
+    def variant(self) -> TaskKind:
+        return TASK_KINDS[self.kind]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    title: str
+    mode: Mode | None
+    plan: AnalysisPlan
+    tasks: tuple[TaskOutline, ...]
+    answers: pd.DataFrame
+    """`parse_responses`' columns. Excluded answers are here too."""
+    people: pd.DataFrame
+    """participant, task, arm, state, excluded and exclusion_reason."""
+    ratings: pd.DataFrame
+    """task, participant, condition, excluded, a condition's rating as `value`, and `scale:NAME`."""
+    scales: Statements
+    columns: pd.DataFrame
+    """What can be a covariate, as text, with the index of `answers`."""
+    file: Path
+    """Named in errors."""
+    warnings: tuple[str, ...] = ()
+    export: Export | None = None
+    selection: str = ""
+    """A sentence on the rows that filters kept, if there were any."""
+
+    @property
+    def assigned(self) -> pd.DataFrame:
+        return conditions_met(self.export) if self.export else self.answers[WHO].drop_duplicates()
+
+    def covariates(self, names: Sequence[str], *, everyone: bool = False) -> pd.DataFrame:
+        rows = self.answers.index[everyone | ~self.answers["excluded"]].sort_values()
+        return read_covariates(self.columns.loc[rows], names, self.file)
+
+    def describe(self, task: TaskOutline) -> TaskDescription | None:
+        """A table from elsewhere does not say what its participants met."""
+        if not (self.export and task.design):
+            return None
+        return describe_task(task.design, self.export.sample)
+
+
+def from_export(export: Export, folder: Path) -> Dataset:
+    """`folder` is only named in errors."""
+    design, file = export.design, folder / "responses.csv"
+    if export.responses.empty:
+        remedy = "Export it again once somebody has answered."
+        if export.participants["state"].isin(["withdrawn", "returned"]).any():
+            remedy = "Those who answered have withdrawn, so delete any earlier report on them."
+        raise NoAnswersError("There are no answers.", file=folder, remedy=remedy)
+    people = export.participants.assign(excluded=export.participants["excluded"] != "0")
+    answers = parse_responses(export.responses, file)
+    check_consistency(answers, file)
+    check_against_export(answers, export, file)
+
+    answers = as_asked(answers, export, file)
+
+    questionnaires = folder / "questionnaires.csv"
+    asked = export.questionnaires.join(people.set_index("participant")["task"], "participant")
+    scales = exported_statements(asked, design.scales, questionnaires)
+    asked = asked[(asked["when"] == "condition") & (asked["question"] == "rating")]
+    ratings = asked[WHO].assign(value=read_numbers(asked, "answer", questionnaires)).dropna()
+    ratings = with_scores(ratings, scales, conditions_met(export))
+    tasks = tuple(
+        TaskOutline(
+            name=task.name,
+            kind=task.kind,
+            conditions=tuple(task.conditions),
+            arms=tuple(arm.name for arm in arms(design) if arm.task.name == task.name),
+            design=task,
+            phases=tuple(p.name for p in task.scored_phases) if len(task.scored_phases) > 1 else (),
+            factors={name: own.factors for name, own in task.conditions.items() if task.factors},
+        )
+        for task in design.tasks
+    )
+    answers, warnings = _tidy(answers)
+    return Dataset(
+        title=design.title,
+        mode=export.manifest.mode,
+        plan=design.analysis,
+        tasks=tasks,
+        answers=answers,
+        people=people,
+        ratings=ratings.merge(people[["participant", "excluded"]]),
+        scales=scales,
+        columns=possible_covariates(export, scales),
+        file=file,
+        warnings=warnings,
+        export=export,
+    )
+
+
+def from_table(
+    file: Path,
+    mode: Mode | None,
+    options: TableOptions = AS_USUAL,
+    *,
+    any_label: bool = False,
+    roles: Roles = NO_ROLES,
+) -> Dataset:
+    table = read_answers(file, options, roles, any_label)
+    answers, mode = in_one_mode(parse_responses(table.rows, file), mode, file)
+    doubts = [*table.doubts, *check_consistency(answers, file)]
+    if not (any_label or table.marked):
+        check_labels(answers, file)
+
+    # With no record of assignment, those who met the same conditions count as one arm.
+    person = ["task", "participant"]
+    met = answers.drop_duplicates([*person, "condition"]).sort_values("condition")
+    answers = answers.join(met.groupby(person)["condition"].agg(" + ".join).rename("arm"), person)
+    people = answers.groupby([*person, "arm"], as_index=False)[["excluded"]].all()
+    wholly = answers.groupby(person)["excluded"].transform("all")
+    if single := (answers["excluded"] & ~wholly).sum():
+        doubts.append(
+            f"The file excludes some answers of people who are kept ({single:,} of them)."
+        )
+    people = people.assign(state="finished", exclusion_reason="marked in the file")
+    refuse_many(answers, "task", MAX_TASKS, file)
+    tasks = []
+    for name, rows in answers.groupby("task", sort=False):
+        refuse_many(rows, "condition", MAX_CONDITIONS, file)
+        conditions, arm_names = tuple(rows["condition"].unique()), tuple(rows["arm"].unique())
+        phases = ordered_phases(rows, file)
+        kind = rows["kind"].iloc[0]
+        cells = table.factors.get(str(name)) or table.factors.get("", {})
+        factors = varying({name: cells[name] for name in conditions if name in cells})
+        tasks.append(
+            TaskOutline(str(name), kind, conditions, arm_names, None, phases, factors, table.marked)
+        )
+        if not phases and (rows.groupby("condition")["phase"].nunique() > 1).any():
+            doubts.append(
+                f"The phases of {name} have different items, and are pooled. To compare them, add "
+                "--factor phase, and to keep one, --where."
+            )
+        doubts += stray_predictions(rows, tasks[-1].variant)
+    respelt = [
+        doubt
+        for column in ("task", "condition", "participant", "item", "truth")
+        for doubt in islice(lookalikes(answers[column]), 3)
+    ]
+    answers, warnings = _tidy(answers)
+    usable = [answers[column][~answers["excluded"]] for column in WHO]
+    scales = {
+        name: pd.DataFrame({c: read_numbers(table.named, c, file) for c in columns})
+        .groupby(usable)
+        .mean()
+        .dropna(how="all")
+        for name, columns in roles.statements.items()
+    }
+    ratings = answers[WHO][:0].assign(value=0.0)
+    return Dataset(
+        title=file.stem,
+        mode=mode,
+        plan=AnalysisPlan(covariates=tuple(roles.covariates)),
+        tasks=tuple(tasks),
+        answers=answers,
+        people=people,
+        ratings=with_scores(ratings, scales, ratings[WHO]).assign(excluded=False),
+        scales=scales,
+        columns=table.named.loc[answers.index.sort_values()],
+        file=file,
+        warnings=(*doubts, *warnings, *respelt),
+        selection=table.selection,
+    )
+
+
+def _tidy(answers: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Drop missing answers, and sort, so that no number depends on the order of the rows."""
+    missing, instant = answers["response"] == "", answers["seconds"] == 0
+    doubts = {
+        "Rows with no response are treated as missing answers": missing.sum(),
+        "Times of zero have no logarithm, and are treated as missing times": instant.sum(),
+    }
+    answers = answers.assign(seconds=answers["seconds"].mask(instant))[~missing]
+    warnings = [f"{doubt} ({count:,} of them)." for doubt, count in doubts.items() if count]
+    return (
+        answers.sort_values(["task", "condition", "participant", "item", "phase"]),
+        (*warnings, *caveats(answers)),
+    )

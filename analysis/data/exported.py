@@ -1,0 +1,73 @@
+"""What a study's export says of its answers, beyond their own table."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.describing.scales import WHO, Statements
+from analysis.outcomes.base import Trials
+from protostudy.bundle import UNSURE
+from protostudy.design.plans import arms
+from protostudy.errors import UserError
+from protostudy.export import Export
+from protostudy.helpers.tables import read_numbers
+
+
+def check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> None:
+    labels, tasks = export.sample.bundle.labels, export.design.tasks
+    responses = [response for task in tasks for response in task.variant.responses(labels)]
+    known = {
+        "participant": list(export.participants["participant"]),
+        "task": [task.name for task in tasks],
+        "condition": list(export.design.conditions),
+        "response": [*responses, UNSURE, ""],
+        "mode": [export.manifest.mode],
+    }
+    amounts = answers["task"].isin([task.name for task in tasks if task.variant.numeric])
+    for column, values in known.items():
+        rows = answers[~amounts] if column == "response" else answers
+        if len(strays := rows[~rows[column].isin(values)]):
+            raise UserError(
+                f"The rest of the export has no {column} {strays[column].iloc[0]!r}.",
+                file=file,
+                place=f"line {strays.index[0]}",
+                remedy="Export the study again, or give this file by itself.",
+            )
+
+
+def as_asked(answers: pd.DataFrame, export: Export, file: Path) -> pd.DataFrame:
+    """With the tasks' own numeric questions, and with no count of clicks where no link was."""
+    design = export.design
+    linked = [
+        name for name in design.conditions if Trials(design, name, export.sample).have_links()
+    ]
+    answers = answers.assign(clicks=answers["clicks"].where(answers["condition"].isin(linked)))
+    for task in design.tasks:
+        rows = export.responses[answers["task"] == task.name]
+        for asked in (asked for asked in task.questions if asked.kind in ("scale", "number")):
+            answers.loc[rows.index, asked.column] = read_numbers(rows, asked.column, file)
+    return answers
+
+
+def conditions_met(export: Export) -> pd.DataFrame:
+    """Each participant with each of their conditions, in tasks where people differ in those."""
+    apart = [arm for arm in arms(export.design) if arm.task.design != "within"]
+    met = {arm.name: [(arm.task.name, name) for name in arm.conditions] for arm in apart}
+    people = zip(export.participants["participant"], export.participants["arm"], strict=True)
+    pairs = [(task, who, name) for who, arm in people for task, name in met.get(arm, ())]
+    return pd.DataFrame(pairs, columns=WHO, dtype=str)
+
+
+def possible_covariates(export: Export, scales: Statements) -> pd.DataFrame:
+    asked = export.questionnaires[export.questionnaires["when"] != "condition"]
+    by_person = {
+        question.name: asked[asked["question"] == question.name].set_index("participant")["answer"]
+        for question in export.design.questions
+    } | {
+        name: points.mean(axis="columns").groupby("participant").mean().astype(str)
+        for name, points in scales.items()
+        if len(points)
+    }
+    who = export.responses["participant"]
+    added = {name: who.map(said).astype(str).fillna("") for name, said in by_person.items()}
+    return pd.DataFrame(dict(export.responses.items()) | added)

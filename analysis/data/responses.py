@@ -1,0 +1,178 @@
+"""The one way from a table of text to checked, typed answers, whoever collected them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter, ValidationError
+
+from protostudy.bundle import UNSURE
+from protostudy.errors import UserError, suggest
+from protostudy.formats.modes import Mode
+from protostudy.helpers.tables import read_numbers
+from protostudy.helpers.text import finite_number, plain_number
+from protostudy.tasks import TASK_KINDS
+
+REQUIRED = ("participant", "item", "condition", "response", "truth")
+LATER_NUMBERS = ("opened", "clicks")
+"""The first release did not read these, so a table may use their names for something else."""
+_NUMBERS = (
+    "rating",
+    "confidence",
+    "options",
+    "position",
+    "seconds",
+    "first_confidence",
+    *LATER_NUMBERS,
+)
+_TEXTS = (
+    "model_prediction",
+    "stratum",
+    "first_response",
+    "example_labels",
+    "clock",
+    "mode",
+    "phase",
+)
+_DEFAULTS = {"task": "main", "kind": "decision", "excluded": "0"}
+OPTIONAL = (*_DEFAULTS, *_TEXTS, *_NUMBERS)
+LABELLED = ("truth", "response", "first_response", "model_prediction")
+
+YES, NO = ("1", "1.0", "1,0", "true", "yes"), ("0", "0.0", "0,0", "false", "no")
+_LABELS = TypeAdapter(tuple[str | None, ...])
+
+
+def parse_responses(table: pd.DataFrame, file: Path) -> pd.DataFrame:
+    """Add absent columns and read the numbers. Ids and labels stay text; the index is the line."""
+    table = table.reindex(columns=[*REQUIRED, *OPTIONAL], fill_value="").astype(str)
+    for column, default in _DEFAULTS.items():
+        table[column] = table[column].replace("", default)
+    for column in ("participant", "item", "condition", "truth"):
+        cause = f"Column {column!r} is empty."
+        _refuse(table[table[column] == ""], file, cause, "Fill it in, or delete the row.")
+    words = {"kind": tuple(TASK_KINDS), "excluded": (*NO, *YES)}
+    if (table["mode"] != "").any():
+        words["mode"] = get_args(Mode)
+    for column, known in words.items():
+        table[column] = table[column].str.casefold()
+        _refuse_unknown(table, column, known, file, f"a value that {column!r} can have")
+    table["excluded"] = table["excluded"].isin(YES)
+    for column in _NUMBERS:
+        numbers = read_numbers(table, column, file) if table[column].any() else np.nan
+        table[column] = numbers
+        cause = f"The number in column {column!r} is too large."
+        _refuse(table[table[column].abs() > 1e12], file, cause, "Correct it, or empty the cell.")
+    for column, least in {"seconds": 0, "options": 2}.items():
+        cause = f"The number in column {column!r} is below {least}."
+        _refuse(table[table[column] < least], file, cause, "Correct it, or empty the cell.")
+    amounts = table["kind"].isin([name for name, kind in TASK_KINDS.items() if kind.numeric])
+    written = table.loc[amounts, list(LABELLED)]
+    for column in LABELLED if amounts.any() else ():
+        numbers = read_numbers(written, column, file, beside=LABELLED).dropna()
+        table.loc[numbers.index, column] = numbers.map(plain_number)
+    for cell in set(table["example_labels"].unique()) - {""}:
+        try:
+            example_labels(cell)
+        except ValidationError:
+            rows, cause = table[table["example_labels"] == cell], "This is not a list of labels."
+            _refuse(rows, file, cause, 'Write `example_labels` like ["cat", "dog"].')
+    return table
+
+
+def example_labels(written: str) -> list[str]:
+    return [label for label in _LABELS.validate_json(written or "[]") if label]
+
+
+def check_consistency(answers: pd.DataFrame, file: Path) -> list[str]:
+    """Refuse rows that contradict each other, and return a warning for those that might."""
+    trial = ["task", "phase", "participant", "item", "condition"]
+    if len(repeats := answers[answers.duplicated(trial)]):
+        repeat = repeats.iloc[0]
+        earlier = answers.index[(answers[trial] == repeat[trial]).all(axis=1)][0]
+        cause = (
+            f"The row repeats line {earlier}: participant {repeat['participant']!r} answers "
+            f"item {repeat['item']!r} twice under {repeat['condition']!r}."
+        )
+        remedy = (
+            "Keep one of the two rows. If these are two people, as where ids restart in each "
+            "session, name that column with --between."
+        )
+        _refuse(repeats, file, cause, remedy)
+    for keys, column, what in (
+        (["task"], "kind", "two kinds"),
+        (["task", "condition", "item"], "truth", "two truths"),
+        (["task", "item"], "stratum", "two strata"),
+    ):
+        if clash := _first_clash(answers, keys, column, what):
+            remedy = "Correct one of the two, or give them different names."
+            raise UserError(clash[1], file=file, place=f"line {clash[0]}", remedy=remedy)
+    for kind in (name for name, variant in TASK_KINDS.items() if variant.needs_prediction):
+        unpredicted = answers[(answers["kind"] == kind) & (answers["model_prediction"] == "")]
+        cause = f"A {kind} answer is scored against `model_prediction`, which is empty."
+        _refuse(unpredicted, file, cause, "Fill it in.")
+    # Where people accept or reject each condition's own model, the truth rightly differs.
+    if clash := _first_clash(answers, ["task", "item"], "truth", "a truth for each condition"):
+        return [
+            f"{clash[1]} Each answer is scored against its own row, which is right only if the "
+            f"truth depends on the condition. Check line {clash[0]}."
+        ]
+    return []
+
+
+def check_labels(answers: pd.DataFrame, file: Path) -> None:
+    """A label that is never the truth is more often a slip than a real choice."""
+    cause = f"{UNSURE!r} stands for 'no idea', so it cannot be a truth."
+    _refuse(answers[answers["truth"] == UNSURE], file, cause, "Rename that label.")
+    for _, rows in answers.groupby("task", sort=False):
+        if TASK_KINDS[rows["kind"].iloc[0]].numeric:
+            continue
+        truths = set(rows["truth"].unique())
+        predicted = set(rows["model_prediction"].unique()) - {""}
+        if len(truths) == 2 or not truths & predicted:
+            predicted = set()
+        respelt = {label.casefold() for label in truths}
+        labels = sorted(truths | {label for label in predicted if label.casefold() not in respelt})
+        advice = (
+            " If it is a real choice that is never the truth, add --any-label, and if it stands "
+            "for no answer, name it with --missing."
+        )
+        amounts = all(finite_number(truth) is not None for truth in truths)
+        advice += " For amounts, write estimation in a column 'kind', or after --kind." * amounts
+        for name, other in TASK_KINDS.items():
+            if set(rows["response"]) & set(other.responses(())):
+                advice = f" For a {name} task, say so in a column named 'kind', or with --kind."
+        responses = TASK_KINDS[rows["kind"].iloc[0]].responses(labels)
+        for column in ("response", "first_response", "model_prediction"):
+            known = labels if column == "model_prediction" else [*responses, UNSURE]
+            _refuse_unknown(rows[rows[column] != ""], column, known, file, "a label", advice)
+
+
+def _first_clash(
+    answers: pd.DataFrame, keys: list[str], column: str, what: str
+) -> tuple[int, str] | None:
+    """The first line whose `column` differs from an earlier one with the same keys, described."""
+    distinct = answers.drop_duplicates([*keys, column])
+    if not len(clashes := distinct[distinct.duplicated(keys)]):
+        return None
+    row = clashes.iloc[0]
+    earlier = distinct[(distinct[keys] == row[keys]).all(axis=1)]
+    return int(clashes.index[0]), (
+        f"{keys[-1].capitalize()} {row[keys[-1]]!r} has {what}: {earlier[column].iloc[0]!r} on "
+        f"line {earlier.index[0]} and {row[column]!r} on line {clashes.index[0]}."
+    )
+
+
+def _refuse_unknown(
+    rows: pd.DataFrame, column: str, known: Sequence[str], file: Path, what: str, advice: str = ""
+) -> None:
+    if len(unknown := rows[~rows[column].isin(known)]):
+        value = unknown[column].iloc[0]
+        cause = f"{value!r:.60} in column {column!r} is not {what}."
+        _refuse(unknown, file, cause, suggest(value, known) + advice)
+
+
+def _refuse(rows: pd.DataFrame, file: Path, cause: str, remedy: str) -> None:
+    if len(rows):
+        raise UserError(cause, file=file, place=f"line {rows.index[0]}", remedy=remedy)

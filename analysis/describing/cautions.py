@@ -1,0 +1,126 @@
+"""The warnings that stand beside a report's findings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from analysis.data.dataset import Dataset
+from analysis.inference import TESTS, find_test
+from analysis.outcomes import is_minor, outcomes_of
+from analysis.results import MixedModel, OutcomeResult, TaskDetails
+from protostudy.errors import suggest
+from protostudy.export import Amendment, Export, Manifest
+from protostudy.helpers.text import counted, listed
+
+_FEW_PARTICIPANTS = 7
+_NOT_ACCEPTED = {
+    "rejected": "rejected",
+    "timed_out": "timed out",
+    "returned_as_asked": "returned on request",
+}
+
+
+def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> Iterator[str]:
+    known = outcomes_of([*dataset.answers, *dataset.ratings])
+    for outcome in dict.fromkeys(each.outcome for each in dataset.plan.questions.values()):
+        if outcome and outcome not in known:
+            yield (
+                f"The plan names an outcome {outcome!r} that does not exist, so those tests "
+                f"are missing. {suggest(outcome, known)}"
+            )
+    test = find_test(dataset.plan.test)
+    adjusting = (each for each in TESTS.values() if each.fits_a_model and dataset.plan.covariates)
+    if lacking := [each for each in {test, *adjusting} if each.missing_software()]:
+        for each in lacking:
+            yield (
+                f"The plan needs the {each.label}, which this report lacks. "
+                f"{each.missing_software()} Then make the report again."
+            )
+    elif dataset.plan.covariates and not test.fits_a_model:
+        yield (
+            f"Conclusions rest on the {test.label}, which does not adjust for covariates. The "
+            "mixed model beside it does."
+        )
+    usable = dataset.answers[~dataset.answers["excluded"]]
+    people = usable.groupby(["task", "condition"])["participant"].nunique()
+    for task in dataset.tasks:
+        counts = [people.get((task.name, name), 0) for name in task.conditions]
+        if not any(counts):
+            yield f"Nobody has finished {task.name} with usable answers."
+        elif min(counts) < _FEW_PARTICIPANTS:
+            yield (
+                f"A condition of {task.name} has fewer than {_FEW_PARTICIPANTS} usable "
+                "participants, the fewest for which the tests’ error rates were measured."
+            )
+        unpredicted = usable["model_prediction"][usable["task"] == task.name] == ""
+        if details[task.name].model_alone and unpredicted.any():
+            yield (
+                "The model alone is scored on the trials that have a prediction. In "
+                f"{task.name}, {unpredicted.sum():,} of {len(unpredicted):,} have none."
+            )
+        if merged := details[task.name].merged_strata:
+            yield (
+                f"In {len(merged)} of the strata of {task.name}, nobody answered two items under "
+                "one condition. They were merged, which errs towards wider intervals."
+            )
+
+
+def about_the_export(export: Export) -> Iterator[str]:
+    manifest, people = export.manifest, export.participants
+    if others := manifest.other_versions:
+        each = ", ".join(f"{count:,} under version {name}" for name, count in others.items())
+        yield (
+            f"This report covers version {manifest.version} of the design only. Other participants "
+            f"are not in it: {each}. Use --version to report on them, or repeat it to pool them."
+        )
+    yield from map(amendment_sentence, manifest.amendments)
+    if "submission" in people:
+        marks = Counter(people["submission"][people["excluded"] == "0"])
+        if parts := [f"{marks[key]:,} {said}" for key, said in _NOT_ACCEPTED.items() if marks[key]]:
+            yield (
+                "The analysis includes people whose submission the recruiter did not accept: "
+                f"{listed(parts)}. participants.csv marks them."
+            )
+
+
+def amendment_sentence(amendment: Amendment) -> str:
+    places = listed([*dict.fromkeys(change.place for change in amendment.changes)])
+    return (
+        f"The wording of {places} was amended on {amendment.amended_at:%Y-%m-%d}, after "
+        f"{counted(amendment.started_before, 'live participant')} had started, with the reason "
+        f"“{amendment.reason}”."
+    )
+
+
+def pooling_sentence(manifest: Manifest) -> str:
+    return (
+        f"Versions {listed(manifest.pooled)} of the study were pooled. They have the same items, "
+        "conditions and scoring, and differ in wording."
+    )
+
+
+def about_singular_fits(task: str, outcomes: Mapping[str, OutcomeResult]) -> Iterator[str]:
+    if singular := _outcomes_by(outcomes, lambda model: model.singular):
+        each = "; ".join(f"of {term} in {listed(names)}" for term, names in singular.items())
+        yield (
+            f"Some mixed models of {task} are singular fits, with a variance of about zero: "
+            f"{each}. Their estimates are those of the model without that term."
+        )
+
+
+def about_unusual_models(task: str, outcomes: Mapping[str, OutcomeResult]) -> Iterator[str]:
+    """Where a model is not the one that the methods describe."""
+    for note, names in _outcomes_by(outcomes, lambda model: model.notes).items():
+        yield f"{note[:-1]} ({task}: {', '.join(names)})."
+
+
+def _outcomes_by(
+    outcomes: Mapping[str, OutcomeResult], traits: Callable[[MixedModel], Iterable[str]]
+) -> dict[str, list[str]]:
+    """Of the planned outcomes or, with no plan, of all but the minor ones."""
+    planned = {name: result for name, result in outcomes.items() if result.questions}
+    shown = planned or {name: r for name, r in outcomes.items() if not is_minor(name, r)}
+    found = defaultdict(list)
+    for name, result in shown.items():
+        for trait in dict.fromkeys(t for model in result.models.values() for t in traits(model)):
+            found[trait].append(name)
+    return found

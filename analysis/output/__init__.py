@@ -1,0 +1,1 @@
+"""What every page and figure of the analysis shares."""

@@ -1,0 +1,90 @@
+"""One look for every figure: a column wide, safe for colour-blind readers, the same on each run."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from warnings import catch_warnings, filterwarnings
+
+from matplotlib import rc_context, style
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from analysis.output.lettering import choose_fonts
+
+COLUMN_INCHES = 3.3
+PAGE_INCHES = 6.8
+
+# Okabe and Ito's palette, less its yellow, which is faint on white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+DASHES = ("-", "--", "-.", ":")
+INK, MUTED, FAINT, ALERT = "#1f2933", "#5f6b7a", "#e3e7ec", "#9a3412"
+
+_SETTINGS = {
+    "font.size": 7.5,
+    "axes.titlesize": 8,
+    "axes.titlelocation": "left",
+    "figure.titlesize": 8,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4,
+    "image.cmap": "cividis",
+    **{f"{axis}tick.color": MUTED for axis in "xy"},
+    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    # Labels are users' text, in which a dollar sign is only a dollar sign.
+    "text.parse_math": False,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "protostudy",
+    "savefig.dpi": 300,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save inside this block. The user's own matplotlib settings do not reach it."""
+    with style.context(["default", _SETTINGS]):
+        yield
+
+
+def new_figure(height: float = 2.2, width: float = COLUMN_INCHES) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def series(number: int) -> dict[str, str]:
+    """`plot` options for the nth series, which differs from the others in more than colour."""
+    return {
+        "color": COLOURS[number % len(COLOURS)],
+        "marker": MARKERS[number % len(MARKERS)],
+        "linestyle": DASHES[number % len(DASHES)],
+    }
+
+
+def save_figure(figure: Figure, stem: Path, notice: str | None = None) -> str:
+    """Write STEM.pdf and STEM.svg with any `notice` on top; return the SVG as an `img` source."""
+    if notice:
+        figure.suptitle(notice, color=ALERT, fontsize=7.5)
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    svg = stem.with_name(f"{stem.name}.svg")
+    # Letters that no font here has are left as text, for the reader's browser to draw.
+    drawn = choose_fonts(figure)
+    with rc_context({"svg.fonttype": "path" if drawn else "none"}), catch_warnings():
+        filterwarnings("ignore", "Glyph .* missing from")  # `choose_fonts` has said it, once.
+        figure.savefig(svg, metadata={"Date": None, "Creator": None, "Description": notice})
+        figure.set_layout_engine("none")  # The layout is done, and need not be paid for twice.
+        about = {"CreationDate": None, "Subject": notice}
+        figure.savefig(stem.with_name(f"{stem.name}.pdf"), metadata=about)
+    return f"data:image/svg+xml;base64,{b64encode(svg.read_bytes()).decode()}"

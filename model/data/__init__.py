@@ -1,0 +1,1 @@
+"""Reading the texts, pictures and records that a model is given."""

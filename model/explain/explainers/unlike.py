@@ -1,0 +1,22 @@
+"""The nearest training examples that the classifier labels otherwise."""
+
+import numpy as np
+
+from model.explain.explainers.base import ByExamples, Scorer
+
+
+class Unlike(ByExamples):
+    rank = 11
+    description = (
+        "the nearest training examples that the classifier rightly gives another label than the "
+        "item, by cosine in its representation"
+    )
+
+    def scorer(self) -> Scorer:
+        job, cosines = self.job, self.cosines()
+        of_items, of_train = job.of_items.predictions, job.of_train.predictions
+        # One that it gets wrong would be shown under a label that it did not give.
+        right = of_train == job.truths(job.train)
+        return lambda block: np.where(
+            right & (of_train != of_items[block, None]), cosines(block), -np.inf
+        )

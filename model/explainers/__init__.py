@@ -1,6 +1,0 @@
-"""The ways to explain any classifier: one file for each."""
-
-from model.explainers.base import Explainer
-from protostudy.helpers.variants import discover
-
-EXPLAINERS = discover(__name__, Explainer)  # type: ignore[type-abstract]

@@ -1,0 +1,1 @@
+"""What the ways of making a bundle share."""

@@ -1,0 +1,1 @@
+"""`import`: a bundle from tables of any model's items and advice."""

@@ -1,0 +1,182 @@
+"""Importing the table of items: their stimuli, their truths, and what each model says of them."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from model.data.corpus import split_tags
+from model.data.pictures import PictureStore
+from model.data.stimuli import Problems, family, read_rows, skip_if_foreign, table_stimuli
+from model.importing.confidences import read_confidences
+from protostudy.bundle import MOST_OPTIONS, UNSURE, Item
+from protostudy.errors import suggest
+from protostudy.helpers.cli import console
+from protostudy.helpers.spelling import as_known, loosely, one_form, warn_of_lookalikes
+from protostudy.helpers.table_options import TableOptions
+from protostudy.helpers.tables import (
+    Columns,
+    MissingColumnsError,
+    as_number,
+    blank_missing,
+    how_to_fill,
+    read_numbers,
+    refuse_garbled_amounts,
+    refuse_second_header,
+    settle_truths,
+)
+from protostudy.helpers.text import finite_number, plain_number
+
+ITEMS = Columns(
+    "items",
+    ["id", "truth", "prediction"],
+    ["text", "image", "tags", "confidence", "options", "original"],
+    families=["feature", "meta", "prediction", "confidence"],
+    as_written=["text"],
+)
+
+
+def read_items(
+    path: Path, options: TableOptions, store: PictureStore, confidence_of: str | None = None
+) -> tuple[tuple[Item, ...], dict[str, str]]:
+    """The items, and each one's cell of text: advice that marks it counts from the cell's start."""
+    table, problems = _read_with_ids(path, options)
+    blank_missing(table, ["tags", "options"], path, options)
+    blank_missing(table, ["original"], path, options, labels=table["id"].unique())
+    lists = [
+        cell.startswith("[") or "|" in cell or truth in cell
+        for cell, truth in table[["options", "truth"]].to_numpy()
+    ]
+    skip_if_foreign(table, "confidence", table["confidence"].str.contains(r"\d"), path)
+    skip_if_foreign(table, "options", pd.Series(lists, table.index), path)
+    skip_if_foreign(table, "original", table["original"].map({*table["id"]}.__contains__), path)
+    for line in table.index[table["options"].str.fullmatch(r"[^|]+")][:1]:
+        skip = options.how_to_map("options", "")
+        remedy = f"Separate them with |. If the column holds something else, skip it with {skip}."
+        problems.at(line, f"An item needs 2 to {MOST_OPTIONS} options.", remedy)
+    check_ids(table, problems)
+    _check_originals(table, problems)
+    labels = _read_answers(table, path, options, problems)
+    confidences = read_confidences(table, path, options, problems, labels, confidence_of)
+    stimuli = table_stimuli(table, path, store, problems)
+    problems.raise_any()
+    models, meta = family(table, "prediction"), family(table, "meta")
+
+    def of_row(row: dict[Any, Any], confidence: dict[Any, Any]) -> dict[str, Any]:
+        answers = [row[column] for column in ("truth", "prediction", *models.values())]
+        offered = filter(None, map(str.strip, row["options"].split("|")))
+        return {
+            **{key: row[key] for key in ("id", "truth", "prediction")},
+            "tags": split_tags(row["tags"]),
+            "confidence": confidence["confidence"],
+            "models": {
+                name: {
+                    "prediction": row[column],
+                    "confidence": confidence.get(f"confidence:{name}"),
+                }
+                for name, column in models.items()
+            },
+            "options": [as_known(option, answers) for option in offered],
+            "original": row["original"] or None,
+            "meta": {name: row[column] for name, column in meta.items() if row[column]},
+        }
+
+    rows = zip(table.index, stimuli, table.to_dict("records"), confidences, strict=True)
+    items = [
+        problems.validated(line, dict(shown) | of_row(*row), Item) for line, shown, *row in rows
+    ]
+    problems.raise_any()
+    cells = table.get("text as written", table["text"])
+    return tuple(filter(None, items)), dict(zip(table["id"], cells, strict=True))
+
+
+def _read_with_ids(path: Path, options: TableOptions) -> tuple[pd.DataFrame, Problems]:
+    if options.columns.get("id") != "":
+        with suppress(MissingColumnsError):
+            return read_rows(path, ITEMS, options)
+    columns = replace(ITEMS, required=ITEMS.required[1:], optional=["id", *ITEMS.optional])
+    table, problems = read_rows(path, columns, options)
+    table["id"] = [f"row-{number + 1}" for number in range(len(table))]
+    how = options.how_to_map("id", "NAME")
+    console.print(f"The items have no ids, so they are row-1, row-2 and so on. To map some: {how}")
+    return table, problems
+
+
+def are_amounts(truths: Iterable[str], predictions: Iterable[str]) -> bool:
+    """Whether these are numbers to estimate. A classifier predicts only numbers that are truths."""
+    true, said = (set(map(as_number, set(cells) - {""})) for cells in (truths, predictions))
+    return None not in true | said and not said <= true
+
+
+def check_spelling(cells: "pd.Series[str]", labels: Iterable[str], problems: Problems) -> None:
+    """Refuse `Cat` beside `cat`, or `1.0` beside `1`, which would pass for a class of its own."""
+    known = {loosely(label): label for label in labels}
+    for line, cell in cells[~cells.isin(labels)].drop_duplicates().items():
+        if cell and (label := known.get(loosely(cell))):
+            cause = f"The {cells.name} {cell!r} looks like the label {label!r}."
+            problems.at(line, cause, "Write each label one way, in every row.")
+
+
+def check_ids(table: pd.DataFrame, problems: Problems) -> None:
+    first_lines = {key: line for line, key in table["id"].drop_duplicates().items()}
+    for line, key in table["id"][table["id"].duplicated() & (table["id"] != "")].items():
+        cause = f"The id {key!r} is also on line {first_lines[key]}."
+        problems.at(line, cause, "Give each item its own id.")
+
+
+def _check_originals(table: pd.DataFrame, problems: Problems) -> None:
+    ids = dict.fromkeys(table["id"])
+    one_form(table, ["original"], ids)
+    edits = table["original"][table["original"] != ""]
+    lost = {line: key for line, key in edits.items() if key not in ids}
+    for number, (line, key) in enumerate(lost.items()):
+        remedy = suggest(key, ids) if number == 0 else "Add it, or correct the id."
+        problems.at(line, f"The original {key!r:.60} is no item's id.", remedy)
+    for line in edits.index[edits == table["id"][edits.index]]:
+        problems.at(line, "The item is its own original.", "Empty the cell, or name another item.")
+
+
+def _read_answers(
+    table: pd.DataFrame, path: Path, options: TableOptions, problems: Problems
+) -> set[str]:
+    """The labels, or none if the answers are amounts."""
+    predictions = ["prediction", *family(table, "prediction").values()]
+    answers = ["truth", *predictions]
+    one_form(table, answers)
+    told = (table[answers] == "") & [column in ITEMS.required for column in answers]
+    settle_truths(table, "truth", predictions, path, options)
+    blank_missing(table, predictions, path, options, labels=table["truth"].unique())
+    for column in answers:
+        for line in table.index[(table[column] == "") & ~told[column]]:
+            problems.at(line, f"The {column} is missing.", how_to_fill(options))
+        for line in table.index[table[column] == UNSURE][:1]:
+            problems.at(line, f"The label {UNSURE!r} stands for 'no idea'.", "Rename it.")
+    for line in table.index[table["options"].str.contains(rf"(?:^|\|)\s*{UNSURE}\s*(?:\||$)")][:1]:
+        problems.at(line, f"The option {UNSURE!r} stands for 'no idea'.", "Remove it.")
+    if are_amounts(table["truth"], table[predictions].to_numpy().ravel()):
+        _read_amounts(table, answers, path)
+        return set()
+    # One item's options have nothing to do with another's.
+    shared = table[table["options"] == ""]
+    refuse_second_header(shared, answers, path)
+    refuse_garbled_amounts(shared, "truth", predictions, path)
+    for column in predictions:
+        check_spelling(shared[column], shared["truth"], problems)
+    warn_of_lookalikes(shared["truth"], path)
+    return set(table[answers].to_numpy().ravel()) - {""}
+
+
+def _read_amounts(table: pd.DataFrame, columns: list[str], path: Path) -> None:
+    """They stay as written, but for a decimal comma."""
+    numbers = {column: read_numbers(table, column, path, beside=columns) for column in columns}
+    # Were they classes after all, 1.0 and 1 would have to be the same one.
+    spellings: dict[float, str] = {}
+    for column in columns:
+        table[column] = [
+            cell
+            and spellings.setdefault(n, plain_number(n) if finite_number(cell) is None else cell)
+            for cell, n in zip(table[column], numbers[column], strict=True)
+        ]

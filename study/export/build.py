@@ -1,0 +1,208 @@
+"""From the database to the export. Recruiters' ids are never read here."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+import pandas as pd
+from sqlalchemy import Select, and_, case, func, or_, select
+
+from protostudy.bundle import library_versions
+from protostudy.design import Design, read_design
+from protostudy.design.flags import flags
+from protostudy.errors import UserError, suggest
+from protostudy.export import Export, Manifest, NoAnswersError, standing_rulings
+from protostudy.folders import StudyFolder
+from protostudy.formats.codebook import CODEBOOK, codebook
+from protostudy.formats.modes import Mode
+from protostudy.helpers.money import Money
+from study.definition.snapshot import Snapshot
+from study.export.rows import Row, answer_rows
+from study.participation.exclusion import exclusion_reason, exclusion_rules, reason_by_rules
+from study.participation.flags import observe
+from study.participation.status import WITHOUT_CONSENT, status
+from study.preparation.amendments import amendments_of, describe_amendment, served_substance
+from study.preparation.freeze import preregistration
+from study.storage.studies import load_image, load_snapshot
+from study.storage.tables import Answer, Participant, Ruling, Study, db
+
+# The export keeps whether someone is excluded in a column of its own.
+_STATES = {"under_way": "active", "usable": "finished", "excluded": "finished"}
+_NOT_ACCEPTED = ("rejected", "timed_out", "returned", "returned_as_asked", "missing")
+_ON_WITHDRAWAL = ("participant", "mode", "version", "task", "arm")
+_DEFAULT_MODES: tuple[Mode, ...] = ("live", "pilot", "simulated")
+
+
+def build_export(name: str, mode: Mode | None = None, version: str | None = None) -> Export:
+    if db.session.get(Study, name) is None:
+        StudyFolder.existing(name)
+    mode, version, others = _choose(name, mode, version)
+    chosen = (Participant.study == name, Participant.mode == mode, Participant.version == version)
+    latest = select(Participant.snapshot).where(*chosen).order_by(Participant.id.desc()).limit(1)
+    snapshot = load_snapshot(db.session.scalars(latest).one())
+    design = _with_current_plan(snapshot)
+    people = select(Participant, status(design.exclusion), exclusion_reason(design.exclusion))
+    participants = db.session.execute(people.where(*chosen).order_by(Participant.id)).all()
+    answers: dict[int, list[Answer]] = defaultdict(list)
+    for answer in db.session.scalars(
+        select(Answer).join(Participant).where(*chosen).order_by(Answer.position)
+    ):
+        answers[answer.participant_id].append(answer)
+
+    rows: dict[str, list[Row]] = {table: [] for table in CODEBOOK}
+    amendments, gone = amendments_of(name, version), []
+    for participant, found, reason in participants:
+        # Answers that arrived after the participant's row was read wait for the next export.
+        own = answers[participant.id][: participant.position]
+        verdict = {
+            "state": _STATES.get(found, found),
+            "excluded": bool(reason),
+            "exclusion_reason": reason,
+        }
+        summary = _participant_row(participant, own, snapshot, design) | verdict
+        if found in WITHOUT_CONSENT:
+            gone.append({key: summary[key] for key in _ON_WITHDRAWAL} | verdict)
+            continue
+        amended = sum(each.amended_at <= participant.started_at for each in amendments)
+        rows["participants"].append(summary | {"amendments": amended})
+        for table, row in answer_rows(participant, own, snapshot):
+            rows[table].append(
+                {key: summary[key] for key in ("participant", "excluded", "mode")} | row
+            )
+    consenting = {row["participant"] for row in rows["participants"]}
+    rulings = db.session.execute(_rulings(design).where(*chosen)).mappings()
+    rows["rulings"] += [dict(ruling) for ruling in rulings if ruling["participant"] in consenting]
+    # Their place among the others would tell when they started.
+    rows["participants"] += sorted(gone, key=lambda row: str(row["participant"]))
+    manifest = Manifest(
+        study=name,
+        mode=mode,
+        version=version,
+        other_versions=others,
+        preregistration=preregistration(snapshot, design),
+        amendments=tuple(map(describe_amendment, amendments)),
+        served=served_substance(snapshot),
+        software=library_versions(),
+    )
+    tables = {
+        table: _table(rows[table], list(columns))
+        for table, columns in codebook(design, snapshot.sample).items()
+    }
+    tables["rulings"] = standing_rulings(tables["rulings"], tables["participants"])
+    return Export(
+        manifest,
+        design,
+        snapshot.sample,
+        pages=snapshot.pages,
+        images={name: load_image(name) for name in sorted(snapshot.sample.bundle.image_names())},
+        page_pictures={path: load_image(name) for path, name in snapshot.pictures.items()},
+        **tables,
+    )
+
+
+def _choose(name: str, mode: Mode | None, version: str | None) -> tuple[Mode, str, dict[str, int]]:
+    """The mode and version to export, and the size of each other version in that mode."""
+    # An export must be able to replace an earlier one, also when everyone in that has withdrawn.
+    erased = and_(Participant.state == "withdrawn", Participant.arm.is_not(None))
+    answered = func.count(case((or_(Participant.trials > 0, erased), 1)))
+    for candidate in (mode,) if mode else _DEFAULT_MODES:
+        versions = db.session.execute(
+            select(Participant.version, func.count(), answered)
+            .where(Participant.study == name, Participant.mode == candidate)
+            .group_by(Participant.version)
+            .order_by((func.sum(Participant.trials) > 0).desc(), func.max(Participant.id).desc())
+        ).all()
+        if begun := [found for found, _, people in versions if people]:
+            sizes = {found: size for found, size, _ in versions}
+            if version not in (None, *sizes):
+                cause = f"The study {name!r} has no {candidate} version {version!r}."
+                raise UserError(cause, remedy=suggest(str(version), sizes))
+            version = version or begun[0]
+            return candidate, version, {v: size for v, size in sizes.items() if v != version}
+    raise NoAnswersError(
+        f"The study {name!r} has no {f'{mode} ' if mode else ''}answers yet.",
+        file=StudyFolder.named(name).path,
+        remedy=f"Recruit, or try it with `protostudy simulate {name} --participants 60`.",
+    )
+
+
+def _with_current_plan(snapshot: Snapshot) -> Design:
+    """The design as served, with the exclusion rules and analysis plan that study.toml has now."""
+    folder, rules = StudyFolder.named(snapshot.study), exclusion_rules(snapshot)
+    served = snapshot.settings.design().model_copy(update={"exclusion": rules})
+    if not folder.study_file.exists():
+        return served
+    plan = read_design(folder).analysis
+    fitting = [question for task in served.tasks for question in plan.about_task(task)]
+    return served.model_copy(update={"analysis": plan.keeping(fitting)})
+
+
+def _rulings(design: Design) -> Select[str, str, str, datetime, str]:
+    return (
+        select(
+            Participant.pseudonym.label("participant"),
+            case((Ruling.excluded, "excluded"), else_="restored").label("decision"),
+            Ruling.reason,
+            Ruling.ruled_at.label("when"),
+            reason_by_rules(design.exclusion).label("by_rules"),
+        )
+        .join(Participant.rulings)
+        .order_by(Ruling.id)
+    )
+
+
+def _participant_row(
+    participant: Participant, answers: Sequence[Answer], snapshot: Snapshot, design: Design
+) -> Row:
+    conduct, arm = observe(participant, answers), snapshot.arms.get(participant.arm or "")
+    offered = load_snapshot(participant.snapshot).settings
+    started, finished = participant.started_at, participant.finished_at
+    submission = participant.submission_status
+    own = [offered.conditions[name].bonus_per_correct for name in arm.conditions] if arm else [None]
+    rates = {rate or offered.pay.bonus_per_correct for rate in own}
+    return {
+        "participant": participant.pseudonym,
+        "mode": participant.mode,
+        "version": participant.version,
+        "recruiter": participant.recruiter,
+        "task": arm and arm.task.name,
+        "arm": participant.arm,
+        "started": started,
+        "finished": finished,
+        "seconds": participant.seconds,
+        "pages": participant.position,
+        "failed_checks": conduct.failed_checks,
+        "tab_leaves": conduct.tab_leaves,
+        "pastes": conduct.pastes,
+        "flags": " ".join(flags(conduct, design.exclusion)),
+        "reward": offered.reward,
+        "bonus_per_correct": rates.pop() if len(rates) == 1 else None,
+        "bonus": finished and Money(participant.bonus, offered.reward.currency).rounded(),
+        "copies": conduct.copies,
+        "untyped": conduct.untyped,
+        "pages_without_script": conduct.pages_without_script,
+        "pages_without_input": conduct.pages_without_input,
+        "device": participant.device,
+        "screen": participant.screen,
+        "submission": submission if submission in _NOT_ACCEPTED else None,
+    }
+
+
+def _table(rows: list[Row], columns: list[str]) -> pd.DataFrame:
+    cells = [[_cell(row.get(column)) for column in columns] for row in rows]
+    return pd.DataFrame(cells, columns=columns, dtype=str)
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case list():
+            return json.dumps(value, ensure_ascii=False)
+        case bool():
+            return str(int(value))
+        case datetime():
+            return value.strftime("%Y-%m-%dT%H:%M:%SZ")
+        case _:
+            return str(value)

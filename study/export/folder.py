@@ -1,0 +1,49 @@
+"""The export folder: every version of a study's design, in one mode."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from protostudy.errors import UserError
+from protostudy.export import MANIFEST, Export, Manifest, write_export
+from protostudy.formats.modes import Mode
+from protostudy.helpers.schema import load_json
+from protostudy.helpers.writing import remove_leftovers, was_interrupted
+from study.export.build import build_export
+
+
+def write_all_versions(
+    name: str, mode: Mode | None, out: Path, *, free_text: bool = True
+) -> Export:
+    """Write the latest version to `out`, and each other one to `out/versions/VERSION`."""
+    remove_leftovers(out)
+    latest = build_export(name, mode)
+    manifest = latest.manifest
+    _refuse_to_mix(manifest, out)
+    exports = [latest, *(build_export(name, manifest.mode, v) for v in manifest.other_versions)]
+    first, *others = exports if free_text else map(_without_free_text, exports)
+    write_export(first, out, others)
+    return latest
+
+
+def _without_free_text(export: Export) -> Export:
+    asked = export.questionnaires
+    questions = (question for task in export.design.tasks for question in task.questions)
+    written = [question.column for question in questions if question.kind == "text"]
+    responses = export.responses.drop(columns=written)
+    return replace(export, questionnaires=asked[asked["kind"] != "text"], responses=responses)
+
+
+def _refuse_to_mix(manifest: Manifest, out: Path) -> None:
+    """Only an earlier export of the same study and mode may be written over."""
+    if was_interrupted(out / MANIFEST):
+        return
+    if (out / MANIFEST).exists():
+        earlier = load_json(out / MANIFEST, Manifest)
+        if (earlier.study, earlier.mode) == (manifest.study, manifest.mode):
+            return
+        cause = f"This folder holds the {earlier.mode} answers of {earlier.study!r}."
+    elif out.exists() and any(out.iterdir()):
+        cause = "This folder has other files in it."
+    else:
+        return
+    raise UserError(cause, file=out, remedy="Choose a new folder, so that nothing is overwritten.")

@@ -1,0 +1,108 @@
+"""The budget on a study's cost: what has been promised, and how many more it can afford.
+
+Everyone who may still finish counts with the most that they can earn. So whatever they do, the
+cost stays under the budget, and none of them has to be stopped.
+"""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select
+
+from protostudy.helpers.money import Money
+from study.definition.settings import StudyFile
+from study.participation.places import CLAIM, ago, under_way
+from study.recruiters.base import REAL_MODES
+from study.storage.studies import add_to_tally, load_snapshot
+from study.storage.tables import Participant, PayTally, db
+
+PAGES_OF_WORK = 2
+"""Someone has done real work once they have sent the instructions and one more page."""
+GIVEN_BACK = ("returned", "returned_as_asked")
+
+
+@dataclass(frozen=True)
+class Promises:
+    """What a study has committed itself to, with fees, in the currency of `settings`."""
+
+    settings: StudyFile
+    earned: Money
+    reserved: Money
+    """For those who may still finish."""
+    pilots: int
+    """Those who have finished the pilot, or may still."""
+
+    @property
+    def left(self) -> Money:
+        left = self.settings.budget - self.earned - self.reserved
+        return left if left.amount > 0 else left * 0
+
+    def affordable(self, wanted: int, recruiter: str, kept_for: int = 0) -> int:
+        """How many of so many people from this recruiter fit, beside those it is `kept_for`."""
+        settings, left = self.settings, self.left.amount
+        if kept_for:
+            left = max(Decimal(0), left - settings.cost_of(kept_for).amount)
+        each = settings.with_fee(settings.most_pay, recruiter).amount
+        return min(wanted, int(left // each)) if each else wanted
+
+
+def may_finish() -> ColumnElement[bool]:
+    """Those under way, and those who lapsed after real work but still have their claim."""
+    status = func.coalesce(Participant.submission_status, "working")
+    claim = and_(
+        Participant.position >= PAGES_OF_WORK,
+        Participant.seen_at > ago(CLAIM),
+        status.not_in(GIVEN_BACK),
+    )
+    return and_(Participant.state == "active", status != "missing", or_(under_way(), claim))
+
+
+_TALLIES = select(PayTally.__table__).filter_by(study=bindparam("study"))
+_GROUPS = (Participant.mode, Participant.snapshot, Participant.recruiter)
+_UNFINISHED = (
+    select(*_GROUPS, func.count())
+    .where(Participant.study == bindparam("study"), may_finish())
+    .group_by(*_GROUPS)
+)
+
+
+def promises(study: str, settings: StudyFile) -> Promises:
+    """Only under the study's lock is this final."""
+    earned = reserved = Money(Decimal(0), settings.reward.currency)
+    pilots = 0
+    for tally in db.session.execute(_TALLIES, {"study": study}).all():
+        terms = load_snapshot(tally.snapshot).settings
+        pilots += tally.finished if tally.mode == "pilot" else 0
+        if terms.reward.currency == earned.currency:
+            pay = terms.reward * tally.finished + Money(tally.bonus, earned.currency)
+            pay += (terms.pay.screen_out or pay * 0) * tally.screened_out
+            earned += terms.with_fee(pay, tally.recruiter)
+    for mode, digest, recruiter, count in db.session.execute(_UNFINISHED, {"study": study}).all():
+        terms = load_snapshot(digest).settings
+        pilots += count if mode == "pilot" else 0
+        if mode in REAL_MODES and terms.reward.currency == reserved.currency:
+            reserved += terms.with_fee(terms.most_pay * count, recruiter)
+    return Promises(settings, earned, reserved, pilots)
+
+
+def tally_pay(participant: Participant) -> None:
+    """Count someone who has just finished or failed the quiz. The caller has locked their row."""
+    if not participant.made_up:
+        _add_to_tally(participant, 1)
+
+
+def set_made_up(participant: Participant, made_up: bool) -> None:
+    """A made-up id is paid nothing, so uses none of the budget. The caller has locked the row."""
+    if made_up != participant.made_up and (participant.finished_at or participant.failed_quiz):
+        _add_to_tally(participant, -1 if made_up else 1)
+    participant.made_up = made_up
+
+
+def _add_to_tally(participant: Participant, times: int) -> None:
+    if participant.mode not in REAL_MODES:
+        return
+    key = {name: getattr(participant, name) for name in ("study", "mode", "snapshot", "recruiter")}
+    if participant.finished_at:
+        add_to_tally(PayTally, key, finished=times, bonus=times * participant.bonus)
+    else:
+        add_to_tally(PayTally, key, screened_out=times)
