@@ -22,7 +22,7 @@ from model.data.corpus import (
 from model.settings import DataSettings
 from protostudy.bundle import UNSURE
 from protostudy.errors import UserError, suggest
-from protostudy.helpers.files import read_markdown
+from protostudy.helpers.files import read_document
 from protostudy.helpers.spelling import as_known, one_form, warn_of_lookalikes
 from protostudy.helpers.tables import Columns, blank_missing, how_to_fill, read_table, settle_truths
 
@@ -86,7 +86,7 @@ def _read_propaganda(folder: Path) -> Corpus:
 
 def _read_article(file: Path) -> Iterator[Sentence]:
     spans = list(_read_spans(file.with_suffix(".labels.tsv")))
-    lines = read_markdown(file).split("\n")
+    lines = read_document(file).split("\n")
     start = int(file.read_bytes().startswith(BOM_UTF8))  # The spans count it as a character.
     for number, line in enumerate(lines, start=1):
         end = start + len(line)
@@ -104,7 +104,7 @@ def _read_article(file: Path) -> Iterator[Sentence]:
 
 
 def _read_spans(file: Path) -> Iterator[tuple[str, int, int]]:
-    lines = read_markdown(
+    lines = read_document(
         file, if_missing="Each article needs one, even if it is empty."
     ).splitlines()
     for number, line in enumerate(lines, start=1):

@@ -13,7 +13,7 @@ def check_file(path: Path, if_missing: str = "Check the path.", mib: int = MAX_F
     check_size(path, path.stat().st_size, mib)
 
 
-def read_markdown(path: Path, *, if_missing: str = "Check the path.") -> str:
+def read_document(path: Path, *, if_missing: str = "Check the path.") -> str:
     """A file that is one text, such as a page."""
     # Enough to pass the limit, even after a byte order mark.
     text = read_text(path, characters=MAX_CHARACTERS + 2, if_missing=if_missing)

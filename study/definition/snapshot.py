@@ -14,7 +14,7 @@ from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.formats.pinned import FORMAT_1, PROVENANCE, pinned
-from protostudy.helpers.files import read_markdown
+from protostudy.helpers.files import read_document
 from protostudy.helpers.markdown import Html, render
 from protostudy.helpers.schema import Immutable
 from protostudy.helpers.text import fill
@@ -154,7 +154,7 @@ class Snapshot(Immutable):
 def read_page(folder: StudyFolder, name: str) -> str:
     path = folder.pages / f"{name}.md"
     remedy = "Write this page in Markdown."
-    if not (text := read_markdown(path, if_missing=remedy).strip()):
+    if not (text := read_document(path, if_missing=remedy).strip()):
         raise UserError("The page is empty.", file=path, remedy=remedy)
     return text
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from protostudy.design.sample import Sample
 from protostudy.errors import UserError, suggest
-from protostudy.helpers.files import read_markdown
+from protostudy.helpers.files import read_document
 from protostudy.helpers.parsing import place_of
 from protostudy.helpers.text import VARIABLE, some_of
 from protostudy.trial import Trial
@@ -101,7 +101,7 @@ def _named(names: Collection[str], *texts: str) -> set[str]:
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(read_markdown(path).splitlines(), start=1):
+    for number, line in enumerate(read_document(path).splitlines(), start=1):
         yield f"line {number}", line
 
 
