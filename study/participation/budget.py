@@ -1,7 +1,7 @@
-"""The budget on a study's cost: what has been promised, and how many more it can afford.
+"""A study's budget: what has been promised, and how many more it can afford.
 
 Everyone who may still finish counts with the most that they can earn. So whatever they do, the
-cost stays under the budget, and none of them has to be stopped.
+cost stays within the budget, and none of them has to be stopped.
 """
 
 from dataclasses import dataclass

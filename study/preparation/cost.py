@@ -1,4 +1,4 @@
-"""What the researcher is told about the budget on a study's cost."""
+"""What the researcher is told about a study's budget."""
 
 from protostudy.helpers.text import counted, listed
 from study.definition.snapshot import Snapshot

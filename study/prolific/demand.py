@@ -30,7 +30,7 @@ class Demand:
     free: int
     """The study's places that nobody holds, or is about to."""
     affordable: int
-    """Those of `free` that fit under the budget."""
+    """Those of `free` that fit within the budget."""
     unexplained: int
     """Submissions with the completion code, of people who have not finished here."""
 
