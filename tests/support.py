@@ -15,8 +15,6 @@ from protostudy.__main__ import main
 
 THOROUGH = bool(os.environ.get("PROTOSTUDY_THOROUGH"))
 """`make release-check` sets this, and tests then repeat in full what they otherwise sample."""
-before_release = pytest.mark.skipif(not THOROUGH, reason="`make release-check` runs it")
-"""For calibration, Firefox and long repetitions."""
 
 
 def unavailable(reason):

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 
 class ServerSetup(BaseModel):
-    """Not a `Record`: a key from a later release must not keep its `release` from being read."""
+    """Not `Immutable`: a key from a later release must not keep its `release` from being read."""
 
     address: str
     """Where the server believes that it was reached, from the proxy's headers."""

@@ -56,8 +56,8 @@ def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer
     if wanted <= needed.taken:
         cause = f"Prolific has given out {needed.taken} places already."
         if not needed.affordable:
-            budget = f"The budget of {snapshot.settings.budget} has no room."
-            cause = budget if needed.free else "Every place is filled, or held by someone."
+            no_room = f"The budget of {snapshot.settings.budget} has no room."
+            cause = no_room if needed.free else "Every place is filled, or held by someone."
         raise UserError(cause, remedy="There is nothing to publish.")
     balance = api.balance(Terms.model_validate(listing.terms).workspace)
     # A study that is recruiting or paused holds the funds for its places already.

@@ -17,7 +17,7 @@ from tests.study.prolific.steps import PAY, TEAPOT, Worker, create, run, write_s
 from tests.support import THOROUGH, command
 
 HELD = stand_in.HOLDS_A_PLACE
-CEILING = 2400
+BUDGET = 2400
 
 
 def tried(*arguments, **how):
@@ -49,7 +49,7 @@ class World:
             checks=TEAPOT,
             questions=[REMARK],
             pay=PAY,
-            limits={"cost": f"{CEILING // 100} USD"},
+            limits={"cost": f"{BUDGET // 100} USD"},
         )
         (folder.pages / "consent.md").write_text(self.wording)
 
@@ -170,7 +170,7 @@ class World:
         # A study that has ended may need one place more to start again.
         assert study["total_available_places"] <= self.confirmed + 2 * self.replaceable
         held = sum(each["status"] in HELD for each in submissions)
-        assert stand_in.with_fee(held * study["reward"]) <= CEILING
+        assert stand_in.with_fee(held * study["reward"]) <= BUDGET
         assert not (self.stopped and study["status"] == "ACTIVE")
         if self.closed:
             assert "not taking participants" in Person(self.client, PROLIFIC_PID="new").text
