@@ -107,6 +107,7 @@ class Export:
     events: pd.DataFrame = field(default_factory=lambda: _empty("events"))
     files: dict[str, str] = field(default_factory=dict)
     """The researcher's own scripts and style sheets, by their paths. Nothing ever runs them."""
+    turns: pd.DataFrame = field(default_factory=lambda: _empty("turns"))
 
 
 def standing_rulings(rulings: pd.DataFrame, participants: pd.DataFrame) -> pd.DataFrame:

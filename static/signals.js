@@ -17,7 +17,7 @@ function timePage(form) {
 }
 
 function countEvents(form) {
-  const texts = [...form.querySelectorAll("textarea")];
+  const texts = [...form.querySelectorAll("textarea:not(.live *)")];
   const typed = texts.reduce((sum, text) => sum + text.defaultValue.length, 0);
   const [counts = { tab_leaves: 0, pastes: 0, copies: 0, presses: 0, typed }, keep] = keptFor(form, "counts");
   const count = (name, types, amount = () => 1) => {
@@ -40,10 +40,12 @@ function countEvents(form) {
   }
   count("pastes", ["paste"], ({ target, clipboardData }) => {
     pastedOwn = clipboardData?.getData("text").replaceAll("\r\n", "\n") === ownWords;
-    return Boolean(isBox(target)) && !pastedOwn;
+    return Boolean(isBox(target)) && !pastedOwn && !target.closest(".live");
   });
   // Neither an empty selection nor the researcher's mail address is the study's content.
-  count("copies", ["copy"], ({ target }) => !isBox(target) && !/^\s*(\S+@\S+)?\s*$/.test(getSelection()));
+  // Where a model is there to be asked, copying the question for it is part of the task.
+  const asksModel = Boolean(form.querySelector(".live"));
+  count("copies", ["copy"], ({ target }) => !asksModel && !isBox(target) && !/^\s*(\S+@\S+)?\s*$/.test(getSelection()));
   // A screen reader or a voice command may send only the click.
   count("presses", ["pointerdown", "keydown", "click"], ({ isTrusted }) => isTrusted);
 

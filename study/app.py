@@ -1,6 +1,7 @@
 """The application factory."""
 
 import os
+from importlib import import_module
 
 from flask import Flask
 from sqlalchemy.orm import configure_mappers
@@ -40,6 +41,7 @@ def create_app() -> Flask:
 def warm_up(app: Flask) -> None:
     """Do once, before the workers fork, what the first participant of each would wait for."""
     configure_mappers()
+    import_module("openai")
     for name in app.jinja_env.list_templates(extensions=["html"]):
         if name.startswith(_PARTICIPANTS_TEMPLATES):
             app.jinja_env.get_template(name)

@@ -12,6 +12,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from tests.shortcuts import take_shortcuts
+from tests.stand_in import StandIn
 from tests.support import THOROUGH, before_release, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
@@ -59,6 +60,13 @@ def no_figures(monkeypatch):
         monkeypatch.setattr(
             "matplotlib.figure.Figure.savefig", lambda _, path, **options: Path(path).touch()
         )
+
+
+@pytest.fixture
+def stand_in():
+    """A language model's endpoint and a predictor, on loopback."""
+    yield (running := StandIn().start())
+    running.stop()
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ _PROCESSES.set_forkserver_preload(
         __name__,
         "analysis.commands",
         "model.commands",
+        "openai",
         "psycopg",
         "pytest",
         "study.app",

@@ -23,6 +23,7 @@ from protostudy.folders import StudyFolder, study_names
 from protostudy.formats.codebook import CODEBOOK
 from protostudy.helpers.schema import load_toml
 from study.app import create_app
+from study.definition.costs import Costs
 from study.definition.settings import read_settings
 from study.definition.snapshot import take_snapshot
 from study.export import load_export
@@ -102,7 +103,7 @@ def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
         owed = {earner.worker for earner in load_earners("spam") if earner.owed}
         earned = sum(due.cents for e in load_earners("spam") for due in e.earned.values())
         settings = read_settings(StudyFolder.existing("spam"))
-        assert earned < promises("spam", settings).earned.cents < 1.4 * earned
+        assert earned < promises("spam", Costs(settings, 0)).earned.cents < 1.4 * earned
     assert owed == {"halfway", "unpaid"}
     assert "2 of 15" in Researcher(client).log_in().text
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,8 +21,10 @@ class Advice(TrialPart, ABC):
     """The key of `[words]` that heads it, unless `[words.headings]` has another heading."""
     built_in: ClassVar[bool] = False
     """It comes from the item itself, and not from a method of the bundle."""
-    declared: ClassVar[bool] = False
-    """It comes from a table of `study.toml`, which is its `settings`, and not from the bundle."""
+    table: ClassVar[str | None] = None
+    """The key of `study.toml` whose tables each declare one such panel, and are its `settings`."""
+    design_keys: ClassVar[type[Settings] | None] = None
+    """The keys that it adds to `study.toml`, such as its `table`."""
     names_prediction: ClassVar[bool] = False
     """It says what the model predicts."""
     marks_text: ClassVar[bool] = False
@@ -43,6 +45,8 @@ class Advice(TrialPart, ABC):
     bundle: Bundle
     settings: Any = None
     """The condition, which has this kind's `keys`."""
+    quoted: Mapping[str, "Advice"] = field(default_factory=dict)
+    """The methods that its table draws on."""
 
     @abstractmethod
     def show(self, trial: Trial, candidate: str | None = None) -> object | None:
@@ -71,6 +75,10 @@ class Advice(TrialPart, ABC):
     def markdown(self, item: Item, candidate: str | None = None) -> str:
         """What it shows as Markdown."""
         return ""
+
+    def as_text(self, trial: Trial) -> str:
+        """What it shows, as a prompt quotes it."""
+        return self.markdown(trial.item)
 
     @classmethod
     def from_table(cls, row: Any, cell: str) -> Any:

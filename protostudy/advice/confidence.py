@@ -1,6 +1,7 @@
 """The model's probability for its own answer."""
 
 from protostudy.advice.base import Advice
+from protostudy.helpers.text import percent
 from protostudy.trial import Trial, TrialWords
 
 
@@ -17,9 +18,7 @@ class Confidence(Advice):
     needs = ("confidence",)
 
     def show(self, trial: Trial, candidate: str | None = None) -> int:
-        """In per cent. Rounding never turns a doubt into a certainty."""
-        confidence = trial.item.confidence or 0
-        return min(round(100 * confidence), 100 if confidence == 1 else 99)
+        return percent(trial.item.confidence or 0)
 
     def describe(self) -> str:
         return "the model’s confidence"

@@ -1,10 +1,12 @@
 """Other stimuli, which a method chose for the item, or for each group or candidate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from protostudy.advice.base import Advice
+from protostudy.bundle import Stimulus
 from protostudy.helpers.schema import Settings
+from protostudy.helpers.text import percents
 from protostudy.trial import Trial, TrialWords
 
 
@@ -49,7 +51,8 @@ class Examples(Advice):
         if candidate and candidate in self.method.groups:
             draws = self.method.groups[candidate]
             picks = draws[trial.draw % len(draws)]
-        votes = _percents([pick.vote or 0 for pick in picks]) if self.settings.votes else {}
+        shares = percents([pick.vote or 0 for pick in picks]) if self.settings.votes else []
+        votes = dict(enumerate(shares))
         return [
             ShownExample(shown.text, shown.image, shown.record, label, pick.note, votes.get(number))
             for number, pick in enumerate(picks)
@@ -59,6 +62,13 @@ class Examples(Advice):
 
     def examples(self, shown: list[ShownExample]) -> list[ShownExample]:
         return shown
+
+    def as_text(self, trial: Trial) -> str:
+        return "\n".join(
+            f"- {Stimulus(text=each.text, record=each.record).written}"
+            + f" ({each.label})" * bool(each.label)
+            for each in self.show(trial) or ()
+        )
 
     def describe(self) -> str:
         if self.method.groups:
@@ -87,12 +97,3 @@ class Examples(Advice):
     def shows_labels(self) -> bool:
         # Groups and candidates are unnamed.
         return self.settings.labels and not (self.method.groups or self.method.candidates)
-
-
-def _percents(shares: Sequence[float]) -> dict[int, int]:
-    """By position. The largest remainders are rounded up, so that the total is kept."""
-    percents = {number: int(100 * share) for number, share in enumerate(shares)}
-    missing = round(100 * sum(shares)) - sum(percents.values())
-    for number in sorted(percents, key=lambda n: percents[n] - 100 * shares[n])[:missing]:
-        percents[number] += 1
-    return percents

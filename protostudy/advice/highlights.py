@@ -70,6 +70,13 @@ class Highlights(Advice):
             shown = span.end
         return [*pieces, Piece(text[shown:])]
 
+    def as_text(self, trial: Trial) -> str:
+        text, sign = trial.item.text or "", self.settings.signs
+        return "\n".join(
+            f"- {text[span.start : span.end]}: {span.score if sign else abs(span.score):+.2g}"
+            for span in sorted(self.rows(trial.item), key=lambda span: -abs(span.score))
+        )
+
     def describe(self) -> str:
         unsigned = "" if self.settings.signs else "unsigned "
         return f"{unsigned}highlights in the text from {self.origin}"

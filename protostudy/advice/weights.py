@@ -42,6 +42,9 @@ class Weights(Advice):
         largest = self.largest_score(trial) or 1
         return [Bar(w.text, _signed(w.score, largest), w.score / largest) for w in weights] or None
 
+    def as_text(self, trial: Trial) -> str:
+        return "\n".join(f"- {bar.text}: {bar.number}" for bar in self.show(trial) or ())
+
     def describe(self) -> str:
         return f"bars of weights from {self.origin}"
 

@@ -12,7 +12,7 @@ from protostudy.trial.widgets import ShownWidget, Widget, WidgetWords, show_widg
 class WidgetPanel(Advice):
     words = WidgetWords
     scripts = ("events.js", "widgets.js")
-    declared = True
+    table = "widgets"
 
     settings: Widget
 

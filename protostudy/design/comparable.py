@@ -9,7 +9,12 @@ from protostudy.design.pinned import PROVENANCE, pinned
 from protostudy.design.sample import Sample
 from protostudy.design.settings import Design
 
-OPERATIONAL = ("title", "per_condition", "minutes", "reward", "pay", "exclusion", "analysis")
+CONNECTION = [f"endpoints.*.{key}" for key in ("url", "key_variable", "price", "timeout_seconds")]
+"""How a model is reached, which not even a preregistration commits to."""
+OPERATIONAL = (
+    *("title", "per_condition", "minutes", "reward", "pay", "exclusion", "analysis"),
+    *CONNECTION,
+)
 """Changing one of these changes neither the task nor what an answer means."""
 # An amendment can change these. A condition's own instructions are part of the condition.
 _WORDING = (
@@ -19,6 +24,7 @@ _WORDING = (
     "tasks.questions.question",
     "questions.question",
     "quiz.question",
+    "endpoints.*.recipient",
     "widgets.*.description",
     "widgets.*.example",
     "widgets.*.free_text",

@@ -1,10 +1,11 @@
 """A condition: which advice is shown, when, and from which model."""
 
+from collections.abc import Mapping
 from typing import Annotated, ClassVar, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, PrivateAttr, model_validator
 
-from protostudy.advice import ADVICE_KINDS, BUILT_IN, METHOD_KINDS
+from protostudy.advice import ADVICE_KINDS, BUILT_IN, method_advice
 from protostudy.advice.base import Advice
 from protostudy.bundle import Bundle
 from protostudy.design.short_keys import METHOD_PREFIX, HasShortKeys, expand_condition
@@ -12,7 +13,7 @@ from protostudy.helpers.money import WrittenMoney
 from protostudy.helpers.schema import Name
 from protostudy.helpers.variants import extended_by, one_of
 from protostudy.timings import TIMINGS
-from protostudy.trial.widgets import NamesWidgets
+from protostudy.trial.declared import Declared
 
 Reveal = Annotated[str, one_of(name for name, timing in TIMINGS.items() if timing.offered)]
 Level = Annotated[
@@ -23,12 +24,12 @@ Level = Annotated[
 
 @extended_by(kind.keys for kind in ADVICE_KINDS.values())
 @extended_by(timing.keys for timing in TIMINGS.values())
-class Condition(HasShortKeys, NamesWidgets):
+class Condition(HasShortKeys):
     """What is shown beside each item. Participants never see the condition's name."""
 
     show: tuple[str, ...] = ()
     """The panels of advice, in order: the model's `prediction` and `confidence`, the bundle's
-    methods, and widgets."""
+    methods, chats, what-if panels and widgets."""
     instructions: str = ""
     """Markdown that is shown before this condition's trials, and only there."""
     model: str | None = None
@@ -43,6 +44,7 @@ class Condition(HasShortKeys, NamesWidgets):
     """Paid for each correct answer under this condition, instead of `pay.bonus_per_correct`."""
 
     expand: ClassVar = expand_condition
+    _declared: Mapping[str, tuple[type[Advice], Declared]] = PrivateAttr({})
 
     @model_validator(mode="after")
     def _panels_make_sense(self) -> Self:
@@ -54,24 +56,41 @@ class Condition(HasShortKeys, NamesWidgets):
             raise ValueError("There is no advice to reveal. Set `show`, or remove `reveal`.")
         return self
 
+    def use_declared(self, declared: Mapping[str, tuple[type[Advice], Declared]]) -> None:
+        """The design hands over the kind and the table of each panel that it declares."""
+        self._declared = {name: declared[name] for name in self.show if name in declared}
+
+    @property
+    def declared(self) -> dict[str, Declared]:
+        """The table of each of its panels that has one."""
+        return {name: table for name, (_, table) in self._declared.items()}
+
     @property
     def panels(self) -> list[tuple[str, type[Advice] | None]]:
         """Each panel's name and, unless it is one of the bundle's methods, its kind."""
-        kinds = BUILT_IN | dict.fromkeys(self._widgets, ADVICE_KINDS["widget"])
+        kinds = BUILT_IN | {name: kind for name, (kind, _) in self._declared.items()}
         return [(name.removeprefix(METHOD_PREFIX), kinds.get(name)) for name in self.show]
 
     @property
     def methods(self) -> list[str]:
-        return [name for name, kind in self.panels if kind is None]
+        """The bundle's methods that it shows, or that one of its panels quotes."""
+        shown = [name for name, kind in self.panels if kind is None]
+        return [*shown, *(method for table in self.declared.values() for method in table.quoted)]
+
+    def needs(self, panel: str) -> list[str]:
+        """The model's outputs that every item must have for one of its panels."""
+        kind, table = dict(self.panels)[panel], self.declared.get(panel)
+        return [*(kind.needs if kind else ()), *(table.needs if table else ())]
 
     @property
     def gives_advice(self) -> bool:
         return bool(self.show)
 
     def advice(self, bundle: Bundle) -> list[Advice]:
-        return [
-            (kind or METHOD_KINDS[bundle.methods[name].kind])(
-                name, bundle, self._widgets.get(name, self)
-            )
-            for name, kind in self.panels
-        ]
+        def panel(name: str, kind: type[Advice] | None) -> Advice:
+            if not (kind and (table := self.declared.get(name))):
+                return kind(name, bundle, self) if kind else method_advice(name, bundle, self)
+            quoted = {method: method_advice(method, bundle, self) for method in table.quoted}
+            return kind(name, bundle, table, quoted)
+
+        return [panel(name, kind) for name, kind in self.panels]

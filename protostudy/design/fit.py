@@ -5,20 +5,21 @@ from itertools import product
 
 from pydantic import ValidationError
 
-from protostudy.advice import BUILT_IN, METHOD_KINDS
+from protostudy.advice import BUILT_IN, METHOD_KINDS, method_advice
 from protostudy.bundle import Bundle
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
 from protostudy.errors import UserError, suggest
 from protostudy.sources.base import Misfit
+from protostudy.trial.prompts import variables_in
 
 
 def mismatches(design: Design, bundle: Bundle) -> Iterator[UserError]:
     tables = {"": _positive(design, bundle)}
     if (by := design.items.by) is not None:
         tables["items."] = design.tasks[0].variant.source.check_own_strata(by, bundle)
-    for name, widget in design.widgets.items():
-        tables[f"widgets.{name}."] = widget.misfits(bundle)
+    for name, kind, declared in design.declarations():
+        tables[f"{kind.table}.{name}."] = declared.misfits(bundle)
     for number, task in enumerate(design.tasks, start=1):
         tables[f"tasks[{number}]."] = _task(task, design, bundle)
         for name in task.conditions:
@@ -68,19 +69,27 @@ def _condition(name: str, task: Task, design: Design, bundle: Bundle) -> Iterato
     asking = [*task.scored_phases, *(task.procedure[:1] if task.practice else ())]
     why_not = task.variant.refuse_prediction(while_asking=any(phase.advice for phase in asking))
     for panel, kind in condition.panels:
-        if kind and kind.names_prediction and why_not:
-            yield "show", f"The condition shows the prediction, {why_not}.", f"Remove {panel!r}."
+        table = condition.declared.get(panel)
+        asks_first = "first_response" in task.timing(name).columns
+        if table and "first_answer" in variables_in(*table.prompts) and not asks_first:
+            cause = f"{panel!r} uses the first answer, and this condition asks for none."
+            yield "reveal", cause, 'Set `reveal = "after_answer"`, or remove the variable.'
+        if why_not and (table.gives_prediction if table else kind and kind.names_prediction):
+            to_learn = table and not task.variant.refuse_prediction(while_asking=False)
+            or_else = ", or give every phase that asks `advice = false`" if to_learn else ""
+            remedy = f"Remove {panel!r}{or_else}."
+            yield "show", f"The condition shows the prediction, {why_not}.", remedy
         elif kind:
             if panel in bundle.methods and panel not in design.methods:
                 cause = f"{panel!r} is both a panel of its own and a method of the bundle."
                 yield "show", cause, "Rename the method."
-            for field in kind.needs:
+            for field in condition.needs(panel):
                 if lacking := _lacking(bundle, field, condition.model):
                     column = ":".join(filter(None, [field, condition.model]))
                     remedy = f"Remove it, or import the items with a column {column!r}."
                     yield "show", f"This shows the model's {field}, and {lacking}.", remedy
         elif panel not in bundle.methods:
-            remedy = suggest(panel, [*bundle.methods, *BUILT_IN, *design.widgets])
+            remedy = suggest(panel, [*bundle.methods, *BUILT_IN, *design.declared])
             yield "show", f"The bundle has no method {panel!r}.", remedy
         elif misfits := [*source.check_method(panel, bundle, task.kind)]:
             yield from misfits
@@ -88,7 +97,7 @@ def _condition(name: str, task: Task, design: Design, bundle: Bundle) -> Iterato
             cause = f"The method {panel!r} cannot be shown. {fault}"
             yield "show", cause, "Make the bundle again."
         else:
-            yield from METHOD_KINDS[bundle.methods[panel].kind](panel, bundle, condition).misfits()
+            yield from method_advice(panel, bundle, condition).misfits()
 
 
 def _lacking(bundle: Bundle, field: str, model: str | None = None) -> str | None:

@@ -172,7 +172,7 @@ def _subset(design: Design, bundle: Bundle, ids: set[str]) -> Bundle:
     }
     shown, conditions = ids.union(originals.values()), design.conditions.values()
     models = {condition.model for condition in conditions}
-    needs = {key for c in conditions for _, kind in c.panels if kind for key in kind.needs}
+    needs = {key for c in conditions for panel, _ in c.panels for key in c.needs(panel)}
 
     def as_shown(item: Item) -> Item:
         used = {

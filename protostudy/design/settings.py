@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from protostudy.advice import BUILT_IN
+from protostudy.advice import ADVICE_KINDS, BUILT_IN
+from protostudy.advice.base import Advice
 from protostudy.design.analysis import AnalysisPlan
 from protostudy.design.conditions import Condition
 from protostudy.design.items import Items
@@ -14,16 +15,20 @@ from protostudy.design.phases import new_items
 from protostudy.design.questions import Check, Question, QuizQuestion, Scale
 from protostudy.design.rules import Exclusion, Pay
 from protostudy.design.tasks import Task
+from protostudy.endpoints.settings import Endpoint
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money, WrittenMoney
 from protostudy.helpers.parsing import read_toml
-from protostudy.helpers.schema import PositiveCount, Settings, named_twice, validate
+from protostudy.helpers.schema import Name, PositiveCount, Settings, named_twice, validate
+from protostudy.helpers.variants import extended_by
+from protostudy.trial.declared import CallsModel, Declared
 from protostudy.trial.widgets import Widget, WidgetName
 
 SERVER_KEYS = {"recruiters", "limits", "bar_participants_of", "language", "words"}
 _TEN_IS_FAIR = ("USD", "GBP", "EUR")
 
 
+@extended_by(kind.design_keys for kind in ADVICE_KINDS.values())
 class Design(Settings):
     """A study's design."""
 
@@ -52,6 +57,7 @@ class Design(Settings):
     questions: tuple[Question, ...] = ()
     scales: tuple[Scale, ...] = ()
     widgets: dict[WidgetName, Widget] = Field({}, max_length=20)
+    endpoints: dict[Name, Endpoint] = Field({}, max_length=100)
     pay: Pay = Pay()
     exclusion: Exclusion = Exclusion()
     analysis: AnalysisPlan = AnalysisPlan()
@@ -65,9 +71,12 @@ class Design(Settings):
 
     @model_validator(mode="after")
     def _tables_agree(self) -> Self:
+        declared = {name: (kind, table) for name, kind, table in self.declarations()}
         for task in self.tasks:
-            for table in filter(None, [task.answer, *task.conditions.values()]):
-                table.use_widgets(self.widgets)
+            if task.answer:
+                task.answer.use_widgets(self.widgets)
+            for condition in task.conditions.values():
+                condition.use_declared(declared)
         if problems := list(self._disagreements()):
             raise ValueError(" ".join(problems))
         return self
@@ -79,8 +88,11 @@ class Design(Settings):
         yield from named_twice("question", (question.name for question in self.questions))
         yield from named_twice("scale", (scale.name for scale in self.scales))
         yield from self.analysis.problems(self.tasks)
-        for name in self.widgets.keys() & BUILT_IN.keys():
-            yield f"widgets.{name}: A built-in panel has this name. Rename the widget."
+        yield from named_twice("panel", (name for name, _, _ in self.declarations()))
+        for name, kind, table in self.declarations():
+            if name in BUILT_IN:
+                yield f"{kind.table}.{name}: A built-in panel has this name. Rename this one."
+            yield from (f"{kind.table}.{name}{fault}" for fault in table.bound_to(self.endpoints))
         for location, value in self.sums():
             if isinstance(value, Money) and value.currency != self.reward.currency:
                 yield f"{location}: The currency is not the reward's. Use {self.reward.currency}."
@@ -90,6 +102,9 @@ class Design(Settings):
     def sums(self) -> Iterator[tuple[str, object]]:
         """The location and value of each key that can hold a sum of money."""
         yield from ((f"pay.{key}", value) for key, value in self.pay)
+        for name, endpoint in self.endpoints.items():
+            for key, rate in (endpoint.price.rates if endpoint.price else {}).items():
+                yield f"endpoints.{name}.price.{key}", rate
         for number, task in enumerate(self.tasks, start=1):
             for name, own in task.conditions.items():
                 yield f"tasks[{number}].conditions.{name}.bonus_per_correct", own.bonus_per_correct
@@ -114,6 +129,22 @@ class Design(Settings):
         if task.answer:
             shown = {panel for condition in task.conditions.values() for panel in condition.show}
             yield from (f".answer.{conflict}" for conflict in task.answer.conflicts(shown))
+
+    def declarations(self) -> Iterator[tuple[str, type[Advice], Declared]]:
+        """The name, kind and table of each panel that has a table of its own."""
+        for kind in ADVICE_KINDS.values():
+            for name, table in (getattr(self, kind.table) if kind.table else {}).items():
+                yield name, kind, table
+
+    @property
+    def declared(self) -> dict[str, Declared]:
+        return {name: table for name, _, table in self.declarations()}
+
+    @property
+    def live(self) -> dict[str, CallsModel]:
+        """The tables of the panels that some condition shows, and that query a live model."""
+        shown = (each for own in self.conditions.values() for each in own.declared.items())
+        return {name: table for name, table in shown if isinstance(table, CallsModel)}
 
     @property
     def conditions(self) -> dict[str, Condition]:

@@ -6,6 +6,7 @@ from protostudy.design.description import describe_scale, describe_strata, descr
 from protostudy.design.rules import Flag
 from protostudy.design.sample import Sample
 from protostudy.design.settings import Design
+from protostudy.endpoints.reply import STATUSES
 from protostudy.helpers.text import listed
 
 CODEBOOK: dict[str, dict[str, str]] = {
@@ -75,6 +76,10 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "reloaded": "1 if a page of the trial was loaded again. Its time is then the server's.",
         "missing_pictures": "How many pictures had not loaded when the answer was sent. Empty if "
         "the study has none, or no script could tell.",
+        "turns": "Where there was a chat, how many messages were sent, less any whose call failed.",
+        "tries": "Where there was a what-if panel, how many inputs were tried, likewise.",
+        "failed_calls": "Where there was either, how many calls to the live model failed.",
+        "used": "Where there was either, 1 if anything was sent to it, and else 0.",
     },
     "events": {
         "participant": "The participant's pseudonym.",
@@ -85,9 +90,30 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "such as practice, feedback, a check, or a trial that was not answered.",
         "panel": "The panel or widget in which it happened. Empty if it concerns all the advice.",
         "event": "open for advice on demand, continue after a wait, click for a link, error for a "
-        "widget that failed, or a widget's own event.",
+        "widget that failed, turn in a chat, try in a what-if panel, or a widget's own event.",
         "seconds": "Since the trial was first shown. Empty if that is not known.",
-        "data": "The value that a widget logged, as JSON.",
+        "data": "As JSON, the value that a widget logged, or a turn's message, reply and status.",
+    },
+    "turns": {
+        "participant": "The participant's pseudonym.",
+        "condition": "The condition under which the item was shown.",
+        "item": "The item's id in stimuli.json.",
+        "turn": "Its number in that panel on that page, from 1. Failed calls are counted.",
+        "message": "What the participant sent. A record is given as JSON.",
+        "reply": "All that they were shown of the reply. A predictor's whole answer is given as "
+        "JSON, with any part that the panel is set to hide.",
+        "status": " ".join(f"{name}: {meaning}." for name, meaning in STATUSES.items()),
+        "model": "The model's version as the endpoint reported it, or simulated if none ran.",
+        "input_tokens": "As the endpoint reported them. Empty if it did not.",
+        "output_tokens": "As the endpoint reported them. Empty if it did not.",
+        "seconds": "From the call to the end of the reply.",
+        "first_seconds": "From the call to the reply's first text.",
+        "task": "The task's name.",
+        "position": "The trial's position in responses.csv. Empty on a page that has no row there.",
+        "panel": "The name of the chat or what-if panel.",
+        "event": "turn in a chat, or try in a what-if panel.",
+        "excluded": "1 if the participant's answers are left out of the analysis.",
+        "mode": "live, pilot, preview or simulated.",
     },
     "checks": {
         "participant": "The participant's pseudonym.",
@@ -151,8 +177,8 @@ def codebook(design: Design, sample: Sample) -> dict[str, dict[str, str]]:
             key = f" {listed(points)}." if asked.kind == "scale" else ""
             responses[asked.column] = f"{meaning} In {task.name}: “{asked.question}”{key}"
     for name in (name for item in sample.scored() for name in item.meta):
-        seen = [widget for widget, own in design.widgets.items() if name in own.data]
-        shown = f"was given to the widget {listed(seen)}" if seen else "was never shown"
+        seen = [panel for panel, own in design.declared.items() if name in own.columns]
+        shown = f"was given to {listed(seen)}" if seen else "was never shown"
         responses[f"meta:{name}"] = f"This column of the imported items, which {shown}."
     if design.scales:
         scales["scale"] += f" There is {listed(list(map(describe_scale, design.scales)))}."

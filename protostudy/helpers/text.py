@@ -59,3 +59,17 @@ def finite_number(text: str) -> float | None:
 def plain_number(number: float) -> str:
     """Up to 15 significant digits, with no exponent and no trailing zero."""
     return f"{Decimal(f'{number:z.15g}'):f}"
+
+
+def percent(probability: float) -> int:
+    """Rounding never turns a doubt into a certainty."""
+    return min(round(100 * probability), 100 if probability == 1 else 99)
+
+
+def percents(shares: Sequence[float]) -> list[int]:
+    """The largest remainders are rounded up, so that the total is kept."""
+    whole = [int(100 * share) for share in shares]
+    missing = round(100 * sum(shares)) - sum(whole)
+    for at in sorted(range(len(whole)), key=lambda at: whole[at] - 100 * shares[at])[:missing]:
+        whole[at] += 1
+    return whole

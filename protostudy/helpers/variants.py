@@ -26,11 +26,11 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def discover(package: str, base: type[V]) -> dict[str, type[V]]:
-    """The subclass of `base` that each module of `package` but `base.py` defines, by name."""
+    """By name, the subclass of `base` that each module of `package` but `base*.py` defines."""
     found: list[Any] = [
         value
         for entry in pkgutil.iter_modules(import_module(package).__path__)
-        if entry.name != "base"
+        if not entry.name.startswith("base")
         for module in [import_module(f"{package}.{entry.name}")]
         for value in vars(module).values()
         if isinstance(value, type)

@@ -1,6 +1,6 @@
 """What task kinds, advice and answer formats have in common: the trial that they make up."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -74,7 +74,17 @@ class Trial(Generic[W]):
     pictures: Mapping[str, str] = field(default_factory=dict)
     """The stored name of each picture that Markdown can show."""
     events: tuple[Event, ...] = ()
-    """What has happened on its page so far."""
+    """What has happened on its pages so far."""
+    earlier: tuple[Event, ...] = ()
+    """What happened in the trials before it, if a panel remembers those."""
+    closed: bool = False
+    """It has been answered, and is only shown again."""
+    question: str = ""
+    first_answer: str = ""
+    """What was answered before the advice, as the page worded it."""
+    withheld: Sequence[Item] = ()
+    """The items for which participants are asked to predict the model."""
+    language: str = "en"
 
     def label(self, label: str) -> str:
         return self.words.labels.get(label, f"{label} {self.unit}" if self.unit else label)

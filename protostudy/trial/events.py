@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from protostudy.endpoints.reply import Reply
+
 MOST_EVENTS = 500
 """On one page."""
 LONGEST_EVENT, LONGEST_VALUE = 2_000, 10_000
@@ -22,6 +24,8 @@ class Event(NamedTuple):
     seconds: float | None = None
     """Since the page was first shown."""
     data: JsonValue = None
+    reply: Reply | None = None
+    """If its data was sent to a live model."""
 
 
 def as_json(value: JsonValue) -> str:

@@ -10,13 +10,14 @@ from protostudy.bundle import Bundle
 from protostudy.errors import suggest
 from protostudy.helpers.schema import Settings
 from protostudy.trial import Trial, TrialWords
+from protostudy.trial.declared import Declared
 from protostudy.trial.events import ERROR, LONGEST_EVENT, LONGEST_VALUE, as_json
 
 WidgetName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,47}$")]
 """It names a file on any system."""
 
 
-class Widget(Settings):
+class Widget(Declared):
     """A script of your own, `widgets/NAME.js`, that a condition shows or a task is answered by."""
 
     description: str = Field(min_length=1)
@@ -32,8 +33,15 @@ class Widget(Settings):
     def phrase(self) -> str:
         return self.description[0].lower() + self.description[1:].rstrip(".")
 
+    @property
+    def keeps_typed_text(self) -> bool:
+        return self.free_text
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.data)
+
     def misfits(self, bundle: Bundle) -> Iterator[tuple[str, str, str]]:
-        """A key, a cause and a remedy for each way in which `bundle` does not suit it."""
         known = {name: None for item in bundle.items for name in item.meta}
         for name in (name for name in self.data if name not in known):
             remedy = suggest(name, known) if known else "Import the items with that column."

@@ -2,7 +2,7 @@
 
 for (const type of ["click", "auxclick"]) {
   addEventListener(type, ({ target, button }) => {
-    const passage = target.closest?.(".passage a")?.closest(".passage");
+    const passage = target.closest?.(".passage a")?.closest(".passage[data-panel]");
     if (passage && button < 2) pageEvents.log(Number(passage.dataset.panel), "click");
   });
 }

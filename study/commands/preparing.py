@@ -11,7 +11,7 @@ from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import StudyName, console, stderr, warn
 from protostudy.helpers.text import counted
 from protostudy.helpers.writing import writing
-from study.commands.common import base_address, database
+from study.commands.common import base_address, confirm, database
 from study.preparation.starter import TEMPLATE_NAMES, bundle_command, write_starter
 from study.simulation import USUAL_ACCURACY
 
@@ -43,8 +43,13 @@ def check(
         ),
     ] = None,
 ) -> None:
-    """Report every problem at once. Errors keep the study from running; warnings do not."""
+    """Report every problem at once. Errors keep the study from running; warnings do not.
+
+    It makes one real call for each chat, and has each predictor answer the study's items.
+    """
+    from study.live.verify import verify_endpoints
     from study.preparation.check import check_study
+    from study.storage.studies import current_snapshot, store_draft
 
     folder = StudyFolder.existing(name)
     address = base_address(url, name, "--url") if url is not None else None
@@ -52,9 +57,10 @@ def check(
         found = check_study(folder)
         if address and not found.errors:
             from study.simulation.deployment import check_deployment
-            from study.storage.studies import store_draft
 
             check_deployment(store_draft(folder), address, found)
+        elif not found.errors:
+            found.take_in(verify_endpoints(current_snapshot(folder)), folder.study_file)
     for note in found.notes:
         console.print(f"Note: {note}")
     for warning in found.warnings:
@@ -140,6 +146,16 @@ def simulate(
             "towards it. Also takes FACTOR:LEVEL.",
         ),
     ] = None,
+    call_endpoints: Annotated[
+        bool,
+        typer.Option(
+            "--call-endpoints",
+            help="Send their turns to the live models. By default none is called.",
+        ),
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Do not ask before paying for tokens.")
+    ] = False,
 ) -> None:
     """Send simulated participants through the real pages."""
     from study.app import create_app
@@ -156,7 +172,9 @@ def simulate(
         asked = read_effects(
             snapshot.settings, accuracy or (), effect or (), gain, shift or (), follow or ()
         )
-        crowd = Crowd(snapshot, asked, careless, seed)
+        crowd = Crowd(snapshot, asked, careless, seed, real_calls=call_endpoints)
+        if call_endpoints and (cost := snapshot.costs.tokens * participants).amount:
+            confirm(f"Their tokens can cost up to {cost}, out of the budget. Go on?", yes)
         if fresh:
             erase_simulated(name)
         sending = send_crowd(snapshot, crowd, participants, address or app)

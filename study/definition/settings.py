@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from math import ceil
+from typing import Any
 
 from babel import Locale, UnknownLocaleError
 from pydantic import Field
@@ -11,7 +12,8 @@ from protostudy.design.plans import arms
 from protostudy.design.settings import SERVER_KEYS, Design
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money, WrittenMoney
-from protostudy.helpers.schema import Count, Settings, load_toml
+from protostudy.helpers.schema import Count, PositiveCount, Settings, load_toml
+from protostudy.helpers.text import fill
 from study.definition.words import Words
 from study.recruiters import (
     DEFAULT_RECRUITERS,
@@ -28,12 +30,17 @@ class Limits(Settings):
     """Limits on who is admitted. None of them stops someone who is under way."""
 
     cost: WrittenMoney | None = None
-    """The budget: the most that the study can cost, with pilots, bonuses and fees. If unset,
-    enough for one and a half times the study's places, plus `pilot_places`."""
+    """The budget: the most that the study can cost, with pilots, bonuses, fees and tokens. If
+    unset, enough for one and a half times the study's places, plus `pilot_places`."""
     pilot_places: Count = 20
     """How many people the pilot link admits, over all versions."""
     no_id_per_minute: Count = 20
     """How many people can start in a minute by a link with no id."""
+    preview_calls: Count = 300
+    """How many calls to live models all previews can make, over the life of the study."""
+    dropouts: PositiveCount | None = None
+    """A recruiter's link admits nobody once so many who came by it have used a live model and left
+    without finishing. If unset, the number of places."""
     share_places: bool = False
     """Let a plain link take the study's places, also when the study accepts a recruiter."""
     large_screen: bool = False
@@ -82,20 +89,17 @@ class StudyFile(Design):
         """`pay` plus the recruiter's fee. It is not rounded, so that costs add up exactly."""
         return Money(pay.amount * (1 + RECRUITERS[recruiter].fee_rate(self.pay)), pay.currency)
 
-    def cost_of(self, people: int) -> Money:
-        """The most that `people` can cost, with the expected recruiter's fee."""
-        return self.with_fee(self.most_pay * people, self.expected_recruiter)
-
     @property
     def replacements(self) -> int:
         """How many replacements of excluded participants the default budget allows for."""
         return ceil(_REPLACEMENTS_PER_PLACE * self.places)
 
     @property
-    def budget(self) -> Money:
-        """The most that the study can cost."""
-        people = self.places + self.replacements + self.limits.pilot_places
-        return self.limits.cost or self.cost_of(people).rounded_up()
+    def live_notice(self) -> str:
+        """The consent page's sentences on who gets what is sent to a live model, if any is."""
+        words: Any = self.words
+        names = dict.fromkeys(t.service.receiver or words.own_server for t in self.live.values())
+        return fill(words.live_notice, recipient=", ".join(names)) if names else ""
 
     def instructions(self) -> Iterator[tuple[str, str, list[str]]]:
         """Each Markdown text in this file, with its location and the conditions that show it."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from protostudy.bundle import Credit, Item, read_bundle
 from protostudy.design.comparable import OPERATIONAL
+from protostudy.design.live import LivePanel, live_panels, most_for_tokens
 from protostudy.design.pinned import PROVENANCE, pinned
 from protostudy.design.plans import Arm, arms
 from protostudy.design.sample import Sample
@@ -18,6 +19,7 @@ from protostudy.helpers.files import read_document
 from protostudy.helpers.markdown import Html, link_addresses, render
 from protostudy.helpers.schema import Immutable
 from protostudy.helpers.text import fill
+from study.definition.costs import Costs
 from study.definition.item_pictures import longest_side, picture_credits
 from study.definition.own_files import own_paths, read_own_files, served_name
 from study.definition.page_pictures import page_pictures
@@ -105,6 +107,18 @@ class Snapshot(Immutable):
     def strata(self) -> dict[str, str]:
         """Each scored item's stratum."""
         return {item: name for name, drawn in self.sample.strata.items() for item in drawn.items}
+
+    @cached_property
+    def scored(self) -> list[Item]:
+        return self.sample.scored()
+
+    @cached_property
+    def live_panels(self) -> list[LivePanel]:
+        return list(live_panels(*self.draw, self.settings.words))
+
+    @cached_property
+    def costs(self) -> Costs:
+        return Costs(self.settings, most_for_tokens(*self.draw, self.settings.words).amount)
 
     @cached_property
     def credits(self) -> dict[str, Credit]:

@@ -27,6 +27,7 @@ from study.participation.history import visits
 from study.participation.status import WITHOUT_CONSENT, status
 from study.preparation.amendments import amendments_of, describe_amendment, served_substance
 from study.preparation.freeze import preregistration
+from study.storage.replies import end_lost_replies
 from study.storage.studies import load_image, load_snapshot
 from study.storage.tables import Answer, Participant, Ruling, StoredEvent, Study, db
 
@@ -41,6 +42,7 @@ Paged = TypeVar("Paged", Answer, StoredEvent)
 def build_export(name: str, mode: Mode | None = None, version: str | None = None) -> Export:
     if db.session.get(Study, name) is None:
         StudyFolder.existing(name)
+    end_lost_replies()
     mode, version, others = _choose(name, mode, version)
     chosen = (Participant.study == name, Participant.mode == mode, Participant.version == version)
     latest = select(Participant.snapshot).where(*chosen).order_by(Participant.id.desc()).limit(1)

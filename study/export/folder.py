@@ -38,20 +38,21 @@ def _without_free_text(export: Export) -> Export:
     asked, design = export.questionnaires, export.design
     written = [q.column for task in design.tasks for q in task.questions if q.free_text]
     responses, events = export.responses.drop(columns=written), export.events.copy()
-    typing = _typing_widgets(export)
+    typing, turns = _typing_panels(export), export.turns.copy()
     tasks = [task.name for task in design.tasks if task.answer and task.answer.widget in typing]
     responses.loc[responses["task"].isin(tasks), ["response", "first_response"]] = ""
     events.loc[events["panel"].isin(typing), "data"] = ""
-    questionnaires = asked[asked["kind"] != "text"]
-    return replace(export, questionnaires=questionnaires, responses=responses, events=events)
+    turns.loc[turns["panel"].isin(typing), ["message", "reply"]] = ""
+    kept = asked[asked["kind"] != "text"]
+    return replace(export, questionnaires=kept, responses=responses, events=events, turns=turns)
 
 
-def _typing_widgets(export: Export) -> list[str]:
+def _typing_panels(export: Export) -> list[str]:
     """A researcher who finds names in the data may set `free_text` after the last participant."""
     designs, folder = [export.design], StudyFolder.named(export.manifest.study)
     designs += [opened.settings] if (opened := opened_snapshot(folder.name)) else []
     designs += [read_design(folder)] if folder.study_file.exists() else []
-    return [name for each in designs for name, widget in each.widgets.items() if widget.free_text]
+    return [name for each in designs for name, own in each.declared.items() if own.keeps_typed_text]
 
 
 def _refuse_to_mix(manifest: Manifest, out: Path) -> None:

@@ -1,7 +1,10 @@
 """One participant's pages as rows of the export's tables."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
+
+from pydantic import JsonValue
 
 from protostudy.design.plans import Arm
 from protostudy.trial.events import as_json
@@ -24,19 +27,26 @@ def answer_rows(
                 positions |= dict.fromkeys(map(id, visit.pages), next(numbers))
             yield table, only | row | {"position": positions.get(id(visit))}
     for visit in (*answered, *unanswered):
-        for row in _events(snapshot, visit):
-            yield "events", row | {"position": positions.get(id(visit))}
+        for table, row in _events(snapshot, visit):
+            yield table, row | {"position": positions.get(id(visit))}
 
 
-def _events(snapshot: Snapshot, visit: Visit) -> Iterator[Row]:
+def _events(snapshot: Snapshot, visit: Visit) -> Iterator[tuple[str, Row]]:
+    """An event that a model replied to is also a row of `turns`."""
     step, earlier = visit.step, sum(page.seconds for page in visit.pages[:-1])
+    turns: Counter[str] = Counter()
     for event in visit.events:
-        yield {
-            "task": snapshot.settings.task_of(str(step.condition)).name,
-            "condition": step.condition,
-            "item": step.item,
-            "panel": event.panel,
-            "event": event.name,
-            "seconds": None if event.seconds is None else round(earlier + event.seconds, 3),
-            "data": None if event.data is None else as_json(event.data),
-        }
+        row, data = {"condition": step.condition, "item": step.item}, event.data
+        row |= {"task": snapshot.settings.task_of(str(step.condition)).name}
+        row |= {"panel": event.panel, "event": event.name}
+        if reply := event.reply:
+            turns[event.panel] += 1
+            data = {"message": event.data, "reply": reply.content, "status": reply.status}
+            said = {"message": _written(event.data), "reply": _written(reply.content)}
+            yield "turns", row | reply._asdict() | said | {"turn": turns[event.panel]}
+        seconds = None if event.seconds is None else round(earlier + event.seconds, 3)
+        yield "events", row | {"seconds": seconds, "data": None if data is None else as_json(data)}
+
+
+def _written(value: JsonValue) -> str | None:
+    return value if value is None or isinstance(value, str) else as_json(value)

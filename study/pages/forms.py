@@ -10,6 +10,11 @@ from study.definition.words import Words
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
+def as_typed(sent: str) -> str:
+    """Without control characters, and so with one character for each line end."""
+    return _CONTROL.sub("", sent)
+
+
 def read_form(
     fields: Sequence[Field], form: Mapping[str, str], words: Words, language: str
 ) -> tuple[dict[str, Any], dict[str, str]]:
@@ -17,7 +22,7 @@ def read_form(
     content: dict[str, Any] = {}
     messages = {}
     for field in fields:
-        if sent := _CONTROL.sub("", form.get(field.name, "")).strip():
+        if sent := as_typed(form.get(field.name, "")).strip():
             try:
                 content |= field.read(sent, words, language)
             except ValueError as error:

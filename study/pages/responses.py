@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from protostudy.advice.base_live import LiveAdvice
 from study.definition.snapshot import Snapshot
 from study.pages.trials import advice_at, trial_at
 from study.pages.visits import Visit
@@ -43,9 +44,13 @@ def response_row(snapshot: Snapshot, visit: Visit) -> dict[str, Any]:
     row |= {f"meta:{name}": value for name, value in item.meta.items()}
     row |= step.timing.export(visit.events)
     shown, advised = advice_at(visit.shown, task, trial)
-    for advice in shown:
+    # A live panel that was never opened had no turns, which is not the same as having no panel.
+    live = [a for a in advice_at(step.revealed(), task, trial)[0] if isinstance(a, LiveAdvice)]
+    for advice in shown or live:
         for column, added in advice.export(advised).items():
             row[column] = row[column] + added if column in row else added
+    if live:
+        row["used"] = any(event.reply for event in visit.events)
     if visit.no_script and any(advice.has_links(advised) for advice in shown):
         row["clicks"] = None
     return row

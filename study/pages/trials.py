@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from protostudy.advice.base import Advice
+from protostudy.advice.base_live import LiveAdvice
 from protostudy.design.tasks import Task
 from protostudy.scorers.base import Score
 from protostudy.trial import Trial, TrialPart
@@ -60,6 +61,8 @@ class TrialView:
     assets: Sequence[str]
     listeners: Sequence[tuple[str, TrialPart]]
     """The parts that can get events, with their names: the answer, and then each panel."""
+    live: Mapping[int, tuple[LiveAdvice, Trial]]
+    """For the server alone: by its number, each panel that takes turns, and the trial it sees."""
     advised: bool
     held: str | None
     """The template that stands in for advice that is still to come on this page."""
@@ -87,6 +90,9 @@ def trial_at(snapshot: Snapshot, step: Step, events: tuple[Event, ...] = ()) -> 
         unit=task.answer_format(sample.bundle).measured_in,
         pictures=snapshot.pictures,
         events=events,
+        question=task.question,
+        withheld=snapshot.scored if task.variant.model_role == "target" else (),
+        language=snapshot.settings.language,
     )
 
 
@@ -135,6 +141,11 @@ def view_trial(snapshot: Snapshot, step: Step, task: Task, trial: Trial, field: 
         crowded=min(len(names), len(field.options)) > _FEW_RESPONSES,
         assets=list(dict.fromkeys(file for part in parts for file in part.assets())),
         listeners=[(answer.widget or "", answer), *((each.source, each) for each in advice)],
+        live={
+            number: (each, advised)
+            for number, each in enumerate(advice, start=1)
+            if isinstance(each, LiveAdvice) and not trial.closed
+        },
         advised=step.shows_advice,
         held=step.timing.template(),
         wait=step.timing.wait(task.conditions[str(step.condition)]),

@@ -15,6 +15,10 @@ class Visit:
     events: tuple[Event, ...] = ()
     wait_left: float = 0
     """The seconds until its advice appears."""
+    earlier: tuple[Event, ...] = ()
+    """The events of the trials before, if a panel remembers those."""
+    closed: bool = False
+    """Its trial has been answered, and is only shown again."""
 
     # The rest is known once it is answered.
     content: Content = field(default_factory=dict)

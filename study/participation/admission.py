@@ -9,7 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from protostudy.formats.modes import Mode
 from study.definition.snapshot import Snapshot
 from study.pages.sequence import opening_steps
-from study.participation.budget import GIVEN_BACK, PAGES_OF_WORK, promises
+from study.participation.budget import GIVEN_BACK, PAGES_OF_WORK, dropouts, promises
 from study.participation.places import CLAIM, ago, hold, is_expected, occupancy, under_way
 from study.participation.signals import Equipment
 from study.recruiters import PLAIN, RECRUITERS
@@ -76,11 +76,13 @@ def check_admission(
 def room(snapshot: Snapshot, mode: Mode, recruiter: str) -> int:
     """How many more people from this recruiter the study's places and its budget allow."""
     name, settings, arms = snapshot.study, snapshot.settings, snapshot.arms.values()
-    promised = promises(name, settings)
+    promised = promises(snapshot.study, snapshot.costs)
+    # Someone who could start again and again would have the model for nothing.
     if mode == "pilot":
-        return promised.affordable(
-            max(0, settings.limits.pilot_places - promised.pilots), recruiter
-        )
+        taken = promised.pilots + dropouts(name, mode=mode)
+        return promised.affordable(max(0, settings.limits.pilot_places - taken), recruiter)
+    if has_too_many_dropouts(snapshot, recruiter):
+        return 0
     # Anyone can agree on a plain link, which must not keep out those whom a recruiter sent.
     yielding = () if RECRUITERS[recruiter].plain else PLAIN
     free = occupancy(name, mode, snapshot.version, yielding).free(arms)
@@ -88,6 +90,14 @@ def room(snapshot: Snapshot, mode: Mode, recruiter: str) -> int:
         return promised.affordable(free, recruiter)
     on_top = occupancy(name, mode, snapshot.version, extra=True).free(arms)
     return promised.affordable(on_top, recruiter, kept_for=free + settings.replacements)
+
+
+def has_too_many_dropouts(snapshot: Snapshot, recruiter: str) -> bool:
+    settings = snapshot.settings
+    if not settings.live:
+        return False
+    most = settings.limits.dropouts or settings.places
+    return dropouts(snapshot.study, mode="live", recruiter=recruiter) >= most
 
 
 def admit(
@@ -168,8 +178,10 @@ def check_return(study: Study, participant: Participant) -> None:
             study, current, participant.mode, participant.recruiter, None, returning=True
         )
     # Their pay is on their own terms, which may be dearer than today's.
-    cost = own.settings.with_fee(own.settings.most_pay, participant.recruiter)
-    if cost.amount > promises(study.name, current.settings).left.amount:
+    if (
+        own.costs.of(1, participant.recruiter).amount
+        > promises(current.study, current.costs).left.amount
+    ):
         raise TurnedAwayError("full")
 
 

@@ -1,7 +1,7 @@
 """A study's budget: what has been promised, and how many more it can afford.
 
-Everyone who may still finish counts with the most that they can earn. So whatever they do, the
-cost stays within the budget, and none of them has to be stopped.
+Everyone who may still finish counts with the most that they can earn, and can spend on tokens. So
+whatever they do, the cost stays within the budget, and none of them has to be stopped.
 """
 
 from dataclasses import dataclass
@@ -10,11 +10,12 @@ from decimal import Decimal
 from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select
 
 from protostudy.helpers.money import Money
-from study.definition.settings import StudyFile
+from study.definition.costs import Costs
 from study.participation.places import CLAIM, ago, under_way
 from study.recruiters.base import REAL_MODES
 from study.storage.studies import add_to_tally, load_snapshot
-from study.storage.tables import Participant, PayTally, db
+from study.storage.tables import Participant, PayTally, Usage, db
+from study.storage.usage import spent_on_tokens
 
 PAGES_OF_WORK = 2
 """Someone has done real work once they have sent the instructions and one more page."""
@@ -23,26 +24,28 @@ GIVEN_BACK = ("returned", "returned_as_asked")
 
 @dataclass(frozen=True)
 class Promises:
-    """What a study has committed itself to, with fees, in the currency of `settings`."""
+    """What a study has committed itself to, with fees, in the currency of `costs`."""
 
-    settings: StudyFile
+    costs: Costs
     earned: Money
+    tokens: Money
+    """What calls to live models have cost, in every mode."""
     reserved: Money
-    """The most that those who may still finish can earn."""
+    """The most that those who may still finish can cost from now on."""
     pilots: int
     """How many have finished the pilot, or may still finish it."""
 
     @property
     def left(self) -> Money:
-        left = self.settings.budget - self.earned - self.reserved
+        left = self.costs.budget - self.earned - self.tokens - self.reserved
         return left if left.amount > 0 else left * 0
 
     def affordable(self, wanted: int, recruiter: str, kept_for: int = 0) -> int:
         """How many of the `wanted` fit, once the cost of `kept_for` others is set aside."""
-        settings, left = self.settings, self.left.amount
+        costs, left = self.costs, self.left.amount
         if kept_for:
-            left = max(Decimal(0), left - settings.cost_of(kept_for).amount)
-        each = settings.with_fee(settings.most_pay, recruiter).amount
+            left = max(Decimal(0), left - costs.of(kept_for).amount)
+        each = costs.of(1, recruiter).amount
         return min(wanted, int(left // each)) if each else wanted
 
 
@@ -66,9 +69,18 @@ _UNFINISHED = (
 )
 
 
-def promises(study: str, settings: StudyFile) -> Promises:
+_OF_USERS = select(Participant.id).join(Usage, Usage.pseudonym == Participant.pseudonym)
+_SPENT_BY_UNFINISHED = (
+    _OF_USERS.with_only_columns(Participant.snapshot, Usage.cost)
+    .where(Usage.study == bindparam("study"), Usage.currency == bindparam("currency"))
+    .where(Participant.mode.in_(REAL_MODES), may_finish())
+)
+
+
+def promises(study: str, costs: Costs) -> Promises:
     """Only under the study's lock is this final."""
-    earned = reserved = Money(Decimal(0), settings.reward.currency)
+    currency = costs.settings.reward.currency
+    earned = reserved = Money(Decimal(0), currency)
     pilots = 0
     for tally in db.session.execute(_TALLIES, {"study": study}).all():
         terms = load_snapshot(tally.snapshot).settings
@@ -78,11 +90,23 @@ def promises(study: str, settings: StudyFile) -> Promises:
             pay += (terms.pay.screen_out or pay * 0) * tally.screened_out
             earned += terms.with_fee(pay, tally.recruiter)
     for mode, digest, recruiter, count in db.session.execute(_UNFINISHED, {"study": study}).all():
-        terms = load_snapshot(digest).settings
+        own = load_snapshot(digest)
         pilots += count if mode == "pilot" else 0
-        if mode in REAL_MODES and terms.reward.currency == reserved.currency:
-            reserved += terms.with_fee(terms.most_pay * count, recruiter)
-    return Promises(settings, earned, reserved, pilots)
+        if mode in REAL_MODES and own.settings.reward.currency == currency:
+            reserved += own.costs.of(count, recruiter)
+    # Read before the total, so that a call which starts in between counts twice, and not never.
+    spending = db.session.execute(_SPENT_BY_UNFINISHED, {"study": study, "currency": currency})
+    for digest, spent in spending.all():
+        reserved -= Money(min(spent, load_snapshot(digest).costs.tokens.amount), currency)
+    tokens = Money(spent_on_tokens(study, currency), currency)
+    return Promises(costs, earned, tokens, reserved, pilots)
+
+
+def dropouts(study: str, **cohort: str) -> int:
+    """How many have used a live model, and will not finish."""
+    left = _OF_USERS.where(Usage.study == study, Participant.finished_at.is_(None), ~may_finish())
+    left = left.where(*(getattr(Participant, key) == value for key, value in cohort.items()))
+    return db.session.scalars(left.with_only_columns(func.count())).one()
 
 
 def tally_pay(participant: Participant, times: int = 1) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 from study.definition.snapshot import Snapshot
 from study.pages.build import page_of, step_wait
@@ -11,7 +12,7 @@ from study.pages.page import Page
 from study.pages.steps import Step
 from study.pages.visits import Visit
 from study.participation.events import store_events, stored_events
-from study.participation.history import visits
+from study.participation.history import as_event, visits
 from study.participation.progress import ParticipantRow
 from study.participation.signals import Signals
 from study.storage.tables import Answer, db, now
@@ -26,37 +27,44 @@ class Current:
     """When they last sent a form, to which this page is the reply."""
     sent: Mapping[str, str] = field(default_factory=dict)
     signals: Signals | None = None
-    """Both as the page had them when it was sent to ask for its advice."""
+    """Both as the page had them when it was sent for its advice, or for a turn."""
 
     @property
     def seconds(self) -> float:
         """Since the page was first shown."""
-        return max(0, (now() - self.participant.seen_at).total_seconds())
+        return round(max(0, (now() - self.participant.seen_at).total_seconds()), 3)
 
     def in_all(self, signals: Signals) -> Signals:
         return signals.after(self.signals) if self.signals else signals
 
+    def kept_form(self, sent: Mapping[str, str], signals: Signals) -> dict[str, Any]:
+        """What an event keeps of a page that was sent whole, for when it is loaded again."""
+        answers = {field.name: sent.get(field.name, "") for field in self.page.fields}
+        return {"sent": answers, "signals": vars(self.in_all(signals)), "at": now().isoformat()}
+
     def ask_for_advice(self, sent: Mapping[str, str], signals: Signals) -> None:
-        """The event keeps what the page has so far, for when it is loaded again."""
         if event := self.visit.step.timing.request(self.visit.events):
-            form = {"sent": sent, "signals": vars(self.in_all(signals)), "at": now().isoformat()}
-            event = event._replace(seconds=round(self.seconds, 3))
+            event, form = event._replace(seconds=self.seconds), self.kept_form(sent, signals)
             store_events(self.participant.id, self.participant.position, [event], form)
 
 
 def current(participant: ParticipantRow, snapshot: Snapshot) -> Current:
-    who, position = participant.id, participant.position
-    step = Step(**participant.plan[position])
-    continues = position > 0 and step.continues(Step(**participant.plan[position - 1]))
-    listens = step.holds_advice or (step.item and snapshot.settings.widgets)
+    who, position, plan = participant.id, participant.position, participant.plan
+    step, first = Step(**plan[position]), position
+    while first > 0 and step.continues(Step(**plan[first - 1])):
+        first -= 1
+    continues, declared = first < position, snapshot.settings.declared.values()
+    listens = step.holds_advice or (step.item and declared)
     if not (continues or listens):
         page = _page_for_anyone(snapshot, step)
         return Current(participant, Visit(step), page, participant.seen_at)
 
-    positions = range(position - continues, position + 1)
-    events = stored_events(who, *positions) if listens else []
-    answer = db.session.get(Answer, (who, position - 1)) if continues else None
-    visit = visits(participant.plan, positions, [answer] if answer else [], events)[-1]
+    positions = range(first, position + 1)
+    remembers = any(table.remembers for table in declared)
+    events = stored_events(who, *(() if remembers else positions)) if listens else []
+    answers = [db.session.get(Answer, (who, at)) for at in positions[:-1]]
+    visit = visits(plan, positions, list(filter(None, answers)), events)[-1]
+    visit = replace(visit, earlier=tuple(as_event(row) for row in events if row.position < first))
     # The server's clock alone decides a wait, and feedback only repeats its trial.
     if not (continues or participant.mode == "simulated"):
         wait, waited = step_wait(snapshot, step), (now() - participant.seen_at).total_seconds()

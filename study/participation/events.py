@@ -6,7 +6,16 @@ from typing import Any
 from sqlalchemy import select, update
 
 from protostudy.trial.events import ERROR, LONGEST_EVENT, MOST_EVENTS, Event, as_json
+from study.storage.replies import end_lost_replies, is_lost
 from study.storage.tables import Participant, StoredEvent, db
+
+
+def hold_page(who: int, position: int) -> bool:
+    """Lock the participant if they are still there, so that no answer or withdrawal slips in."""
+    here = update(Participant).filter_by(id=who, position=position, state="active")
+    if not (held := db.session.connection().execute(here.values(position=position)).rowcount):
+        db.session.rollback()
+    return bool(held)
 
 
 def store_events(
@@ -16,10 +25,7 @@ def store_events(
 
     An event that passes a limit is not stored. Its panel gets an error instead, which is returned.
     """
-    # This takes their row's lock, so that no event slips in after a withdrawal or an answer.
-    here = update(Participant).filter_by(id=who, position=position, state="active")
-    if not db.session.connection().execute(here.values(position=position)).rowcount:
-        db.session.rollback()
+    if not hold_page(who, position):
         return []
     page = {"participant_id": who, "position": position}
     keys, errors = set(db.session.scalars(select(StoredEvent.key).filter_by(**page))), []
@@ -48,4 +54,8 @@ def stored_events(who: int, *positions: int) -> Sequence[StoredEvent]:
     """On those pages or, without any, on all."""
     found = select(StoredEvent).filter_by(participant_id=who).order_by(StoredEvent.id)
     found = found.where(StoredEvent.position.in_(positions)) if positions else found
-    return db.session.scalars(found).all()
+    events = db.session.scalars(found).all()
+    if any(is_lost(event.reply) for event in events):
+        end_lost_replies()
+        return db.session.scalars(found).all()
+    return events

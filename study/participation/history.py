@@ -19,7 +19,7 @@ def visits(
     """One for each of these positions that the plan has, whether it is answered or not."""
     answer_at, events_at = {answer.position: answer for answer in answers}, defaultdict(list)
     for row in events:
-        events_at[row.position].append(Event(row.panel, row.name, row.key, row.seconds, row.data))
+        events_at[row.position].append(as_event(row))
     found: list[Visit] = []
     for position, stored in zip(positions, plan[positions.start :], strict=False):
         step = Step(**stored)
@@ -27,6 +27,11 @@ def visits(
         answered = _answered(answer_at[position]) if position in answer_at else {}
         found += [Visit(step, before, tuple(events_at[position]), **answered)]
     return found
+
+
+def as_event(row: StoredEvent) -> Event:
+    reply = row.reply.read() if row.reply else None
+    return Event(row.panel, row.name, row.key, row.seconds, row.data, reply)
 
 
 def _answered(answer: Answer) -> dict[str, Any]:

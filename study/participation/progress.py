@@ -33,6 +33,7 @@ class ParticipantRow(NamedTuple):
     """What each page needs of a `Participant`. A plain row costs far less than the ORM's object."""
 
     id: int
+    pseudonym: str
     study: str
     mode: Mode
     snapshot: str
@@ -117,6 +118,13 @@ def store_answer(
         advance |= {"state": ended.state, "plan": ended.plan}
     db.session.commit()
     return participant._replace(**advance)
+
+
+def renew_place(participant: ParticipantRow, snapshot: Snapshot) -> None:
+    """If it is lapsing, so that what they spend stays reserved. Their row is locked already."""
+    if participant.lapses_at < now() + _ABOUT_TO_LAPSE:
+        check_return(lock_study(participant.study), returning := participant.load())
+        returning.lapses_at = now() + hold(snapshot, participant.position)
 
 
 def _reach_end_of_plan(

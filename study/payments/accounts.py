@@ -1,10 +1,12 @@
 """A study's accounts as they stand, from which every way of paying starts."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.money import Money
+from study.definition.costs import Costs
 from study.definition.settings import StudyFile, read_settings
 from study.participation.budget import promises
 from study.payments.earnings import Earner, load_earners, total
@@ -13,6 +15,7 @@ from study.payments.wages import Wage, hourly_wages
 from study.recruiters.base import REAL_MODES
 from study.storage.connection import describe_database
 from study.storage.participants import count_participants
+from study.storage.studies import committed_snapshots
 from study.storage.tables import Participant, Study, db
 
 
@@ -77,10 +80,12 @@ def _refuse_top_ups_over_budget(name: str, settings: StudyFile, earners: list[Ea
     costs = [
         settings.with_fee(e.earned["top_up"], e.recruiter) for e in earners if "top_up" in e.earned
     ]
-    left = promises(name, settings).left
+    served = (snapshot.costs.most_for_tokens for snapshot in committed_snapshots(name))
+    terms = Costs(settings, max(served, default=Decimal(0)))
+    left = promises(name, terms).left
     if any("top_up" in e.owed for e in earners) and sum(c.amount for c in costs) > left.amount:
         raise UserError(
-            f"Top-ups would cost {total(costs)} in all, and the budget of {settings.budget} has "
+            f"Top-ups would cost {total(costs)} in all, and the budget of {terms.budget} has "
             f"{left.rounded()} left.",
             remedy="Raise limits.cost, or add --allow-large. Nothing was written or paid.",
         )

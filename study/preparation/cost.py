@@ -9,16 +9,23 @@ from study.recruiters import RECRUITERS
 
 
 def describe_budget(snapshot: Snapshot) -> str:
-    settings, promised = snapshot.settings, promises(snapshot.study, snapshot.settings)
+    settings, promised = snapshot.settings, promises(snapshot.study, snapshot.costs)
     recruiter = RECRUITERS[settings.expected_recruiter]
     rate = recruiter.fee_rate(settings.pay)
     fee = f"{recruiter.describe()}'s fee of {float(100 * rate):g}%" if rate else "no fee"
-    filling = settings.cost_of(settings.places).rounded()
+    filling = snapshot.costs.of(settings.places).rounded()
     text = (
-        f"The study can cost at most {settings.budget} (limits.cost), with its pilots and "
+        f"The study can cost at most {snapshot.costs.budget} (limits.cost), with its pilots and "
         f"replacements. Its {counted(settings.places, 'place')} alone would cost up to {filling}, "
         f"with {fee}."
     )
+    if (tokens := snapshot.costs.tokens).amount:
+        text += (
+            f" That includes {tokens} a participant for tokens, which is the most that they can "
+            "use. What they leave goes back to the budget."
+        )
+    if promised.tokens.amount:
+        text += f" Tokens have cost {promised.tokens.rounded_up()} so far."
     if promised.earned.amount or promised.reserved.amount:
         text += (
             f" So far {promised.earned.rounded()} is earned, and {promised.reserved.rounded()} is "
@@ -38,7 +45,8 @@ def budget_shortfall(snapshot: Snapshot) -> str | None:
     """A sentence, if the budget keeps the study from filling."""
     settings = snapshot.settings
     free = occupancy(snapshot.study, "live", snapshot.version).free(snapshot.arms.values())
-    fitting = promises(snapshot.study, settings).affordable(free, settings.expected_recruiter)
+    fitting = promises(snapshot.study, snapshot.costs).affordable(free, settings.expected_recruiter)
     if fitting == free:
         return None
-    return f"The budget of {settings.budget} leaves room for {fitting:,} of {free:,} free places."
+    budget = snapshot.costs.budget
+    return f"The budget of {budget} leaves room for {fitting:,} of {free:,} free places."

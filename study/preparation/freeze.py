@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from protostudy.design.comparable import differences, fingerprint, flatten
+from protostudy.design.comparable import CONNECTION, differences, fingerprint, flatten
 from protostudy.design.description import (
     describe_exclusion,
     describe_scale,
@@ -126,7 +126,7 @@ def _registered(
         "items and examples": json.dumps(stimuli),
         "words": compact_json(words),
     }
-    without = [f"settings.{key}" for key in SERVER_KEYS]
+    without = [f"settings.{key}" for key in (*SERVER_KEYS, *CONNECTION)]
     settings = design or snapshot.settings
     form = pinned(settings, "settings", defaults=True, without=without, as_written=as_written)
     hashes = {location: f"hash {fingerprint(text)[:10]}" for location, text in long.items()}

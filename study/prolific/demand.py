@@ -79,9 +79,10 @@ def demand(
     terms = [snapshot, confirmed] if confirmed else [snapshot]
     occupied = occupancy(name, "live", snapshot.version, PLAIN)
     places = min(occupied.free(each.arms.values()) for each in terms)
-    left = min(promises(name, each.settings).left.amount for each in terms)
+    left = min(promises(each.study, each.costs).left.amount for each in terms)
     left -= settings.with_fee(beyond, Prolific.name).amount
     each = settings.with_fee(settings.most_pay + _excess(pays, settings.reward), Prolific.name)
+    each += snapshot.costs.tokens
     affordable = min(places, int(left // each.amount)) if each.amount else places
     return Demand(
         taken=len(taking),

@@ -54,7 +54,7 @@ def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer
     if wanted <= needed.taken:
         cause = f"Prolific has given out {needed.taken} places already."
         if not needed.affordable:
-            no_room = f"The budget of {snapshot.settings.budget} has no room."
+            no_room = f"The budget of {snapshot.costs.budget} has no room."
             cause = no_room if needed.free else "Every place is filled, or held by someone."
         raise UserError(cause, remedy="There is nothing to publish.")
     balance = api.balance(listing.terms["workspace"])

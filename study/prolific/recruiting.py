@@ -116,7 +116,7 @@ def _hindrances(snapshot: Snapshot, standing: Standing, offered: int) -> Iterato
     needed = demand(snapshot, listing, standing.rows)
     if needed.affordable < needed.free:
         yield (
-            f"The budget of {snapshot.settings.budget} leaves room for {needed.affordable} of "
+            f"The budget of {snapshot.costs.budget} leaves room for {needed.affordable} of "
             f"{needed.free} free places, counting every submission that Prolific may yet approve."
         )
     if (lacking := needed.unexplained - listing.unexplained) > 0:

@@ -5,12 +5,14 @@ from contextlib import closing
 from io import BytesIO
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from gevent import sleep
 from gevent.threadpool import ThreadPool
 from gunicorn.http.errors import NoMoreData
 from werkzeug.wsgi import ClosingIterator
 
 from study.server.clients import Clients
 from study.web.safety import MAX_REQUEST_BYTES
+from study.web.turns import SLEEP, STREAMING
 
 # A client that takes too long over one piece has stalled.
 _PIECE_BYTES = 32_768
@@ -29,10 +31,12 @@ class Exchange:
         self._read_body(environ)
         self._clients.stop_waiting(client)
         threads = self._for_writes if environ["REQUEST_METHOD"] == "POST" else self._for_reads
-        reply = threads.apply(self._reply, (environ, start_response))
-        for start in range(0, len(reply), _PIECE_BYTES):
-            self._clients.wait_for(client, holding=len(reply))
-            yield reply[start : start + _PIECE_BYTES]
+        environ[SLEEP] = sleep
+        with closing(threads.apply(self._reply, (environ, start_response))) as parts:
+            for part in parts:
+                for start in range(0, len(part), _PIECE_BYTES):
+                    self._clients.wait_for(client, holding=len(part))
+                    yield part[start : start + _PIECE_BYTES]
         self._clients.wait_for(client)
 
     def _read_body(self, environ: WSGIEnvironment) -> None:
@@ -49,7 +53,10 @@ class Exchange:
         body.seek(0)
         environ["wsgi.input"] = body
 
-    def _reply(self, environ: WSGIEnvironment, start_response: StartResponse) -> bytes:
-        """The reply is read whole, so that no file stays open while a slow client fetches it."""
-        with closing(ClosingIterator(self._app(environ, start_response))) as parts:
-            return b"".join(parts)
+    def _reply(self, environ: WSGIEnvironment, start_response: StartResponse) -> ClosingIterator:
+        """All but a stream is read whole, so that no file stays open for a slow client."""
+        parts = ClosingIterator(self._app(environ, start_response))
+        if environ.get(STREAMING):
+            return parts
+        with closing(parts):
+            return ClosingIterator([b"".join(parts)])

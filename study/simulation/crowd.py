@@ -6,8 +6,10 @@ from itertools import takewhile
 
 import numpy as np
 
+from protostudy.advice.base_live import LiveAdvice
 from protostudy.design.answerer import ITEM_SD, PARTICIPANT_SD, chance, intercept
 from protostudy.design.tasks import Task
+from protostudy.trial import Trial
 from protostudy.trial.events import as_json
 from protostudy.trial.fields import Field
 from study.definition.snapshot import Snapshot
@@ -21,6 +23,7 @@ from study.simulation.effects import Effects
 Form = dict[str, str | list[str]]
 
 _MEDIAN_SECONDS = 12
+_MEAN_TURNS = 1.5
 # How a scale's answers vary between people, and within one, as shares of its length.
 _ATTITUDE_SD, _STATEMENT_SD = 0.13, 0.13
 # What the script would report, so that a simulated report is not all flags.
@@ -30,7 +33,16 @@ _LIKE_A_PERSON: Form = {"presses": "2", "events": []}
 class Crowd:
     """Who answers how well: each condition's mean accuracy is the one asked for."""
 
-    def __init__(self, snapshot: Snapshot, effects: Effects, careless: float, seed: int) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        effects: Effects,
+        careless: float,
+        seed: int,
+        *,
+        real_calls: bool = False,
+    ) -> None:
+        self.real_calls = real_calls
         self.seed, self.careless, self.shifts = seed, careless, effects.shifts
         self.follow = effects.follow
         eases = np.random.default_rng(seed).normal(0, ITEM_SD, len(snapshot.strata))
@@ -70,7 +82,17 @@ class Bot:
         values |= {each.name: self._value(snapshot, visit.shown, each) for each in page.fields}
         if page.trial and page.trial.advised:
             values["events"] = self._events(snapshot, step.revealed())
-        return [values]
+        live = page.trial.live.items() if page.trial else ()
+        return [*(form for panel in live for form in self._turns(*panel)), values]
+
+    def _turns(self, number: int, panel: tuple[LiveAdvice, Trial]) -> list[Form]:
+        """As the page's script sends them."""
+        advice, trial = panel
+        own, button = advice.example(trial)
+        own |= {} if self.crowd.real_calls else {"stand_in": "1"}
+        form: Form = {"ask": f"{number} {button}", "reply": "panel"}
+        form |= {f"panel{number}.{name}": value for name, value in own.items()}
+        return [form] * int(np.clip(self.rng.poisson(_MEAN_TURNS), *advice.settings.turns))
 
     def _events(self, snapshot: Snapshot, step: Step) -> list[str]:
         advice, trial = advice_at(step, *trial_at(snapshot, step))

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from protostudy import __version__
 from protostudy.errors import UserError
 from study.definition.snapshot import Snapshot
+from study.live.verify import Verdicts
 from study.participation.tokens import Pass, sign_pass
 from study.preparation.check import Findings
 from study.preparation.server_setup import ServerSetup
@@ -19,6 +20,7 @@ from study.storage.connection import describe_database
 from study.storage.studies import draft_stamp
 
 TIMEOUT_SECONDS = 60.0
+_CALLS_SECONDS = 600.0
 _UNREACHABLE = (
     "Check that the name is in the DNS, that ports 80 and 443 are open, that the server and its "
     "proxy run, and that the proxy has a trusted certificate for this name."
@@ -33,6 +35,7 @@ def check_deployment(snapshot: Snapshot, address: str, found: Findings) -> None:
             _check_server(client, snapshot, found)
             if not found.errors:
                 _check_pages(client, snapshot, found)
+                _check_endpoints(client, snapshot, found)
     except httpx.RequestError as error:
         cause = f"{address} cannot be reached: {error or type(error).__name__}."
         found.errors.append(_problem(cause, _UNREACHABLE))
@@ -164,6 +167,15 @@ def _check_pages(client: httpx.Client, snapshot: Snapshot, found: Findings) -> N
         f"A preview went through {len(pages) + 1} pages, with their {len(assets)} styles, scripts "
         "and pictures. Its answers reached this command's database, and were erased."
     )
+
+
+def _check_endpoints(client: httpx.Client, snapshot: Snapshot, found: Findings) -> None:
+    """The server makes the calls, since it is the one that needs the keys and the addresses."""
+    if snapshot.live_panels:
+        query = {"key": sign_pass(snapshot.study, Pass("simulated"))}
+        reply = client.post(f"health/{snapshot.study}", params=query, timeout=_CALLS_SECONDS)
+        _refuse_failure(reply)
+        found.take_in(Verdicts.model_validate_json(reply.content), "On the server")
 
 
 def _check_headers(page: httpx.Response, snapshot: Snapshot, found: Findings) -> None:

@@ -1,5 +1,6 @@
 """Sending simulated participants through a server's real pages."""
 
+import time
 from collections.abc import Iterator
 from contextvars import Context
 from datetime import timedelta
@@ -19,6 +20,8 @@ from study.simulation.crowd import Bot, Crowd, Form
 from study.storage.participants import count_participants, lock_participant
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, Tally, db, now
+
+_BETWEEN_LOOKS = 0.1
 
 
 class WrongServerError(UserError):
@@ -80,7 +83,15 @@ def walk(
             if participant.mode == "preview" and step_wait(served, step):
                 _skip_wait(participant)
             for form in bot.forms(served, step, met):
-                yield (page := _send(client, page, form))
+                yield (page := _once_written(client, _send(client, page, form)))
+
+
+def _once_written(client: httpx.Client, page: httpx.Response) -> httpx.Response:
+    """The page, when no model is writing a reply on it any more."""
+    while ' data-reply="' in page.text:
+        time.sleep(_BETWEEN_LOOKS)
+        page = client.get(page.url)
+    return page
 
 
 def _walker(page: httpx.Response, name: str) -> Participant | None:

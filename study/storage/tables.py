@@ -19,6 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from protostudy.endpoints.reply import Reply
 from protostudy.formats.modes import Mode
 from study.recruiters.payout import SubmissionState
 
@@ -51,16 +52,20 @@ class UtcTime(TypeDecorator[datetime]):
 
 
 class Amount(TypeDecorator[Decimal]):
-    """Stored in ten-thousandths, since SQLite has no exact decimals."""
+    """Stored as a whole number of its smallest part, since SQLite has no exact decimals."""
 
     impl = BigInteger
     cache_ok = True
 
+    def __init__(self, decimals: int = 4) -> None:
+        super().__init__()
+        self.decimals = decimals
+
     def process_bind_param(self, value: Decimal | None, dialect: Dialect) -> int | None:
-        return None if value is None else int(value.scaleb(4))
+        return None if value is None else int(value.scaleb(self.decimals))
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> Decimal | None:
-        return None if value is None else Decimal(value).scaleb(-4)
+        return None if value is None else Decimal(value).scaleb(-self.decimals)
 
 
 class Base(DeclarativeBase):
@@ -272,6 +277,57 @@ class StoredEvent(Base):
     data: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
     form: Mapped[dict[str, Any] | None]
     """If the whole page was sent for it: its fields, signals and time. This is not exported."""
+
+    reply: Mapped["StoredReply | None"] = relationship(lazy="joined", passive_deletes=True)
+
+
+class StoredReply(Base):
+    """A live model's `Reply` to an event. Its content changes only while it is being written."""
+
+    __tablename__ = "replies"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    """Random. SQLite would give an erased row's number to the next, while its call goes on."""
+    event_id: Mapped[int] = mapped_column(ForeignKey("events.id", ondelete="CASCADE"), unique=True)
+    status: Mapped[str] = mapped_column(index=True)
+    content: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
+    model: Mapped[str | None]
+    input_tokens: Mapped[int | None]
+    output_tokens: Mapped[int | None]
+    first_seconds: Mapped[float | None]
+    seconds: Mapped[float | None]
+    detail: Mapped[str | None]
+    alive_at: Mapped[datetime] = mapped_column(default=now)
+    """When the server that made the call last wrote to it."""
+
+    def read(self) -> Reply:
+        return Reply(*(getattr(self, name) for name in Reply._fields))
+
+
+class Usage(Base):
+    """What one participant's calls have cost. It outlasts their turns, and themselves."""
+
+    __tablename__ = "usages"
+
+    study: Mapped[str] = mapped_column(ForeignKey("studies.name"), primary_key=True)
+    pseudonym: Mapped[str] = mapped_column(primary_key=True)
+    """Empty for the calls that test an endpoint."""
+    currency: Mapped[str] = mapped_column(primary_key=True)
+    mode: Mapped[Mode]
+    calls: Mapped[int]
+    cost: Mapped[Decimal] = mapped_column(Amount(6))
+    """A call counts with the most that it can cost, until its endpoint has counted the tokens."""
+
+
+class EndpointState(Base):
+    """What the last probe of one of a study's endpoints found."""
+
+    __tablename__ = "endpoint_states"
+
+    study: Mapped[str] = mapped_column(ForeignKey("studies.name"), primary_key=True)
+    endpoint: Mapped[str] = mapped_column(primary_key=True)
+    problem: Mapped[str | None]
+    probed_at: Mapped[datetime]
 
 
 class Tally(Base):

@@ -15,6 +15,7 @@ from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME
 from protostudy.helpers.text import fill
 from study.definition.snapshot import Snapshot
+from study.live.health import endpoints_work
 from study.participation.admission import (
     TooManyAtOnceError,
     TurnedAwayError,
@@ -82,6 +83,12 @@ class Visitor:
             or (self.recruiter.private_ids and participant.state == "active")
         )
 
+    def check_admission(self) -> None:
+        mode = self.granted.mode
+        check_admission(self.study, self.snapshot, mode, self.via, self.arrival.worker)
+        if mode in REAL_MODES and not endpoints_work(self.snapshot):
+            raise TurnedAwayError("closed")
+
     def turn_away(self, reason: str) -> str:
         return farewell(reason, self.granted.mode, self.recruiter, self.arrival)
 
@@ -99,9 +106,8 @@ def arrive(name: str) -> ResponseReturnValue:
     # Someone who has yet to type their id, or who came Back, may be the one who filled the study.
     may_hold_a_place = visitor.arrival.asks_for_id or "visit" in request.args
     if not may_hold_a_place or visitor.study.state == "draft":
-        mode, worker = visitor.granted.mode, visitor.arrival.worker
         try:
-            check_admission(visitor.study, visitor.snapshot, mode, visitor.via, worker)
+            visitor.check_admission()
         except TurnedAwayError as refusal:
             return visitor.turn_away(refusal.reason)
     return _consent_page(visitor)
@@ -133,11 +139,16 @@ def consent(name: str) -> ResponseReturnValue:
     elif visitor.study.state == "draft":
         return visitor.turn_away("closed")
     try:
+        # Endpoints are probed before the study's lock is taken, and only if there is room.
+        if snapshot.live_panels:
+            visitor.check_admission()
         participant = admit(
             snapshot, granted.mode, visitor.via, visitor.arrival, granted.arm, equipment
         )
     except TurnedAwayError as refusal:
-        return visitor.turn_away(refusal.reason)
+        # The same form may have got in a moment ago, and have taken the last place.
+        known = visitor.known()
+        return _resume(visitor, known) if known else visitor.turn_away(refusal.reason)
     except TooManyAtOnceError:
         return _consent_page(visitor, busy=True), 429, {"Retry-After": "60"}
     return _resume(visitor, participant)
@@ -243,6 +254,7 @@ def _consent_page(visitor: Visitor, **problems: object) -> str:
         picture=lambda image: url_for("assets.image", name=snapshot.study, image=image),
         has_links=snapshot.has_links,
         has_widgets=bool(snapshot.settings.widgets),
+        live_notice=snapshot.settings.live_notice,
         large_screen=snapshot.settings.limits.large_screen,
         arrival=arrival,
         action=address,

@@ -9,6 +9,8 @@ from sqlalchemy import delete, insert
 from protostudy import __version__
 from protostudy.errors import UserError
 from protostudy.folders import STUDY_NAME
+from protostudy.formats.modes import Mode
+from study.live.verify import verify_endpoints
 from study.participation.tokens import read_pass
 from study.preparation.server_setup import ServerSetup
 from study.recruiters.base import BadLinkError
@@ -42,7 +44,7 @@ def setup(name: str) -> ResponseReturnValue:
         abort(404)
     told = ServerSetup(
         address=request.url_root,
-        same_key=_has_preview_key(name),
+        same_key=_has_key(name, "preview"),
         has_draft=draft_stamp(name) == request.args.get("draft", ""),
     )
     if told.same_key:
@@ -54,8 +56,16 @@ def setup(name: str) -> ResponseReturnValue:
     return told.model_dump()
 
 
-def _has_preview_key(name: str) -> bool:
+@blueprint.post("/health/<name>")
+def endpoints(name: str) -> ResponseReturnValue:
+    """For `check --url`. It makes real calls, so it takes a key that no printed link has."""
+    if not (STUDY_NAME.fullmatch(name) and _has_key(name, "simulated")):
+        abort(404)
+    return verify_endpoints(draft_snapshot(name)).model_dump()
+
+
+def _has_key(name: str, mode: Mode) -> bool:
     try:
-        return read_pass(name, request.args.get("key", "")).mode == "preview"
+        return read_pass(name, request.args.get("key", "")).mode == mode
     except BadLinkError:
         return False

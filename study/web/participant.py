@@ -1,19 +1,14 @@
 """A participant's one address. It always shows the page that the server says is next."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 
 from flask import Blueprint, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from protostudy.trial.events import ERROR, Event
-from study.definition.snapshot import Snapshot
-from study.pages.build import build_page, share_done
 from study.pages.filters import FILTERS
 from study.pages.forms import read_form
-from study.pages.steps import Step
 from study.participation import progress
 from study.participation.admission import TurnedAwayError, check_return
 from study.participation.current import Current, current
@@ -22,11 +17,14 @@ from study.participation.journal import write_journal
 from study.participation.tokens import read_participant, sign_participant
 from study.participation.withdrawal import erase_answers
 from study.recruiters.base import BadLinkError
+from study.storage.replies import leave_replies
 from study.storage.studies import load_snapshot
 from study.storage.tables import Participant, Study, db, now
 from study.web.farewell import see_off
-from study.web.render import pictures_of, render
+from study.web.page import own_address, render_page
+from study.web.render import render
 from study.web.reported import read_count, read_events, read_signals
+from study.web.turns import follow_reply, send_turn, turns_owed
 
 blueprint = Blueprint("participant", __name__, url_prefix="/s/<name>/p/<token>")
 blueprint.record_once(lambda setup: setup.app.jinja_env.filters.update(FILTERS))
@@ -42,13 +40,13 @@ def show(name: str, token: str) -> str:
     participant = find_participant_row(name, token)
     g.already = request.args.get("already") == str(participant.position)
     if participant.state != "active":
-        return see_off(participant.load(), f"{_here()}/withdraw")
+        return see_off(participant.load(), f"{own_address()}/withdraw")
     if participant.lapses_at <= now():
         try:
             check_return(db.session.get_one(Study, name), participant.load())
         except TurnedAwayError as refusal:
-            return see_off(participant.load(), f"{_here()}/withdraw", refusal.reason)
-    return _render_page(current(participant, g.snapshot))
+            return see_off(participant.load(), f"{own_address()}/withdraw", refusal.reason)
+    return render_page(current(participant, g.snapshot))
 
 
 @blueprint.post("")
@@ -62,14 +60,15 @@ def answer(name: str, token: str) -> ResponseReturnValue:
     page, settings = here.page, snapshot.settings
     if _store_reported_events(here) is not None:
         here = current(participant, snapshot)
+    if "ask" in request.form:
+        return send_turn(here)
     if "reveal" in request.form:
-        sent = {field.name: request.form.get(field.name, "") for field in page.fields}
         if not here.visit.before:
-            here.ask_for_advice(sent, read_signals(request.form, participant, snapshot))
+            here.ask_for_advice(request.form, read_signals(request.form, participant, snapshot))
     elif not here.visit.wait_left:
         content, errors = read_form(page.fields, request.form, settings.words, settings.language)
-        if errors:
-            return _render_page(here, request.form, errors), 422
+        if errors := errors | turns_owed(here):
+            return render_page(here, request.form, errors), 422
         signals = here.in_all(read_signals(request.form, participant, snapshot, page.fields))
         signals = replace(
             signals,
@@ -77,13 +76,14 @@ def answer(name: str, token: str) -> ResponseReturnValue:
             tab_leaves=signals.tab_leaves if page.fields else 0,
             failed_widgets=sum(event.name == ERROR for event in here.visit.events),
         )
+        leave_replies([e.reply.id for e in here.visit.events if e.reply and e.reply.writing])
         with suppress(TurnedAwayError):  # The next page says why.
             if not (moved := progress.store_answer(participant, snapshot, content, signals)):
                 return _not_stored(find_participant_row(name, token), position)
             # A script that asks for this makes Back and Refresh as safe as the redirect does.
             if moved.state == "active" and request.form.get("reply") == "page":
-                return _render_page(current(moved, snapshot))
-    return redirect(_here(), 303)
+                return render_page(current(moved, snapshot))
+    return redirect(own_address(), 303)
 
 
 @blueprint.post("/events")
@@ -97,6 +97,11 @@ def events(name: str, token: str) -> ResponseReturnValue:
     errors = _store_reported_events(here) or []
     panels = [name for name, _ in here.page.trial.listeners] if here.page.trial else []
     return {str(panels.index(error.panel)): error.data for error in errors}
+
+
+@blueprint.get("/replies/<reply>")
+def reply(name: str, token: str, reply: str) -> ResponseReturnValue:
+    return follow_reply(find_participant_row(name, token), reply)
 
 
 def _store_reported_events(here: Current) -> list[Event] | None:
@@ -132,45 +137,6 @@ def _not_stored(participant: progress.ParticipantRow, position: int | None) -> R
         and (participant.state, position + 1) != ("finished", participant.position)
         and participant.state != "withdrawn"
     )
-    return redirect(f"{_here()}?already={participant.position}" if told else _here(), 303)
-
-
-def _here() -> str:
-    return request.script_root + request.path
-
-
-def _render_page(
-    here: Current, sent: Mapping[str, str] | None = None, errors: dict[str, str] | None = None
-) -> str:
-    participant, page, snapshot = here.participant, here.page, g.snapshot
-    # Addresses are joined by hand because a page may have 600 pictures, and `url_for` is slow.
-    images, address = f"{request.script_root}/s/{participant.study}/images", _here()
-    ahead = None
-    if snapshot.has_images and participant.position + 1 < len(participant.plan):
-        following = Step(**participant.plan[participant.position + 1])
-        advised = page.trial.advised if page.trial else True
-        ahead = following.safe_to_prefetch(here.visit.step, advised=advised)
-    return render(
-        "page",
-        page=page,
-        position=participant.position,
-        done=share_done(participant.plan, participant.position) if page.progress else None,
-        errors=errors or {},
-        sent=here.sent if sent is None else sent,
-        wait=here.visit.wait_left,
-        since=here.since.timestamp(),
-        age=(now() - here.since).total_seconds(),
-        seconds=here.seconds,
-        trap=snapshot.settings.exclusion.trap,
-        action=address,
-        has_images=snapshot.has_images,
-        picture=lambda image: f"{images}/{image}",
-        ahead=_pictures_at(snapshot, ahead) if ahead else (),
-        credits_url=f"{address}/credits?position={participant.position}",
-        withdraw_url=f"{address}/withdraw",
+    return redirect(
+        f"{own_address()}?already={participant.position}" if told else own_address(), 303
     )
-
-
-@lru_cache(maxsize=1024)
-def _pictures_at(snapshot: Snapshot, step: Step) -> Sequence[str]:
-    return pictures_of(build_page(snapshot, step))

@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from protostudy.folders import StudyFolder
+from study.definition.costs import Costs
 from study.definition.settings import read_settings
 from study.export import load_export
 from study.participation.budget import promises
@@ -135,8 +136,8 @@ def test_a_plain_link_uses_up_neither_a_recruiter_s_places_nor_its_budget(
             command("exclude", "spam", f"w{number}", "--reason", "To be replaced")
     assert "is full" in Person(client, PROLIFIC_PID="last").text
     with app.app_context():
-        promised = promises("spam", read_settings(StudyFolder.named("spam")))
-    assert (promised.earned + promised.reserved).amount <= promised.settings.budget.amount
+        promised = promises("spam", Costs(read_settings(StudyFolder.named("spam")), 0))
+    assert (promised.earned + promised.reserved).amount <= promised.costs.budget.amount
 
 
 def test_those_who_come_on_top_are_spread_over_the_arms_too(client):
@@ -225,5 +226,5 @@ def test_whatever_people_do_the_cost_stays_under_the_budget(app, client, seed):
         person.reload().finish()
     assert all("Your code" in person.text for person in silence if silence[person] < 60)
     with app.app_context():
-        assert promises("spam", read_settings(folder)).earned.cents == owed(app)
+        assert promises("spam", Costs(read_settings(folder), 0)).earned.cents == owed(app)
     assert 1500 < owed(app) <= 2000

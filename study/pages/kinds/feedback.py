@@ -25,7 +25,7 @@ class Feedback(Practice):
         shown = answered.shown
         step = visit.step.unadvised() if shown.holds_advice else visit.step.revealed()
         build = super().build if step.phase else Practice().build
-        page = replace(build(snapshot, replace(visit, step=step)), fields=())
+        page = replace(build(snapshot, replace(visit, step=step, closed=True)), fields=())
         if "response" not in answered.content:
             return page
         score = score_response(snapshot, step, answered.content["response"])

@@ -6,6 +6,7 @@ All of its files are read first. The checks that depend on a file wait until tha
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from protostudy.bundle import Bundle, read_bundle
@@ -16,8 +17,18 @@ from study.definition.own_files import read_own_files
 from study.definition.page_pictures import page_pictures
 from study.definition.settings import read_settings
 from study.definition.snapshot import PAGES, Snapshot, read_page
+from study.live.verify import Verdicts
 from study.preparation.analysis_plan import unanswerable
-from study.preparation.check import copying, draw, stimuli, terms, translation, widgets, wording
+from study.preparation.check import (
+    copying,
+    draw,
+    live,
+    stimuli,
+    terms,
+    translation,
+    widgets,
+    wording,
+)
 from study.preparation.cost import budget_shortfall, describe_budget
 from study.preparation.freeze import preregistration
 from study.preparation.launch import Edit, edit_of
@@ -43,6 +54,11 @@ class Findings:
         except UserError as error:
             self.errors += error.problems if isinstance(error, UserErrors) else [error]
             return None
+
+    def take_in(self, verdicts: Verdicts, file: Path | str) -> None:
+        self.notes += [f"{location}: {said}" for location, said in verdicts.passed.items()]
+        for location, problem in verdicts.failed.items():
+            self.errors.append(UserError(problem, file=file, place=location, remedy=""))
 
     def refuse_errors(self) -> None:
         if self.errors:
@@ -84,6 +100,9 @@ def _check_snapshot(
         translation.unclear_options(snapshot),
         draw.unbalanced_blocks(settings, sample),
         copying.solved_by_copying(snapshot),
+        live.idle(settings),
+        live.unencrypted(settings),
+        live.answers_in_prompts(snapshot),
     )
     found.notes += draw.notes(settings, sample, bundle)
     # Mending one of these can start a new version, so a running study is only warned of them.
@@ -103,7 +122,9 @@ def _check_snapshot(
         found.edit = edit
         found.warnings.append(UserError(str(edit), file=folder.path, remedy=edit.remedy))
     found.warnings += _deviations(folder, snapshot)
+    found.notes += [f"The consent page says: “{said}”" for said in [settings.live_notice] if said]
     found.notes.append(describe_budget(snapshot))
+    found.warnings += in_settings(live.closed_links(snapshot))
     if shortfall := budget_shortfall(snapshot):
         found.warnings += in_settings([("limits.cost", shortfall, "Raise it.")])
 

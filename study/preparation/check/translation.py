@@ -25,7 +25,7 @@ def unknown_names(settings: StudyFile, bundle: Bundle) -> Iterator[Misfit]:
     for label in (label for label in settings.words.labels if label not in labels):
         cause = f"The bundle has no label {label!r}, so this wording is never shown."
         yield f"words.labels.{label}", cause, suggest(label, labels)
-    panels = [*BUILT_IN, *bundle.methods, *settings.widgets]
+    panels = [*BUILT_IN, *bundle.methods, *settings.declared]
     for name in (name for name in settings.words.headings if name not in panels):
         cause = f"There is no panel {name!r}, so this heading is never shown."
         yield f"words.headings.{name}", cause, suggest(name, panels)
@@ -127,7 +127,7 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
         "number_needed number_too_low number_too_high": "number" in kinds or estimates,
         "number_unclear": "number" in kinds or estimates,
         "number_off_step": estimates,
-        "text_too_long": rated or "text" in kinds or settings.widgets,
+        "text_too_long": rated or "text" in kinds or settings.declared,
         "check check_number": "instruction" in kinds,
         "statement agreement": "nonsense" in kinds,
         "part": any(task.blocks > 1 and task.order == "blocked" for task in tasks)
@@ -142,6 +142,10 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
         "lesson": taught,
         "lesson_model": "target" in taught,
         "lesson_answer": set(taught) - {"target"},
+        "chat_earlier": any(table.remembers for table in settings.live.values()),
+        "own_server": any(not table.service.receiver for table in settings.live.values()),
+        "live_owed": any(table.turns[0] for table in settings.live.values()),
+        "what_if_withheld": any(task.variant.model_role == "target" for task in tasks),
         "links_notice": snapshot.has_links,
         "pictures_failed": snapshot.has_images,
         "confidence confidence_scale": any(task.confidence for task in tasks),

@@ -6,7 +6,7 @@ Each variant has a `CASE` in `cases/FOLDER/NAME.py`, and its folder's suite fail
 import html
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from random import Random
 
@@ -52,6 +52,8 @@ class Case:
     images: dict | None = None
     widget: str | None = None
     """The script of the widget `gadget`, if it uses one."""
+    tables: dict | None = None
+    """Further tables of its study, which can name the endpoint `served`."""
 
     def study(self, text="Message {}", task=None, **settings):
         usual = {"name": "tried", "question": "Which?", "conditions": {"armtried": self.condition}}
@@ -63,7 +65,11 @@ class Case:
             (widgets / "gadget.js").write_text(self.widget)
             settings["widgets"] = {"gadget": {"description": "A gadget", "example": [1]}}
         return make_study(
-            bundle=self.bundle(text=text), images=self.images, tasks=tasks, **settings
+            **(self.tables or {}),
+            bundle=self.bundle(text=text),
+            images=self.images,
+            tasks=tasks,
+            **settings,
         )
 
     def labels_as(self, pattern):
@@ -105,8 +111,11 @@ class TrialPartSuite:
     """A subclass gives the fixture `variant`."""
 
     @pytest.fixture
-    def case(self, variant):
-        return case_of(variant)
+    def case(self, variant, request):
+        if not (case := case_of(variant)).tables:
+            return case
+        endpoints = {"served": request.getfixturevalue("stand_in").endpoint()}
+        return replace(case, tables=case.tables | {"endpoints": endpoints})
 
     def test_no_hidden_fact_changes_the_page(self, case):
         snapshot = take_snapshot(case.study(opened=False))

@@ -1,0 +1,1 @@
+"""Participants' turns with live models: storing each one, making its call, and following it."""

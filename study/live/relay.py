@@ -1,0 +1,164 @@
+"""Between models and browsers, by way of the database, so that no request waits on a model.
+
+Each call has a thread, which only notes its reply so far. One more thread in each process stores
+those, and reads the replies that this process's browsers follow, whichever server writes them.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from threading import Lock, Thread
+
+from flask import Flask, current_app
+from sqlalchemy import bindparam, select, update
+from sqlalchemy.exc import SQLAlchemyError
+
+from protostudy.endpoints.call import Call
+from protostudy.endpoints.reply import WRITING, Reply
+from study.live.health import doubt_endpoints
+from study.storage.replies import LEASE, end_lost_replies, is_lost
+from study.storage.tables import StoredReply, db, now
+from study.storage.usage import Account
+
+TICK = 0.05
+"""The seconds between two looks for news."""
+_BETWEEN_WRITES = 0.25
+"""Of one reply, after its first text."""
+_BETWEEN_RENEWALS = LEASE.total_seconds() / 8
+_GIVE_UP = 60
+"""For how long after its deadline a reply is kept for a database that fails."""
+
+_WHICH = update(StoredReply).filter_by(id=bindparam("reply"))
+_WHILE_WRITING = _WHICH.filter_by(status=WRITING)
+_FOLLOWED = select(StoredReply.id, StoredReply.status, StoredReply.content, StoredReply.alive_at)
+_FOLLOWED = _FOLLOWED.where(StoredReply.id.in_(bindparam("ids", expanding=True)))
+_MEASURES = ("model", "input_tokens", "output_tokens", "first_seconds", "seconds", "detail")
+
+
+@dataclass
+class _Job:
+    call: Call
+    account: Account
+    deadline: float
+    reply: Reply = field(default_factory=Reply)
+    stored: Reply = field(default_factory=Reply)
+    stored_at: float = field(default_factory=time.monotonic)
+
+    def run(self) -> None:
+        try:
+            for reply in self.call.replies():
+                self.reply = reply
+        finally:
+            if self.reply.writing:
+                self.reply = self.reply._replace(status="broken")
+
+    def due(self, moment: float) -> Reply | None:
+        """What to store now, if anything. A server can keep a call alive, and send no text."""
+        reply, waited = self.reply, moment - self.stored_at
+        if reply.writing and moment > self.deadline:
+            return reply._replace(status="timeout", seconds=self.call.most_seconds)
+        grown = reply.text != self.stored.text
+        pause = _BETWEEN_RENEWALS if not grown else _BETWEEN_WRITES if self.stored.text else 0
+        return reply if not reply.writing or waited >= pause else None
+
+
+class Relay:
+    def __init__(self, app: Flask) -> None:
+        self._app, self._lock, self._running = app, Lock(), False
+        self._jobs: dict[str, _Job] = {}
+        self._followers: Counter[str] = Counter()
+        self.latest: dict[str, Reply] = {}
+        """Each followed reply as it is stored. One that was erased has ended."""
+
+    def start(self, reply: str, call: Call, account: Account) -> None:
+        job = _Job(call, account, time.monotonic() + call.most_seconds)
+        with self._working():
+            self._jobs[reply] = job
+        Thread(target=job.run, daemon=True).start()
+
+    @contextmanager
+    def following(self, reply: str) -> Iterator[None]:
+        """This never waits for long, so an event loop may use it."""
+        with self._working():
+            self._followers[reply] += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._followers -= Counter([reply])
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        with self._lock:
+            yield
+            if not self._running:
+                self._running = True
+                # No daemon, so a server that is asked to stop first stores its calls' replies.
+                Thread(target=self._work, daemon=False).start()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                jobs, followed = dict(self._jobs), list(self._followers)
+                if not (jobs or followed):
+                    self._running, self.latest = False, {}
+                    return
+            with self._app.app_context():
+                try:
+                    self._store(jobs)
+                    self.latest = _read(followed)
+                except Exception as error:
+                    # Only a database's first line: PostgreSQL quotes the row in those that follow.
+                    said = error if isinstance(error, SQLAlchemyError) else repr(error)
+                    self._app.logger.error("Replies were not stored: %s", str(said).split("\n")[0])
+                    late = time.monotonic() - _GIVE_UP
+                    self._drop([key for key, job in jobs.items() if job.deadline < late])
+                    time.sleep(1)
+            time.sleep(TICK)
+
+    def _store(self, jobs: dict[str, _Job]) -> None:
+        """In one commit. A reply that was left or lost keeps its text, and gets its tokens."""
+        moment = time.monotonic()
+        due = {key: reply for key, job in jobs.items() if (reply := job.due(moment))}
+        if not due:
+            return
+        connection, alive = db.session.connection(), now()
+        rows = [
+            {"reply": key, "status": reply.status, "content": reply.content, "alive_at": alive}
+            | {"model": reply.model, "first_seconds": reply.first_seconds}
+            for key, reply in due.items()
+        ]
+        connection.execute(_WHILE_WRITING, rows)
+        ended = {key: reply for key, reply in due.items() if not reply.writing}
+        for key, reply in ended.items():
+            call, account = jobs[key].call, jobs[key].account
+            connection.execute(_WHICH, {"reply": key} | {m: getattr(reply, m) for m in _MEASURES})
+            if unused := call.most_cost - call.cost(reply):
+                account.charge(-unused)
+        doubt_endpoints({jobs[key].account.study for key, r in ended.items() if r.failed})
+        db.session.commit()
+        for key, reply in due.items():
+            jobs[key].stored, jobs[key].stored_at = reply, moment
+        self._drop(list(ended))
+
+    def _drop(self, replies: list[str]) -> None:
+        with self._lock:
+            for reply in replies:
+                self._jobs.pop(reply, None)
+
+
+def _read(ids: list[str]) -> dict[str, Reply]:
+    rows = db.session.connection().execute(_FOLLOWED, {"ids": ids}).all() if ids else []
+    if any(is_lost(row) for row in rows):
+        end_lost_replies()
+    stored = {row.id: Reply(row.status, row.content) for row in rows}
+    return dict.fromkeys(ids, Reply("left")) | stored
+
+
+def relay() -> Relay:
+    """This application's."""
+    app: Flask = current_app._get_current_object()  # type: ignore[attr-defined]
+    found: Relay = app.extensions.setdefault("relay", Relay(app))
+    return found
