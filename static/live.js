@@ -1,7 +1,7 @@
 // A live panel without page loads. The server renders every state, and this only swaps it in.
 
 function equipPanel(panel) {
-  const RETRY_MS = 1500;
+  const [RETRY_MS, MARGIN] = [1500, 8];
   // The server gives a sign of life every five seconds.
   const SILENCE_MS = 15_000;
   const form = panel.closest("form");
@@ -30,12 +30,12 @@ function equipPanel(panel) {
   }
 
   // What they are typing is left alone, and so is a phone's keyboard.
-  function swapIn(fresh) {
+  function swapIn(fresh, justSent) {
     const hadFocus = panel.contains(document.activeElement);
     keepingEndInView(() => {
       for (const selector of [".log", ".count"]) part(selector).replaceWith(part(selector, fresh));
       part(".compose").hidden = part(".compose", fresh).hidden;
-    });
+    }, justSent);
     const send = part(".compose button");
     if (send) send.ariaDisabled = part(".compose button", fresh).ariaDisabled;
     const end = part("[id$=-end]");
@@ -47,12 +47,13 @@ function equipPanel(panel) {
   }
 
   // The page follows a growing reply, unless they have scrolled away or its start would leave.
-  function keepingEndInView(change) {
-    const below = () => part(".count").getBoundingClientRect().bottom - innerHeight;
-    const wasInView = below() <= 8 && below() > -innerHeight;
+  function keepingEndInView(change, justSent = false) {
+    const edges = () => [part("[id$=-end]"), part(".count")].map((each) => (each ?? panel).getBoundingClientRect());
+    const below = () => Math.max(...edges().map(({ bottom }) => bottom)) - innerHeight;
+    const wasInView = below() <= MARGIN && below() > -innerHeight;
     change();
-    const start = part("[id$=-end]")?.getBoundingClientRect().top ?? 0;
-    if (wasInView && below() > 0) scrollBy(0, Math.min(below(), Math.max(0, start - 8)));
+    const distance = Math.min(Math.max(0, below() + MARGIN), edges()[0].top - MARGIN);
+    if (justSent || (wasInView && distance > 0)) scrollBy(0, distance);
   }
 
   // Resolves when the reply has ended, or the connection has.
@@ -91,7 +92,8 @@ function equipPanel(panel) {
         box.value = box.value.slice(sent[box.name].length);
         box.dispatchEvent(new Event("input", { bubbles: true }));
       }
-      swapIn(fresh);
+      swapIn(fresh, !part(".error", fresh));
+      part(".error")?.scrollIntoView({ block: "nearest" });
     }
     while (fresh && part(".log").dataset.reply) {
       await follow(part(".log").dataset.reply);

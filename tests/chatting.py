@@ -30,6 +30,13 @@ def what_if_study(stand_in, what_if=(), **settings):
     return make_study(**usual | settings)
 
 
+def until(done):
+    deadline = time.monotonic() + 30
+    while not done():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 class Chatter(Person):
     """Without JavaScript, so each turn sends the whole page."""
 
@@ -47,8 +54,9 @@ class Chatter(Person):
     @property
     def said(self):
         """The panel's log, as plain text."""
-        log = self.page.text.partition('<div class="log"')[2].partition('<div class="compose"')[0]
-        return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", f"<{log}")).split())
+        log = self.page.text.partition('<div class="log"')[2]
+        log = re.split('<div class="compose"|</section>', log)[0]
+        return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", f"<{log}")).split())
 
     def turn(self, message=None, button="", **controls):
         """The form of a turn, ready to send."""
@@ -64,10 +72,7 @@ class Chatter(Person):
     def say(self, *arguments, **controls):
         return self.start(*arguments, **controls).wait()
 
-    def wait(self, until=lambda person: not person.writing):
-        deadline = time.monotonic() + 30
-        while not until(self):
-            assert time.monotonic() < deadline, self.said
-            time.sleep(0.02)
-            self.reload()
+    def wait(self, done=lambda person: not person.writing):
+        if not done(self):
+            until(lambda: done(self.reload()))
         return self

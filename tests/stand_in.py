@@ -84,7 +84,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        answer = self.stand_in.answer(Request(self.path, dict(self.headers), body))
+        answer = self.stand_in.answer(
+            Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        )
         with suppress(ConnectionError):
             if answer.status != 200:
                 self._whole(answer.status, {"error": {"message": answer.text}})

@@ -44,8 +44,8 @@ class LiveWords(TrialWords):
     live_stale: str = "This was not sent, because the page was not up to date. It is now."
     """When something else was sent from another tab, or a reply is still being written."""
     live_empty: str = "There is nothing to send."
-    live_left: str = "You can send {{ number }} more."
-    live_owed: str = "Please send {{ number }} more before you continue."
+    live_left: str = "Turns left: {{ number }}"
+    live_owed: str = "Please use this before you continue. Turns still needed: {{ number }}"
     """With `min_turns` or `min_tries`."""
 
 
