@@ -18,6 +18,8 @@ services:
     restart: unless-stopped
     read_only: true
     tmpfs: [/tmp]
+    # The keys of the studies' endpoints, as NAME=KEY.
+    env_file: [{ path: keys.env, required: false }]
     environment:
       DATABASE_URL: postgresql://protostudy:${POSTGRES_PASSWORD:?Put a password in .env}@database/protostudy
       PROTOSTUDY_SECRET_KEY: ${PROTOSTUDY_SECRET_KEY:?Put a key in .env}

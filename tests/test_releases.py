@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 
 import httpx
@@ -103,7 +104,7 @@ def test_someone_under_way_finishes_and_nobody_is_paid_twice(release, client):
         owed = {earner.worker for earner in load_earners("spam") if earner.owed}
         earned = sum(due.cents for e in load_earners("spam") for due in e.earned.values())
         settings = read_settings(StudyFolder.existing("spam"))
-        assert earned < promises("spam", Costs(settings, 0)).earned.cents < 1.4 * earned
+        assert earned < promises("spam", Costs(settings, Decimal(0))).earned.cents < 1.4 * earned
     assert owed == {"halfway", "unpaid"}
     assert "2 of 15" in Researcher(client).log_in().text
 

@@ -177,7 +177,11 @@ def codebook(design: Design, sample: Sample) -> dict[str, dict[str, str]]:
             key = f" {listed(points)}." if asked.kind == "scale" else ""
             responses[asked.column] = f"{meaning} In {task.name}: “{asked.question}”{key}"
     for name in (name for item in sample.scored() for name in item.meta):
-        seen = [panel for panel, own in design.declared.items() if name in own.columns]
+        seen = [
+            f"the {kind.name} {panel}"
+            for panel, kind, table in design.declarations()
+            if name in table.columns
+        ]
         shown = f"was given to {listed(seen)}" if seen else "was never shown"
         responses[f"meta:{name}"] = f"This column of the imported items, which {shown}."
     if design.scales:

@@ -40,7 +40,7 @@ class Limits(Settings):
     """How many calls to live models all previews can make, over the life of the study."""
     dropouts: PositiveCount | None = None
     """A recruiter's link admits nobody once so many who came by it have used a live model and left
-    without finishing. If unset, the number of places."""
+    without finishing. If unset, the number of places, or 20 if that is more."""
     share_places: bool = False
     """Let a plain link take the study's places, also when the study accepts a recruiter."""
     large_screen: bool = False

@@ -19,6 +19,7 @@ from study.storage.tables import Identity, Participant, Study, db, now
 
 # No 0, 1, I, L or O, which are misread, and no E, which lets a spreadsheet see a number.
 _CODE_LETTERS = "23456789ABCDFGHJKMNPQRSTUVWXYZ"
+_FEW_DROPOUTS = 20
 _RECENT_WITH_NO_ID = (
     select(func.count())
     .select_from(Participant)
@@ -96,7 +97,7 @@ def has_too_many_dropouts(snapshot: Snapshot, recruiter: str) -> bool:
     settings = snapshot.settings
     if not settings.live:
         return False
-    most = settings.limits.dropouts or settings.places
+    most = settings.limits.dropouts or max(settings.places, _FEW_DROPOUTS)
     return dropouts(snapshot.study, mode="live", recruiter=recruiter) >= most
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from decimal import Decimal
 from random import Random
 
 import pytest
@@ -136,7 +137,7 @@ def test_a_plain_link_uses_up_neither_a_recruiter_s_places_nor_its_budget(
             command("exclude", "spam", f"w{number}", "--reason", "To be replaced")
     assert "is full" in Person(client, PROLIFIC_PID="last").text
     with app.app_context():
-        promised = promises("spam", Costs(read_settings(StudyFolder.named("spam")), 0))
+        promised = promises("spam", Costs(read_settings(StudyFolder.named("spam")), Decimal(0)))
     assert (promised.earned + promised.reserved).amount <= promised.costs.budget.amount
 
 
@@ -226,5 +227,5 @@ def test_whatever_people_do_the_cost_stays_under_the_budget(app, client, seed):
         person.reload().finish()
     assert all("Your code" in person.text for person in silence if silence[person] < 60)
     with app.app_context():
-        assert promises("spam", Costs(read_settings(folder), 0)).earned.cents == owed(app)
+        assert promises("spam", Costs(read_settings(folder), Decimal(0))).earned.cents == owed(app)
     assert 1500 < owed(app) <= 2000

@@ -146,6 +146,18 @@ def test_a_second_server_streams_a_reply_without_a_thread_and_outlives_the_first
     ]
 
 
+def test_a_reply_is_streamed_through_the_proxy(stand_in, serve, https_proxy):
+    chat_study(stand_in)
+    go_on, server = held_reply(stand_in), serve(workers=1, settings={"PROTOSTUDY_PROXIES": "1"})
+    with https_proxy(server.url).client() as client:
+        person = half_way(Chatter(client).begin())
+        with client.stream("GET", stream_of(person)) as stream:
+            lines = filter(None, stream.iter_lines())
+            assert next(lines) == 'data: "First half"' and person.reload().writing
+            go_on.set()
+            assert "event: end" in lines
+
+
 def test_a_server_that_is_asked_to_stop_first_stores_its_replies(stand_in, serve):
     chat_study(stand_in)
     go_on, server = held_reply(stand_in), serve(workers=1)
