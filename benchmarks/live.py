@@ -43,7 +43,8 @@ OTHERS, THINKING_SECONDS = 100, (2, 6)
 KILLS, BETWEEN_KILLS = 20, (3, 25)
 _HIDDEN = re.compile(r'type="hidden" name="([\w.]+)" value="([^"]*)"')
 _REPLY = re.compile(r' data-reply="(\w+)"')
-_FIRST_TEXT = """() => new Promise((resolve) => {
+_FIRST_TEXT = """() => new Promise((resolve, reject) => {
+  setTimeout(reject, 30_000, "No text was streamed.");
   new MutationObserver(() => {
     const text = document.querySelector("[id$=-end] [data-text]")?.textContent;
     if (text) requestAnimationFrame(() => resolve(Date.now() / 1000 - parseFloat(text)));
