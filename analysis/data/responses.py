@@ -27,8 +27,13 @@ _NUMBERS = (
     "first_confidence",
     "opened",
     "clicks",
+    "turns",
+    "tries",
+    "used",
+    "failed_calls",
 )
-_LEAST = {"seconds": 0, "options": 2}
+_LEAST = {"seconds": 0, "options": 2, "turns": 0, "tries": 0}
+_YES_OR_NO = ("opened", "used")
 _TEXTS = (
     "model_prediction",
     "stratum",
@@ -66,7 +71,8 @@ def parse_responses(
     for column in ("participant", "item", "condition", "truth"):
         cause = f"Column {column!r} is empty."
         refuse_rows(table[column] == "", file, cause, "Fill it in, or delete the row.")
-    words = {"kind": tuple(TASK_KINDS), "excluded": (*NO, *YES), "opened": (*NO, *YES, "")}
+    words = {"kind": tuple(TASK_KINDS), "excluded": (*NO, *YES)}
+    words |= dict.fromkeys(_YES_OR_NO, (*NO, *YES, ""))
     if (table["mode"] != "").any():
         words["mode"] = get_args(Mode)
     for column, known in words.items():
@@ -74,7 +80,8 @@ def parse_responses(
         ignore = f" If the column holds something else, ignore it with --column {column}=."
         _refuse_unknown(table[column], known, file, f"a value that {column!r} can have", ignore)
     table["excluded"] = table["excluded"].isin(YES)
-    table["opened"] = table["opened"].replace(dict.fromkeys(YES, "1") | dict.fromkeys(NO, "0"))
+    for column in _YES_OR_NO:
+        table[column] = table[column].replace(dict.fromkeys(YES, "1") | dict.fromkeys(NO, "0"))
     table["scorer"] = table["kind"].map({name: kind.scorer for name, kind in TASK_KINDS.items()})
     blank = {"scorer": "unscored", "response": UNSCORED, "first_response": ""}
     table.loc[table["task"].isin(unscored), list(blank)] = list(blank.values())

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, TypeAlias
 import pandas as pd
 
 from analysis.results import Metric
+from protostudy.advice.base_live import LiveAdvice
 from protostudy.answers.base import AnswerFormat
 from protostudy.bundle import UNSURE
 from protostudy.design.sample import Sample
@@ -116,6 +117,12 @@ class Trials:
             for candidate in (None, *panel.method.candidates)
         )
         return self.task.last_test.advice and any(map(link_addresses, filter(None, texts)))
+
+    def live_columns(self) -> list[str]:
+        """The columns that count what is sent to its live panels."""
+        advice = self.task.conditions[self.condition].advice(self.sample.bundle)
+        shown = advice if self.task.last_test.advice else ()
+        return [panel.column for panel in shown if isinstance(panel, LiveAdvice)]
 
     def verdicts(self) -> set[Verdict]:
         """What the model is on any of the items. Empty if it makes no predictions."""

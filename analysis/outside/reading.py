@@ -156,6 +156,8 @@ def _read(
             error = with_marks if has_marks else with_labels
     # oTree and survey tools give each trial columns of its own, which --column cannot mend.
     remedy = f"{error.remedy} {_RESHAPE}" if "item" in error.absent else error.remedy
+    if list(error.absent) == ["condition"]:
+        remedy = f"If other columns tell the conditions apart, name each with --factor. {remedy}"
     raise UserError(error.cause, file=file, place=error.place, remedy=remedy)
 
 

@@ -24,6 +24,10 @@ _QUANTITIES = (
     "seconds",
     "opened",
     "clicks",
+    "turns",
+    "tries",
+    "used",
+    "failed_calls",
 )
 """The columns of every `responses.csv` that can be covariates."""
 
