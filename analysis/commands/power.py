@@ -95,9 +95,10 @@ def power(
         assumptions.load_pilot(pilot, reading, any_label, roles) if pilot else (None, None)
     )
     recruiter, fee_rate = assumptions.recruiter_fee(design, folder, recruiter)
+    sample = assumptions.study_sample(design, folder)
     scenario = Scenario(
         design=design,
-        strata=assumptions.study_strata(design, folder),
+        strata=assumptions.study_strata(design, sample),
         population=replace(piloted.population if piloted else Population(), **given),
         accuracies=assumptions.assumed_accuracies(
             design, accuracy or [], effect or [], piloted.accuracy if piloted else {}
@@ -105,6 +106,7 @@ def power(
         fee_rate=fee_rate,
         runs=runs,
         seed=seed,
+        tokens=assumptions.study_tokens(design, sample, folder),
     )
     people = sorted(set(participants or _around(design.per_condition, (0.25, 0.5, 1, 2, 4))))
     counts = sorted(set(items or _around(design.items.per_participant, (0.5, 1, 2, 4), 500)))

@@ -38,7 +38,7 @@ def _advice(forecast: Forecast, task: str, at: int, design: Design, target: floa
         return (
             f"{size.per_condition:,} a condition with {size.items} items gives "
             f"{power(size):.0%} power, and costs {size.cost}"
-        )
+        ) + f", of which {size.tokens} is the most for tokens" * bool(size.tokens)
 
     question, items = forecast.sizes[0].of(task)[at], design.items.per_participant
     gap = wording.number(100 * question.difference, "share", signed=True)
@@ -101,7 +101,8 @@ def power_table(forecast: Forecast, task: str, target: float) -> Table:
     return Table(
         "power",
         "Power and cost",
-        f"Bold marks {target:.0%} or more. Participants and cost are the whole study’s.",
+        f"Bold marks {target:.0%} or more. Participants and cost are the whole study’s."
+        + " The cost has the most that tokens can come to." * bool(first.tokens),
         ["Items", "Per condition", "Participants", f"Cost, {first.cost.currency}", *contrasts],
         rows,
         groups=[*[""] * 4, *["Power, %"] * len(contrasts)],

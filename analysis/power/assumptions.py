@@ -14,6 +14,8 @@ from analysis.sources import load, locate
 from protostudy.bundle import read_bundle
 from protostudy.design.analysis import Gain
 from protostudy.design.assumed import conditions_named, named_numbers
+from protostudy.design.live import most_for_tokens
+from protostudy.design.sample import Sample
 from protostudy.design.sampling import draw_sample
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
@@ -21,9 +23,12 @@ from protostudy.errors import UserError, suggest
 from protostudy.export import NoAnswersError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import warn
+from protostudy.helpers.money import Money
 from protostudy.helpers.parsing import read_toml
+from protostudy.helpers.schema import validate
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.text import counted, finite_number, listed
+from protostudy.trial import TrialWords
 from study.recruiters import DEFAULT_RECRUITERS, RECRUITERS, expected_recruiter
 
 USUAL_ACCURACY, USUAL_EFFECT = 0.7, 0.1
@@ -33,10 +38,26 @@ MAX_ANSWERS = 10**10
 _SMALL_PILOT = 30
 
 
-def study_strata(design: Design, folder: StudyFolder) -> Strata:
-    """As the server will draw them or, before there is a bundle, as the design implies."""
-    if folder.bundle.is_dir():
-        sample = draw_sample(design, read_bundle(folder), str(folder.study_file))
+def study_sample(design: Design, folder: StudyFolder) -> Sample | None:
+    """As the server will draw it, once there is a bundle."""
+    if not folder.bundle.is_dir():
+        return None
+    return draw_sample(design, read_bundle(folder), str(folder.study_file))
+
+
+def study_tokens(design: Design, sample: Sample | None, folder: StudyFolder) -> Money | None:
+    """The most for one participant, if that is known and is anything."""
+    if not (sample and design.live):
+        return None
+    words = read_toml(folder.study_file).get("words")
+    labels = {"labels": words.get("labels", {})} if isinstance(words, dict) else {}
+    most = most_for_tokens(design, sample, validate(labels, TrialWords, str(folder.study_file)))
+    return most if most.amount else None
+
+
+def study_strata(design: Design, sample: Sample | None) -> Strata:
+    """The sample's or, before there is a bundle, those that the design implies."""
+    if sample:
         return {name: (len(found.items), found.count) for name, found in sample.strata.items()}
     names = design.tasks[0].variant.source.assumed_strata(max(t.blocks for t in design.tasks))
     total = design.items.per_participant
@@ -169,6 +190,14 @@ def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterato
         f"The cost is {design.reward} for {design.items.per_participant} items, in proportion for "
         f"other counts, plus any bonus, with {fee}. It leaves out pay for excluded participants."
     )
+    if scenario.tokens:
+        yield (
+            f"It includes {scenario.tokens} for the tokens of each participant who has a live "
+            "model, also in proportion, and with no fee. That is the most that one can use, with "
+            "every turn taken at its full length, so expect to spend less."
+        )
+    elif not folder.bundle.is_dir() and any(own.service.price for own in design.live.values()):
+        yield "It also leaves out tokens, whose cost depends on the items, until a bundle is built."
     for task in design.tasks:
         asked = plan.about_task(task)
         main = (None, task.variant.main_outcome)

@@ -69,6 +69,8 @@ class Size(Powers):
     participants: int
     """Usable completions in the whole study."""
     cost: WrittenMoney
+    tokens: WrittenMoney | None = None
+    """The part of `cost` that is for live models, at its most."""
 
 
 class Forecast(Immutable):
@@ -126,6 +128,8 @@ class Scenario:
     fee_rate: Decimal
     runs: int
     seed: int
+    tokens: Money | None = None
+    """The most that one participant's calls to live models can cost, if that is known."""
 
     def forecast(self, people: Sequence[int], items: Sequence[int]) -> Forecast:
         sizes, steps = [], list(product(items, people))
@@ -140,6 +144,7 @@ class Scenario:
                     items=count,
                     participants=sum(arm.wanted for arm in filled),
                     cost=self.cost(filled, count),
+                    tokens=self._for_tokens(filled, count),
                     **self._power(filled, resized(self.strata, count), exact=False),
                 )
             )
@@ -166,7 +171,19 @@ class Scenario:
             for name in arm.conditions:
                 right = trials * Decimal(str(self.accuracies[name])) / len(arm.conditions)
                 total += design.bonus_rate(name).amount * right
-        return Money(total, reward.currency) * (1 + self.fee_rate)
+        pay = Money(total, reward.currency) * (1 + self.fee_rate)
+        return pay + tokens if (tokens := self._for_tokens(filled, items)) else pay
+
+    def _for_tokens(self, filled: Sequence[Arm], items: int) -> Money | None:
+        """No recruiter takes a fee on them."""
+        design = self.design
+        live = {
+            name for name, own in design.conditions.items() if design.live.keys() & own.declared
+        }
+        people = sum(arm.wanted for arm in filled if live.intersection(arm.conditions))
+        return self.tokens and self.tokens * (
+            Decimal(people * items) / design.items.per_participant
+        )
 
     def size(self, hypothesis: Tested, task: Task) -> float:
         """The largest of its sums at the assumed accuracies. For a gain it is zero."""
