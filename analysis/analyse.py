@@ -6,6 +6,7 @@ from dataclasses import replace
 from analysis.comparing.tasks import TaskAnalysis
 from analysis.data.dataset import Dataset
 from analysis.describing import cautions
+from analysis.describing.calls import call_warnings, count_calls
 from analysis.describing.flow import flow_warnings, participant_flow
 from analysis.describing.questions import question_results
 from analysis.describing.rulings import with_rulings
@@ -40,7 +41,7 @@ def analyse(
     if manifest and deciding is not test:
         overrides += (f"The {deciding.label} stands in for the planned {test.label}.",)
     settings = plan.model_dump(include=set(Inference.model_fields)) | {"test": deciding.name}
-    flow = participant_flow(dataset)
+    flow, calls = participant_flow(dataset), count_calls(dataset)
     frozen = manifest.preregistration if manifest else None
     shares = sorted({*MODEL_ACCURACIES, *model_accuracies})
     tasks, details, nobody_excluded = {}, {}, {}
@@ -68,11 +69,13 @@ def analyse(
         warnings=(
             *dataset.warnings,
             *flow_warnings(flow),
+            *call_warnings(dataset, calls),
             *(cautions.about_the_export(dataset.export) if dataset.export else ()),
             *cautions.about_the_design(dataset, details),
             *doubts,
         ),
         flow=flow,
+        calls=calls,
         tasks=tasks,
         details=details,
         nobody_excluded=nobody_excluded,

@@ -281,6 +281,48 @@ class Flow(Immutable):
         return sum(getattr(stage, status) for stage in (self.before_assignment, *self.arms))
 
 
+class ArmCalls(Immutable):
+    task: str
+    arm: str
+    calls: int
+    failed: dict[str, int]
+    """By status."""
+    participants: int
+    trials: int
+    """Both count those with a failed call."""
+    trials_analysed: int
+    """Of those trials, the scored ones of usable participants."""
+
+
+class ModelVersion(Immutable):
+    calls: int
+    participants: int
+
+
+class EndpointCalls(Immutable):
+    panels: tuple[str, ...]
+    calls: int
+    simulated: int
+    """Of the calls, those that were answered without a model."""
+    truncated: int
+    versions: dict[str, ModelVersion]
+    """By the name that the endpoint reported."""
+    with_tokens: int
+    """The calls whose tokens it reported, over which the two sums are."""
+    input_tokens: int
+    output_tokens: int
+    first_seconds: Number | None
+    seconds: Number | None
+    """The median times to a reply's first text, and to its end."""
+
+
+class Calls(Immutable):
+    """To live models, by everyone who has not withdrawn."""
+
+    arms: tuple[ArmCalls, ...]
+    endpoints: dict[str, EndpointCalls]
+
+
 class Inference(Immutable):
     test: str
     unit: Unit
@@ -311,6 +353,7 @@ class Results(Immutable):
     """How this report's options differ from the study's analysis plan."""
     warnings: tuple[str, ...]
     flow: Flow
+    calls: Calls | None = None
     tasks: dict[str, dict[str, OutcomeResult]]
     details: dict[str, TaskDetails]
     nobody_excluded: dict[str, dict[str, OutcomeResult]]

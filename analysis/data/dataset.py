@@ -26,9 +26,10 @@ from analysis.outside.design import in_one_mode, ordered_phases, refuse_many
 from analysis.outside.factors import varying
 from analysis.outside.reading import read_answers
 from analysis.outside.roles import NO_ROLES, Roles
+from protostudy.advice.base import Setup
 from protostudy.bundle import UNSURE
 from protostudy.design.analysis import AnalysisPlan
-from protostudy.design.description import TaskDescription, describe_task
+from protostudy.design.description import TaskDescription, describe_setups, describe_task
 from protostudy.design.factors import Factorial
 from protostudy.design.plans import arms
 from protostudy.design.tasks import Task
@@ -111,6 +112,10 @@ class Dataset:
         if not (self.export and task.design):
             return None
         return describe_task(task.design, self.export.sample)
+
+    @property
+    def setups(self) -> list[Setup]:
+        return describe_setups(self.export.design, self.export.sample) if self.export else []
 
     @property
     def meanings(self) -> Mapping[str, str]:

@@ -38,6 +38,13 @@ _LATEX = str.maketrans(
         "α": r"$\alpha$",
     }
 )
+_VERBATIM = _LATEX | str.maketrans(
+    {
+        # LaTeX would merge spaces, curl quotes and join -- or ,, into one sign.
+        **{" ": "\\ ", "\t": "\\ " * 4, "-": "-{}", ",": ",{}"},
+        **{"'": r"\textquotesingle{}", '"': r"\textquotedbl{}", "`": r"\textasciigrave{}"},
+    }
+)
 
 
 def breakable(text: str) -> Markup:
@@ -55,6 +62,7 @@ _ENVIRONMENT.filters |= {
     "breakable": breakable,
     "ordered": in_reading_order,
     "latex": lambda text: text.translate(_LATEX),
+    "verbatim": lambda text: text.translate(_VERBATIM),
     "r": _r_string,
 }
 

@@ -10,12 +10,13 @@ from analysis.output.folder import Output, file_prefixes, publishing
 from analysis.output.pages import embedded
 from analysis.output.style import styled
 from analysis.report import methods, summary_tables, wording
+from analysis.report.call_tables import call_tables
 from analysis.report.findings import Findings
 from analysis.report.plots import TaskPlots
 from analysis.report.refit import write_refit
 from analysis.report.task_tables import ITEMS_ON_THE_PAGE, TaskTables
 from analysis.results import Results
-from protostudy.design.description import describe_strata
+from protostudy.design.description import ABOUT_PROMPTS, describe_strata
 
 
 def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
@@ -23,6 +24,7 @@ def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
     export, paragraphs = dataset.export, methods.methods(dataset, results)
     prefixes = [f"{each}-" for each in file_prefixes([task.name for task in dataset.tasks])]
     questions = export.design.questions if export else ()
+    prompts = methods.prompts(dataset)
     with publishing(out, "report") as new, styled():
         output = Output(new, results.notice)
         output.fill(
@@ -42,6 +44,8 @@ def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
                 ]
             ),
             exclusions=output.tables([summary_tables.exclusions_table(dataset.people)]),
+            call_tables=output.tables(call_tables(results.calls)),
+            which_model=methods.which_model(dataset, results),
             freeze=methods.freeze_sentence(results),
             tasks=[
                 _task(task, dataset, results, replace(output, prefix=prefix))
@@ -55,7 +59,14 @@ def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
                 if question.kind == "text" and (texts := _written(dataset, question.name))
             },
             methods=paragraphs,
+            prompts=prompts,
+            about_prompts=ABOUT_PROMPTS,
         )
+        if prompts:
+            (new / "tables").mkdir(exist_ok=True)
+            output.fill("prompts.tex", "tables/prompts.tex", prompts=prompts)
+            texts = (f"{title}:\n{text}" for title, text in prompts.items())
+            paragraphs += ["Prompts", ABOUT_PROMPTS, *texts]
         write_refit(dataset, results, prefixes, output)
         (new / "results.json").write_text(results.model_dump_json(indent=1) + "\n", "utf-8")
         (new / "methods.txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from analysis.data.dataset import Dataset, TaskOutline
 from analysis.describing import cautions
+from analysis.describing.calls import versions_sentence
 from analysis.inference import TESTS, available_tests, caveats
-from analysis.results import Flow, Results, TaskDetails
+from analysis.results import Calls, Flow, Results, TaskDetails
 from protostudy import __version__
 from protostudy.design.description import (
     describe_exclusion,
@@ -23,9 +24,29 @@ def methods(dataset: Dataset, results: Results) -> list[str]:
     paragraphs = [
         _participants(dataset, results),
         *(_task(task, dataset, results) for task in dataset.tasks),
+        _models(dataset, results),
         _inference(dataset, results),
     ]
-    return [" ".join(sentences) for sentences in paragraphs]
+    return list(filter(None, map(" ".join, paragraphs)))
+
+
+def prompts(dataset: Dataset) -> dict[str, str]:
+    """The part that follows the paragraphs: each text, by its heading."""
+    return {
+        f"{what} of {setup.name}": text
+        for setup in dataset.setups
+        for what, text in setup.prompts.items()
+    }
+
+
+def which_model(dataset: Dataset, results: Results) -> str:
+    """Beside a live model, a reader would take “the model” for that one."""
+    if not (results.calls and dataset.answers["model_prediction"].any()):
+        return ""
+    return (
+        "Where an outcome or a score refers to “the model”, it means the prediction stored with "
+        "the item, and not what a live model replied."
+    )
 
 
 def flow_sentence(dataset: Dataset, results: Results) -> str:
@@ -187,6 +208,33 @@ def _strata(details: TaskDetails, dataset: Dataset) -> Iterator[str]:
         yield meanings
     if merged := len(details.merged_strata):
         yield f"For the tests, {merged} of these with too few items were merged."
+
+
+def _models(dataset: Dataset, results: Results) -> Iterator[str]:
+    setups = dataset.setups
+    yield from (f"{each.title} had {listed(each.settings)}." for each in setups if each.settings)
+    if prompted := [each.name for each in setups if each.prompts]:
+        yield f"The texts that set up {listed(prompted)} are given in full under “Prompts”."
+    if results.calls:
+        yield from map(versions_sentence, results.calls.endpoints.values())
+        yield from _calls(results.calls)
+    yield from filter(None, [which_model(dataset, results)])
+
+
+def _calls(calls: Calls) -> Iterator[str]:
+    if not (total := sum(arm.calls for arm in calls.arms)):
+        return
+    outcome = "none failed"
+    if failed := sum(sum(arm.failed.values()) for arm in calls.arms):
+        trials = counted(sum(arm.trials for arm in calls.arms), "trial")
+        people = counted(sum(arm.participants for arm in calls.arms), "participant")
+        outcome = f"{failed:,} failed, on {trials} of {people}"
+    yield f"Of {counted(total, 'call')}, {outcome}."
+    if failed:
+        yield "Participants could try again or go on, and no rule excluded anyone for a failure."
+    if cut := sum(each.truncated for each in calls.endpoints.values()):
+        yield f"The limit on tokens cut off {cut:,} of the replies."
+    yield "The time for an answer includes any wait for a reply."
 
 
 def _inference(dataset: Dataset, results: Results) -> Iterator[str]:

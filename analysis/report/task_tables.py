@@ -181,12 +181,15 @@ class TaskTables:
         pairs = (*main.contrasts, *main.other_contrasts)
         against_people = [pair for pair in pairs if (pair.a in alone) != (pair.b in alone)]
         rows = [*against_people, *self._details.against_first, *self._details.against_model]
+        has_model = bool(self._details.model_alone)
         return Contrasts(inference, modelled=False).table(
             "advice",
-            "People with advice, against people alone and the model alone",
+            "People with advice, against people alone" + " and the model alone" * has_model,
             [(main, contrast) for contrast in rows],
-            "The model is scored on the same trials as the people. Each kind of comparison is a "
-            "Holm family, and those between conditions repeat others.",
+            "The model is scored on the same trials as the people. "
+            * has_model
+            + "Each kind of comparison is a Holm family, and those between conditions repeat "
+            "others.",
             brief=True,
         )
 

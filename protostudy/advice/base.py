@@ -14,6 +14,26 @@ from protostudy.trial import Trial, TrialPart
 
 
 @dataclass(frozen=True)
+class Setup:
+    """How a model is set up to give one panel's advice, in phrases without a tense."""
+
+    name: str
+    """Such as "the chat “assistant”"."""
+    prompts: Mapping[str, str] = field(default_factory=dict)
+    """Each text as it was written, by what it is."""
+    settings: Sequence[str] = ()
+    """Each completes "It has …"."""
+    sends: str = ""
+    """What a live model gets."""
+    receiver: str | None = None
+    """Who gets that, unless it stays on the study's server."""
+
+    @property
+    def title(self) -> str:
+        return self.name[0].upper() + self.name[1:]
+
+
+@dataclass(frozen=True)
 class Advice(TrialPart, ABC):
     """One panel of one condition. Its template gets what `show` returns, as `shown`."""
 
@@ -55,6 +75,12 @@ class Advice(TrialPart, ABC):
     @abstractmethod
     def describe(self) -> str:
         """What is shown, as a noun phrase, for the methods, preregistration and ethics document."""
+
+    def setup(self) -> Setup | None:
+        """For the same documents, if a prompt wrote it or a live model answers in it."""
+        if self.built_in or self.table or not self.method.prompt:
+            return None
+        return Setup(f"the method “{self.source}”", {"Prompt": self.method.prompt})
 
     def examples(self, shown: Any) -> Sequence[Any]:
         """The stimuli in what `show` returned, each with an `image` or none."""

@@ -1,5 +1,6 @@
 """A conversation with a language model."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import Annotated, Literal, Self
 from markupsafe import Markup
 from pydantic import Field, JsonValue, field_validator, model_validator
 
+from protostudy.advice.base import Setup
 from protostudy.advice.base_live import SPARE_TURNS, LiveAdvice, LiveWords, Turn, working
 from protostudy.bundle import Bundle
 from protostudy.endpoints.call import Call
@@ -24,10 +26,16 @@ from protostudy.endpoints.reply import Reply
 from protostudy.endpoints.settings import Endpoint
 from protostudy.helpers.markdown import render_chat
 from protostudy.helpers.schema import Name, Settings
-from protostudy.helpers.text import counted, fill
+from protostudy.helpers.text import counted, fill, listed
 from protostudy.trial import Trial
 from protostudy.trial.declared import CallsModel
-from protostudy.trial.prompts import LONGEST_ANSWER, fill_prompt, unfillable, variables_in
+from protostudy.trial.prompts import (
+    LONGEST_ANSWER,
+    describe_variables,
+    fill_prompt,
+    unfillable,
+    variables_in,
+)
 
 _MOST_BYTES_A_CHARACTER = 3
 """As a browser counts them, for which an emoji is two."""
@@ -159,6 +167,38 @@ class ChatPanel(LiveAdvice):
         return (
             f"the chat “{self.source}” with the language model “{chat.service.model}” "
             f"({span} {chat.max_turns} {how} for each item)"
+        )
+
+    def setup(self) -> Setup:
+        chat, heat = self.settings, self.settings.temperature
+        menu = {f"Suggestion {n}": text for n, text in enumerate(chat.suggestions, start=1)}
+        texts = {"System prompt": chat.system, "Opening message": chat.opening} | menu
+        span = f"{chat.min_turns} to" if chat.min_turns else "up to"
+        further = json.dumps(chat.parameters, ensure_ascii=False)
+        earlier = f"the task’s earlier items (up to {chat.memory_tokens:,} tokens)"
+        settings = [
+            f"the language model “{chat.service.model}”",
+            "the endpoint’s default temperature" if heat is None else f"temperature {heat:g}",
+            f"replies of at most {counted(chat.max_tokens, 'token')}",
+            f"the further parameters {further}" * bool(chat.parameters),
+            "no system prompt" * (not chat.system),
+            f"a memory of {earlier}" if chat.remembers else "no memory of earlier items",
+            f"{span} {counted(chat.max_turns, 'turn')} for each item",
+            f"typed messages of at most {counted(chat.max_characters, 'character')}"
+            if chat.typing
+            else "a menu in place of typing",
+        ]
+        sends = "each message, with the conversation so far about "
+        sends += "this and earlier items" if chat.remembers else "the item"
+        sends += ", and the prompt" * bool(chat.system)
+        if quoted := describe_variables(*chat.prompts):
+            sends += f". These hold {listed(quoted)}"
+        return Setup(
+            f"the chat “{self.source}”",
+            {what: text for what, text in texts.items() if text},
+            list(filter(None, settings)),
+            sends,
+            chat.service.receiver,
         )
 
     def show_own(self, trial: Trial) -> ShownChat:

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, JsonValue, model_validator
 
+from protostudy.advice.base import Setup
 from protostudy.advice.base_live import LiveAdvice, LiveWords, Turn, working
 from protostudy.bundle import LONGEST_FIELD, Bundle, Item, Stimulus
 from protostudy.endpoints.call import Call
@@ -15,7 +16,15 @@ from protostudy.endpoints.predictor import Inputs, Prediction, PredictorCall
 from protostudy.endpoints.reply import Reply
 from protostudy.errors import suggest
 from protostudy.helpers.schema import Name, Settings
-from protostudy.helpers.text import counted, fill, finite_number, percent, percents, plain_number
+from protostudy.helpers.text import (
+    counted,
+    fill,
+    finite_number,
+    listed,
+    percent,
+    percents,
+    plain_number,
+)
 from protostudy.trial import Trial
 from protostudy.trial.declared import CallsModel
 from protostudy.trial.number_field import NumberField
@@ -136,6 +145,24 @@ class WhatIfPanel(LiveAdvice):
             f"{' and confidence' * own.confidence} for the participant’s own edits of the item "
             f"({span} {own.max_tries} tries for each item)"
         )
+
+    def setup(self) -> Setup:
+        own, has_records = self.settings, any(item.record for item in self.bundle.items)
+        fields = listed([f"“{field}”" for field in own.fields]) or "every field"
+        span = f"{own.min_tries} to" if own.min_tries else "up to"
+        confidence = (
+            "with its confidence if it gives one" if own.confidence else "without confidence"
+        )
+        examples = "with any examples that it gives" if own.examples else "without examples"
+        settings = [
+            f"{fields if has_records else 'the item’s text'} open to editing",
+            *(f"the choices {' | '.join(each)} for “{name}”" for name, each in own.choices.items()),
+            f"{span} {own.max_tries} {'try' if own.max_tries == 1 else 'tries'} for each item",
+            f"a display of the model’s answer ({confidence}, and {examples})",
+        ]
+        sends = f"the item’s {'record' if has_records else 'text'}, as the participant edited it"
+        name = f"the what-if panel “{self.source}”"
+        return Setup(name, settings=settings, sends=sends, receiver=own.service.receiver)
 
     def show_own(self, trial: Trial) -> list[Control]:
         """They start as the item is, and then stay as they were last sent."""

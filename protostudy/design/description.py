@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from protostudy.advice.base import Setup
 from protostudy.design.flags import describe_flags
 from protostudy.design.phases import Phase
 from protostudy.design.questions import Scale
@@ -11,6 +12,8 @@ from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
 from protostudy.helpers.text import counted, listed, some_of
 from protostudy.sources.base import BINARY_STRATA
+
+ABOUT_PROMPTS = "Each text is as it was written. A name in double braces stands for its value."
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,13 @@ def describe_task(task: Task, sample: Sample) -> TaskDescription:
         extras=list(_extras(task, sample)),
         assignment=_assignment(task),
     )
+
+
+def describe_setups(design: Design, sample: Sample) -> list[Setup]:
+    """Each live panel, and each method that a prompt wrote and that is shown or quoted."""
+    shown = (each for own in design.conditions.values() for each in own.advice(sample.bundle))
+    setups = (each.setup() for panel in shown for each in (panel, *panel.quoted.values()))
+    return list({setup.name: setup for setup in setups if setup}.values())
 
 
 def describe_scale(scale: Scale) -> str:

@@ -53,6 +53,12 @@ def as_literal(text: str) -> str:
     return _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", line))
 
 
+def as_block(text: str) -> Markup:
+    """Markdown for a block of code that says exactly `text`. Nothing in it can end the block."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return Markup(f"{fence}text\n{text}\n{fence}")
+
+
 def picture_paths(markdown: str) -> list[str]:
     images = _tokens(_MARKDOWN, markdown, "image") if "![" in markdown else ()
     return list(map(_path, images))

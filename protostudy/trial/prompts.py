@@ -22,12 +22,31 @@ _OF_TRIAL: dict[str, Callable[[Trial], str]] = {
     "truth": lambda trial: trial.label(trial.item.truth),
     "first_answer": lambda trial: trial.first_answer[:LONGEST_ANSWER] or "(none)",
 }
+_MEANINGS = {
+    "text": "the item’s text",
+    "item": "the item",
+    "question": "the task’s question",
+    "options": "the options",
+    "prediction": "the stored prediction",
+    "confidence": "the stored confidence",
+    "truth": "the item’s true label",
+    "first_answer": "the participant’s first answer",
+    "meta": "the item’s column “{}”",
+    "feature": "the item’s field “{}”",
+    "advice": "the advice of method “{}”",
+}
 
 
 def variables_in(*prompts: str, prefix: str = "") -> list[str]:
     """Their names or, for those that start with `prefix`, what follows it."""
     names = dict.fromkeys(name for prompt in prompts for name in _VARIABLE.findall(prompt))
     return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+
+
+def describe_variables(*prompts: str) -> list[str]:
+    """What each of their variables stands for, as a noun phrase."""
+    parts = (name.partition(":") for name in variables_in(*prompts))
+    return [_MEANINGS[kind].format(name) for kind, _, name in parts]
 
 
 def fill_prompt(prompt: str, trial: Trial, advice: Callable[[str], str]) -> str:

@@ -15,9 +15,11 @@ from markupsafe import Markup
 
 from protostudy import __version__
 from protostudy.design.description import (
+    ABOUT_PROMPTS,
     TaskDescription,
     describe_exclusion,
     describe_scale,
+    describe_setups,
     describe_task,
 )
 from protostudy.design.flags import describe_flags
@@ -70,7 +72,8 @@ def ethics_document(folder: StudyFolder) -> str:
     styles = [
         (STATIC / name).read_text("utf-8") for name in ("study.css", *TRIAL_STYLES, "ethics.css")
     ]
-    picture = _embedder(snapshot, folder)
+    picture, setups = _embedder(snapshot, folder), describe_setups(*snapshot.draw)
+    tables = codebook(settings, snapshot.sample)
     return DOCUMENTS.get_template("ethics/document.html").render(
         words=settings.words,
         fill=fill,
@@ -94,7 +97,11 @@ def ethics_document(folder: StudyFolder) -> str:
         timings={task.timing(name).stores for task in settings.tasks for name in task.conditions}
         - {None},
         wrong=_model_wrong(snapshot),
-        codebook=codebook(settings, snapshot.sample),
+        codebook={name: own for name, own in tables.items() if name != "turns" or settings.live},
+        setups=setups,
+        about_prompts=ABOUT_PROMPTS,
+        receivers=list(dict.fromkeys(setup.receiver for setup in setups if setup.receiver)),
+        typing=any(table.keeps_typed_text for table in settings.live.values()),
         exclusion=describe_exclusion(settings),
         flags=describe_flags(settings),
     )
@@ -108,6 +115,7 @@ def _consent(snapshot: Snapshot, picture: Callable[[str], str]) -> Markup:
         "summary": fill(words.summary, **snapshot.variables),
         "text": snapshot.markdown(snapshot.pages["consent"]),
         "picture": picture,
+        "live_notice": snapshot.settings.live_notice,
         "break_notice": break_notice(snapshot),
         "has_links": snapshot.has_links,
         "has_widgets": bool(snapshot.settings.widgets),

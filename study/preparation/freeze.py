@@ -5,8 +5,10 @@ from pathlib import Path
 
 from protostudy.design.comparable import CONNECTION, differences, fingerprint, flatten
 from protostudy.design.description import (
+    ABOUT_PROMPTS,
     describe_exclusion,
     describe_scale,
+    describe_setups,
     describe_strata,
     describe_task,
 )
@@ -16,6 +18,7 @@ from protostudy.errors import UserError, UserErrors
 from protostudy.export import Deviation, Preregistration
 from protostudy.folders import StudyFolder
 from protostudy.helpers.files import read_text
+from protostudy.helpers.markdown import as_block
 from protostudy.helpers.text import listed
 from protostudy.helpers.writing import writing
 from study.definition.outcomes import FILE_NAME as OUTCOMES
@@ -69,6 +72,9 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
             design=snapshot.settings,
             describe_task=describe_task,
             listed=listed,
+            as_block=as_block,
+            setups=describe_setups(*snapshot.draw),
+            about_prompts=ABOUT_PROMPTS,
             tests=tests,
             questions=describe_questions(snapshot.settings),
             scales=list(map(describe_scale, snapshot.settings.scales)),

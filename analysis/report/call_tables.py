@@ -1,0 +1,53 @@
+"""Tables of the calls to live models."""
+
+from analysis.output.table import Table, Value
+from analysis.report.wording import count, level
+from analysis.results import Calls
+from protostudy.endpoints.reply import FAILED
+
+
+def call_tables(calls: Calls | None) -> list[Table]:
+    return [_failures(calls), _usage(calls)] if calls and calls.arms else []
+
+
+def _failures(calls: Calls) -> Table:
+    rows: list[list[str | Value]] = []
+    for arm in calls.arms:
+        failed = sum(arm.failed.values())
+        counts = (arm.calls, failed, arm.participants, arm.trials, arm.trials_analysed)
+        why = "; ".join(f"{FAILED[status]} ({n:,})" for status, n in arm.failed.items())
+        rows.append([arm.task, arm.arm, *map(count, counts), why])
+    affected = ["Participants affected", "Trials affected", "Of them analysed"]
+    return Table(
+        "failed-calls",
+        "Failed calls by arm",
+        "Each arm in which anything was sent to a live model. Unscored trials count too, and so do "
+        "people who were excluded or did not finish.",
+        ["Task", "Arm", "Calls", "Failed", *affected, "Why they failed"],
+        rows,
+        heads=2,
+    )
+
+
+def _usage(calls: Calls) -> Table:
+    rows: list[list[str | Value]] = []
+    for own in (each for each in calls.endpoints.values() if each.calls > each.simulated):
+        tokens = (own.with_tokens, own.input_tokens, own.output_tokens)
+        rows.append(
+            [
+                ", ".join(own.panels),
+                ", ".join(own.versions),
+                count(own.calls),
+                *(count(each) if own.with_tokens else Value() for each in tokens),
+                *(level(each, "points") for each in (own.first_seconds, own.seconds)),
+            ]
+        )
+    tokens_and_times = ["With tokens", "Tokens in", "Tokens out", "First text, s", "Whole reply, s"]
+    return Table(
+        "live-models",
+        "Use of each endpoint",
+        "Models and tokens are as the endpoint reported them. Times are medians of the replies "
+        "that were written to their end.",
+        ["Panel", "Model", "Calls", *tokens_and_times],
+        rows,
+    )
