@@ -99,7 +99,7 @@ class StudyFile(Design):
         """The consent page's sentences on who gets what is sent to a live model, if any is."""
         words: Any = self.words
         names = dict.fromkeys(t.service.receiver or words.own_server for t in self.live.values())
-        return fill(words.live_notice, recipient=", ".join(names)) if names else ""
+        return fill(words.live_notice, recipient=" & ".join(names)) if names else ""
 
     def instructions(self) -> Iterator[tuple[str, str, list[str]]]:
         """Each Markdown text in this file, with its location and the conditions that show it."""
