@@ -23,7 +23,7 @@ from analysis.data.responses import (
 from analysis.describing.scales import WHO, Statements, exported_statements, with_scores
 from analysis.inference import caveats
 from analysis.outside.design import in_one_mode, ordered_phases, refuse_many
-from analysis.outside.factors import varying
+from analysis.outside.factors import in_order, varying
 from analysis.outside.reading import read_answers
 from analysis.outside.roles import NO_ROLES, Roles
 from protostudy.advice.base import Setup
@@ -227,7 +227,7 @@ def from_table(
             TaskOutline(
                 name=str(name),
                 variant=TASK_KINDS[rows["kind"].iloc[0]],
-                factors=varying({name: cells.get(name, {}) for name in conditions}),
+                factors=in_order(varying({name: cells.get(name, {}) for name in conditions})),
                 arms=tuple(rows["arm"].unique()),
                 scorer=SCORERS[rows["scorer"].iloc[0]],
                 computed=_computed(rows),

@@ -2,13 +2,15 @@
 
 import pandas as pd
 
-from analysis.outcomes.base import Answers, Outcome, OutcomeFamily
+from analysis.outcomes.base import Answers, Outcome, OutcomeFamily, share
 
 
 def _used(answers: Answers) -> "pd.Series[float]":
-    """A table from elsewhere may have only the counts."""
-    sent = answers.rows[["turns", "tries"]].sum(axis="columns", min_count=1)
-    return answers.rows["used"].fillna(sent.clip(upper=1))
+    """A table from elsewhere may have only the counts, with zeros where there was no panel."""
+    rows = answers.rows
+    sent = rows[["turns", "tries"]].sum(axis="columns", min_count=1)
+    offered = sent.groupby(rows["condition"]).transform("max") > 0
+    return rows["used"].fillna(share(sent > 0, offered & sent.notna()))
 
 
 class Live(OutcomeFamily):
@@ -17,7 +19,7 @@ class Live(OutcomeFamily):
         Outcome(
             "turns",
             "the number of chat turns",
-            "The messages sent for each answer, where there was a chat, less any that failed.",
+            "The messages sent to a chat for each answer, less any whose call failed.",
             lambda a: a.rows["turns"],
             "amount",
             asked=lambda trials: "turns" in trials.live_columns(),
@@ -25,8 +27,7 @@ class Live(OutcomeFamily):
         Outcome(
             "tries",
             "the number of what-if tries",
-            "The inputs tried for each answer, where there was a what-if panel, less any that "
-            "failed.",
+            "The inputs tried in a what-if panel for each answer, less any whose call failed.",
             lambda a: a.rows["tries"],
             "amount",
             asked=lambda trials: "tries" in trials.live_columns(),

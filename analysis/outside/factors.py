@@ -1,5 +1,6 @@
 """A table's conditions, from its factors."""
 
+from math import prod
 from pathlib import Path
 
 import pandas as pd
@@ -33,6 +34,14 @@ def varying(cells: Factors) -> Factors:
     """Without the factors that have a single level."""
     real = [factor for factor, own in factor_levels(cells).items() if len({*own} - {""}) > 1]
     return {name: {f: cell[f] for f in real if cell.get(f)} for name, cell in cells.items()}
+
+
+def in_order(cells: Factors) -> Factors:
+    """A whole factorial by its levels, so that a / no, a / yes is not followed by b / yes."""
+    known = {factor: list(own) for factor, own in factor_levels(cells).items()}
+    if len(cells) != prod(map(len, known.values())):
+        return cells
+    return dict(sorted(cells.items(), key=lambda c: [known[f].index(c[1][f]) for f in c[1]]))
 
 
 def _check(levels: pd.DataFrame, file: Path) -> None:

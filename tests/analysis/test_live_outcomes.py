@@ -22,6 +22,8 @@ def test_lee_and_others_2022_have_the_means_that_pandas_gives(real_data, tmp_pat
     assert means("turns", "yes") == pytest.approx([2.220, 2.276, 1.639, 1.829], abs=5e-4)
     asked = (table["turns"] > 0)[table["chat"] == "yes"].groupby(table["model"]).mean()
     assert means("used", "yes") == pytest.approx(list(asked))
+    assert means("used", "no") == [None] * 4
+    assert [name.split(" / ")[1] for name in found["turns"]["conditions"]] == ["no", "yes"] * 4
     assert list(found) == ["accuracy", "accuracy_answered", "unsure", "turns", "used"]
     assert results["details"]["main"]["design"] == "mixed"
 

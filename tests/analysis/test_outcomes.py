@@ -30,6 +30,7 @@ def every_answer(kind):
     rows = pd.DataFrame(product("12", "12", responses, responses), columns=columns)
     facts = {"participant": "p", "item": "i", "condition": "c", "seconds": "2", "rating": "4"}
     facts |= {"confidence": "3", "first_confidence": "1", "opened": "1", "clicks": "2"}
+    facts |= {"turns": "2", "tries": "0"}
     return parse_responses(rows.assign(**facts), Path()).assign(value=5.0)
 
 
