@@ -60,22 +60,23 @@ def call_warnings(dataset: Dataset, calls: Calls | None) -> Iterator[str]:
     for endpoint in calls.endpoints.values() if calls else ():
         if len(endpoint.versions) > 1:
             yield (
-                f"The model changed during the study. {versions_sentence(endpoint)} "
+                f"A live model changed during the study. {versions_sentence(endpoint)} "
                 "The results pool them, and turns.csv has each call’s version."
             )
 
 
 def versions_sentence(endpoint: EndpointCalls) -> str:
-    start = f"The endpoint of {listed([f'“{name}”' for name in endpoint.panels])}"
+    panels = listed([f"“{name}”" for name in endpoint.panels])
+    if not endpoint.calls:
+        return f"The data hold no call from {panels}."
     if endpoint.calls == endpoint.simulated:
-        return (
-            f"{start} was never called{', and the replies were simulated' * bool(endpoint.calls)}."
-        )
+        return f"The replies in {panels} were simulated, and no model wrote them."
     each = [
         f"“{name}” in {counted(own.calls, 'call')} by {counted(own.participants, 'participant')}"
         for name, own in endpoint.versions.items()
     ]
-    return f"{start} reported {f'its model as {listed(each)}' if each else 'no model version'}."
+    reported = f"its model as {listed(each)}" if each else "no model version"
+    return f"The endpoint of {panels} reported {reported}."
 
 
 def _of_arm(task: str, arm: str, turns: pd.DataFrame) -> ArmCalls:

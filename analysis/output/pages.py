@@ -41,8 +41,13 @@ _LATEX = str.maketrans(
 _VERBATIM = _LATEX | str.maketrans(
     {
         # LaTeX would merge spaces, curl quotes and join -- or ,, into one sign.
-        **{" ": "\\ ", "\t": "\\ " * 4, "-": "-{}", ",": ",{}"},
-        **{"'": r"\textquotesingle{}", '"': r"\textquotedbl{}", "`": r"\textasciigrave{}"},
+        " ": "\\ ",
+        "\t": "\\ " * 4,
+        "-": "-{}",
+        ",": ",{}",
+        "'": r"\textquotesingle{}",
+        '"': r"\textquotedbl{}",
+        "`": r"\textasciigrave{}",
     }
 )
 

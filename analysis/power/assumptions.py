@@ -192,7 +192,7 @@ def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterato
     )
     if scenario.tokens:
         yield (
-            f"It includes {scenario.tokens} for the tokens of each participant who has a live "
+            f"It includes {scenario.tokens} for the tokens of each participant who has a paid "
             "model, also in proportion, and with no fee. That is the most that one can use, with "
             "every turn taken at its full length, so expect to spend less."
         )

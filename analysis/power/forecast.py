@@ -177,9 +177,8 @@ class Scenario:
     def _for_tokens(self, filled: Sequence[Arm], items: int) -> Money | None:
         """No recruiter takes a fee on them."""
         design = self.design
-        live = {
-            name for name, own in design.conditions.items() if design.live.keys() & own.declared
-        }
+        priced = {name for name, table in design.live.items() if table.service.price}
+        live = {name for name, own in design.conditions.items() if priced.intersection(own.show)}
         people = sum(arm.wanted for arm in filled if live.intersection(arm.conditions))
         return self.tokens and self.tokens * (
             Decimal(people * items) / design.items.per_participant

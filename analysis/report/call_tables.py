@@ -22,7 +22,7 @@ def _failures(calls: Calls) -> Table:
         "failed-calls",
         "Failed calls by arm",
         "Each arm in which anything was sent to a live model. Unscored trials count too, and so do "
-        "people who were excluded or did not finish.",
+        "people who were excluded or did not finish. The calls of those who withdrew are erased.",
         ["Task", "Arm", "Calls", "Failed", *affected, "Why they failed"],
         rows,
         heads=2,
@@ -46,8 +46,8 @@ def _usage(calls: Calls) -> Table:
     return Table(
         "live-models",
         "Use of each endpoint",
-        "Models and tokens are as the endpoint reported them. Times are medians of the replies "
-        "that were written to their end.",
+        "Models and tokens are as the endpoint reported them, and “With tokens” counts the calls "
+        "for which it did. Times are medians of the replies that were written to their end.",
         ["Panel", "Model", "Calls", *tokens_and_times],
         rows,
     )

@@ -65,8 +65,8 @@ def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
         if prompts:
             (new / "tables").mkdir(exist_ok=True)
             output.fill("prompts.tex", "tables/prompts.tex", prompts=prompts)
-            texts = (f"{title}:\n{text}" for title, text in prompts.items())
-            paragraphs += ["Prompts", ABOUT_PROMPTS, *texts]
+            parts = (f"{title}:\n{text}" for title, text in prompts.items())
+            paragraphs += ["Prompts", ABOUT_PROMPTS, *parts]
         write_refit(dataset, results, prefixes, output)
         (new / "results.json").write_text(results.model_dump_json(indent=1) + "\n", "utf-8")
         (new / "methods.txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")

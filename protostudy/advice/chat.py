@@ -192,7 +192,7 @@ class ChatPanel(LiveAdvice):
         sends += "this and earlier items" if chat.remembers else "the item"
         sends += ", and the prompt" * bool(chat.system)
         if quoted := describe_variables(*chat.prompts):
-            sends += f". These hold {listed(quoted)}"
+            sends += f". That includes {listed(quoted)}"
         return Setup(
             f"the chat “{self.source}”",
             {what: text for what, text in texts.items() if text},

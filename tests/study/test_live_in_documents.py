@@ -128,7 +128,7 @@ def test_simulated_replies_are_no_version_and_pooled_versions_add_up(stand_in, t
         return (results := analyse(dataset)), " ".join(methods(dataset, results))
 
     results, text = described(export)
-    assert "was never called, and the replies were simulated" in text
+    assert "The replies in “assistant” were simulated" in text
     assert "“the model”, it means the prediction stored with the item" in text
     assert results.tasks["recognition"]["turns"].conditions["armplain"].mean is None
 
@@ -152,7 +152,8 @@ def test_an_export_from_before_live_models_reads_as_it_did(tmp_path):
     export, added = load_export("spam"), ["turns", "tries", "used", "failed_calls"]
     write_export(replace(export, responses=export.responses.drop(columns=added)), tmp_path / "old")
     (tmp_path / "old/turns.csv").unlink()
-    assert report_of(tmp_path / "old", out := tmp_path / "out")["calls"] is None
+    results = report_of(tmp_path / "old", out := tmp_path / "out")
+    assert results["calls"] is None
     documents = [(out / "report.html").read_text("utf-8"), preregistration_of(folder)]
     assert not re.search(r"(?i)live model|prompt|chat", words(" ".join(documents)))
     assert not re.search(r"(?i)prompt|turns\.csv|is sent to", words(ethics_of(folder)))
@@ -223,7 +224,7 @@ def test_the_ethics_document_says_who_gets_what(stand_in, monkeypatch):
     assert "What you send goes to Acme Ltd, so please include nothing personal." in consent
     for expected in [
         "sends Acme Ltd each message, with the conversation so far about this and earlier items, "
-        "and the prompt. These hold the item’s text and the participant’s first answer.",
+        "and the prompt. That includes the item’s text and the participant’s first answer.",
         "No id or pseudonym of the participant goes along",
         "It cannot recall what Acme Ltd received.",
         "Nobody vets a reply",
