@@ -155,6 +155,8 @@ class Method(Immutable):
     """By label, the same kind of advice about that label as a candidate for each item."""
     description: str | None = None
     """How it was made, as a noun phrase for the methods text. Participants never see it."""
+    prompt: str | None = None
+    """The prompt from which a language model wrote it, with its variables unfilled."""
 
     def explains(self, item: Item) -> bool:
         return item.id in self.items or item.id in self.rows or item.truth in self.groups
@@ -248,6 +250,7 @@ def part_of(bundle: Bundle, items: Sequence[Item], methods: Sequence[str]) -> Bu
         return Method(
             kind=method.kind,
             description=method.description,
+            prompt=method.prompt,
             rows={i: rows for i, rows in method.rows.items() if i in ids},
             items={i: picks for i, picks in method.items.items() if i in ids},
             groups={g: d for g, d in method.groups.items() if any(g in s for s in sets.values())},
