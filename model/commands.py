@@ -16,7 +16,8 @@ def build(name: StudyName) -> None:
     """Go from the data in model.toml, or a gallery design's stimuli/, to the bundle."""
     from model.build import build_bundle
 
-    build_bundle(StudyFolder.existing(name))
+    build_bundle(folder := StudyFolder.existing(name))
+    _warn_of_lost_methods(folder)
 
 
 def import_(
@@ -55,6 +56,7 @@ def import_(
         )
     if source := folder.built_from:
         warn(f"This study has a {source}, so `protostudy build {name}` would replace this.")
+    _warn_of_lost_methods(folder)
 
 
 def explain(
@@ -98,7 +100,17 @@ def explain(
         "picture_size": picture_size,
     }
     options = validate(given, Options, "The options")
-    explain_files(StudyFolder.existing(name), classifier, train, items, options, flags)
+    explain_files(folder := StudyFolder.existing(name), classifier, train, items, options, flags)
+    _warn_of_lost_methods(folder)
+
+
+def _warn_of_lost_methods(folder: StudyFolder) -> None:
+    for method in sorted(path.name for path in folder.generated.glob("*")):
+        if (command := folder.generating_command(method)).is_file():
+            warn(
+                f"The new bundle lacks the generated method {method!r}. This adds it again, and "
+                f"pays only for items that changed: {command.read_text('utf-8').strip()}"
+            )
 
 
 COMMANDS = (build, import_, explain)

@@ -90,5 +90,13 @@ class StudyFolder:
         return self.path / "bundle"
 
     @property
+    def generated(self) -> Path:
+        """The replies that `generate` has paid for, by method. They outlast the bundle."""
+        return self.path / "generated"
+
+    def generating_command(self, method: str) -> Path:
+        return self.generated / method / "command.txt"
+
+    @property
     def report(self) -> Path:
         return self.path / "report"

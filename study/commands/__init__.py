@@ -4,10 +4,11 @@ Each reads its options, calls the code, and prints. It imports that code only wh
 `--help` is quick.
 """
 
-from study.commands import participants, paying, preparing, prolific, results, running
+from study.commands import generating, participants, paying, preparing, prolific, results, running
 
 COMMANDS = (
     preparing.init,
+    generating.generate,
     preparing.check,
     preparing.ethics,
     preparing.simulate,
