@@ -11,6 +11,7 @@ from study.payments.accounts import Accounts
 from study.payments.earnings import PAYMENT_KINDS, Earner, Sums, total
 from study.payments.settlement import REASONS, Settlement
 from study.payments.wages import Wage
+from study.storage.usage import spent_on_tokens
 
 
 def people(count: int) -> str:
@@ -127,4 +128,6 @@ def describe_cost(accounts: Accounts) -> Iterator[str]:
     costs = [nothing, *(settings.with_fee(due, via) for via, due in earned)]
     pay = total([nothing, *(due for _, due in earned)])
     yield f"Earned so far: {pay}, of which {total(paid)} is marked as paid."
-    yield f"Estimated cost so far, with fees: {total(costs)}."
+    tokens = Money(spent_on_tokens(accounts.study, nothing.currency), nothing.currency).rounded_up()
+    and_tokens = f" and {tokens} for tokens" if tokens.amount else ""
+    yield f"Estimated cost so far, with fees{and_tokens}: {total([*costs, tokens])}."

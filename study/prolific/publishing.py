@@ -71,6 +71,8 @@ def price_offer(api: Api, folder: StudyFolder, most_places: int | None) -> Offer
         f"This offers {counted(places, 'place')} at {reward}, for {api.cost(reward, places)} with "
         f"Prolific's fees and VAT. The workspace has {balance} available.",
     ]
+    if (tokens := snapshot.costs.tokens * places).amount:
+        terms += [f"Tokens for them can cost up to {tokens} more, which Prolific does not bill."]
     if reward != promised:
         terms += [f"Prolific pays {reward} of the {promised} promised. Any rest is a bonus."]
     if remote.has_ended and wanted <= remote.total_available_places != most_places:

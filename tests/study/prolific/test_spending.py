@@ -1,5 +1,6 @@
 """Nothing is bought on Prolific that a person has not confirmed, and a Stop holds."""
 
+import re
 import time
 from itertools import cycle, product
 
@@ -8,9 +9,11 @@ from sqlalchemy import Engine, event, text, update
 from sqlalchemy.exc import OperationalError
 
 from protostudy.folders import StudyFolder
+from protostudy.helpers.money import Money
 from study.prolific import recruiting
 from study.storage.listings import Listing
 from study.storage.tables import db
+from tests.chatting import CHATTING, PRICE
 from tests.disasters import restore
 from tests.study.prolific.steps import (
     TEAPOT,
@@ -314,3 +317,14 @@ def test_whatever_keeps_prolific_from_pausing_is_said(
     fails = cause != "no token" or step == "prolific sync"
     assert "it is still recruiting" in command(*step.split(), "spam", fails=fails)
     assert prolific.study["status"] == "ACTIVE"
+
+
+@pytest.mark.usefixtures("prolific")
+def test_an_offer_says_what_tokens_add_to_the_cost_of_its_places(stand_in):
+    endpoints, chats = {"e": stand_in.endpoint(price=PRICE)}, {"assistant": {"endpoint": "e"}}
+    write_study(endpoints=endpoints, chats=chats, tasks=[CHATTING])
+    create()
+    printed = run("publish", typed="n\n", fails=True)
+    each = Money.parse(re.search(r"includes (.*) a participant for tokens", printed)[1])
+    assert "This offers 2 places" in printed
+    assert f"Tokens for them can cost up to {each * 2} more" in printed
