@@ -3,15 +3,16 @@
 from flask import Blueprint, g, request
 
 from protostudy.design.flags import explain_flags
-from study.admin import figures, people
+from study.admin import calls, figures, people
 from study.admin.cohorts import chosen_cohort, cohorts, find_participant
 from study.admin.outcomes import score_conditions
 from study.admin.render import render
 from study.admin.rules import follow_rules
+from study.admin.transcripts import transcripts
 from study.participation.exclusion import exclusion_rules
 from study.participation.status import STATUSES
 from study.payments.wages import hourly_wages
-from study.preparation.cost import budget_shortfall, describe_budget
+from study.preparation.cost import budget_shares, budget_shortfall, describe_budget
 from study.storage.studies import all_studies, load_snapshot
 
 blueprint = Blueprint("dashboard", __name__)
@@ -32,6 +33,9 @@ def studies() -> str:
 def overview(name: str) -> str:
     cohort = chosen_cohort(name)
     arms, flagged = figures.count_by_arm(cohort)
+    # The first cohort is the one that newcomers join, so its budget is the one that holds.
+    shares = budget_shares(g.cohorts[0].snapshot)
+    admitting = g.study.state != "closed"
     return render(
         "overview",
         statuses=STATUSES,
@@ -41,7 +45,11 @@ def overview(name: str) -> str:
         misplaced=figures.count_misplaced(cohort) if g.study.state == "open" else 0,
         funnel=figures.funnel(cohort),
         failures=figures.failures_by_check(cohort),
-        budget=describe_budget(cohort.snapshot) if cohort.current else None,
+        calls=calls.count_calls(cohort) if cohort.snapshot.settings.live else None,
+        outages=calls.outages(cohort.snapshot) if admitting else [],
+        closed_links=calls.closed_links(cohort.snapshot) if admitting and cohort.current else [],
+        shares=shares,
+        budget=describe_budget(cohort.snapshot, so_far=not shares) if cohort.current else None,
         shortfall=budget_shortfall(cohort.snapshot) if cohort.current else None,
         wages=[w for w in hourly_wages(name, cohort.mode) if w.version == cohort.snapshot.version],
     )
@@ -77,5 +85,6 @@ def participant(name: str, pseudonym: str) -> str:
         statuses=STATUSES,
         person=person,
         path=people.path(person),
+        transcripts=transcripts(person),
         meanings=explain_flags(rules),
     )
