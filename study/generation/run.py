@@ -29,6 +29,9 @@ def generate_method(
     leave_out: bool,
 ) -> None:
     """Nothing is sent before `consent` has returned."""
+    if drawn and leave_out:
+        cause = "The study needs every item that it draws, so --drawn can leave none out."
+        raise UserError(cause, remedy="Give only one of --drawn and --leave-out.")
     items = drawn_items(job) if drawn else list(job.calls)
     for warning in job.warnings():
         warn(warning)
@@ -48,7 +51,7 @@ def generate_method(
         for sentence in describe_faults(replies):
             warn(sentence)
         if lacking and (asking.stopped or not leave_out or not usable):
-            raise _unfinished(job, asking.stopped, replies, len(usable), len(items))
+            raise _unfinished(job, asking.stopped, replies, len(items), drawn=drawn)
         add_method(job, usable, command, left_out=bool(lacking))
     _conclude(job, usable, lacking)
 
@@ -79,19 +82,22 @@ def _quote(job: Job, items: Sequence[str], to_ask: Sequence[str]) -> None:
 
 
 def _unfinished(
-    job: Job, stopped: str | None, replies: Mapping[str, Reply], usable: int, wanted: int
+    job: Job, stopped: str | None, replies: Mapping[str, Reply], wanted: int, *, drawn: bool
 ) -> UserError:
+    usable = sum(not fault(reply) for reply in replies.values())
     cause = (
         f"{stopped or ''} {usable:,} of {counted(wanted, 'item')} have a usable reply, and the "
         "bundle is unchanged."
     )
-    remedy = "Run the command again to ask for only the others."
+    remedy = f"Run the command again{' to ask for only the others' * bool(usable)}."
     if usable and usable < len(replies):
-        remedy += " To do without those that failed, add --leave-out."
+        how = "change the study's `seed`" if drawn else "add --leave-out"
+        remedy += f" To do without those that failed, {how}."
     if any(reply.status in ("truncated", "empty") for reply in replies.values()):
         remedy += " Raising --max-tokens or changing the prompt asks for every item again."
-    kept = job.folder.generated / job.order.method
-    return UserError(cause.strip(), remedy=f"{remedy} The replies are kept in {kept}.")
+    if any(reply.text for reply in replies.values()):
+        remedy += f" The replies are kept in {job.folder.generated / job.order.method}."
+    return UserError(cause.strip(), remedy=remedy)
 
 
 def _conclude(job: Job, usable: Mapping[str, Reply], lacking: int) -> None:

@@ -216,6 +216,7 @@ def test_a_run_that_is_ended_loses_no_reply_and_needs_no_torch(writer, ending, l
 def test_a_study_runs_on_texts_for_only_the_items_that_it_draws(writer, bundle, task):
     two = {"armwhy": {"show": ["why"]}, "armhow": {"show": ["how"]}}
     writer.study(bundle(), tasks=[SHOWING | task | {"conditions": two}])
+    assert "can leave none out" in writer.run("--drawn", "--leave-out", fails=True)
     writer.run("--drawn")
     first = writer.asked
     writer.run("--drawn", method="how")
