@@ -15,6 +15,7 @@ _TIMEOUTS_IN_ALL = 5
 _LONGEST_DETAIL = 300
 # OpenAI, vLLM, llama.cpp and Anthropic each have their own words for these.
 _TOO_LONG = re.compile(r"(?i)context[ _](length|size|window)|too long|too many tokens")
+_MESSAGE = re.compile(r'"(?:message|error|detail)": ?"((?:[^"\\]|\\.)*)"')
 _FILTERED = re.compile(r"(?i)content[ _](filter|policy|management)|invalid_prompt")
 
 
@@ -36,7 +37,8 @@ class CallError(Exception):
             status = "server_error"
         elif _FILTERED.search(body):
             status = "refused"
-        return cls(status, f"status {code}: {body}".removesuffix(": "))
+        said = found[1] if (found := _MESSAGE.search(body)) else body
+        return cls(status, f"status {code}: {said}".removesuffix(": "))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, case, func, select
@@ -11,14 +10,10 @@ from sqlalchemy import Select, case, func, select
 from protostudy.endpoints.reply import FAILED, SIMULATED
 from study.admin.cohorts import Cohort
 from study.definition.snapshot import Snapshot
-from study.live.health import endpoint_problems
 from study.participation.admission import has_too_many_dropouts
 from study.participation.exclusion import disowned
 from study.storage.replies import end_lost_replies
-from study.storage.tables import EndpointState, Participant, StoredEvent, StoredReply, db
-
-_NEVER = 2000
-"""The year to which a failed turn sets `probed_at` back."""
+from study.storage.tables import Participant, StoredEvent, StoredReply, db
 
 
 class Failure(NamedTuple):
@@ -42,12 +37,6 @@ class Calls:
     """For each endpoint that reported several models, the replies of each."""
 
 
-class Outage(NamedTuple):
-    endpoint: str
-    problem: str
-    probed_at: datetime | None
-
-
 def count_calls(cohort: Cohort) -> Calls:
     end_lost_replies()
     made, failed, models = Counter[str](), Counter[str](), defaultdict[str, Counter[str]](Counter)
@@ -69,14 +58,6 @@ def count_calls(cohort: Cohort) -> Calls:
         failures=_failures({event: by_status[kind] for kind, event in latest.items()}),
         versions={endpoint: own for endpoint, own in models.items() if len(own) > 1},
     )
-
-
-def outages(snapshot: Snapshot) -> list[Outage]:
-    return [
-        Outage(name, problem, state.probed_at if state.probed_at.year > _NEVER else None)
-        for name, problem in endpoint_problems(snapshot).items()
-        for state in [db.session.get_one(EndpointState, (snapshot.study, name))]
-    ]
 
 
 def closed_links(snapshot: Snapshot) -> list[str]:

@@ -9,6 +9,7 @@ from study.admin.outcomes import score_conditions
 from study.admin.render import render
 from study.admin.rules import follow_rules
 from study.admin.transcripts import transcripts
+from study.live.health import outages
 from study.participation.exclusion import exclusion_rules
 from study.participation.status import STATUSES
 from study.payments.wages import hourly_wages
@@ -46,7 +47,7 @@ def overview(name: str) -> str:
         funnel=figures.funnel(cohort),
         failures=figures.failures_by_check(cohort),
         calls=calls.count_calls(cohort) if cohort.snapshot.settings.live else None,
-        outages=calls.outages(cohort.snapshot) if admitting else [],
+        outages=outages(cohort.snapshot) if admitting else [],
         closed_links=calls.closed_links(cohort.snapshot) if admitting and cohort.current else [],
         shares=shares,
         budget=describe_budget(cohort.snapshot, so_far=not shares) if cohort.current else None,

@@ -4,13 +4,13 @@ Only a real call shows a wrong key or an empty account. So an arrival causes one
 unless an endpoint was probed a moment ago.
 """
 
-from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from collections.abc import Collection, Sequence
+from datetime import timedelta
 from threading import Thread
 
 from flask import current_app
 from flask.ctx import AppContext
-from sqlalchemy import select, update
+from sqlalchemy import or_, select, update
 
 from protostudy.endpoints.call import Call
 from study.definition.snapshot import Snapshot
@@ -22,7 +22,6 @@ from study.storage.usage import Account
 FRESH = timedelta(seconds=10)
 _PATIENCE_SECONDS = 3
 """For so long the one arrival who causes a probe waits for it. Others go by the probe before."""
-_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 # A model that reasons, or that refuses so odd a message, is still there.
 _SIGNS_OF_LIFE = ("empty", "refused")
 
@@ -40,35 +39,36 @@ def endpoints_work(snapshot: Snapshot) -> bool:
     db.session.commit()
     for probe in probes:
         probe.join(_PATIENCE_SECONDS)
-    return not endpoint_problems(snapshot)
+    return not outages(snapshot)
 
 
-def endpoint_problems(snapshot: Snapshot) -> dict[str, str]:
-    """Why the last probe failed, for each of the endpoints in use at which it did."""
-    used = [table.endpoint for table in snapshot.settings.live.values()]
-    states = select(EndpointState.endpoint, EndpointState.problem).filter_by(study=snapshot.study)
-    found = db.session.execute(states.where(EndpointState.endpoint.in_(used))) if used else ()
-    return {name: problem for name, problem in found if problem}
+def outages(snapshot: Snapshot) -> Sequence[EndpointState]:
+    """Those of the endpoints in use whose last probe failed."""
+    if not (used := [table.endpoint for table in snapshot.settings.live.values()]):
+        return []
+    states = select(EndpointState).filter_by(study=snapshot.study)
+    failing = states.where(EndpointState.endpoint.in_(used), EndpointState.problem.is_not(None))
+    return db.session.scalars(failing, execution_options={"populate_existing": True}).all()
 
 
 def doubt_endpoints(studies: Collection[str]) -> None:
-    """After a failed turn, the next arrival probes them again. The caller commits."""
+    """After a failed call. The caller commits."""
     if studies:
-        doubted = update(EndpointState).where(EndpointState.study.in_(studies))
-        db.session.connection().execute(doubted.values(probed_at=_LONG_AGO))
+        states = update(EndpointState).where(EndpointState.study.in_(studies))
+        db.session.connection().execute(states.values(doubted=True))
 
 
 def _claim(name: str, call: Call, snapshot: Snapshot, account: Account) -> bool:
     """Whether this arrival is to probe, among all the servers' arrivals."""
     key = {"study": snapshot.study, "endpoint": name}
-    last = db.session.scalar(select(EndpointState.probed_at).filter_by(**key))
-    if (last and last > now() - FRESH) or call.most_cost > promises(
-        snapshot.study, snapshot.costs
-    ).left.amount:
+    due = or_(EndpointState.doubted, EndpointState.probed_at <= now() - FRESH)
+    if db.session.scalar(select(~due).select_from(EndpointState).filter_by(**key)):
         return False
-    insert_if_absent(EndpointState, **key, probed_at=_LONG_AGO)
-    claim = update(EndpointState).filter_by(**key, probed_at=last or _LONG_AGO)
-    if claimed := db.session.connection().execute(claim.values(probed_at=now())).rowcount:
+    if call.most_cost > promises(snapshot.study, snapshot.costs).left.amount:
+        return False
+    insert_if_absent(EndpointState, **key, probed_at=now(), doubted=True)
+    claim = update(EndpointState).filter_by(**key).where(due).values(probed_at=now(), doubted=False)
+    if claimed := db.session.connection().execute(claim).rowcount:
         account.charge(call.most_cost, calls=1)
     db.session.commit()
     return bool(claimed)

@@ -6,18 +6,20 @@ those, and reads the replies that this process's browsers follow, whichever serv
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from threading import Lock, Thread
+from math import inf
+from threading import Lock, Thread, main_thread
 
 from flask import Flask, current_app
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import Connection, bindparam, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from protostudy.endpoints.call import Call
 from protostudy.endpoints.reply import WRITING, Reply
 from study.live.health import doubt_endpoints
+from study.storage.commits import commit_in_group
 from study.storage.replies import LEASE, end_lost_replies, is_lost
 from study.storage.tables import StoredReply, db, now
 from study.storage.usage import Account
@@ -28,12 +30,13 @@ _BETWEEN_WRITES = 0.25
 """Of one reply, after its first text."""
 _BETWEEN_RENEWALS = LEASE.total_seconds() / 8
 _GIVE_UP = 60
-"""For how long after its deadline a reply is kept for a database that fails."""
+"""For how long after its deadline a reply is kept for a database that fails, unless we are stopping."""
 
 _WHICH = update(StoredReply).filter_by(id=bindparam("reply"))
 _WHILE_WRITING = _WHICH.filter_by(status=WRITING)
 _FOLLOWED = select(StoredReply.id, StoredReply.status, StoredReply.content, StoredReply.alive_at)
 _FOLLOWED = _FOLLOWED.where(StoredReply.id.in_(bindparam("ids", expanding=True)))
+_SO_FAR = ("status", "content", "model", "first_seconds")
 _MEASURES = ("model", "input_tokens", "output_tokens", "first_seconds", "seconds", "detail")
 
 
@@ -113,7 +116,7 @@ class Relay:
                     # Only a database's first line: PostgreSQL quotes the row in those that follow.
                     said = error if isinstance(error, SQLAlchemyError) else repr(error)
                     self._app.logger.error("Replies were not stored: %s", str(said).split("\n")[0])
-                    late = time.monotonic() - _GIVE_UP
+                    late = time.monotonic() - _GIVE_UP if main_thread().is_alive() else inf
                     self._drop([key for key, job in jobs.items() if job.deadline < late])
                     time.sleep(1)
             time.sleep(TICK)
@@ -124,21 +127,23 @@ class Relay:
         due = {key: reply for key, job in jobs.items() if (reply := job.due(moment))}
         if not due:
             return
-        connection, alive = db.session.connection(), now()
-        rows = [
-            {"reply": key, "status": reply.status, "content": reply.content, "alive_at": alive}
-            | {"model": reply.model, "first_seconds": reply.first_seconds}
-            for key, reply in due.items()
-        ]
-        connection.execute(_WHILE_WRITING, rows)
         ended = {key: reply for key, reply in due.items() if not reply.writing}
-        for key, reply in ended.items():
-            call, account = jobs[key].call, jobs[key].account
-            connection.execute(_WHICH, {"reply": key} | {m: getattr(reply, m) for m in _MEASURES})
-            if unused := call.most_cost - call.cost(reply):
-                account.charge(-unused)
-        doubt_endpoints({jobs[key].account.study for key, r in ended.items() if r.failed})
-        db.session.commit()
+
+        def write(connection: Connection) -> bool:
+            for statement, columns, replies in (
+                (_WHILE_WRITING, _SO_FAR, due),
+                (_WHICH, _MEASURES, ended),
+            ):
+                if rows := [_row(key, reply, columns) for key, reply in replies.items()]:
+                    connection.execute(statement, rows)
+            for key, reply in ended.items():
+                call, account = jobs[key].call, jobs[key].account
+                if unused := call.most_cost - call.cost(reply):
+                    account.charge(-unused)
+            doubt_endpoints({jobs[key].account.study for key, r in ended.items() if r.failed})
+            return True
+
+        commit_in_group(write)
         for key, reply in due.items():
             jobs[key].stored, jobs[key].stored_at = reply, moment
         self._drop(list(ended))
@@ -147,6 +152,10 @@ class Relay:
         with self._lock:
             for reply in replies:
                 self._jobs.pop(reply, None)
+
+
+def _row(key: str, reply: Reply, columns: Sequence[str]) -> dict[str, object]:
+    return {"reply": key, "alive_at": now()} | {name: getattr(reply, name) for name in columns}
 
 
 def _read(ids: list[str]) -> dict[str, Reply]:

@@ -3,9 +3,11 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Connection, insert, select
+from sqlalchemy.sql.dml import ReturningInsert
 
 from protostudy.advice.base_live import LiveAdvice
 from protostudy.endpoints.call import Call
@@ -18,9 +20,12 @@ from study.participation.current import Current
 from study.participation.events import hold_page
 from study.participation.progress import ParticipantRow, renew_place
 from study.recruiters.base import REAL_MODES
-from study.storage.studies import lock_study, opened_snapshot
+from study.storage.commits import commit_in_group
+from study.storage.studies import inserting_if_absent, lock_study, opened_snapshot
 from study.storage.tables import StoredEvent, StoredReply, db
 from study.storage.usage import Account, calls_in_previews
+
+_NEW_REPLY = insert(StoredReply)
 
 
 class NotSentError(Exception):
@@ -56,32 +61,39 @@ def take_turn(
         raise stale
 
     call = _moved(advice.call(sent, trial), advice.settings.endpoint, participant, snapshot)
-    if not hold_page(participant.id, participant.position):
-        return
-    key = {"participant_id": participant.id, "position": participant.position}
-    event = StoredEvent(**key, key=f"{advice.source} {count}", panel=advice.source, data=sent)
-    if other := db.session.scalar(select(StoredEvent).filter_by(**key, key=event.key)):
-        same = other.data == sent
-        db.session.rollback()
-        if not same:
-            raise stale
-        return
-    renew_place(participant, snapshot)
-    reply = Reply(id=secrets.token_hex(12))
-    if participant.mode not in REAL_MODES and "stand_in" in form:
-        reply = reply._replace(status="ok", content=advice.stand_in(trial), model=SIMULATED)
-    elif participant.mode not in REAL_MODES and not _may_try_out(call, participant, snapshot):
-        reply = reply._replace(status="over_limit")
-    event.name, event.seconds, event.form = advice.event, here.seconds, kept
-    event.reply = StoredReply(**reply._asdict())
-    db.session.add(event)
-    currency = snapshot.settings.reward.currency
+    event: dict[str, Any] = {"participant_id": participant.id, "position": participant.position}
+    event |= {"key": f"{advice.source} {count}"}
+    said = {"panel": advice.source, "name": advice.event, "data": sent}
+    said |= {"seconds": here.seconds, "form": kept}
+    currency, reply = snapshot.settings.reward.currency, Reply(id=secrets.token_hex(12))
     account = Account(snapshot.study, currency, participant.pseudonym, participant.mode)
-    if reply.writing:
-        account.charge(call.most_cost, calls=1)
-    db.session.commit()
-    if reply.writing:
+    if (trying_out := participant.mode not in REAL_MODES) and "stand_in" in form:
+        reply = reply._replace(status="ok", content=advice.stand_in(trial), model=SIMULATED)
+
+    def store(connection: Connection) -> bool:
+        nonlocal reply
+        if not hold_page(participant.id, participant.position):
+            return False
+        if (number := connection.scalar(_new_event(connection.dialect.name), event | said)) is None:
+            return False
+        if reply.writing and trying_out and not _may_try_out(call, participant, snapshot):
+            reply = reply._replace(status="over_limit")
+        connection.execute(_NEW_REPLY, reply._asdict() | {"event_id": number})
+        if reply.writing:
+            account.charge(call.most_cost, calls=1)
+        return True
+
+    renew_place(participant, snapshot)
+    if not commit_in_group(store):
+        if db.session.scalar(select(StoredEvent.data).filter_by(**event)) != sent:
+            raise stale
+    elif reply.writing:
         relay().start(reply.id, call, account)
+
+
+@cache
+def _new_event(dialect: str) -> ReturningInsert[int]:
+    return inserting_if_absent(StoredEvent, dialect).returning(StoredEvent.id)
 
 
 def _may_try_out(call: Call, participant: ParticipantRow, snapshot: Snapshot) -> bool:

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from protostudy.trial.events import ERROR, LONGEST_EVENT, MOST_EVENTS, Event, as_json
 from study.storage.replies import end_lost_replies, is_lost
 from study.storage.tables import Participant, StoredEvent, db
 
+_HOLD = (
+    update(Participant)
+    .filter_by(id=bindparam("who"), position=bindparam("at"), state="active")
+    .values(position=Participant.position)
+)
+
 
 def hold_page(who: int, position: int) -> bool:
     """Lock the participant if they are still there, so that no answer or withdrawal slips in."""
-    here = update(Participant).filter_by(id=who, position=position, state="active")
-    if not (held := db.session.connection().execute(here.values(position=position)).rowcount):
-        db.session.rollback()
-    return bool(held)
+    return bool(db.session.connection().execute(_HOLD, {"who": who, "at": position}).rowcount)
 
 
 def store_events(
@@ -26,6 +29,7 @@ def store_events(
     An event that passes a limit is not stored. Its panel gets an error instead, which is returned.
     """
     if not hold_page(who, position):
+        db.session.rollback()
         return []
     page = {"participant_id": who, "position": position}
     keys, errors = set(db.session.scalars(select(StoredEvent.key).filter_by(**page))), []

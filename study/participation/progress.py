@@ -121,10 +121,12 @@ def store_answer(
 
 
 def renew_place(participant: ParticipantRow, snapshot: Snapshot) -> None:
-    """If it is lapsing, so that what they spend stays reserved. Their row is locked already."""
+    """If it is lapsing, so that what they spend stays reserved. They may be turned away."""
     if participant.lapses_at < now() + _ABOUT_TO_LAPSE:
-        check_return(lock_study(participant.study), returning := participant.load())
+        lock_participant(returning := participant.load())
+        check_return(lock_study(participant.study), returning)
         returning.lapses_at = now() + hold(snapshot, participant.position)
+        db.session.commit()
 
 
 def _reach_end_of_plan(

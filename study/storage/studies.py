@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from flask import current_app
-from sqlalchemy import Select, bindparam, exists, insert, or_, select, update
+from sqlalchemy import Insert, Select, bindparam, exists, insert, or_, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -21,9 +21,13 @@ from study.storage.tables import Base, Freeze, Image, Participant, StoredSnapsho
 _TAKE_TURN = update(Study).filter_by(name=bindparam("study")).values(turn=Study.turn + 1)
 
 
+def inserting_if_absent(table: type[Base], dialect: str) -> Insert:
+    inserting = sqlite.insert if dialect == "sqlite" else postgresql.insert
+    return inserting(table).on_conflict_do_nothing()
+
+
 def insert_if_absent(table: type[Base], **values: object) -> None:
-    dialect = sqlite.insert if db.engine.dialect.name == "sqlite" else postgresql.insert
-    db.session.execute(dialect(table).values(**values).on_conflict_do_nothing())
+    db.session.execute(inserting_if_absent(table, db.engine.dialect.name).values(**values))
 
 
 def all_studies() -> list[Study]:

@@ -328,6 +328,8 @@ class EndpointState(Base):
     endpoint: Mapped[str] = mapped_column(primary_key=True)
     problem: Mapped[str | None]
     probed_at: Mapped[datetime]
+    doubted: Mapped[bool]
+    """A call has failed since, so the next arrival probes it again."""
 
 
 class Tally(Base):

@@ -34,4 +34,5 @@ def upgrade() -> None:
         sa.Column("endpoint", sa.String(), primary_key=True),
         sa.Column("problem", sa.String()),
         sa.Column("probed_at", sa.DateTime(), nullable=False),
+        sa.Column("doubted", sa.Boolean(), nullable=False),
     )
