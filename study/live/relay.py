@@ -30,7 +30,7 @@ _BETWEEN_WRITES = 0.25
 """Of one reply, after its first text."""
 _BETWEEN_RENEWALS = LEASE.total_seconds() / 8
 _GIVE_UP = 60
-"""For how long after its deadline a reply is kept for a database that fails, unless we are stopping."""
+"""For how long after its deadline a running server keeps a reply for a database that fails."""
 
 _WHICH = update(StoredReply).filter_by(id=bindparam("reply"))
 _WHILE_WRITING = _WHICH.filter_by(status=WRITING)
