@@ -39,8 +39,8 @@ def build_bundle(folder: StudyFolder) -> None:
 def _import_stimuli(folder: StudyFolder) -> None:
     from model.importing.build import import_tables
 
-    tables = folder.stimuli / "items.csv", folder.stimuli / "explanations.csv"
-    bundle = import_tables(folder, *tables, for_own_starter=False)
+    items, advice = folder.stimuli / "items.csv", folder.stimuli / "explanations.csv"
+    bundle = import_tables(folder, items, advice if advice.exists() else None, for_own_starter=False)
     console.print(f"Imported {len(bundle.items):,} items from {folder.stimuli}.")
 
 

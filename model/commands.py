@@ -1,4 +1,4 @@
-"""The commands that make a bundle. Each imports its code as it runs, for a quick `--help`."""
+"""The commands that need a model. Each imports its code as it runs, for a quick `--help`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -101,4 +101,35 @@ def explain(
     explain_files(StudyFolder.existing(name), classifier, train, items, options, flags)
 
 
-COMMANDS = (build, import_, explain)
+def predictor(
+    name: StudyName,
+    classifier: Annotated[
+        str | None,
+        typer.Option(
+            help="A Hugging Face text classifier's name or folder, or a scikit-learn model's file "
+            "from joblib.dump. Loading such a file runs its code, so name only one that you trust."
+        ),
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="The bundle's name for each class, in the classifier's order."
+        ),
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=65535, help="By default that of the what-if panel's endpoint, or else 8081."
+        ),
+    ] = None,
+) -> None:
+    """Serve the study's model on this machine, for a what-if panel.
+
+    That is the model that `build` trained or `explain` was given, unless --classifier names one.
+    """
+    from model.predictor import serve
+
+    serve(name, classifier, labels=label or (), port=port)
+
+
+COMMANDS = (build, import_, explain, predictor)

@@ -1,4 +1,4 @@
-"""Read the source texts, and write a set's two tables."""
+"""Read the source texts, and write a set's tables."""
 
 import csv
 from collections.abc import Sequence
@@ -15,10 +15,12 @@ def read(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def write(name: str, items: Sequence[Row], explanations: Sequence[Row]) -> None:
+def write(name: str, items: Sequence[Row], explanations: Sequence[Row] = ()) -> None:
     folder = SETS / name / "stimuli"
     folder.mkdir(parents=True, exist_ok=True)
     for table, rows in (("items.csv", items), ("explanations.csv", explanations)):
+        if not rows:
+            continue
         columns = list(dict.fromkeys(column for row in rows for column in row))
         with (folder / table).open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, columns, lineterminator="\n")

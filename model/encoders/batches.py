@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 Rows = NDArray[np.int64]
@@ -11,9 +10,9 @@ Rows = NDArray[np.int64]
 _TOKENS_PER_BATCH = 2048
 
 
-def padding_mask(lengths: Sequence[int] | Rows) -> torch.Tensor:
+def padding_mask(lengths: Sequence[int] | Rows) -> NDArray[np.bool_]:
     """True for each real token."""
-    return torch.arange(int(max(lengths))) < torch.as_tensor(lengths)[:, None]
+    return np.arange(int(max(lengths))) < np.asarray(lengths)[:, None]
 
 
 def batches_in_order(count: int, size: int) -> list[Rows]:

@@ -97,7 +97,7 @@ class Encoder:
     def _padded(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
         padding = self.tokenizer.pad_token_id or 0
         ids = pad_sequence(list(map(torch.tensor, tokens)), True, padding).to(self.device.name)
-        return ids, padding_mask(list(map(len, tokens))).to(self.device.name)
+        return ids, torch.from_numpy(padding_mask(list(map(len, tokens)))).to(self.device.name)
 
     @cached_property
     def fingerprint(self) -> str:

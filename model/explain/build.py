@@ -13,6 +13,7 @@ from model.explain.classifiers.base import Classifier
 from model.explain.deletion import delete_marks
 from model.explain.explainers import EXPLAINERS
 from model.explain.explainers.base import Attribution, Explainer
+from model.explain.fields import FIELDS_FILE, Fields
 from model.explain.job import Job
 from model.explain.options import Options
 from model.helpers.example_quality import example_quality, tell_quality
@@ -80,6 +81,9 @@ def write_explanations(
     )
     with updating(folder.run, CLASSIFIER_FILE) as new:
         (new / CLASSIFIER_FILE).write_text(run.model_dump_json(), "utf-8")
+        if classifier.fields:
+            types = Fields(provenance=bundle.provenance, types=dict(classifier.fields))
+            (new / FIELDS_FILE).write_text(types.model_dump_json(), "utf-8")
         write_bundle(folder, bundle, pictures.files)
     _tell(folder, bundle, run)
     return bundle

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from model.data.corpus import split_tags, wording
 from model.data.pictures import PictureStore
 from model.data.stimuli import Problems, family, picture_file, read_rows, settle_ids, table_stimuli
+from model.explain.fields import as_shown
 from protostudy.bundle import Stimulus
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.table_options import TableOptions
@@ -18,8 +18,6 @@ from protostudy.helpers.tables.columns import Columns
 
 TRAIN = Columns("train", ["label"], ["text", "image"])
 ITEMS = Columns("items", ["label"], ["text", "image", "id", "tags"], families=["meta"])
-
-_DIGITS = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,16 +77,8 @@ def record_cases(table: pd.DataFrame, fields: Sequence[Any], label: str, name: s
     ids = table.index if table.index.is_unique else range(len(table))
     problems, cases = Problems(Path(name)), []
     for key, row, truth in zip(ids, table[fields].to_dict("records"), table[label], strict=True):
-        record = {str(field): _written(value) for field, value in row.items()}
+        record = {str(field): as_shown(value) for field, value in row.items()}
         if shown := problems.validated(key, {"record": record}, Stimulus):
             cases.append(Case(f"row-{key}", shown, row, str(truth), {}))
     problems.raise_any()
     return cases
-
-
-def _written(value: Any) -> str:
-    if pd.isna(value):
-        return "–"
-    if isinstance(value, float):
-        return np.format_float_positional(value, _DIGITS, fractional=abs(value) >= 1, trim="-")
-    return str(value).strip()

@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 def tracked(steps: Sequence[T], description: str) -> Iterator[T]:
-    if stderr.is_terminal:
+    if stderr.is_terminal and len(steps) > 1:
         yield from track(steps, description, console=stderr, transient=True)
         return
     last_line = monotonic()

@@ -41,7 +41,7 @@ class States:
 
     def batch(self, rows: Rows) -> tuple[Tensor, Tensor]:
         """Padded states, and a mask of the real tokens."""
-        mask = padding_mask(self.lengths[rows])
+        mask = torch.from_numpy(padding_mask(self.lengths[rows]))
         states = torch.zeros(*mask.shape, self._encoder.width, dtype=_STORED)
         with self._path.open("rb", buffering=0) as file:
             for row, target in zip(rows, states.numpy(), strict=True):

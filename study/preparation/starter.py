@@ -22,8 +22,10 @@ _GALLERY = {
     "bucinca2021": "loans",
     "poursabzi2021": "flats",
     "kim2025": "answers",
+    "lee2022": "questions",
+    "whatif": "applications",
 }
-"""Designs after published studies, each with its set of stimuli."""
+"""Designs, most of them after published studies, each with its set of stimuli."""
 # A starter has only the files in which it differs from those it builds on.
 _LAYERS = {
     "demo": ("common", "demo"),

@@ -1,7 +1,7 @@
 """What an explainer may ask of a classifier."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, Literal, TypeVar
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from model.encoders.batches import Rows, batches_in_order
+from model.explain.fields import FieldType
 
 Floats = NDArray[np.float32]
 Kept = NDArray[np.bool_]
@@ -51,6 +52,8 @@ class Classifier(ABC, Generic[Input]):
     fingerprint: str
     """Changes whenever it would read the same input otherwise."""
     ends_in_linear_layer: bool = True
+    fields: Mapping[str, FieldType] = {}
+    """The types of a record's fields."""
 
     def batches(self, inputs: Sequence[Input]) -> list[Rows]:
         """Every row once, in the groups that `read` takes."""

@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from model.explain.classifiers.base import Classifier, Floats, Kept, Reading
+from model.explain.fields import field_types
 from protostudy.errors import UserError
 
 Fields = Mapping[Any, Any]
@@ -31,6 +32,7 @@ class RecordClassifier(Classifier[Fields]):
     def __init__(self, estimator: Any, train: pd.DataFrame, items: pd.DataFrame) -> None:
         """Both tables have the fields alone."""
         self._estimator, self._types = estimator, _common_types(train, items)
+        self.fields = field_types(pd.concat([train, items]).astype(self._types))
         best = getattr(estimator, "best_estimator_", estimator)
         steps = [step for _, step in best.steps] if isinstance(best, Pipeline) else [best]
         self._preparation = best[:-1] if len(steps) > 1 else None
