@@ -1,4 +1,7 @@
-"""Take the gallery's pictures: `python docs/make_gallery.py PATH_TO_CHROMIUM`."""
+"""Take the gallery's pictures: `python docs/make_gallery.py PATH_TO_CHROMIUM [DESIGN]...`.
+
+`lee2022` and `whatif` need their models running, as docs/gallery.md describes.
+"""
 
 import io
 import logging
@@ -17,7 +20,7 @@ from study.commands.preparing import init
 from study.participation.tokens import Pass, sign_pass
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.browsing import pages_of_study
+from tests.browsing import pages_of_study, send_as_it_stands
 
 SHOWN = {
     "lai2019": ("prediction_highlights", ".highlights"),
@@ -30,13 +33,20 @@ SHOWN = {
     "bucinca2021": ("loans/2", ".held button"),
     "poursabzi2021": ("clear_8", "form:has(.notice) .weights"),
     "kim2025": ("questions/1", ".passage:has(ul):has(> p + p)"),
+    "lee2022": ("questions/1", ".live"),
+    "whatif": ("probing", ".live"),
 }
 """For each design, an arm, and what its page in the gallery has."""
+TYPED = {"lee2022": "What should I think about first?", "whatif": "20000"}
+"""What is sent from a live panel's first box."""
 
 
-def photograph(page: Page, wanted: str, file: Path) -> None:
+def photograph(page: Page, wanted: str, typed: str | None, file: Path) -> None:
     for _ in pages_of_study(page):
         if page.locator(wanted).count() and "attention check" not in page.inner_text("form"):
+            if typed:
+                page.locator(".live textarea").first.fill(typed)
+                send_as_it_stands(page)
             box = page.locator("main").bounding_box() or sys.exit("The page is empty.")
             below = page.locator("form").evaluate("form => form.getBoundingClientRect().bottom")
             clip = {"x": box["x"] - 16, "y": box["y"] - 4, "width": box["width"] + 32}
@@ -46,22 +56,23 @@ def photograph(page: Page, wanted: str, file: Path) -> None:
     sys.exit(f"No page has {wanted}.")
 
 
-def main(chromium: str) -> None:
+def main(chromium: str, *designs: str) -> None:
     (out := Path(__file__).with_name("images") / "gallery").mkdir(exist_ok=True)
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = make_server("127.0.0.1", 0, app := create_app(), threaded=True)
     Thread(target=server.serve_forever, daemon=True).start()
     with sync_playwright() as playwright, app.app_context():
         page = playwright.chromium.launch(executable_path=chromium).new_page()
-        for design, (arm, wanted) in SHOWN.items():
+        for design in designs or SHOWN:
+            arm, wanted = SHOWN[design]
             init(design, design)
             key = sign_pass(design, Pass("preview", arm))
             page.goto(f"http://127.0.0.1:{server.server_port}/s/{design}?key={key}")
-            photograph(page, wanted, out / f"{design}.png")
+            photograph(page, wanted, TYPED.get(design), out / f"{design}.png")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as instance:
         os.environ["PROTOSTUDY_INSTANCE"] = instance
         os.environ.pop("DATABASE_URL", None)
-        main(sys.argv[1])
+        main(*sys.argv[1:])

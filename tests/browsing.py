@@ -56,6 +56,12 @@ def look_of(classes):
     )
 
 
+def send_as_it_stands(page):
+    """Send a live panel's first turn, and wait for the reply."""
+    click(page, ".live .compose button")
+    page.wait_for_selector(".log:not([data-reply]) .turn")
+
+
 def pages_of_study(page):
     """Go through the study that is open. At each page, yields its look."""
     while count(page, "form button"):
@@ -67,11 +73,15 @@ def pages_of_study(page):
             page.wait_for_timeout(1000 * float(page.get_attribute("form", "data-wait")))
             page.reload()
             continue
+        if page.evaluate(_OWES_A_TURN):
+            send_as_it_stands(page)
+            continue
         page.evaluate(_FILL_IN)
         with page.expect_navigation():
-            click(page, "form button")
+            click(page, "form button:not([name=ask])")
 
 
+_OWES_A_TURN = "/before you continue/.test(document.querySelector('.live .count')?.innerText)"
 _FILL_IN = """() => {
   for (const input of document.querySelectorAll("[type=radio][value='1']")) input.checked = true;
   for (const input of document.querySelectorAll("[type=number], [data-number]")) {

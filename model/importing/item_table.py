@@ -74,11 +74,11 @@ def _read_table(path: Path, options: TableOptions) -> tuple[pd.DataFrame, Proble
     """A column of ids or of predictions may be absent, but one that is there must be complete."""
     absent = [column for column in _IF_ABSENT if options.columns.get(column) == ""]
     try:
-        found = read_rows(path, _with_optional(absent), options)
+        return read_rows(path, _with_optional(absent), options)
     except MissingColumnsError as error:
-        absent += [column for column in error.absent if column in _IF_ABSENT]
-        found = read_rows(path, _with_optional(absent), options)
-    for column in absent:
+        unexpected = [column for column in error.absent if column in _IF_ABSENT]
+        found = read_rows(path, _with_optional(absent + unexpected), options)
+    for column in unexpected:
         console.print(
             f"The items have no column {column!r}, so {_IF_ABSENT[column]}. "
             f"If it has another name, add {options.how_to_map(column, 'NAME')}."

@@ -7,6 +7,7 @@ from threading import Lock
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, jsonify, request
+from gevent import get_hub
 from gevent.pywsgi import WSGIServer
 from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
@@ -62,6 +63,7 @@ def create_app(predictor: Predictor, version: str) -> Flask:
 
 def listening(port: int) -> WSGIServer:
     """It keeps no log. Its one thread runs the model, and a slow client does not hold it."""
+    get_hub().exception_stream = None  # It would report Ctrl+C as an error.
     server = WSGIServer(("127.0.0.1", port), backlog=_BACKLOG, log=None, error_log=None)
     try:
         server.init_socket()

@@ -16,7 +16,7 @@ from protostudy.endpoints.call import Call
 from study.definition.snapshot import Snapshot
 from study.participation.budget import promises
 from study.storage.studies import insert_if_absent
-from study.storage.tables import EndpointState, db, now
+from study.storage.tables import EndpointState, Study, db, now
 from study.storage.usage import Account
 
 FRESH = timedelta(seconds=10)
@@ -66,6 +66,7 @@ def _claim(name: str, call: Call, snapshot: Snapshot, account: Account) -> bool:
         snapshot.study, snapshot.costs
     ).left.amount:
         return False
+    insert_if_absent(Study, name=snapshot.study)  # A pilot can come before any command stored it.
     insert_if_absent(EndpointState, **key, probed_at=_LONG_AGO)
     claim = update(EndpointState).filter_by(**key, probed_at=last or _LONG_AGO)
     if claimed := db.session.connection().execute(claim.values(probed_at=now())).rowcount:

@@ -10,13 +10,15 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sqlalchemy import select
 
+from protostudy.bundle import read_bundle
 from protostudy.folders import StudyFolder
 from study.definition.snapshot import take_snapshot
 from study.export import load_export
 from study.preparation.starter import GALLERY
 from study.storage.tables import Participant, db
-from tests.browsing import assert_accessible, look_of, pages_of_study
+from tests.browsing import assert_accessible, look_of, pages_of_study, send_as_it_stands
 from tests.researcher import Researcher, set_password
+from tests.stand_in import Answer
 from tests.studies import Person, key
 from tests.study.looking import fits
 from tests.support import before_release, cases, command
@@ -46,16 +48,31 @@ EFFECTS = {
         12,
     ),
     "kim2025": ("--follow rationale:with=0.6", "agreement", "rationale", 20),
+    "lee2022": ("--accuracy chat=0.95", "accuracy", "chat", 16),
+    "whatif": ("--accuracy probing=0.95", "simulability", "probing", 12),
 }
 
 
-def start(design):
-    command("init", "tried", "--template", design)
-    return StudyFolder.existing("tried")
+@pytest.fixture
+def start(stand_in):
+    """Start a design. The stand-in takes the place of any live model, and predicts as the bundle."""
+
+    def started(design):
+        assert "--column" not in command("init", "tried", "--template", design)
+        folder = StudyFolder.existing("tried")
+        settings = re.sub(r"http://127.0.0.1:808\d", stand_in.url, folder.study_file.read_text("utf-8"))
+        folder.study_file.write_text(settings, "utf-8")
+        items = read_bundle(folder).items
+        stand_in.usual = lambda request: next(
+            (Answer(raw=[{"label": i.prediction}]) for i in items if i.record == request.said), Answer()
+        )
+        return folder
+
+    return started
 
 
 @pytest.mark.parametrize("design", GALLERY)
-def test_it_passes_its_check_and_has_its_documents(design):
+def test_it_passes_its_check_and_has_its_documents(start, design):
     start(design)
     warnings = re.findall("Warning: .*", command("check", "tried"))
     assert all("placeholder" in warning for warning in warnings)
@@ -64,13 +81,14 @@ def test_it_passes_its_check_and_has_its_documents(design):
 
 
 @pytest.mark.parametrize("design", cases(GALLERY, gate=["poursabzi2021"]))
-def test_it_runs_unedited_to_a_report_that_recovers_a_simulated_effect(client, design):
+def test_it_runs_unedited_to_a_report_that_recovers_a_simulated_effect(client, start, stand_in, design):
     folder = start(design)
     command("freeze", "tried")
     snapshot = take_snapshot(folder)
     options, outcome, named, people = EFFECTS[design]
     command("simulate", "tried", "--participants", people, *options.split())
     command("report", "tried", "--draws", 100)
+    assert not stand_in.calls and not stand_in.probes
 
     results = json.loads((folder.report / "results.json").read_text("utf-8"))
     (task,) = snapshot.settings.tasks
@@ -108,7 +126,7 @@ def judged():
 
 @pytest.mark.parametrize("design", GALLERY)
 def test_each_page_with_a_new_part_is_accessible_and_fits_360_px(
-    app, client, phone, site, design, judged
+    app, client, phone, site, start, design, judged
 ):
     *_, fullest = take_snapshot(start(design)).arms
     person = Person(client, "tried", key=key("preview", "tried", fullest)).consent()
@@ -123,6 +141,10 @@ def test_each_page_with_a_new_part_is_accessible_and_fits_360_px(
                 db.session.scalars(select(Participant)).one().seen_at -= timedelta(minutes=1)
                 db.session.commit()
             person.reload()
+        elif "before you continue" in person.text:
+            phone.goto(site + person.page.url.path)
+            send_as_it_stands(phone)
+            person.reload()
         else:
             assert person.send().page.status_code == 200
     assert person.heading == "Thank you. Your answers are saved."
@@ -130,7 +152,7 @@ def test_each_page_with_a_new_part_is_accessible_and_fits_360_px(
 
 @before_release
 @pytest.mark.parametrize("design", GALLERY)
-def test_every_page_is_accessible_and_fits_360_px(phone, site, design):
+def test_every_page_is_accessible_and_fits_360_px(phone, site, start, design):
     folder = start(design)
     settings = folder.study_file.read_text("utf-8")
     folder.study_file.write_text(settings.replace("wait_seconds = 10", "wait_seconds = 1"), "utf-8")
@@ -150,7 +172,7 @@ def test_the_manual_shows_each_design():
     assert re.findall(r"\(images/gallery/(.*)\.png\)", gallery) == list(GALLERY)
 
 
-def test_the_design_for_records_runs_on_the_census(app, real_data, tmp_path):
+def test_the_design_for_records_runs_on_the_census(app, start, real_data, tmp_path):
     census = pd.read_csv(real_data / "adult/adult.csv", skipinitialspace=True, nrows=3000)
     truth, fields = census.pop("classification"), census.astype(str)
     inputs = pd.get_dummies(census, prefix_sep="=", dtype=float)
