@@ -37,7 +37,7 @@ SHOWN = {
     "whatif": ("probing", ".live"),
 }
 """For each design, an arm, and what its page in the gallery has."""
-TYPED = {"lee2022": "What should I think about first?", "whatif": "20000"}
+TYPED = {"lee2022": "Which option is right?", "whatif": "20000"}
 """What is sent from a live panel's first box."""
 
 
@@ -47,6 +47,7 @@ def photograph(page: Page, wanted: str, typed: str | None, file: Path) -> None:
             if typed:
                 page.locator(".live textarea").first.fill(typed)
                 send_as_it_stands(page)
+                page.evaluate("scrollTo(0, 0)")
             box = page.locator("main").bounding_box() or sys.exit("The page is empty.")
             below = page.locator("form").evaluate("form => form.getBoundingClientRect().bottom")
             clip = {"x": box["x"] - 16, "y": box["y"] - 4, "width": box["width"] + 32}

@@ -42,7 +42,9 @@ def _import_stimuli(folder: StudyFolder) -> None:
 
     items, advice = folder.stimuli / "items.csv", folder.stimuli / "explanations.csv"
     # `import` would suggest an option for the missing column, and `build` has none.
-    predicts = not items.is_file() or b"prediction" in items.read_bytes().partition(b"\n")[0].lower()
+    predicts = (
+        not items.is_file() or b"prediction" in items.read_bytes().partition(b"\n")[0].lower()
+    )
     flags = TableFlags(column=[] if predicts else ["items.prediction="])
     given = advice if advice.exists() else None
     bundle = import_tables(folder, items, given, flags=flags, for_own_starter=False)

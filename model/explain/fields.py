@@ -57,7 +57,7 @@ class FieldType(Immutable):
             fits = not is_integer_dtype(self.dtype) or (
                 np.array(number).astype(self.dtype.lower().partition("[")[0]) == number
             )
-            return pd.Series([number]).astype(self.dtype if fits else "float64")
+            return pd.Series([number], dtype=self.dtype if fits else "float64")
 
 
 class Fields(Immutable):
@@ -95,7 +95,7 @@ def _type_of(column: "pd.Series[Any]") -> FieldType:
 
 def _plain(value: Any) -> Value:
     value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, Value) else as_shown(value)
+    return value if isinstance(value, Value) and value not in (np.inf, -np.inf) else as_shown(value)
 
 
 def _guessed(shown: Collection[str]) -> FieldType:

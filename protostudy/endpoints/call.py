@@ -13,8 +13,10 @@ from protostudy.endpoints.settings import Endpoint
 
 _TIMEOUTS_IN_ALL = 5
 _LONGEST_DETAIL = 300
-# OpenAI, vLLM, llama.cpp and Anthropic each have their own words for these.
-_TOO_LONG = re.compile(r"(?i)context[ _](length|size|window)|too long|too many tokens")
+# OpenAI, vLLM, llama.cpp, transformers and Anthropic each have their own words for these.
+_TOO_LONG = re.compile(
+    r"(?i)context[ _](length|size|window)|too long|too many tokens|model takes at most"
+)
 _FILTERED = re.compile(r"(?i)content[ _](filter|policy|management)|invalid_prompt")
 
 

@@ -148,7 +148,8 @@ def awkward_records():
             "owner": rng.random(size) > 0.5,
             "grade": pd.Categorical(rng.choice([3, 1, 2], size), [3, 1, 2], ordered=True),
             "income": np.where(rng.random(size) > 0.2, rng.normal(30, 9, size), np.nan),
-            "since": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(999, size=size), "D"),
+            "since": pd.Timestamp("2020-01-01")
+            + pd.to_timedelta(rng.integers(999, size=size), "D"),
         }
     )
     signs = (table["job"] == " State") * 1 + (table["postcode"] == "01") + table["owner"]
@@ -254,7 +255,9 @@ def test_a_study_with_nothing_to_serve_or_a_port_in_use_is_told_so(folder, port)
     write_bundle(folder, with_items(read_bundle(folder), lambda *_: {"prediction": None}))
     assert "no model to serve" in command("predictor", "mine", fails=True)
     name = f"{'0' * 16}.png"
-    write_bundle(folder, with_items(read_bundle(folder), lambda *_: {"image": name}), {name: A_PICTURE})
+    write_bundle(
+        folder, with_items(read_bundle(folder), lambda *_: {"image": name}), {name: A_PICTURE}
+    )
     assert "items are pictures" in command("predictor", "mine", fails=True)
     folder.study_file.write_text("what_if = 3")
     assert usual_port(folder) == DEFAULT_PORT
@@ -294,7 +297,11 @@ def test_the_gallerys_design_runs_after_one_command_without_torch(port, tmp_path
     items = read_bundle(folder).items
     record, site = items[0].record, f"http://127.0.0.1:{port}"
     bad = [b"", b"\xff", b"[" * 9999, b'{"inputs": "\\ud800"}', b'{"inputs": ["my secret"]}']
-    for inputs in ("my secret", {}, *(record | {f: v} for f in record for v in ("my secret", "inf"))):
+    for inputs in (
+        "my secret",
+        {},
+        *(record | {f: v} for f in record for v in ("my secret", "inf")),
+    ):
         bad.append(json.dumps({"inputs": inputs}).encode())
     large = json.dumps({"inputs": "x" * MOST_BYTES}).encode()
     with client_of(site) as client, socket.create_connection(("127.0.0.1", port)) as stalled:
@@ -302,7 +309,9 @@ def test_the_gallerys_design_runs_after_one_command_without_torch(port, tmp_path
         for body in bad:
             refused = client.post("/", content=body)
             assert refused.status_code == 400 and "my secret" not in refused.json()["error"]
-        assert [client.post("/", content=c).status_code for c in (large, iter([large]))] == [413] * 2
+        assert [client.post("/", content=c).status_code for c in (large, iter([large]))] == [
+            413
+        ] * 2
 
     def answer(number, start):
         with client_of(site) as client:

@@ -55,16 +55,19 @@ EFFECTS = {
 
 @pytest.fixture
 def start(stand_in):
-    """Start a design. The stand-in takes the place of any live model, and predicts as the bundle."""
+    """Start a design. The stand-in replaces any live model, and predicts as the bundle does."""
 
     def started(design):
         assert "--column" not in command("init", "tried", "--template", design)
         folder = StudyFolder.existing("tried")
-        settings = re.sub(r"http://127.0.0.1:808\d", stand_in.url, folder.study_file.read_text("utf-8"))
+        settings = re.sub(
+            r"http://127.0.0.1:808\d", stand_in.url, folder.study_file.read_text("utf-8")
+        )
         folder.study_file.write_text(settings, "utf-8")
         items = read_bundle(folder).items
         stand_in.usual = lambda request: next(
-            (Answer(raw=[{"label": i.prediction}]) for i in items if i.record == request.said), Answer()
+            (Answer(raw=[{"label": i.prediction}]) for i in items if i.record == request.said),
+            Answer(),
         )
         return folder
 
@@ -81,7 +84,9 @@ def test_it_passes_its_check_and_has_its_documents(start, design):
 
 
 @pytest.mark.parametrize("design", cases(GALLERY, gate=["poursabzi2021"]))
-def test_it_runs_unedited_to_a_report_that_recovers_a_simulated_effect(client, start, stand_in, design):
+def test_it_runs_unedited_to_a_report_that_recovers_a_simulated_effect(
+    client, start, stand_in, design
+):
     folder = start(design)
     command("freeze", "tried")
     snapshot = take_snapshot(folder)

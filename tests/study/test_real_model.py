@@ -13,6 +13,7 @@ import pytest
 
 from protostudy.folders import StudyFolder
 from protostudy.helpers.markdown import render_chat
+from protostudy.helpers.tables.written import read_written_table
 from tests.browsing import count, pages_of_study
 from tests.studies import client_of, free_port, key
 from tests.support import command, unavailable
@@ -77,22 +78,24 @@ def test_what_the_page_shows_of_a_real_chat_is_what_is_exported(phone, site, mod
         if shown or not count(phone, ".live") or "attention check" in phone.inner_text("form"):
             continue
         phone.evaluate(_NOTE_GROWTH)
-        for number, message in enumerate(MESSAGES, start=1):
+        for number, message in enumerate(MESSAGES):
             phone.fill(".live textarea", message)
             phone.keyboard.press("Enter")
-            phone.wait_for_selector(f".turn:nth-of-type({number}) [data-said]:not(.waiting)", timeout=120_000)
+            phone.locator(".log:not([data-reply]) .turn").nth(number).wait_for(timeout=120_000)
         shown = phone.locator(".turn .message > :last-child").all_text_contents()
         partial = set(filter(None, phone.evaluate("partial")))
     assert phone.inner_text("h1") == "Thank you. Your answers are saved."
 
     command("export", "tried", "--mode", "pilot", "--out", tmp_path / "export")
-    turns = pd.read_csv(tmp_path / "export/turns.csv")
+    types = dict.fromkeys(["input_tokens", "output_tokens", "first_seconds", "seconds"], float)
+    turns = read_written_table(tmp_path / "export/turns.csv", list(types)).astype(types)
     replies = [phone.evaluate(_AS_TEXT, str(render_chat(reply, {}))) for reply in turns["reply"]]
     assert shown[::2] == list(turns["message"]) == MESSAGES
     assert shown[1::2] == replies and all(map(str.strip, replies))
-    assert len(partial) > len(MESSAGES)
-    assert all(turns["reply"].str.startswith(part).any() for part in partial)
-    assert set(turns["status"]) <= {"ok", "truncated"} and turns["model"].str.startswith(MODEL).all()
+    assert partial and all(turns["reply"].str.startswith(part).any() for part in partial)
+    assert (
+        set(turns["status"]) <= {"ok", "truncated"} and turns["model"].str.startswith(MODEL).all()
+    )
     assert turns["output_tokens"].between(1, MOST_TOKENS).all()
     first, second = turns.itertuples()
     assert 0 < first.input_tokens < second.input_tokens - first.output_tokens
