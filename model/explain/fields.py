@@ -90,7 +90,8 @@ def _type_of(column: "pd.Series[Any]") -> FieldType:
         return FieldType(dtype=str(kind))
     # Of " a" and "a", which are shown alike, the more common comes last.
     values = {as_shown(v): _plain(v) for v in column.value_counts(ascending=True).index}
-    return FieldType(dtype=str(kind), values={k: v for k, v in values.items() if k != v})
+    misleading = {k: v for k, v in values.items() if k != v or k in (_MISSING, "")}
+    return FieldType(dtype=str(kind), values=misleading)
 
 
 def _plain(value: Any) -> Value:

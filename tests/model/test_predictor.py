@@ -143,7 +143,7 @@ def awkward_records():
     rng, size = np.random.default_rng(0), 160
     table = pd.DataFrame(
         {
-            "job": rng.choice([" Private", " State"], size),
+            "job": rng.choice([" Private", " State", ""], size),
             "postcode": rng.choice(["01", "02"], size),
             "owner": rng.random(size) > 0.5,
             "grade": pd.Categorical(rng.choice([3, 1, 2], size), [3, 1, 2], ordered=True),
