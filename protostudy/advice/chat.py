@@ -68,7 +68,7 @@ class Chat(CallsModel):
     """Messages that a participant can send with one click. They can have variables too."""
     typing: bool = True
     """If false, the suggestions are the only messages."""
-    min_turns: int = Field(0, ge=0)
+    min_turns: int = Field(0, ge=0, le=100)
     """How many replies a participant must get on each item. A failed call waives it."""
     max_turns: int = Field(5, ge=1, le=100)
     """How many they can get on each item."""

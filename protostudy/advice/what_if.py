@@ -59,7 +59,7 @@ class WhatIfWords(LiveWords):
 class WhatIf(CallsModel):
     """A panel in which participants edit the item's text or record, and see the model's answer."""
 
-    min_tries: int = Field(0, ge=0)
+    min_tries: int = Field(0, ge=0, le=100)
     """How many answers a participant must get on each item. A failed call waives it."""
     max_tries: int = Field(10, ge=1, le=100)
     """How many they can get on each item."""
