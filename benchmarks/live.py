@@ -2,7 +2,7 @@
 
     python -m benchmarks.live [PART ...] [--postgres URL]
 
-The parts are load (which needs Chromium) and kills. Prints Markdown tables. The model, the clients
+The parts are load and burst, which need Chromium, and kills. Prints Markdown tables. The model, the clients
 and the server share the machine, and every commit is synced.
 """
 
@@ -38,7 +38,7 @@ from tests.chatting import CHATTING, PRICE
 from tests.studies import Server, free_port, make_study, text_bundle
 from tests.study.looking import address_of_first
 
-CHATS, TURNS, SECONDS = 300, 3, 60
+CHATS, TURNS, SECONDS, ARRIVAL_SECONDS = 300, 3, 60, 30
 OTHERS, THINKING_SECONDS = 100, (2, 6)
 KILLS, BETWEEN_KILLS = 20, (3, 25)
 _HIDDEN = re.compile(r'type="hidden" name="([\w.]+)" value="([^"]*)"')
@@ -60,6 +60,8 @@ class Client:
     study: str
     name: str
     stop: Event
+    start: Event
+    """Their first message waits for this."""
     path: str = ""
     seen: dict[str, str] = field(default_factory=dict)
     """For each message that was acknowledged, the reply as far as it was streamed."""
@@ -69,7 +71,7 @@ class Client:
 
     def run(self) -> None:
         rng = Random(self.name)
-        time.sleep(rng.uniform(0, live_endpoint.SECONDS))
+        time.sleep(rng.uniform(0, ARRIVAL_SECONDS))
         self.path = f"/s/{self.study}"
         page = self._load(form={"consent": "agree"} | dict(_HIDDEN.findall(self._load())))
         while not self.stop.is_set():
@@ -82,8 +84,11 @@ class Client:
             self.answers.append(time.perf_counter() - sent)
 
     def _take_turn(self, form: dict[str, str]) -> str:
+        self.start.wait()
         message = f"{self.name} {len(self.seen)}"
-        page = self._load(form | {"ask": "1 ", "panel1.message": message, "reply": "panel"})
+        page = self._load(
+            form | {"ask": "1 ", "panel1.message": message, "reply": "panel"}, "?turn"
+        )
         self.seen[message] = ""
         while reply := _REPLY.search(page):
             try:
@@ -103,10 +108,10 @@ class Client:
                         self.first_texts.append(time.time() - float(text.split()[0]))
                     self.seen[message] = max(text, self.seen[message], key=len)
 
-    def _load(self, form: dict[str, str] | None = None) -> str:
+    def _load(self, form: dict[str, str] | None = None, query: str = "") -> str:
         while True:
             try:
-                with self._request(self.path, form) as response:
+                with self._request(self.path + query, form) as response:
                     if response.status == 200:
                         return response.read().decode()
                     self.path, form = urlsplit(response.headers["Location"]).path, None
@@ -127,7 +132,9 @@ class Client:
             yield response
 
 
-def measure(folder: Path, chats: int, meanwhile: Callable[[Server], None]) -> list[Client]:
+def measure(
+    folder: Path, chats: int, meanwhile: Callable[[Server], None], *, together: bool = False
+) -> list[Client]:
     os.environ["PROTOSTUDY_INSTANCE"] = str(folder)
     port, many = free_port(), {"per_condition": 10_000, "items": {"count": 200}}
     many |= {"limits": {"no_id_per_minute": 10_000}, "bundle": text_bundle(each=50)}
@@ -142,11 +149,16 @@ def measure(folder: Path, chats: int, meanwhile: Callable[[Server], None]) -> li
     endpoint.start()
     server, stop = Server(folder / "log", workers=None, fresh=True).start(), Event()
     studies = ["spam"] * chats + ["plain"] * OTHERS
-    clients = [Client(server.port, study, f"c{n}", stop) for n, study in enumerate(studies)]
+    start = Event()
+    clients = [Client(server.port, study, f"c{n}", stop, start) for n, study in enumerate(studies)]
     threads = [Thread(target=client.run, daemon=True) for client in clients]
     try:
+        if not together:
+            start.set()
         for thread in threads:
             thread.start()
+        time.sleep(ARRIVAL_SECONDS + 2)
+        start.set()
         meanwhile(server)
         stop.set()
         for thread in threads:
@@ -181,14 +193,13 @@ def spread(seconds: list[float]) -> str:
     return f"{len(seconds):,} | " + " | ".join(f"{1000 * each:.0f}" for each in figures)
 
 
-def load(folder: Path, postgres: str | None) -> None:
+def load(folder: Path, postgres: str | None, *, together: bool = False) -> None:
     on_page: list[float] = []
 
     def chat_in_a_browser(server: Server) -> None:
         program, end = shutil.which("chromium-headless-shell"), time.monotonic() + SECONDS
         with sync_playwright() as playwright:
             page = playwright.chromium.launch(executable_path=program).new_page()
-            time.sleep(live_endpoint.SECONDS)
             page.goto(address_of_first("live", server.url))
             while time.monotonic() < end and len(on_page) < 5:
                 page.fill(".live textarea", f"browser {len(on_page)}")
@@ -197,9 +208,9 @@ def load(folder: Path, postgres: str | None) -> None:
                 page.wait_for_selector(".log:not([data-reply])")
 
     with database(postgres):
-        alone = measure(folder / "alone", 0, lambda _: time.sleep(SECONDS / 2))
+        alone = measure(folder / "alone", 0, lambda _: None)
     with database(postgres):
-        clients = measure(folder / "load", CHATS, chat_in_a_browser)
+        clients = measure(folder / "load", CHATS, chat_in_a_browser, together=together)
         found = audit(folder / "load", clients)
     print("\n| | Count | Median, ms | 99th percentile, ms | Longest, ms |\n|" + "---|" * 5)
     for name, seconds in {
@@ -210,6 +221,11 @@ def load(folder: Path, postgres: str | None) -> None:
     }.items():
         print(f"| {name} | {spread(seconds)} |")
     show(found | {"Errors": sum(client.errors for client in clients)})
+
+
+def burst(folder: Path, postgres: str | None) -> None:
+    """Everyone sends their first message at the same instant."""
+    load(folder, postgres, together=True)
 
 
 def kills(folder: Path, postgres: str | None) -> None:
@@ -232,10 +248,10 @@ def show(counts: dict[str, int]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["load", "kills"])
+    parser.add_argument("parts", nargs="*", default=["load", "burst", "kills"])
     parser.add_argument("--postgres", metavar="URL", help="use this server, and not SQLite")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:  # /tmp may be memory, with no sync.
-        for part in (load, kills):
+        for part in (load, burst, kills):
             if part.__name__ in options.parts:
                 part(Path(name, part.__name__), options.postgres)

@@ -16,7 +16,7 @@ function equipPanel(panel) {
     for (;;) {
       try {
         const request = { method: body ? "POST" : "GET", body, signal: AbortSignal.timeout(SILENCE_MS) };
-        const reply = await fetch(address, request);
+        const reply = await fetch(body ? `${address}?turn` : address, request);
         if (reply.status < 500 && reply.status !== 429) {
           const page = new DOMParser().parseFromString(await reply.text(), "text/html");
           const samePage = part("[name=position]", page)?.value === form.elements.position.value;

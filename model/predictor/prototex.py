@@ -14,6 +14,8 @@ from protostudy.folders import StudyFolder
 from protostudy.formats.evaluation import EVALUATION_FILE, read_evaluation
 from protostudy.helpers.schema import validate
 
+_CLOSE_CALL = 0.05
+
 
 class ProtoTExPredictor(Predictor):
     name = "ProtoTEx"
@@ -34,9 +36,10 @@ class ProtoTExPredictor(Predictor):
 
     def predict(self, inputs: Inputs) -> list[Prediction]:
         (why,) = self._model.explain([text := text_of(inputs)], rank_by=self._rank_by)
-        if (item := self._items.get(text)) and item.prediction != why.prediction:
-            return [self._as_built(item)]
         best, *others = ranked(list(why.logits), softmax(list(why.logits.values())).tolist())
+        item, close = self._items.get(text), (best.score or 0) - _CLOSE_CALL
+        if item and any(o.label == item.prediction and (o.score or 0) > close for o in others):
+            return [self._as_built(item)]
         examples = [Grounds(text=e.text, label=e.label, vote=e.vote) for e in why.examples]
         return [best.model_copy(update={"examples": examples}), *others]
 

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from protostudy.advice.base import Advice
 from protostudy.endpoints.call import Call
-from protostudy.endpoints.reply import UNBILLED, Reply
+from protostudy.endpoints.reply import UNBILLED, WRITING, Reply
 from protostudy.helpers.text import fill
 from protostudy.trial import Trial, TrialWords
 from protostudy.trial.declared import CallsModel
@@ -39,14 +39,12 @@ class LiveWords(TrialWords):
         "The model did not answer properly, through no fault of yours. You can try again, or "
         "continue without it. Your pay is not affected."
     )
+    live_truncated: str = "This reply was cut off at its maximum length."
     live_over_limit: str = "This preview has used up its calls to the model."
     live_offline: str = "There is no connection just now. We keep trying, and nothing is lost."
     live_stale: str = "This was not sent, because the page was not up to date. It is now."
     """When something else was sent from another tab, or a reply is still being written."""
     live_empty: str = "There is nothing to send."
-    live_left: str = "Turns left: {{ number }}"
-    live_owed: str = "Please use this before you continue. Turns still needed: {{ number }}"
-    """With `min_turns` or `min_tries`."""
 
 
 def working(reply: Reply) -> Reply:
@@ -94,6 +92,8 @@ class LiveAdvice(Advice):
     """The name of its events."""
     column: ClassVar[str]
     """The column of `responses.csv` that counts them."""
+    counters: ClassVar[tuple[str, str]]
+    """The keys of `[words]` that say how many more can be sent, and how many must be."""
 
     settings: CallsModel
 
@@ -151,6 +151,9 @@ class LiveAdvice(Advice):
             return 0
         return max(0, self.settings.turns[0] - sum(not reply.writing for reply in replies))
 
+    def say_owed(self, trial: Trial, owed: int) -> str:
+        return fill(getattr(trial.words, self.counters[1]), number=owed)
+
     def accept(
         self, form: Mapping[str, str], button: str, trial: Trial, before: Sequence[Turn]
     ) -> JsonValue:
@@ -164,20 +167,24 @@ class LiveAdvice(Advice):
         if trial.closed and not turns:
             return None
         left, owed = self.left(trial), self.owed(trial) - last.writing
-        count = fill(words.live_left, number=left) if not trial.closed else ""
+        count = fill(getattr(words, self.counters[0]), number=left) if not trial.closed else ""
         return ShownLive(
             turns=[self._shown(turn, trial) for turn in turns],
             writing=last.id if last.writing else None,
             open=left > 0,
             can_retry=left > 0 and last.failed,
-            count=fill(words.live_owed, number=owed) if owed > 0 else count,
+            count=self.say_owed(trial, owed) if owed > 0 else count,
             own=self.show_own(trial),
         )
 
     def _shown(self, turn: Turn, trial: Trial) -> ShownTurn:
         words, reply = trial.words, turn.reply
-        failure = words.live_over_limit if reply.status == "over_limit" else words.live_failed
-        notice = words.live_waiting if reply.writing else failure * reply.failed
+        own = {
+            WRITING: words.live_waiting,
+            "truncated": words.live_truncated,
+            "over_limit": words.live_over_limit,
+        }
+        notice = own.get(reply.status, words.live_failed * reply.failed)
         return ShownTurn(*self.show_turn(turn, trial), notice, reply.failed)
 
     def export(self, trial: Trial) -> dict[str, int]:

@@ -51,6 +51,9 @@ class ChatWords(LiveWords):
     """Name who wrote each message."""
     chat_message: str = "Your message"
     chat_send: str = "Send"
+    chat_left: str = "Messages left: {{ number }}"
+    chat_owed: str = "Please use the chat before you continue. Messages needed: {{ number }}"
+    """With `min_turns`."""
     chat_earlier: str = "Messages about earlier questions"
     """With `memory = "task"`."""
 
@@ -157,6 +160,7 @@ class ChatPanel(LiveAdvice):
     scripts = ("advice/prose.css", *LiveAdvice.scripts)
     table, design_keys = "chats", ChatTables
     event, column = "turn", "turns"
+    counters = ("chat_left", "chat_owed")
 
     settings: Chat
 

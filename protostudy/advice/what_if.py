@@ -27,7 +27,8 @@ from protostudy.helpers.text import (
 )
 from protostudy.trial import Trial
 from protostudy.trial.declared import CallsModel
-from protostudy.trial.number_field import NumberField
+from protostudy.trial.number_field import LARGEST_NUMBER
+from protostudy.trial.typed_numbers import AmbiguousNumberError, read_number
 
 _ROOM_TO_EDIT = 500
 """The characters that a text can gain."""
@@ -36,6 +37,7 @@ _CONFIDENCE_TOLERANCE = 0.02
 _TOO_ALIKE = 0.6
 """The share of an asked item that a try must not repeat."""
 _PIECE = 5
+_DECIMALS = 12
 
 Choice = Annotated[str, Field(max_length=LONGEST_FIELD)]
 
@@ -45,10 +47,14 @@ class WhatIfWords(LiveWords):
     """Heads a what-if panel."""
     what_if_edit: str = "Change this, and see what the model answers"
     what_if_send: str = "Ask the model"
+    what_if_reset: str = "Undo my changes"
+    what_if_left: str = "Tries left: {{ number }}"
+    what_if_owed: str = "Please try the model before you continue. Tries needed: {{ number }}"
+    """With `min_tries`."""
     what_if_try: str = "Try {{ number }}"
     what_if_unchanged: str = "Nothing changed"
     """Stands for a try that is the item itself."""
-    what_if_answer: str = "The model answers:"
+    what_if_answer: str = "The model’s answer to this:"
     what_if_confidence: str = "{{ number }}% confident"
     what_if_examples: str = "The examples that this answer rests on"
     what_if_vote: str = "{{ number }}% of the vote"
@@ -110,6 +116,7 @@ class Control:
     """In the form. A field's own name could be any text."""
     label: str
     value: str
+    original: str
     choices: Sequence[str] = ()
     longest: int = LONGEST_FIELD
 
@@ -134,6 +141,7 @@ class WhatIfPanel(LiveAdvice):
     heading = "what_if"
     table, design_keys = "what_if", WhatIfTables
     event, column = "try", "tries"
+    counters = ("what_if_left", "what_if_owed")
 
     settings: WhatIf
 
@@ -169,9 +177,10 @@ class WhatIfPanel(LiveAdvice):
         turns, item = self.turns(trial.events), trial.item
         now = turns[-1].sent if turns else _inputs(item)
         if isinstance(now, str):
-            return [Control("text", "", now, longest=2 * len(item.text or "") + _ROOM_TO_EDIT)]
+            text = item.text or ""
+            return [Control("text", "", now, text, longest=2 * len(text) + _ROOM_TO_EDIT)]
         return [
-            Control(f"f{number}", field, value, self._choices(field, item))
+            Control(f"f{number}", field, value, item.record[field], self._choices(field, item))
             for number, (field, value) in enumerate(now.items(), start=1)
             if field in (self.settings.fields or now)
         ]
@@ -234,26 +243,36 @@ class WhatIfPanel(LiveAdvice):
         """None for a number, which is typed."""
         if field in self.settings.choices:
             return list(dict.fromkeys([*self.settings.choices[field], item.record[field]]))
-        values = {each.record[field] for each in self.bundle.items if field in each.record}
-        if all(finite_number(value) is not None for value in values - {""}):
-            return []
-        return sorted(values, key=_by_size)
+        values = self._values(field)
+        numeric = all(finite_number(value) is not None for value in values - {""})
+        return [] if numeric else sorted(values, key=_by_size)
+
+    def _values(self, field: str) -> set[str]:
+        return {item.record[field] for item in self.bundle.items if field in item.record}
 
     def _value(self, control: Control, sent: str, trial: Trial) -> str:
-        words, original = trial.words, trial.item.record.get(control.label)
+        words = trial.words
         if len(sent) > control.longest:
             raise ValueError(fill(words.text_too_long, limit=control.longest))
-        if sent in (control.value, original, *control.choices):
-            return sent
+        # A form changes a text's line ends.
+        known = (control.value, control.original, *control.choices)
+        if same := [value for value in known if value.replace("\r", "") == sent]:
+            return same[0]
         if control.choices or not sent.strip():
-            raise ValueError(f"{control.label} {words.live_empty}".strip())
-        if original is None:
-            return sent
+            raise ValueError(f"{control.label}: {words.live_empty}".removeprefix(": "))
+        return self._number(control.label, sent, trial) if control.label else sent
+
+    def _number(self, field: str, sent: str, trial: Trial) -> str:
+        """Of the two readings of 9,000, it takes any that is like the field's other values."""
+        sizes = [abs(float(value)) for value in self._values(field) if value] or [0]
+        least, most, problem = min(sizes) / 10, max(sizes) * 10, trial.words.number_needed
         try:
-            number = NumberField("", "", key="number").read(sent.strip(), words, trial.language)
-        except ValueError as error:
-            raise ValueError(f"{control.label}: {error}") from None
-        return plain_number(number["number"])
+            number = read_number(sent, trial.language, lambda n: not least <= abs(n) <= most)
+        except AmbiguousNumberError as either:
+            number, problem = None, fill(trial.words.number_unclear, **vars(either))
+        if number is None or abs(number) > LARGEST_NUMBER:
+            raise ValueError(f"{field}: {problem}")
+        return plain_number(round(number, _DECIMALS))
 
 
 def _inputs(item: Item) -> Inputs:

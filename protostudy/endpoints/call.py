@@ -75,11 +75,11 @@ class Call(ABC):
         try:
             self._require_key()
             for reply in self._replies():
-                seconds = round(time.monotonic() - start, 3)
-                first = seconds if first is None and reply.content else first
+                seconds = time.monotonic() - start
+                first = round(seconds, 3) if first is None and reply.content else first
                 if not reply.writing:
                     break
-                yield reply._replace(first_seconds=first)
+                yield reply
                 if seconds > self.most_seconds:
                     raise CallError("timeout")
         except CallError as error:

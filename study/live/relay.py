@@ -6,38 +6,31 @@ those, and reads the replies that this process's browsers follow, whichever serv
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import inf
-from threading import Lock, Thread, main_thread
+from threading import Event, Lock, Thread, main_thread
 
 from flask import Flask, current_app
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from protostudy.endpoints.call import Call
-from protostudy.endpoints.reply import WRITING, Reply
+from protostudy.endpoints.reply import Reply
 from study.live.health import doubt_endpoints
 from study.storage.commits import commit_in_group
-from study.storage.replies import LEASE, end_lost_replies, is_lost
-from study.storage.tables import StoredReply, db, now
+from study.storage.replies import LEASE, read_replies, store_ended, store_so_far
 from study.storage.usage import Account
 
-TICK = 0.05
+TICK = 0.08
 """The seconds between two looks for news."""
 _BETWEEN_WRITES = 0.25
 """Of one reply, after its first text."""
+_CAUGHT_UP = 0.005
 _BETWEEN_RENEWALS = LEASE.total_seconds() / 8
 _GIVE_UP = 60
 """For how long after its deadline a running server keeps a reply for a database that fails."""
-
-_WHICH = update(StoredReply).filter_by(id=bindparam("reply"))
-_WHILE_WRITING = _WHICH.filter_by(status=WRITING)
-_FOLLOWED = select(StoredReply.id, StoredReply.status, StoredReply.content, StoredReply.alive_at)
-_FOLLOWED = _FOLLOWED.where(StoredReply.id.in_(bindparam("ids", expanding=True)))
-_SO_FAR = ("status", "content", "model", "first_seconds")
-_MEASURES = ("model", "input_tokens", "output_tokens", "first_seconds", "seconds", "detail")
 
 
 @dataclass
@@ -49,10 +42,18 @@ class _Job:
     stored: Reply = field(default_factory=Reply)
     stored_at: float = field(default_factory=time.monotonic)
 
-    def run(self) -> None:
+    def run(self, news: Event) -> None:
+        """It sets `news` once there is something to show."""
         try:
+            asked = time.monotonic()
             for reply in self.call.replies():
-                self.reply = reply
+                begun, self.reply = bool(self.reply.content), reply
+                if reply.content and not begun:
+                    news.set()
+                # It has caught up with the model. Waking for every token would cost far more.
+                elif begun and reply.writing and time.monotonic() - asked > _CAUGHT_UP:
+                    time.sleep(_BETWEEN_WRITES)
+                asked = time.monotonic()
         finally:
             if self.reply.writing:
                 self.reply = self.reply._replace(status="broken")
@@ -70,6 +71,7 @@ class _Job:
 class Relay:
     def __init__(self, app: Flask) -> None:
         self._app, self._lock, self._running = app, Lock(), False
+        self._news = Event()
         self._jobs: dict[str, _Job] = {}
         self._followers: Counter[str] = Counter()
         self.latest: dict[str, Reply] = {}
@@ -79,7 +81,7 @@ class Relay:
         job = _Job(call, account, time.monotonic() + call.most_seconds)
         with self._working():
             self._jobs[reply] = job
-        Thread(target=job.run, daemon=True).start()
+        Thread(target=job.run, args=[self._news], daemon=True).start()
 
     @contextmanager
     def following(self, reply: str) -> Iterator[None]:
@@ -111,7 +113,7 @@ class Relay:
             with self._app.app_context():
                 try:
                     self._store(jobs)
-                    self.latest = _read(followed)
+                    self.latest = dict.fromkeys(followed, Reply("left")) | read_replies(followed)
                 except Exception as error:
                     # Only a database's first line: PostgreSQL quotes the row in those that follow.
                     said = error if isinstance(error, SQLAlchemyError) else repr(error)
@@ -119,24 +121,20 @@ class Relay:
                     late = time.monotonic() - _GIVE_UP if main_thread().is_alive() else inf
                     self._drop([key for key, job in jobs.items() if job.deadline < late])
                     time.sleep(1)
-            time.sleep(TICK)
+            self._news.wait(TICK)
+            self._news.clear()
 
     def _store(self, jobs: dict[str, _Job]) -> None:
-        """In one commit. A reply that was left or lost keeps its text, and gets its tokens."""
         moment = time.monotonic()
         due = {key: reply for key, job in jobs.items() if (reply := job.due(moment))}
         if not due:
             return
         ended = {key: reply for key, reply in due.items() if not reply.writing}
 
-        def write(connection: Connection) -> bool:
-            for statement, columns, replies in (
-                (_WHILE_WRITING, _SO_FAR, due),
-                (_WHICH, _MEASURES, ended),
-            ):
-                if rows := [_row(key, reply, columns) for key, reply in replies.items()]:
-                    connection.execute(statement, rows)
+        def write(_: Connection) -> bool:
+            store_so_far({key: reply for key, reply in due.items() if reply.writing})
             for key, reply in ended.items():
+                store_ended(key, reply)
                 call, account = jobs[key].call, jobs[key].account
                 if unused := call.most_cost - call.cost(reply):
                     account.charge(-unused)
@@ -152,18 +150,6 @@ class Relay:
         with self._lock:
             for reply in replies:
                 self._jobs.pop(reply, None)
-
-
-def _row(key: str, reply: Reply, columns: Sequence[str]) -> dict[str, object]:
-    return {"reply": key, "alive_at": now()} | {name: getattr(reply, name) for name in columns}
-
-
-def _read(ids: list[str]) -> dict[str, Reply]:
-    rows = db.session.connection().execute(_FOLLOWED, {"ids": ids}).all() if ids else []
-    if any(is_lost(row) for row in rows):
-        end_lost_replies()
-    stored = {row.id: Reply(row.status, row.content) for row in rows}
-    return dict.fromkeys(ids, Reply("left")) | stored
 
 
 def relay() -> Relay:

@@ -80,7 +80,7 @@ def room(snapshot: Snapshot, mode: Mode, recruiter: str) -> int:
     promised = promises(snapshot.study, snapshot.costs)
     # Someone who could start again and again would have the model for nothing.
     if mode == "pilot":
-        taken = promised.pilots + dropouts(name, mode=mode)
+        taken = promised.pilots + dropouts(name, mode)
         return promised.affordable(max(0, settings.limits.pilot_places - taken), recruiter)
     if has_too_many_dropouts(snapshot, recruiter):
         return 0
@@ -98,7 +98,7 @@ def has_too_many_dropouts(snapshot: Snapshot, recruiter: str) -> bool:
     if not settings.live:
         return False
     most = settings.limits.dropouts or max(settings.places, _FEW_DROPOUTS)
-    return dropouts(snapshot.study, mode="live", recruiter=recruiter) >= most
+    return dropouts(snapshot.study, "live", recruiter) >= most
 
 
 def admit(

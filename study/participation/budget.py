@@ -9,6 +9,7 @@ from decimal import Decimal
 
 from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select
 
+from protostudy.formats.modes import Mode
 from protostudy.helpers.money import Money
 from study.definition.costs import Costs
 from study.participation.places import CLAIM, ago, under_way
@@ -71,9 +72,16 @@ _UNFINISHED = (
 
 _OF_USERS = select(Participant.id).join(Usage, Usage.pseudonym == Participant.pseudonym)
 _SPENT_BY_UNFINISHED = (
-    _OF_USERS.with_only_columns(Participant.snapshot, Usage.cost)
+    _OF_USERS.with_only_columns(Participant.snapshot, func.count(), func.sum(Usage.cost))
     .where(Usage.study == bindparam("study"), Usage.currency == bindparam("currency"))
     .where(Participant.mode.in_(REAL_MODES), may_finish())
+    .group_by(Participant.snapshot)
+)
+_DROPOUTS = (
+    _OF_USERS.with_only_columns(Participant.recruiter, func.count())
+    .where(Usage.study == bindparam("study"), Usage.mode == bindparam("mode"))
+    .where(Participant.finished_at.is_(None), ~may_finish())
+    .group_by(Participant.recruiter)
 )
 
 
@@ -96,17 +104,16 @@ def promises(study: str, costs: Costs) -> Promises:
             reserved += own.costs.of(count, recruiter)
     # Read before the total, so that a call which starts in between counts twice, and not never.
     spending = db.session.execute(_SPENT_BY_UNFINISHED, {"study": study, "currency": currency})
-    for digest, spent in spending.all():
-        reserved -= Money(min(spent, load_snapshot(digest).costs.tokens.amount), currency)
+    for digest, count, spent in spending.all():
+        reserved -= Money(min(spent, count * load_snapshot(digest).costs.most_for_tokens), currency)
     tokens = Money(spent_on_tokens(study, currency), currency)
     return Promises(costs, earned, tokens, reserved, pilots)
 
 
-def dropouts(study: str, **cohort: str) -> int:
+def dropouts(study: str, mode: Mode, recruiter: str | None = None) -> int:
     """How many have used a live model, and will not finish."""
-    left = _OF_USERS.where(Usage.study == study, Participant.finished_at.is_(None), ~may_finish())
-    left = left.where(*(getattr(Participant, key) == value for key, value in cohort.items()))
-    return db.session.scalars(left.with_only_columns(func.count())).one()
+    counts = dict(db.session.execute(_DROPOUTS, {"study": study, "mode": mode}).all())
+    return counts.get(recruiter, 0) if recruiter else sum(counts.values())
 
 
 def tally_pay(participant: Participant, times: int = 1) -> None:

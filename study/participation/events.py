@@ -9,6 +9,8 @@ from protostudy.trial.events import ERROR, LONGEST_EVENT, MOST_EVENTS, Event, as
 from study.storage.replies import end_lost_replies, is_lost
 from study.storage.tables import Participant, StoredEvent, db
 
+_ALL = select(StoredEvent).filter_by(participant_id=bindparam("who")).order_by(StoredEvent.id)
+_ON_PAGES = _ALL.where(StoredEvent.position.in_(bindparam("positions", expanding=True)))
 _HOLD = (
     update(Participant)
     .filter_by(id=bindparam("who"), position=bindparam("at"), state="active")
@@ -56,10 +58,9 @@ def _excess(event: Event, stored: int) -> str | None:
 
 def stored_events(who: int, *positions: int) -> Sequence[StoredEvent]:
     """On those pages or, without any, on all."""
-    found = select(StoredEvent).filter_by(participant_id=who).order_by(StoredEvent.id)
-    found = found.where(StoredEvent.position.in_(positions)) if positions else found
-    events = db.session.scalars(found).all()
+    found, given = _ON_PAGES if positions else _ALL, {"who": who, "positions": positions}
+    events = db.session.scalars(found, given).all()
     if any(is_lost(event.reply) for event in events):
         end_lost_replies()
-        return db.session.scalars(found).all()
+        return db.session.scalars(found, given).all()
     return events

@@ -16,6 +16,7 @@ from study.web.turns import SLEEP, STREAMING
 
 # A client that takes too long over one piece has stalled.
 _PIECE_BYTES = 32_768
+_THREADS_FOR_TURNS = 2
 
 
 class Exchange:
@@ -25,12 +26,15 @@ class Exchange:
         self._app, self._clients = app, clients
         # Reads have threads of their own, so writes that wait for a lock cannot take them all.
         self._for_reads, self._for_writes = ThreadPool(threads), ThreadPool(threads)
+        # A crowd of turns with a live model queues here, and not in front of people's answers.
+        self._for_turns = ThreadPool(min(threads, _THREADS_FOR_TURNS))
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterator[bytes]:
         client = environ["gunicorn.socket"]
         self._read_body(environ)
         self._clients.stop_waiting(client)
         threads = self._for_writes if environ["REQUEST_METHOD"] == "POST" else self._for_reads
+        threads = self._for_turns if environ["QUERY_STRING"] == "turn" else threads
         environ[SLEEP] = sleep
         with closing(threads.apply(self._reply, (environ, start_response))) as parts:
             for part in parts:

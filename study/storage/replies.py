@@ -1,27 +1,102 @@
-"""Ending the replies that no server will write to the end."""
+"""Writing and reading replies as they grow, and ending those that no server will finish.
 
-from collections.abc import Collection
+SQLite's driver gives up Python's lock for each row, and a busy server is slow to give it back. So
+what is done for many replies, many times a second, is one statement with at most one row.
+"""
+
+import json
+from collections.abc import Collection, Mapping
 from datetime import timedelta
-from typing import Any
+from functools import lru_cache
 
-from sqlalchemy import ColumnElement, Row, select, update
+from sqlalchemy import (
+    ColumnElement,
+    String,
+    Update,
+    and_,
+    bindparam,
+    case,
+    cast,
+    func,
+    select,
+    update,
+)
 
-from protostudy.endpoints.reply import WRITING
-from study.storage.tables import StoredReply, db, now
+from protostudy.endpoints.reply import WRITING, Reply
+from study.storage.tables import StoredReply, UtcTime, db, now
 
 LEASE = timedelta(seconds=12)
 """A server that has not written to a reply for so long has stopped. No lock is awaited longer."""
 
+_LOST = and_(
+    StoredReply.status == WRITING,
+    StoredReply.alive_at < bindparam("lapsed", callable_=lambda: now() - LEASE, type_=UtcTime),
+)
+_AMONG = StoredReply.id.in_(bindparam("ids", expanding=True))
+_ONE = update(StoredReply).filter_by(id=bindparam("reply"))
+_ONE_UNFINISHED = _ONE.filter_by(status=WRITING)
+_LINE = (
+    StoredReply.id
+    + " "
+    + StoredReply.status
+    + " "
+    + func.coalesce(cast(StoredReply.content, String), "null")
+)
+_LINES = select(func.aggregate_strings(_LINE, "\n"), func.count(case((_LOST, 1)))).where(_AMONG)
+_SO_FAR = ("content", "model")
+_MEASURES = ("model", "input_tokens", "output_tokens", "first_seconds", "seconds", "detail")
 
-def is_lost(reply: StoredReply | Row[*tuple[Any, ...]] | None) -> bool:
+
+def store_so_far(replies: Mapping[str, Reply]) -> None:
+    """By their ids. It renews their leases. The caller commits."""
+    values = {
+        f"{name}{number}": getattr(reply._replace(id=key), name)
+        for number, (key, reply) in enumerate(replies.items())
+        for name in ("id", *_SO_FAR)
+    }
+    if values:
+        given = values | {"ids": list(replies), "alive_at": now()}
+        db.session.connection().execute(_growing(len(replies)), given)
+
+
+@lru_cache(maxsize=256)
+def _growing(count: int) -> Update:
+    def each(name: str) -> ColumnElement[object]:
+        kind = StoredReply.__table__.c[name].type
+        own = ((bindparam(f"id{n}"), bindparam(f"{name}{n}", type_=kind)) for n in range(count))
+        return case(*own, value=StoredReply.id)
+
+    growing = update(StoredReply).filter_by(status=WRITING).where(_AMONG)
+    return growing.values({name: each(name) for name in _SO_FAR})
+
+
+def store_ended(key: str, reply: Reply) -> None:
+    """One that was left or lost keeps its text, and gets only its measures. The caller commits."""
+    measures = {"reply": key} | {name: getattr(reply, name) for name in _MEASURES}
+    ending = measures | {"status": reply.status, "content": reply.content}
+    if not db.session.connection().execute(_ONE_UNFINISHED, ending).rowcount:
+        db.session.connection().execute(_ONE, measures)
+
+
+def read_replies(ids: Collection[str]) -> dict[str, Reply]:
+    """The status and content of each that still exists."""
+    if not ids:
+        return {}
+    lines, lost = db.session.connection().execute(_LINES, {"ids": list(ids)}).one()
+    if lost:
+        end_lost_replies()
+    parts = (line.split(" ", 2) for line in lines.split("\n")) if lines else ()
+    return {key: Reply(status, json.loads(content)) for key, status, content in parts}
+
+
+def is_lost(reply: StoredReply | None) -> bool:
     return reply is not None and reply.status == WRITING and reply.alive_at < now() - LEASE
 
 
 def end_lost_replies() -> None:
     """Their calls are not made again, since those may have been paid for."""
-    lost = StoredReply.alive_at < now() - LEASE
-    if db.session.scalar(select(StoredReply.id).filter_by(status=WRITING).where(lost).limit(1)):
-        _end(lost, "interrupted")
+    if db.session.scalar(select(StoredReply.id).where(_LOST).limit(1)):
+        _end(_LOST, "interrupted")
 
 
 def leave_replies(ids: Collection[str]) -> None:

@@ -83,10 +83,9 @@ class Visitor:
             or (self.recruiter.private_ids and participant.state == "active")
         )
 
-    def check_admission(self) -> None:
-        mode = self.granted.mode
-        check_admission(self.study, self.snapshot, mode, self.via, self.arrival.worker)
-        if mode in REAL_MODES and not endpoints_work(self.snapshot):
+    def require_endpoints(self) -> None:
+        recruiting = self.granted.mode in REAL_MODES and self.study.state != "closed"
+        if recruiting and not endpoints_work(self.snapshot):
             raise TurnedAwayError("closed")
 
     def turn_away(self, reason: str) -> str:
@@ -106,8 +105,10 @@ def arrive(name: str) -> ResponseReturnValue:
     # Someone who has yet to type their id, or who came Back, may be the one who filled the study.
     may_hold_a_place = visitor.arrival.asks_for_id or "visit" in request.args
     if not may_hold_a_place or visitor.study.state == "draft":
+        mode, worker = visitor.granted.mode, visitor.arrival.worker
         try:
-            visitor.check_admission()
+            check_admission(visitor.study, visitor.snapshot, mode, visitor.via, worker)
+            visitor.require_endpoints()
         except TurnedAwayError as refusal:
             return visitor.turn_away(refusal.reason)
     return _consent_page(visitor)
@@ -139,16 +140,12 @@ def consent(name: str) -> ResponseReturnValue:
     elif visitor.study.state == "draft":
         return visitor.turn_away("closed")
     try:
-        # Endpoints are probed before the study's lock is taken, and only if there is room.
-        if snapshot.live_panels:
-            visitor.check_admission()
+        visitor.require_endpoints()
         participant = admit(
             snapshot, granted.mode, visitor.via, visitor.arrival, granted.arm, equipment
         )
     except TurnedAwayError as refusal:
-        # The same form may have got in a moment ago, and have taken the last place.
-        known = visitor.known()
-        return _resume(visitor, known) if known else visitor.turn_away(refusal.reason)
+        return visitor.turn_away(refusal.reason)
     except TooManyAtOnceError:
         return _consent_page(visitor, busy=True), 429, {"Retry-After": "60"}
     return _resume(visitor, participant)

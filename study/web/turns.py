@@ -8,7 +8,6 @@ from flask import Response, abort, g, redirect, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from protostudy.helpers.text import fill
 from study.live.relay import TICK, Relay, relay
 from study.live.turns import NotSentError, take_turn
 from study.pages.forms import as_typed
@@ -60,7 +59,7 @@ def send_turn(here: Current) -> ResponseReturnValue:
 def turns_owed(here: Current) -> dict[str, str]:
     """A message for each panel that needs more turns before the page can be answered."""
     return {
-        f"panel{number}": fill(trial.words.live_owed, number=owed)
+        f"panel{number}": advice.say_owed(trial, owed)
         for number, (advice, trial) in (here.page.trial.live if here.page.trial else {}).items()
         if (owed := advice.owed(trial))
     }
@@ -87,5 +86,6 @@ def _pieces(source: Relay, reply: str, sleep: Callable[[float], None]) -> Iterat
             if len(text) > sent or moment > sent_at + _BETWEEN_SIGNS_OF_LIFE:
                 yield f"data: {json.dumps(text[sent:])}\n\n".encode()
                 sent, sent_at = max(sent, len(text)), moment
-            sleep(TICK)
+            pause = 2 * TICK if sent else TICK / 4
+            sleep(pause - moment % pause)  # All streams wake together, which costs less.
     yield b"event: end\ndata: 0\n\n"

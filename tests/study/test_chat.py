@@ -125,7 +125,7 @@ def test_the_least_and_the_most_turns_and_the_longest_message_hold(stand_in, cli
     assert "Please shorten this to 6 characters" in person.say("1234😀😀").said
     assert "1234😀😀</textarea>" in person.text
     assert person.say("1234😀").send().page.status_code == 422
-    assert "before you continue. Turns still needed: 1" in person.said
+    assert "before you continue. Messages needed: 1" in person.said
     assert 'value="1" required checked' in person.page.text
     person.say("b").say("c")
     assert 'class="compose" hidden' in person.page.text

@@ -62,7 +62,9 @@ def test_after_any_failure_they_can_try_again_or_go_on_and_are_paid(stand_in, cl
 def test_a_model_that_never_ends_is_cut_off(stand_in, client):
     chat_study(stand_in, {"max_tokens": 10}, {"timeout_seconds": 0.2})
     stand_in.answers += [Answer(pieces=["word " * 20] * 99), Answer(pieces=[{}] * 99, pause=0.05)]
-    Chatter(client).begin().say("Long").say("Slow").send()
+    person = Chatter(client).begin()
+    assert person.say("Long").said.endswith("This reply was cut off at its maximum length.")
+    person.say("Slow").send()
     assert load_export("spam").turns["status"].tolist() == ["truncated", "timeout"]
 
 
@@ -203,3 +205,8 @@ def test_the_consent_page_says_who_receives_what_is_typed(stand_in, client):
     remote = {"url": "https://models.invalid/v1", "price": {"input": "0 USD", "output": "0 USD"}}
     chat_study(stand_in, endpoint=remote, opened=False)
     assert "goes to models.invalid," in Person(client, key=key("preview")).text
+
+
+def test_a_pilot_can_be_the_first_thing_that_a_study_stores(stand_in, client):
+    chat_study(stand_in, opened=False)
+    assert "A fine reply." in Chatter(client, key=key("pilot")).begin().say("Hi").said

@@ -152,7 +152,9 @@ def test_a_record_is_tried_by_keyboard_on_a_phone(stand_in, open_panel):
     say(page, "many")
     shows(page, "Age: Please enter a number.")
     say(page, "61")
-    shows(page, "The model answers: spam")
+    shows(page, "The model’s answer to this: spam")
     assert page.inner_text("h1") == "Question 1 of 4" and page.input_value(BOX) == "61"
     assert fits(page) and in_view(page.locator(".outcome"))
+    click(page, "[data-reset]")
+    assert page.input_value(BOX) == page.inner_text(".item td")
     assert_accessible(page)

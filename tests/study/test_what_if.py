@@ -47,7 +47,7 @@ def test_a_try_shows_the_answer_its_confidence_and_its_examples(stand_in, client
     stand_in.usual = lambda _: Answer(raw=[[{"label": "ham", "score": 0.001}, best]])
     person = Chatter(client).begin().say(text="Buy\r\nnow")
     assert person.said == (
-        "Try 1 Buy now The model answers: Junk (99% confident) The examples that this answer "
+        "Try 1 Buy now The model’s answer to this: Junk (99% confident) The examples that this answer "
         "rests on <b>Buy Junk 67% of the vote Hi 33% of the vote"
     )
     assert "\nBuy\nnow</textarea>" in person.text and "<b>Buy" not in person.page.text
@@ -68,7 +68,7 @@ def test_what_is_set_to_be_hidden_stays_on_the_server(stand_in, client):
         raw=[{"label": "spam", "score": 0.87, "examples": [{"text": "Zed"}]}]
     )
     person = Chatter(client).begin().say(text="Hi")
-    assert person.said == "Try 1 Hi The model answers: spam" and "Zed" not in person.text
+    assert person.said == "Try 1 Hi The model’s answer to this: spam" and "Zed" not in person.text
 
 
 def test_a_record_takes_numbers_and_the_values_that_its_fields_have(stand_in, client):
@@ -148,4 +148,14 @@ def test_while_learning_nobody_can_try_an_item_that_they_are_asked_about(stand_i
     for copy in copies:
         assert "too close to one of the questions" in person.say(**copy).said
     assert len(stand_in.calls) == calls
-    assert "The model answers" in person.say(**other).said
+    assert "The model’s answer to this" in person.say(**other).said
+
+
+@pytest.mark.parametrize(
+    ("typed", "sent"), [("9,000", "9000"), ("0.5", "0.5"), ("1e-300", "0"), ("1e300", None)]
+)
+def test_a_typed_number_is_read_as_its_field_suggests(stand_in, client, typed, sent):
+    incomes = with_items(text_bundle(), lambda n, _: {"text": None, "record": {"Pay": f"5{n}00"}})
+    what_if_study(stand_in, bundle=incomes)
+    person = Chatter(client).begin().say(f1=typed)
+    assert stand_in.calls[-1].said == {"Pay": sent} if sent else "enter a number" in person.said

@@ -119,13 +119,14 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
     taught = [t.variant.model_role for t in tasks if not all(p.ask for p in t.procedure)]
     screen_out = settings.quiz and settings.pay.screen_out
     compares = any(task.variant.source.option for task in tasks)
+    edits_records = settings.live and any(item.record for item in sample.bundle.items)
     shown = {
         "quiz quiz_tries quiz_wrong failed_quiz": settings.quiz,
         "questions": settings.questions or settings.scales or rated,
         "optional": rated or not all(asked.required for asked in questions),
         "no_answer": any(asked.options and not asked.required for asked in questions),
-        "number_needed number_too_low number_too_high": "number" in kinds or estimates,
-        "number_unclear": "number" in kinds or estimates,
+        "number_too_low number_too_high": "number" in kinds or estimates,
+        "number_needed number_unclear": "number" in kinds or estimates or edits_records,
         "number_off_step": estimates,
         "text_too_long": rated or "text" in kinds or settings.declared,
         "check check_number": "instruction" in kinds,
@@ -144,7 +145,7 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
         "lesson_answer": set(taught) - {"target"},
         "chat_earlier": any(table.remembers for table in settings.live.values()),
         "own_server": any(not table.service.receiver for table in settings.live.values()),
-        "live_owed": any(table.turns[0] for table in settings.live.values()),
+        "chat_owed what_if_owed": any(table.turns[0] for table in settings.live.values()),
         "what_if_withheld": any(task.variant.model_role == "target" for task in tasks),
         "links_notice": snapshot.has_links,
         "pictures_failed": snapshot.has_images,
