@@ -2,8 +2,8 @@
 
     python -m benchmarks.live [PART ...] [--postgres URL]
 
-The parts are load and burst, which need Chromium, and kills. Prints Markdown tables. The model, the clients
-and the server share the machine, and every commit is synced.
+The parts are load and burst, which need Chromium, and kills. Prints Markdown tables. The
+model, the clients and the server share the machine, and every commit is synced.
 """
 
 import argparse

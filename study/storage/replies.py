@@ -63,7 +63,10 @@ def store_so_far(replies: Mapping[str, Reply]) -> None:
 def _growing(count: int) -> Update:
     def each(name: str) -> ColumnElement[object]:
         kind = StoredReply.__table__.c[name].type
-        own = ((bindparam(f"id{n}"), bindparam(f"{name}{n}", type_=kind)) for n in range(count))
+        own = (
+            (bindparam(f"id{n}", type_=String), bindparam(f"{name}{n}", type_=kind))
+            for n in range(count)
+        )
         return case(*own, value=StoredReply.id)
 
     growing = update(StoredReply).filter_by(status=WRITING).where(_AMONG)

@@ -47,8 +47,8 @@ def test_a_try_shows_the_answer_its_confidence_and_its_examples(stand_in, client
     stand_in.usual = lambda _: Answer(raw=[[{"label": "ham", "score": 0.001}, best]])
     person = Chatter(client).begin().say(text="Buy\r\nnow")
     assert person.said == (
-        "Try 1 Buy now The model’s answer to this: Junk (99% confident) The examples that this answer "
-        "rests on <b>Buy Junk 67% of the vote Hi 33% of the vote"
+        "Try 1 Buy now The model’s answer to this: Junk (99% confident) The examples that this "
+        "answer rests on <b>Buy Junk 67% of the vote Hi 33% of the vote"
     )
     assert "\nBuy\nnow</textarea>" in person.text and "<b>Buy" not in person.page.text
     person.say(text="Again").say(text="Too many").finish()
