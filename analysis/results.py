@@ -292,6 +292,12 @@ class ArmCalls(Immutable):
     """Both count those with a failed call."""
     trials_analysed: int
     """Of those trials, the scored ones of usable participants."""
+    usable: int
+    users: int
+    """The arm's usable participants, and how many of them sent anything."""
+    answered: int
+    unscored: int
+    """Their calls that did not fail, and how many of those were on a page that is not scored."""
 
 
 class ModelVersion(Immutable):

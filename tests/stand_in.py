@@ -18,7 +18,7 @@ class Answer:
     text: str = "A fine reply."
     status: int = 200
     pieces: list | None = None
-    """Each chunk's text or whole delta, or an `Event` to wait for. By default, the text's words."""
+    """Each a text, a whole delta, None for a comment, or an `Event` to wait for. Else its words."""
     pause: float = 0
     finish: str | None = "stop"
     """Without one, the stream just ends."""
@@ -113,7 +113,10 @@ class _Handler(BaseHTTPRequestHandler):
             if isinstance(piece, Event):
                 piece.wait(20)
                 continue
-            send([{"index": 0, "delta": {"content": piece} if isinstance(piece, str) else piece}])
+            if piece is None:
+                self.wfile.write(b": still here\n\n")
+            else:
+                send([{"delta": {"content": piece} if isinstance(piece, str) else piece}])
             time.sleep(answer.pause)
         self.wfile.write((answer.raw or "").encode())
         if answer.finish:

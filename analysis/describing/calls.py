@@ -25,12 +25,12 @@ def count_calls(dataset: Dataset) -> Calls | None:
     turns = turns.assign(**{name: read_numbers(turns, name, file) for name in _NUMBERS})
     people = dataset.people.set_index("participant")[["arm", "excluded"]]
     turns = turns.drop(columns="excluded").join(people, "participant", how="inner")
-    panels = defaultdict(list)
+    panels, usable = defaultdict(list), people[~people["excluded"]]
     for name, table in export.design.live.items():
         panels[table.endpoint].append(name)
     return Calls(
         arms=tuple(
-            _of_arm(task.name, arm, own)
+            _of_arm(task.name, arm, own, int((usable["arm"] == arm).sum()))
             for task in dataset.tasks
             for arm in task.arms
             if len(own := turns[(turns["task"] == task.name) & (turns["arm"] == arm)])
@@ -79,9 +79,10 @@ def versions_sentence(endpoint: EndpointCalls) -> str:
     return f"The endpoint of {panels} reported {reported}."
 
 
-def _of_arm(task: str, arm: str, turns: pd.DataFrame) -> ArmCalls:
+def _of_arm(task: str, arm: str, turns: pd.DataFrame, usable: int) -> ArmCalls:
     failed = turns[turns["status"].isin(FAILED)]
-    trials = failed.drop_duplicates(_TRIAL)
+    trials, theirs = failed.drop_duplicates(_TRIAL), turns[~turns["excluded"]]
+    answered = theirs[~theirs["status"].isin(FAILED)]
     return ArmCalls(
         task=task,
         arm=arm,
@@ -90,6 +91,10 @@ def _of_arm(task: str, arm: str, turns: pd.DataFrame) -> ArmCalls:
         participants=failed["participant"].nunique(),
         trials=len(trials),
         trials_analysed=int(((trials["position"] != "") & ~trials["excluded"]).sum()),
+        usable=usable,
+        users=theirs["participant"].nunique(),
+        answered=len(answered),
+        unscored=int((answered["position"] == "").sum()),
     )
 
 

@@ -7,7 +7,30 @@ from protostudy.endpoints.reply import FAILED
 
 
 def call_tables(calls: Calls | None) -> list[Table]:
-    return [_failures(calls), _usage(calls)] if calls and calls.arms else []
+    return (
+        [_by_participants(calls), _failures(calls), _usage(calls)] if calls and calls.arms else []
+    )
+
+
+def _by_participants(calls: Calls) -> Table:
+    rows: list[list[str | Value]] = [
+        [
+            *(arm.task, arm.arm),
+            *map(count, (arm.usable, arm.users, arm.answered, arm.unscored)),
+            level(arm.answered / arm.usable if arm.usable else None, "points"),
+        ]
+        for arm in calls.arms
+    ]
+    turns = ["Turns and tries", "Of them unscored", "Per participant"]
+    return Table(
+        "live-use",
+        "Use of the live model by arm",
+        "Usable participants, over the whole study. Unscored pages are those for learning, for "
+        "practice and for attention checks. Calls that failed are not counted.",
+        ["Task", "Arm", "Participants", "Who used it", *turns],
+        rows,
+        heads=2,
+    )
 
 
 def _failures(calls: Calls) -> Table:

@@ -234,7 +234,8 @@ def _calls(calls: Calls) -> Iterator[str]:
         yield "Participants could try again or go on, and no rule excluded anyone for a failure."
     if cut := sum(each.truncated for each in calls.endpoints.values()):
         yield f"The limit on tokens cut off {cut:,} of the replies."
-    yield "The time for an answer includes any wait for a reply."
+    if any(arm.answered > arm.unscored or arm.trials_analysed for arm in calls.arms):
+        yield "The time for an answer includes any wait for a reply."
 
 
 def _inference(dataset: Dataset, results: Results) -> Iterator[str]:

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from protostudy.advice.base import Advice
 from protostudy.endpoints.call import Call
-from protostudy.endpoints.reply import UNBILLED, WRITING, Reply
+from protostudy.endpoints.reply import REMEDIES, UNBILLED, WRITING, Reply
 from protostudy.helpers.text import fill
 from protostudy.trial import Trial, TrialWords
 from protostudy.trial.declared import CallsModel
@@ -28,19 +28,24 @@ AGAIN = "again"
 
 class LiveWords(TrialWords):
     live_notice: str = (
-        "In this study you may be able to send text to a model. We store what you send and what "
+        "In this study you may be able to query a model. We store what you send and what "
         "it replies. What you send goes to {{ recipient }}, so please include nothing personal."
     )
     """On the consent page of a study with a chat or a what-if panel."""
     own_server: str = "the researchers’ own server"
     """Stands for `{{ recipient }}` where the model runs on the study's server."""
+    live_starting: str = "The study is not ready just yet. Please wait a moment, then agree again."
+    """On the consent page, while it is not known whether the model works."""
     live_waiting: str = "The model is answering…"
     live_failed: str = (
         "The model did not answer properly, through no fault of yours. You can try again, or "
         "continue without it. Your pay is not affected."
     )
+    live_wait: str = "Please wait for the reply before you continue."
+    """With `min_turns` or `min_tries`."""
     live_truncated: str = "This reply was cut off at its maximum length."
-    live_over_limit: str = "This preview has used up its calls to the model."
+    live_over_limit: str = "No more calls to the model are left. You can continue without it."
+    """For a preview that has reached `limits.preview_calls` or the budget."""
     live_offline: str = "There is no connection just now. We keep trying, and nothing is lost."
     live_stale: str = "This was not sent, because the page was not up to date. It is now."
     """When something else was sent from another tab, or a reply is still being written."""
@@ -50,7 +55,7 @@ class LiveWords(TrialWords):
 def working(reply: Reply) -> Reply:
     """For `verify`: the reply, unless its call failed."""
     if reply.failed:
-        remedy = "Start the endpoint, or check its `url`, `model` and key."
+        remedy = REMEDIES.get(reply.status, "Check the endpoint, and its table in study.toml.")
         raise ValueError(f"A call failed, because {reply.problem}. {remedy}")
     return reply
 
@@ -151,8 +156,11 @@ class LiveAdvice(Advice):
             return 0
         return max(0, self.settings.turns[0] - sum(not reply.writing for reply in replies))
 
-    def say_owed(self, trial: Trial, owed: int) -> str:
-        return fill(getattr(trial.words, self.counters[1]), number=owed)
+    def say_owed(self, trial: Trial) -> str:
+        """Nothing, unless more must be sent."""
+        writing = sum(turn.reply.writing for turn in self.turns(trial.events))
+        owed = self.owed(trial) - writing
+        return fill(getattr(trial.words, self.counters[1]), number=owed) if owed > 0 else ""
 
     def accept(
         self, form: Mapping[str, str], button: str, trial: Trial, before: Sequence[Turn]
@@ -166,14 +174,14 @@ class LiveAdvice(Advice):
         last = turns[-1].reply if turns else Reply("ok")
         if trial.closed and not turns:
             return None
-        left, owed = self.left(trial), self.owed(trial) - last.writing
+        left = self.left(trial)
         count = fill(getattr(words, self.counters[0]), number=left) if not trial.closed else ""
         return ShownLive(
             turns=[self._shown(turn, trial) for turn in turns],
             writing=last.id if last.writing else None,
             open=left > 0,
             can_retry=left > 0 and last.failed,
-            count=self.say_owed(trial, owed) if owed > 0 else count,
+            count=self.say_owed(trial) or count,
             own=self.show_own(trial),
         )
 

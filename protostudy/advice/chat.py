@@ -72,7 +72,8 @@ class Chat(CallsModel):
     typing: bool = True
     """If false, the suggestions are the only messages."""
     min_turns: int = Field(0, ge=0, le=100)
-    """How many replies a participant must get on each item. A failed call waives it."""
+    """How many replies a participant must get on each item. A failed call waives it, and so does
+    never opening advice that is on demand."""
     max_turns: int = Field(5, ge=1, le=100)
     """How many they can get on each item."""
     max_characters: int = Field(500, ge=1, le=10_000)
@@ -116,9 +117,8 @@ class Chat(CallsModel):
     def turns(self) -> tuple[int, int]:
         return self.min_turns, self.max_turns
 
-    @property
-    def keeps_typed_text(self) -> bool:
-        return self.typing
+    def keeps_typed_text(self, bundle: Bundle) -> bool:
+        return self.typing or "first_answer" in variables_in(*self.prompts)
 
     @property
     def prompts(self) -> list[str]:
@@ -167,17 +167,15 @@ class ChatPanel(LiveAdvice):
     def describe(self) -> str:
         chat = self.settings
         how = "typed messages" if chat.typing else "messages from a menu"
-        span = f"{chat.min_turns} to" if chat.min_turns else "up to"
         return (
             f"the chat “{self.source}” with the language model “{chat.service.model}” "
-            f"({span} {chat.max_turns} {how} for each item)"
+            f"({chat.from_least} {chat.max_turns} {how} for each item)"
         )
 
     def setup(self) -> Setup:
         chat, heat = self.settings, self.settings.temperature
         menu = {f"Suggestion {n}": text for n, text in enumerate(chat.suggestions, start=1)}
         texts = {"System prompt": chat.system, "Opening message": chat.opening} | menu
-        span = f"{chat.min_turns} to" if chat.min_turns else "up to"
         further = json.dumps(chat.parameters, ensure_ascii=False)
         earlier = f"the task’s earlier items (up to {chat.memory_tokens:,} tokens)"
         settings = [
@@ -187,7 +185,7 @@ class ChatPanel(LiveAdvice):
             f"the further parameters {further}" * bool(chat.parameters),
             "no system prompt" * (not chat.system),
             f"a memory of {earlier}" if chat.remembers else "no memory of earlier items",
-            f"{span} {counted(chat.max_turns, 'turn')} for each item",
+            f"{chat.from_least} {counted(chat.max_turns, 'turn')} for each item",
             f"typed messages of at most {counted(chat.max_characters, 'character')}"
             if chat.typing
             else "a menu in place of typing",
@@ -239,8 +237,7 @@ class ChatPanel(LiveAdvice):
         return ChatCall(chat.service, messages, chat.max_tokens, chat.temperature, chat.parameters)
 
     def probe(self, trial: Trial) -> ChatCall:
-        chat = self.settings
-        return ChatCall(chat.service, [_PROBE], _PROBE_TOKENS, chat.temperature, chat.parameters)
+        return ChatCall(self.settings.service, [_PROBE], _PROBE_TOKENS)
 
     def most_cost(self, trial: Trial) -> Decimal:
         chat = self.settings
@@ -271,6 +268,8 @@ class ChatPanel(LiveAdvice):
             )
         said = f"The model {working(reply).model or self.settings.service.model!r} replied"
         said += f" in {reply.seconds:.1f} s with “{' '.join(reply.text.split())[:100]}”."
+        if not variables_in(*self.settings.prompts):
+            said += " Its prompt has no variable, so it knows only what participants tell it."
         if reply.input_tokens is None:
             return f"{said} It reports no tokens, so each call counts as the most it can cost."
         if call.cost(reply) > call.most_cost:
@@ -311,10 +310,10 @@ class ChatPanel(LiveAdvice):
         """What came before a conversation grew too long is dropped, or every call would fail."""
         chat, kept = self.settings, list[Message]()
         earlier = self.turns(trial.earlier) if chat.remembers else []
-        latest_first = reversed([*earlier, *self.turns(trial.events)])
+        latest_first = reversed([*earlier, *(own := self.turns(trial.events))])
         fitting = list(takewhile(lambda turn: turn.reply.status != "too_long", latest_first))
         room = chat.memory_tokens
-        for turn in fitting[len(self.turns(trial.events)) :]:
+        for turn in fitting[len(own) :]:
             messages = self._messages([turn])
             if (room := room - sum(message.most_tokens for message in messages)) < 0:
                 break

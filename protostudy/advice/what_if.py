@@ -97,6 +97,10 @@ class WhatIf(CallsModel):
     def turns(self) -> tuple[int, int]:
         return self.min_tries, self.max_tries
 
+    def keeps_typed_text(self, bundle: Bundle) -> bool:
+        """A record takes only numbers and choices."""
+        return any(item.text for item in bundle.items)
+
     @property
     def needs(self) -> list[str]:
         return ["prediction"]
@@ -147,26 +151,23 @@ class WhatIfPanel(LiveAdvice):
 
     def describe(self) -> str:
         own = self.settings
-        span = f"{own.min_tries} to" if own.min_tries else "up to"
         return (
             f"the what-if panel “{self.source}”, which gives the model’s answer"
             f"{' and confidence' * own.confidence} for the participant’s own edits of the item "
-            f"({span} {own.max_tries} tries for each item)"
+            f"({own.from_least} {own.max_tries} tries for each item)"
         )
 
     def setup(self) -> Setup:
         own, has_records = self.settings, any(item.record for item in self.bundle.items)
         fields = listed([f"“{field}”" for field in own.fields]) or "every field"
-        span = f"{own.min_tries} to" if own.min_tries else "up to"
-        confidence = (
-            "with its confidence if it gives one" if own.confidence else "without confidence"
-        )
-        examples = "with any examples that it gives" if own.examples else "without examples"
+        tries = f"{own.from_least} {own.max_tries} {'try' if own.max_tries == 1 else 'tries'}"
+        extras = listed(["confidence"] * own.confidence + ["examples"] * own.examples)
+        shown = f"with any {extras} from the predictor" if extras else "alone"
         settings = [
             f"{fields if has_records else 'the item’s text'} open to editing",
             *(f"the choices {' | '.join(each)} for “{name}”" for name, each in own.choices.items()),
-            f"{span} {own.max_tries} {'try' if own.max_tries == 1 else 'tries'} for each item",
-            f"a display of the model’s answer ({confidence}, and {examples})",
+            f"{tries} for each item",
+            f"a display of the model’s answer, {shown}",
         ]
         sends = f"the item’s {'record' if has_records else 'text'}, as the participant edited it"
         name = f"the what-if panel “{self.source}”"

@@ -123,9 +123,10 @@ def _assignment(task: Task) -> str:
     return how
 
 
-def _phase(phase: Phase) -> str:
+def _phase(phase: Phase, task: Task) -> str:
     items = counted(phase.count, "new item") if phase.count else f"the items of “{phase.items_of}”"
-    answer = "" if phase.ask else ", shown with their right answers"
+    whose = "the model’s" if task.variant.model_role == "target" else "their right"
+    answer = "" if phase.ask else f", shown with {whose} answers"
     advice = f", {'with the condition’s' if phase.advice else 'without'} advice"
     return f"“{phase.name}” ({items}{answer}{advice}{', and feedback on each' * phase.feedback})"
 
@@ -135,7 +136,8 @@ def _extras(task: Task, sample: Sample) -> Iterator[str]:
         each = [f"{factor} ({', '.join(levels)})" for factor, levels in factors.items()]
         yield f"the factor{'s' * (len(each) > 1)} {' × '.join(each)}"
     if task.phases:
-        yield f"the phase{'s' * (len(task.phases) > 1)} {', then '.join(map(_phase, task.phases))}"
+        phases = ", then ".join(_phase(phase, task) for phase in task.phases)
+        yield f"the phase{'s' * (len(task.phases) > 1)} {phases}"
     if task.practice:
         spare = [item for item in sample.bundle.items if item.id in sample.spare]
         short = task.variant.source.fewest_spare(spare, sample.bundle) < task.practice

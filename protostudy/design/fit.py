@@ -11,6 +11,8 @@ from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
 from protostudy.errors import UserError, suggest
 from protostudy.sources.base import Misfit
+from protostudy.timings.base import Timing
+from protostudy.trial.declared import Declared
 from protostudy.trial.prompts import variables_in
 
 
@@ -67,18 +69,13 @@ def _condition(name: str, task: Task, design: Design, bundle: Bundle) -> Iterato
         return
     # Practice shows advice only if the first phase does.
     asking = [*task.scored_phases, *(task.procedure[:1] if task.practice else ())]
-    why_not = task.variant.refuse_prediction(while_asking=any(phase.advice for phase in asking))
+    while_asking = any(phase.advice for phase in asking)
+    why_not = task.variant.refuse_prediction(while_asking=while_asking)
+    for panel, table in condition.declared.items():
+        yield from _declared(panel, table, task, task.timing(name), while_asking=while_asking)
     for panel, kind in condition.panels:
-        table = condition.declared.get(panel)
-        asks_first = "first_response" in task.timing(name).columns
-        if table and "first_answer" in variables_in(*table.prompts) and not asks_first:
-            cause = f"{panel!r} uses the first answer, and this condition asks for none."
-            yield "reveal", cause, 'Set `reveal = "after_answer"`, or remove the variable.'
-        if why_not and (table.gives_prediction if table else kind and kind.names_prediction):
-            to_learn = table and not task.variant.refuse_prediction(while_asking=False)
-            or_else = ", or give every phase that asks `advice = false`" if to_learn else ""
-            remedy = f"Remove {panel!r}{or_else}."
-            yield "show", f"The condition shows the prediction, {why_not}.", remedy
+        if kind and kind.names_prediction and why_not:
+            yield "show", f"The condition shows the prediction, {why_not}.", f"Remove {panel!r}."
         elif kind:
             if panel in bundle.methods and panel not in design.methods:
                 cause = f"{panel!r} is both a panel of its own and a method of the bundle."
@@ -98,6 +95,21 @@ def _condition(name: str, task: Task, design: Design, bundle: Bundle) -> Iterato
             yield "show", cause, "Make the bundle again."
         else:
             yield from method_advice(panel, bundle, condition).misfits()
+
+
+def _declared(
+    panel: str, table: Declared, task: Task, timing: Timing, *, while_asking: bool
+) -> Iterator[Misfit]:
+    variables = variables_in(*table.prompts)
+    if "first_answer" in variables and "first_response" not in timing.columns:
+        cause = f"{panel!r} uses the first answer, and this condition asks for none."
+        yield "reveal", cause, 'Set `reveal = "after_answer"`, or remove the variable.'
+    if "options" in variables and task.scorer.name != "right_or_wrong":
+        cause = f"{panel!r} lists the options, and this task has none but the items' truths."
+        yield "show", cause, "Remove {{ options }}."
+    if table.gives_prediction and task.variant.model_role == "target" and while_asking:
+        cause = f"{panel!r} gives the prediction, which is the answer to a {task.kind} task."
+        yield "show", cause, "Remove it, or give every phase that asks `advice = false`."
 
 
 def _lacking(bundle: Bundle, field: str, model: str | None = None) -> str | None:

@@ -15,7 +15,8 @@ _TIMEOUTS_IN_ALL = 5
 _LONGEST_DETAIL = 300
 # OpenAI, vLLM, llama.cpp, transformers and Anthropic each have their own words for these.
 _TOO_LONG = re.compile(
-    r"(?i)context[ _](length|size|window)|too long|too many tokens|model takes at most"
+    r"(?i)context[ _](length|size|window)|(prompt|input) is too long"
+    r"|too many tokens|model takes at most"
 )
 _MESSAGE = re.compile(r'"(?:message|error|detail)": ?"((?:[^"\\]|\\.)*)"')
 _FILTERED = re.compile(r"(?i)content[ _](filter|policy|management)|invalid_prompt")
@@ -75,13 +76,11 @@ class Call(ABC):
         try:
             self._require_key()
             for reply in self._replies():
-                seconds = time.monotonic() - start
-                first = round(seconds, 3) if first is None and reply.content else first
+                if first is None and reply.content:
+                    first = round(time.monotonic() - start, 3)
                 if not reply.writing:
                     break
                 yield reply
-                if seconds > self.most_seconds:
-                    raise CallError("timeout")
         except CallError as error:
             reply = reply._replace(status=error.status, detail=self._without_key(error.detail))
         yield reply._replace(first_seconds=first, seconds=round(time.monotonic() - start, 3))

@@ -1,11 +1,12 @@
 """A call to a language model, by OpenAI's chat completions."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 from pydantic import BaseModel, JsonValue, NonNegativeInt
 
@@ -13,6 +14,7 @@ from protostudy.endpoints.call import Call, CallError, storable
 from protostudy.endpoints.reply import Reply
 
 if TYPE_CHECKING:  # It takes half a second to import, and most commands call no model.
+    import httpx2
     import openai
 
 OWN_PARAMETERS = (
@@ -117,7 +119,9 @@ class ChatCall(Call):
         import openai
 
         try:
+            deadline = time.monotonic() + self.most_seconds
             with self._open() as stream:
+                _end_at(deadline, stream.response)
                 yield from map(_Chunk.model_validate, stream)
         except openai.APIStatusError as error:
             raise CallError.of_response(error.status_code, error.response.text) from None
@@ -173,6 +177,25 @@ class ChatCall(Call):
             stream=True,
             stream_cls=openai.Stream[object],
         )
+
+
+def _end_at(deadline: float, response: "httpx2.Response") -> None:
+    """A server can keep a call alive with comments, which the client skips without a word."""
+    import httpx2
+
+    pieces = cast(httpx2.SyncByteStream, response.stream)
+
+    class UntilDeadline(httpx2.SyncByteStream):
+        def __iter__(self) -> Iterator[bytes]:
+            for piece in pieces:
+                if time.monotonic() > deadline:
+                    raise CallError("timeout")
+                yield piece
+
+        def close(self) -> None:
+            pieces.close()
+
+    response.stream = UntilDeadline()
 
 
 @lru_cache(maxsize=16)

@@ -17,7 +17,7 @@ UNBILLED = {
     "server_error": "the endpoint had an error of its own",
     "too_long": "the conversation was too long for the model",
     "rejected": "the endpoint rejected the request",
-    "over_limit": "a preview or simulation reached its limit, so nothing was sent",
+    "over_limit": "a preview's limit or the budget was reached, so nothing was sent",
 }
 """The failures after which no model has run."""
 FAILED = UNBILLED | {
@@ -28,6 +28,10 @@ FAILED = UNBILLED | {
     "interrupted": "the study's server stopped while the reply was being written",
 }
 STATUSES = {WRITING: "the reply is still being written"} | ANSWERED | FAILED
+REMEDIES = {
+    "unreachable": "Start the endpoint, or check its `url`.",
+    "unauthorised": "Set the variable that its `key_variable` names to a valid key.",
+}
 SIMULATED = "simulated"
 """The `model` of a reply that no model wrote."""
 

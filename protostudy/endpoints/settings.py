@@ -24,10 +24,10 @@ class Price(Settings):
     output: str
     """Of the tokens that it writes."""
 
-    @field_validator("input", "output")
+    @field_validator("input", "output", mode="before")
     @classmethod
-    def _is_a_rate(cls, written: str) -> str:
-        if not _RATE.fullmatch(written):
+    def _is_a_rate(cls, written: object) -> object:
+        if not _RATE.fullmatch(str(written)):
             raise ValueError(f'{written!r} is not a price. Write it like "0.075 USD".')
         return written
 

@@ -71,7 +71,8 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "first_confidence": "For answer-first trials, the confidence in the first answer.",
         "first_seconds": "For answer-first trials, the time on the page before the advice.",
         "opened": "Where advice was on demand, 1 if it was asked for, and else 0.",
-        "clicks": "How often a link in the advice was opened. Empty if no script could count.",
+        "clicks": "How often a link in advice other than a chat was opened. Empty if no "
+        "script could count.",
         "model_confidence": "The model's probability for its answer, if the study uses those.",
         "reloaded": "1 if a page of the trial was loaded again. Its time is then the server's.",
         "missing_pictures": "How many pictures had not loaded when the answer was sent. Empty if "

@@ -21,8 +21,7 @@ class Declared(Settings):
         """Take the endpoint that it names. Each problem that this yields continues its location."""
         yield from ()
 
-    @property
-    def keeps_typed_text(self) -> bool:
+    def keeps_typed_text(self, bundle: Bundle) -> bool:
         """Whether an archive must leave out the data of its events."""
         return True
 
@@ -81,6 +80,11 @@ class CallsModel(Declared):
     def turns(self) -> tuple[int, int]:
         """The least and the most that a participant sends on one trial."""
         raise NotImplementedError
+
+    @property
+    def from_least(self) -> str:
+        """The words that come before the most."""
+        return f"{self.turns[0]} to" if self.turns[0] else "up to"
 
     def _in_order(self, noun: str) -> Self:
         if self.turns[0] > self.turns[1]:

@@ -43,6 +43,12 @@ def variables_in(*prompts: str, prefix: str = "") -> list[str]:
     return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
 
 
+def in_single_braces(*prompts: str) -> list[str]:
+    """The names of variables that are written as Python would, and so stay unfilled."""
+    names = re.findall(r"(?<!\{)\{\s*(\w+)(:[^{}]+?)?\s*\}(?!\})", "\n".join(prompts))
+    return list(dict.fromkeys(kind + name for kind, name in names if kind in _MEANINGS))
+
+
 def describe_variables(*prompts: str) -> list[str]:
     """What each of their variables stands for, as a noun phrase."""
     parts = (name.partition(":") for name in variables_in(*prompts))

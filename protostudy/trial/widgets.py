@@ -33,8 +33,7 @@ class Widget(Declared):
     def phrase(self) -> str:
         return self.description[0].lower() + self.description[1:].rstrip(".")
 
-    @property
-    def keeps_typed_text(self) -> bool:
+    def keeps_typed_text(self, bundle: Bundle) -> bool:
         return self.free_text
 
     @property

@@ -52,7 +52,8 @@ def _typing_panels(export: Export) -> list[str]:
     designs, folder = [export.design], StudyFolder.named(export.manifest.study)
     designs += [opened.settings] if (opened := opened_snapshot(folder.name)) else []
     designs += [read_design(folder)] if folder.study_file.exists() else []
-    return [name for each in designs for name, own in each.declared.items() if own.keeps_typed_text]
+    tables = (table for each in designs for table in each.declared.items())
+    return [name for name, own in tables if own.keeps_typed_text(export.sample.bundle)]
 
 
 def _refuse_to_mix(manifest: Manifest, out: Path) -> None:

@@ -8,7 +8,7 @@ from threading import Event, Lock
 
 from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential_jitter
 
-from protostudy.endpoints.reply import Reply
+from protostudy.endpoints.reply import REMEDIES, Reply
 from protostudy.helpers.cli import stderr
 from study.generation.job import Job
 from study.generation.kept import keep
@@ -17,11 +17,7 @@ from study.generation.method import fault
 _RETRIED = ("rate_limited", "server_error")
 _BACKOFF, _ATTEMPTS = wait_exponential_jitter(multiplier=2), 6
 """Together they outlast a limit for each minute."""
-_OF_ENDPOINT = {
-    "unreachable": "Start the endpoint, or check its `url`.",
-    "unauthorised": "Set the variable that its `key_variable` names to a valid key.",
-    "rate_limited": "Check your credit, or lower --parallel.",
-}
+_OF_ENDPOINT = REMEDIES | {"rate_limited": "Check your credit, or lower --parallel."}
 _OF_ITEM = ("ok", "truncated", "empty", "refused", "too_long")
 """After these, the endpoint works, and the item would probably get the same again."""
 _MOST_IN_A_ROW = 10

@@ -59,10 +59,8 @@ class _Job:
                 self.reply = self.reply._replace(status="broken")
 
     def due(self, moment: float) -> Reply | None:
-        """What to store now, if anything. A server can keep a call alive, and send no text."""
+        """What to store now, if anything."""
         reply, waited = self.reply, moment - self.stored_at
-        if reply.writing and moment > self.deadline:
-            return reply._replace(status="timeout", seconds=self.call.most_seconds)
         grown = reply.text != self.stored.text
         pause = _BETWEEN_RENEWALS if not grown else _BETWEEN_WRITES if self.stored.text else 0
         return reply if not reply.writing or waited >= pause else None

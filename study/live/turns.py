@@ -13,6 +13,7 @@ from protostudy.advice.base_live import LiveAdvice
 from protostudy.endpoints.call import Call
 from protostudy.endpoints.reply import SIMULATED, Reply
 from protostudy.trial import Trial
+from protostudy.trial.events import Event
 from study.definition.snapshot import Snapshot
 from study.live.relay import relay
 from study.participation.budget import promises
@@ -45,50 +46,58 @@ def take_turn(
     A page says how many turns it showed. So the same request is one turn, however often it comes.
     """
     (advice, trial), participant = panel, here.participant
-    turns, stale = advice.turns(trial.events), NotSentError(trial.words.live_stale)
+    turns = advice.turns(trial.events)
     counts = {str(count): count for count in range(len(turns) + 1)}
     if (count := counts.get(form.get("turn", ""))) is None:
-        raise stale
+        raise NotSentError(trial.words.live_stale)
     try:
         sent = advice.accept(form, button, trial, turns[:count])
     except ValueError as error:
         raise NotSentError(str(error)) from None
-    if count < len(turns):
-        if turns[count].sent != sent:
-            raise stale
-        return
-    if advice.left(trial) <= 0 or (turns and turns[-1].reply.writing):
-        raise stale
+    event = Event(advice.source, advice.event, f"{advice.source} {count}", here.seconds, sent)
+    busy = any(turn.reply.writing for turn in turns)
+    if count == len(turns) and advice.left(trial) > 0 and not busy:
+        reply = Reply(id=secrets.token_hex(12))
+        if participant.mode not in REAL_MODES and "stand_in" in form:
+            reply = reply._replace(status="ok", content=advice.stand_in(trial), model=SIMULATED)
+        call = _moved(advice.call(sent, trial), advice.settings.endpoint, participant, snapshot)
+        renew_place(participant, snapshot)
+        if _store_and_call(event._replace(reply=reply), kept, call, participant, snapshot):
+            return
+    page = {"participant_id": participant.id, "position": participant.position}
+    if db.session.scalar(select(StoredEvent.data).filter_by(**page, key=event.key)) != sent:
+        raise NotSentError(trial.words.live_stale)
 
-    call = _moved(advice.call(sent, trial), advice.settings.endpoint, participant, snapshot)
-    event: dict[str, Any] = {"participant_id": participant.id, "position": participant.position}
-    event |= {"key": f"{advice.source} {count}"}
-    said = {"panel": advice.source, "name": advice.event, "data": sent}
-    said |= {"seconds": here.seconds, "form": kept}
-    currency, reply = snapshot.settings.reward.currency, Reply(id=secrets.token_hex(12))
+
+def _store_and_call(
+    event: Event,
+    kept: dict[str, Any] | None,
+    call: Call,
+    participant: ParticipantRow,
+    snapshot: Snapshot,
+) -> bool:
+    """False if the participant has moved on, or the page has an event with that key."""
+    row: dict[str, Any] = event._asdict() | {"form": kept}
+    row |= {"participant_id": participant.id, "position": participant.position}
+    reply: Reply = row.pop("reply")
+    currency = snapshot.settings.reward.currency
     account = Account(snapshot.study, currency, participant.pseudonym, participant.mode)
-    if (trying_out := participant.mode not in REAL_MODES) and "stand_in" in form:
-        reply = reply._replace(status="ok", content=advice.stand_in(trial), model=SIMULATED)
 
     def store(connection: Connection) -> bool:
         nonlocal reply
-        if not hold_page(participant.id, participant.position):
+        held = hold_page(participant.id, participant.position)
+        if not (number := held and connection.scalar(_new_event(connection.dialect.name), row)):
             return False
-        if (number := connection.scalar(_new_event(connection.dialect.name), event | said)) is None:
-            return False
-        if reply.writing and trying_out and not _may_try_out(call, participant, snapshot):
+        if reply.writing and not _may_spend(call, participant, snapshot):
             reply = reply._replace(status="over_limit")
         connection.execute(_NEW_REPLY, reply._asdict() | {"event_id": number})
         if reply.writing:
             account.charge(call.most_cost, calls=1)
         return True
 
-    renew_place(participant, snapshot)
-    if not commit_in_group(store):
-        if db.session.scalar(select(StoredEvent.data).filter_by(**event)) != sent:
-            raise stale
-    elif reply.writing:
+    if (stored := commit_in_group(store)) and reply.writing:
         relay().start(reply.id, call, account)
+    return stored
 
 
 @cache
@@ -96,8 +105,10 @@ def _new_event(dialect: str) -> ReturningInsert[int]:
     return inserting_if_absent(StoredEvent, dialect).returning(StoredEvent.id)
 
 
-def _may_try_out(call: Call, participant: ParticipantRow, snapshot: Snapshot) -> bool:
-    """Nothing is reserved for a preview or a simulation, so it gets only what is left."""
+def _may_spend(call: Call, participant: ParticipantRow, snapshot: Snapshot) -> bool:
+    """Nothing is reserved for a preview, a simulation or a made-up id. Those get what is left."""
+    if participant.mode in REAL_MODES and participant.submission_status != "missing":
+        return True
     lock_study(snapshot.study)
     spent = calls_in_previews(snapshot.study) if participant.mode == "preview" else -1
     # Their snapshot may be an old one, and the budget that holds is the open study's.

@@ -5,8 +5,7 @@ from pydantic import BaseModel
 from protostudy.endpoints.call import Call
 from protostudy.endpoints.reply import Reply
 from study.definition.snapshot import Snapshot
-from study.storage.studies import insert_if_absent
-from study.storage.tables import Study, db
+from study.storage.tables import db
 from study.storage.usage import Account
 
 
@@ -25,7 +24,6 @@ def verify_endpoints(snapshot: Snapshot) -> Verdicts:
     def ask(call: Call) -> Reply:
         db.session.commit()  # No transaction waits on a model.
         if cost := call.cost(reply := call.reply()):
-            insert_if_absent(Study, name=snapshot.study)
             account.charge(cost, calls=1)
             db.session.commit()
         return reply

@@ -80,7 +80,7 @@ _SPENT_BY_UNFINISHED = (
 _DROPOUTS = (
     _OF_USERS.with_only_columns(Participant.recruiter, func.count())
     .where(Usage.study == bindparam("study"), Usage.mode == bindparam("mode"))
-    .where(Participant.finished_at.is_(None), ~may_finish())
+    .where(or_(Participant.finished_at.is_(None), Participant.made_up), ~may_finish())
     .group_by(Participant.recruiter)
 )
 
@@ -111,7 +111,7 @@ def promises(study: str, costs: Costs) -> Promises:
 
 
 def dropouts(study: str, mode: Mode, recruiter: str | None = None) -> int:
-    """How many have used a live model, and will not finish."""
+    """How many have used a live model, and will not finish or have a made-up id."""
     counts = dict(db.session.execute(_DROPOUTS, {"study": study, "mode": mode}).all())
     return counts.get(recruiter, 0) if recruiter else sum(counts.values())
 

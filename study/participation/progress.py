@@ -23,7 +23,7 @@ from study.participation.signals import Signals
 from study.storage.commits import commit_in_group
 from study.storage.participants import answers_of, lock_participant
 from study.storage.studies import lock_study
-from study.storage.tables import Answer, Participant, ParticipantState, db, now
+from study.storage.tables import Answer, Participant, ParticipantState, SubmissionStatus, db, now
 
 # Longer than any wait for a lock, so that no place is renewed after it was given to someone else.
 _ABOUT_TO_LAPSE = timedelta(minutes=1)
@@ -45,6 +45,7 @@ class ParticipantRow(NamedTuple):
     seen_at: datetime
     lapses_at: datetime
     all_signals: bool
+    submission_status: SubmissionStatus | None
 
     def load(self) -> Participant:
         return db.session.get_one(Participant, self.id, populate_existing=True)

@@ -101,7 +101,7 @@ def ethics_document(folder: StudyFolder) -> str:
         setups=setups,
         about_prompts=ABOUT_PROMPTS,
         receivers=list(dict.fromkeys(setup.receiver for setup in setups if setup.receiver)),
-        typing=any(table.keeps_typed_text for table in settings.live.values()),
+        typing=any(own.keeps_typed_text(snapshot.sample.bundle) for own in settings.live.values()),
         exclusion=describe_exclusion(settings),
         flags=describe_flags(settings),
     )

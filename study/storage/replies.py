@@ -74,11 +74,14 @@ def _growing(count: int) -> Update:
 
 
 def store_ended(key: str, reply: Reply) -> None:
-    """One that was left or lost keeps its text, and gets only its measures. The caller commits."""
-    measures = {"reply": key} | {name: getattr(reply, name) for name in _MEASURES}
+    """One that was left or lost keeps its text. The caller commits."""
+    connection, which = db.session.connection(), {"reply": key}
+    measures = which | {name: getattr(reply, name) for name in _MEASURES}
     ending = measures | {"status": reply.status, "content": reply.content}
-    if not db.session.connection().execute(_ONE_UNFINISHED, ending).rowcount:
-        db.session.connection().execute(_ONE, measures)
+    if not connection.execute(_ONE_UNFINISHED, ending).rowcount:
+        connection.execute(_ONE, measures)
+        if reply.failed:  # They gave up on a call that was failing.
+            connection.execute(_ONE.filter_by(status="left"), which | {"status": reply.status})
 
 
 def read_replies(ids: Collection[str]) -> dict[str, Reply]:

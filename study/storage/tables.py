@@ -309,7 +309,8 @@ class Usage(Base):
 
     __tablename__ = "usages"
 
-    study: Mapped[str] = mapped_column(ForeignKey("studies.name"), primary_key=True)
+    study: Mapped[str] = mapped_column(primary_key=True)
+    """It may have no row yet, since `check` stores no study."""
     pseudonym: Mapped[str] = mapped_column(primary_key=True)
     """Empty for the calls that test an endpoint."""
     currency: Mapped[str] = mapped_column(primary_key=True)
@@ -324,10 +325,14 @@ class EndpointState(Base):
 
     __tablename__ = "endpoint_states"
 
-    study: Mapped[str] = mapped_column(ForeignKey("studies.name"), primary_key=True)
+    study: Mapped[str] = mapped_column(primary_key=True)
     endpoint: Mapped[str] = mapped_column(primary_key=True)
-    problem: Mapped[str | None]
+    settings: Mapped[str] = mapped_column(primary_key=True)
+    """A hash of its table, in which a pilot's draft may differ from the open study."""
     probed_at: Mapped[datetime]
+    answered_at: Mapped[datetime | None]
+    """When the latest probe began, and when one last ended."""
+    problem: Mapped[str | None]
     doubted: Mapped[bool]
     """A call has failed since, so the next arrival probes it again."""
 

@@ -83,10 +83,12 @@ class Visitor:
             or (self.recruiter.private_ids and participant.state == "active")
         )
 
-    def require_endpoints(self) -> None:
+    def check_endpoints(self) -> bool:
+        """Raise if a live model is down, and say whether all are known to work."""
         recruiting = self.granted.mode in REAL_MODES and self.study.state != "closed"
-        if recruiting and not endpoints_work(self.snapshot):
+        if (working := endpoints_work(self.snapshot) if recruiting else True) is False:
             raise TurnedAwayError("closed")
+        return bool(working)
 
     def turn_away(self, reason: str) -> str:
         return farewell(reason, self.granted.mode, self.recruiter, self.arrival)
@@ -108,7 +110,7 @@ def arrive(name: str) -> ResponseReturnValue:
         mode, worker = visitor.granted.mode, visitor.arrival.worker
         try:
             check_admission(visitor.study, visitor.snapshot, mode, visitor.via, worker)
-            visitor.require_endpoints()
+            visitor.check_endpoints()
         except TurnedAwayError as refusal:
             return visitor.turn_away(refusal.reason)
     return _consent_page(visitor)
@@ -140,14 +142,15 @@ def consent(name: str) -> ResponseReturnValue:
     elif visitor.study.state == "draft":
         return visitor.turn_away("closed")
     try:
-        visitor.require_endpoints()
+        if not visitor.check_endpoints():
+            return _consent_page(visitor, busy="live_starting"), 429, {"Retry-After": "10"}
         participant = admit(
             snapshot, granted.mode, visitor.via, visitor.arrival, granted.arm, equipment
         )
     except TurnedAwayError as refusal:
         return visitor.turn_away(refusal.reason)
     except TooManyAtOnceError:
-        return _consent_page(visitor, busy=True), 429, {"Retry-After": "60"}
+        return _consent_page(visitor, busy="busy"), 429, {"Retry-After": "60"}
     return _resume(visitor, participant)
 
 

@@ -59,9 +59,9 @@ def send_turn(here: Current) -> ResponseReturnValue:
 def turns_owed(here: Current) -> dict[str, str]:
     """A message for each panel that needs more turns before the page can be answered."""
     return {
-        f"panel{number}": advice.say_owed(trial, owed)
+        f"panel{number}": advice.say_owed(trial) or trial.words.live_wait
         for number, (advice, trial) in (here.page.trial.live if here.page.trial else {}).items()
-        if (owed := advice.owed(trial))
+        if advice.owed(trial)
     }
 
 

@@ -10,9 +10,11 @@ import pytest
 
 from protostudy.export import read_export
 from study.export import load_export
-from tests.chatting import CHATTING, Chatter, chat_study
+from study.storage.connection import open_database
+from study.storage.tables import Study, db
+from tests.chatting import CHATTING, PRICE, Chatter, chat_study
 from tests.stand_in import Answer
-from tests.studies import client_of, rich_bundle, with_items, with_rows
+from tests.studies import client_of, number_bundle, rich_bundle, with_items, with_rows
 from tests.study.databases import on_both_databases
 from tests.support import THOROUGH, command
 
@@ -283,3 +285,37 @@ def test_real_conversations_come_back_exactly(real_data, stand_in, site, tmp_pat
     assert sorted(stored) == sorted(list(people[who].values()) for who in chosen)
     assert ((turns["status"] == "empty") == (turns["reply"] == "")).all()
     assert len(stand_in.calls) == len(turns)
+
+
+def test_a_menu_that_quotes_a_first_answer_counts_as_typed_text(stand_in, client, tmp_path):
+    menu = {"typing": False, "suggestions": ["Is {{ first_answer }} right?"]}
+    chat_study(stand_in, menu, tasks=task_with(reveal="after_answer"))
+    Chatter(client).begin().say(button="1").finish()
+    command("archive", "spam", "--out", tmp_path / "plain.zip")
+    assert read_export(tmp_path / "plain.zip").turns["message"].tolist() == [""]
+
+
+def test_a_prompt_cannot_list_the_true_values_of_an_estimation_task(stand_in):
+    tasks = [CHATTING | {"kind": "estimation"}]
+    chat = {"system": "{{ options }}"}
+    chat_study(stand_in, chat, bundle=number_bundle(), tasks=tasks, opened=False)
+    assert "has none but the items' truths" in command("check", "spam", fails=True)
+
+
+def test_check_says_when_the_model_is_never_told_the_item_and_stores_no_study(stand_in):
+    chat = {"system": 'Review: {text} {meta:a b}. Reply as {"text": 1} or {x}.'}
+    chat_study(stand_in, chat, {"price": PRICE}, opened=False)
+    printed = command("check", "spam")
+    assert printed.count("is not filled in") == 2 and "Write {{ meta:a b }}." in printed
+    assert "knows only what participants tell it" in printed
+    with open_database():
+        assert db.session.get(Study, "spam") is None
+
+
+def test_whoever_has_sent_enough_is_asked_only_to_wait_for_the_reply(stand_in, client):
+    chat_study(stand_in, {"min_turns": 1})
+    stand_in.answers.append(Answer(pieces=[go_on := Event(), "Done."]))
+    person = Chatter(client).begin().start("Hi").send()
+    assert "Please wait for the reply" in person.said and "needed" not in person.said
+    go_on.set()
+    assert person.wait().send().heading == "Question 2 of 4"

@@ -7,7 +7,7 @@ from threading import Event
 import pytest
 
 from study.export import load_export
-from tests.chatting import Chatter, chat_study
+from tests.chatting import Chatter, chat_study, until
 from tests.stand_in import Answer, StandIn
 from tests.studies import Person, key, text_bundle, with_items
 from tests.study.databases import on_both_databases
@@ -17,7 +17,7 @@ KEY = "sk-proj-0123456789abcdef"
 CLOSED = "not taking participants now"
 FAULTS = {
     "rate_limited": Answer("Slow down", status=429),
-    "server_error": Answer("Oops", status=503),
+    "server_error": Answer("That took too long", status=504),
     "unauthorised": Answer("Who?", status=401),
     "rejected": Answer("No such model", status=404),
     "too_long": Answer("the request exceeds the available context size", status=400),
@@ -61,7 +61,7 @@ def test_after_any_failure_they_can_try_again_or_go_on_and_are_paid(stand_in, cl
 
 def test_a_model_that_never_ends_is_cut_off(stand_in, client):
     chat_study(stand_in, {"max_tokens": 10}, {"timeout_seconds": 0.2})
-    stand_in.answers += [Answer(pieces=["word " * 20] * 99), Answer(pieces=[{}] * 99, pause=0.05)]
+    stand_in.answers += [Answer(pieces=["word " * 20] * 99), Answer(pieces=[None] * 99, pause=0.05)]
     person = Chatter(client).begin()
     assert person.say("Long").said.endswith("This reply was cut off at its maximum length.")
     person.say("Slow").send()
@@ -210,3 +210,29 @@ def test_the_consent_page_says_who_receives_what_is_typed(stand_in, client):
 def test_a_pilot_can_be_the_first_thing_that_a_study_stores(stand_in, client):
     chat_study(stand_in, opened=False)
     assert "A fine reply." in Chatter(client, key=key("pilot")).begin().say("Hi").said
+
+
+def test_a_call_that_was_given_up_on_counts_as_failed_if_it_then_fails(stand_in, client):
+    chat_study(stand_in, endpoint={"timeout_seconds": 0.5})
+    stand_in.answers.append(Answer(pieces=[Event()]))
+    Chatter(client).begin().start("Hi").send()
+    until(lambda: load_export("spam").turns["status"].tolist() == ["timeout"])
+    assert load_export("spam").responses[["turns", "failed_calls"]].values.tolist() == [["0", "1"]]
+
+
+def test_nobody_is_admitted_or_turned_away_while_a_probe_hangs(stand_in, client, monkeypatch):
+    monkeypatch.setattr("study.live.health._OWN_PATIENCE", 0.1)
+    monkeypatch.setattr("study.live.health._OTHERS_PATIENCE", timedelta())
+    chat_study(stand_in)
+    stand_in.probe = Answer(pieces=[go_on := Event(), "OK"])
+    person = Person(client).consent()
+    assert "not ready just yet" in person.text and not person.under_way
+    go_on.set()
+    until(lambda: person.consent().under_way)
+
+
+def test_a_broken_draft_does_not_close_the_open_study(stand_in, client):
+    chat_study(stand_in)
+    chat_study(stand_in, endpoint={"key_variable": "UNSET_KEY"}, opened=False)
+    assert CLOSED in Person(client, key=key("pilot")).text
+    assert Person(client).consent().under_way

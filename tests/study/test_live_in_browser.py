@@ -134,12 +134,15 @@ def test_pasting_the_question_into_a_chat_is_not_held_against_anyone(stand_in, o
 
 def test_without_script_the_reply_comes_into_view_by_itself(stand_in, browser, site):
     chat_study(stand_in, {"opening": "A long opening. " * 60})
-    stand_in.answers += [Answer(status=500), Answer(pause=0.1)]
+    stand_in.answers += [Answer(status=500), Answer(pieces=[go_on := Event(), "A fine reply."])]
     with browser.new_context(viewport=PHONE, java_script_enabled=False) as context:
         (page := context.new_page()).goto(address_of_first("live", site))
         page.fill(BOX, "Hi")
         page.click(".compose button")
         page.click(".offers button")
+        shows(page, "The model is answering")
+        expect(page.locator(".option").first).to_be_hidden()
+        go_on.set()
         shows(page, "A fine reply.")
         expect(page.locator(".turn .passage")).to_be_in_viewport()
 

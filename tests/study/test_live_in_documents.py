@@ -245,7 +245,7 @@ def test_a_local_what_if_panel_is_described_with_no_recipient(stand_in):
         "What they send stays on the study’s server.",
         "the item’s record, as the participant edited it",
         "It has “b” open to editing, the choices x | y for “b”, up to 3 tries for each item",
-        "without confidence",
+        "with any examples from the predictor",
     ]:
         assert expected in document
     assert "cannot recall" not in document

@@ -5,6 +5,7 @@ from decimal import Decimal
 from random import Random
 
 import pytest
+from sqlalchemy import select
 
 from protostudy.endpoints.reply import Reply
 from protostudy.folders import StudyFolder
@@ -15,7 +16,9 @@ from study.pages.build import page_of
 from study.pages.sequence import arm_steps
 from study.pages.visits import Visit
 from study.participation.budget import promises
+from study.participation.submissions import set_status
 from study.storage.connection import open_database
+from study.storage.tables import Participant, db
 from tests.chatting import CHATTING, PRICE, Chatter, chat_study
 from tests.stand_in import Answer
 from tests.studies import Person, key
@@ -130,7 +133,7 @@ def test_previews_share_a_number_of_calls_and_can_then_still_be_finished(stand_i
     chat_study(stand_in, {"min_turns": 1}, limits={"preview_calls": 3})
     Chatter(client, key=key("preview")).begin().say("a").say("b")
     person = Chatter(client, key=key("preview")).begin().say("c").send()
-    assert "This preview has used up its calls" in person.say("d").said
+    assert "No more calls to the model" in person.say("d").said
     assert person.send().heading == "Question 3 of 4"
     assert "A fine reply." in Chatter(client).begin().say("e").said
     assert [call.said for call in stand_in.calls] == list("abce")
@@ -143,7 +146,7 @@ def test_a_preview_cannot_spend_what_is_kept_for_participants(stand_in, client):
     Chatter(client).begin()
     stand_in.usual = lambda _: Answer(usage=None)
     person = Chatter(client, key=key("preview")).begin().say("a").say("b")
-    assert "used up its calls" in person.said and len(stand_in.calls) == 1
+    assert "No more calls" in person.said and len(stand_in.calls) == 1
     assert promised().left.amount > 0
 
 
@@ -184,3 +187,18 @@ def test_simulate_calls_no_endpoint_unless_it_is_told_to(stand_in):
     assert turns["model"].tolist() == ["stand-in-1"] * len(stand_in.calls)
     command("simulate", "spam", "--participants", 1, "--fresh")
     assert promised().tokens.amount == len(turns) * TURN
+
+
+def test_a_made_up_id_gets_only_what_is_left_and_counts_as_a_dropout(stand_in, client):
+    chat_study(stand_in, endpoint=PAID, opened=False)
+    limits = {"cost": f"{snapshot().costs.of(1).amount + Decimal('0.01')} USD", "dropouts": 1}
+    chat_study(stand_in, {"max_tokens": 399}, PAID, limits=limits)
+    impostor = Chatter(client).begin()
+    with open_database():
+        set_status(db.session.scalars(select(Participant)).one(), "missing")
+    Chatter(client).begin()
+    stand_in.usual = lambda _: Answer(usage=None)
+    assert "No more calls" in impostor.say("a").say("b").say("c").said
+    assert promised().left.amount > 0
+    impostor.finish()
+    assert "limits.dropouts" in command("check", "spam")

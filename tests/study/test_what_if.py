@@ -5,7 +5,12 @@ import re
 
 import pytest
 
+from analysis.analyse import analyse
+from analysis.report.call_tables import call_tables
+from analysis.report.methods import methods
+from analysis.sources import load
 from protostudy.bundle import ModelOutput
+from protostudy.export import read_export
 from study.export import load_export
 from tests.chatting import PROBING, Chatter, what_if_study
 from tests.stand_in import Answer
@@ -159,3 +164,25 @@ def test_a_typed_number_is_read_as_its_field_suggests(stand_in, client, typed, s
     what_if_study(stand_in, bundle=incomes)
     person = Chatter(client).begin().say(f1=typed)
     assert stand_in.calls[-1].said == {"Pay": sent} if sent else "enter a number" in person.said
+
+
+def test_a_verification_task_can_offer_it(stand_in, client):
+    what_if_study(stand_in, tasks=[PROBING | {"kind": "verification"}])
+    assert "The model’s answer to this" in Chatter(client).begin().say(text="Hi").said
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_tries_while_learning_are_reported_and_a_record_s_are_archived(stand_in, client, tmp_path):
+    task = PROBING | {"kind": "simulation", "phases": LEARNING}
+    folder = what_if_study(stand_in, {"fields": ["Age"]}, bundle=records(), tasks=[task])
+    Chatter(client).begin().say(f1="98").say(f1="99").send().say(f1="97").finish()
+    Chatter(client).begin().finish()
+    dataset = load(folder)
+    (arm,) = (results := analyse(dataset)).calls.arms
+    assert (arm.usable, arm.users, arm.answered, arm.unscored) == (2, 1, 3, 3)
+    assert call_tables(results.calls)[0].rows[0][-1].text == "1.50"
+    written = " ".join(methods(dataset, results))
+    assert "shown with the model’s answers" in written and "wait for a reply" not in written
+    command("archive", "spam", "--out", tmp_path / "plain.zip")
+    sent = read_export(tmp_path / "plain.zip").turns["message"]
+    assert [json.loads(each)["Age"] for each in sent] == ["98", "99", "97"]

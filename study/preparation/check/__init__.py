@@ -101,6 +101,7 @@ def _check_snapshot(
         draw.unbalanced_blocks(settings, sample),
         copying.solved_by_copying(snapshot),
         live.idle(settings),
+        live.unfilled(settings),
         live.unencrypted(settings),
         live.answers_in_prompts(snapshot),
     )

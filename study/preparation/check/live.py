@@ -8,7 +8,7 @@ from protostudy.design.tasks import Task
 from protostudy.sources.base import Misfit
 from protostudy.trial import Trial
 from protostudy.trial.declared import CallsModel
-from protostudy.trial.prompts import fill_prompt, variables_in
+from protostudy.trial.prompts import fill_prompt, in_single_braces, variables_in
 from study.definition.snapshot import Snapshot
 from study.participation.admission import has_too_many_dropouts
 
@@ -20,6 +20,13 @@ def idle(design: Design) -> Iterator[Misfit]:
         if isinstance(table, CallsModel) and name not in design.live:
             remedy = "Name it in a condition's `show`, or remove its table."
             yield f"{kind.table}.{name}", "Nothing shows this panel.", remedy
+
+
+def unfilled(design: Design) -> Iterator[Misfit]:
+    for name, kind, table in design.declarations():
+        for variable in in_single_braces(*table.prompts):
+            cause = f"{{{variable}}} is not filled in, so the model gets just those letters."
+            yield f"{kind.table}.{name}", cause, f"Write {{{{ {variable} }}}}."
 
 
 def unencrypted(design: Design) -> Iterator[Misfit]:
@@ -57,10 +64,10 @@ def answers_in_prompts(snapshot: Snapshot) -> Iterator[Misfit]:
 
 def _gives_answer(variable: str, task: Task, trials: Sequence[Trial]) -> bool:
     asks_model = task.variant.model_role == "target"
-    if variable == "truth" or (variable == "prediction" and asks_model):
-        return variable == "truth" or any(phase.advice for phase in task.scored_phases)
+    if variable == "prediction" and asks_model and not task.variant.always_shows:
+        return any(phase.advice for phase in task.scored_phases)
     if not variable.startswith("meta:"):
-        return False
+        return variable == "truth"
 
     def names_it_alone(trial: Trial) -> bool:
         item, value = trial.item, fill_prompt(f"{{{{ {variable} }}}}", trial, str)

@@ -145,7 +145,7 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
         "lesson_answer": set(taught) - {"target"},
         "chat_earlier": any(table.remembers for table in settings.live.values()),
         "own_server": any(not table.service.receiver for table in settings.live.values()),
-        "chat_owed what_if_owed": any(table.turns[0] for table in settings.live.values()),
+        "chat_owed what_if_owed live_wait": any(table.turns[0] for table in settings.live.values()),
         "what_if_withheld": any(task.variant.model_role == "target" for task in tasks),
         "links_notice": snapshot.has_links,
         "pictures_failed": snapshot.has_images,

@@ -22,7 +22,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "usages",
-        sa.Column("study", sa.String(), sa.ForeignKey("studies.name"), primary_key=True),
+        sa.Column("study", sa.String(), primary_key=True),
         *(sa.Column(name, sa.String(), primary_key=True) for name in ("pseudonym", "currency")),
         sa.Column("mode", sa.String(), nullable=False),
         sa.Column("calls", sa.Integer(), nullable=False),
@@ -30,8 +30,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "endpoint_states",
-        sa.Column("study", sa.String(), sa.ForeignKey("studies.name"), primary_key=True),
-        sa.Column("endpoint", sa.String(), primary_key=True),
+        sa.Column("study", sa.String(), primary_key=True),
+        *(sa.Column(name, sa.String(), primary_key=True) for name in ("endpoint", "settings")),
+        sa.Column("answered_at", sa.DateTime()),
         sa.Column("problem", sa.String()),
         sa.Column("probed_at", sa.DateTime(), nullable=False),
         sa.Column("doubted", sa.Boolean(), nullable=False),
