@@ -38,7 +38,7 @@ from tests.chatting import CHATTING, PRICE
 from tests.studies import Server, free_port, make_study, text_bundle
 from tests.study.looking import address_of_first
 
-CHATS, TURNS, SECONDS, ARRIVAL_SECONDS = 300, 3, 60, 30
+CHATS, TURNS, BROWSER_TURNS, ARRIVAL_SECONDS = 300, 3, 5, 30
 OTHERS, THINKING_SECONDS = 100, (2, 6)
 KILLS, BETWEEN_KILLS = 20, (3, 25)
 _HIDDEN = re.compile(r'type="hidden" name="([\w.]+)" value="([^"]*)"')
@@ -197,19 +197,18 @@ def load(folder: Path, postgres: str | None, *, together: bool = False) -> None:
     on_page: list[float] = []
 
     def chat_in_a_browser(server: Server) -> None:
-        program, end = shutil.which("chromium-headless-shell"), time.monotonic() + SECONDS
-        with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=program).new_page()
-            page.goto(address_of_first("live", server.url))
-            while time.monotonic() < end and len(on_page) < 5:
-                page.fill(".live textarea", f"browser {len(on_page)}")
-                page.press(".live textarea", "Enter")
-                on_page.append(page.evaluate(_FIRST_TEXT))
-                page.wait_for_selector(".log:not([data-reply])")
+        page.goto(address_of_first("live", server.url))
+        for number in range(BROWSER_TURNS):
+            page.fill(".live textarea", f"browser {number}")
+            page.press(".live textarea", "Enter")
+            on_page.append(page.evaluate(_FIRST_TEXT))
+            page.wait_for_selector(".log:not([data-reply])")
 
     with database(postgres):
         alone = measure(folder / "alone", 0, lambda _: None)
-    with database(postgres):
+    with database(postgres), sync_playwright() as playwright:
+        program = shutil.which("chromium-headless-shell")
+        page = playwright.chromium.launch(executable_path=program).new_page()
         clients = measure(folder / "load", CHATS, chat_in_a_browser, together=together)
         found = audit(folder / "load", clients)
     print("\n| | Count | Median, ms | 99th percentile, ms | Longest, ms |\n|" + "---|" * 5)

@@ -1,13 +1,13 @@
 """Writing and reading replies as they grow, and ending those that no server will finish.
 
 SQLite's driver gives up Python's lock for each row, and a busy server is slow to give it back. So
-what is done for many replies, many times a second, is one statement with at most one row.
+what is done for many replies, many times a second, takes few statements, of at most one row.
 """
 
 import json
 from collections.abc import Collection, Mapping
 from datetime import timedelta
-from functools import lru_cache
+from itertools import chain
 
 from sqlalchemy import (
     ColumnElement,
@@ -43,34 +43,33 @@ _LINE = (
     + func.coalesce(cast(StoredReply.content, String), "null")
 )
 _LINES = select(func.aggregate_strings(_LINE, "\n"), func.count(case((_LOST, 1)))).where(_AMONG)
-_SO_FAR = ("content", "model")
+_AT_ONCE, _SO_FAR = 24, ("content", "model")
+_NAMES = [f"{name}{n}" for n in range(_AT_ONCE) for name in ("id", *_SO_FAR)]
 _MEASURES = ("model", "input_tokens", "output_tokens", "first_seconds", "seconds", "detail")
+
+
+def _growing() -> Update:
+    """A statement of one size is compiled once. Rows that it is not given have no id."""
+    ids = [bindparam(f"id{n}", type_=String) for n in range(_AT_ONCE)]
+
+    def each(name: str) -> ColumnElement[object]:
+        kind = StoredReply.__table__.c[name].type
+        values = (bindparam(f"{name}{n}", type_=kind) for n in range(_AT_ONCE))
+        return case(*zip(ids, values, strict=True), value=StoredReply.id)
+
+    growing = update(StoredReply).filter_by(status=WRITING).where(StoredReply.id.in_(ids))
+    return growing.values({name: each(name) for name in _SO_FAR})
+
+
+_GROWING = _growing()
 
 
 def store_so_far(replies: Mapping[str, Reply]) -> None:
     """By their ids. It renews their leases. The caller commits."""
-    values = {
-        f"{name}{number}": getattr(reply._replace(id=key), name)
-        for number, (key, reply) in enumerate(replies.items())
-        for name in ("id", *_SO_FAR)
-    }
-    if values:
-        given = values | {"ids": list(replies), "alive_at": now()}
-        db.session.connection().execute(_growing(len(replies)), given)
-
-
-@lru_cache(maxsize=256)
-def _growing(count: int) -> Update:
-    def each(name: str) -> ColumnElement[object]:
-        kind = StoredReply.__table__.c[name].type
-        own = (
-            (bindparam(f"id{n}", type_=String), bindparam(f"{name}{n}", type_=kind))
-            for n in range(count)
-        )
-        return case(*own, value=StoredReply.id)
-
-    growing = update(StoredReply).filter_by(status=WRITING).where(_AMONG)
-    return growing.values({name: each(name) for name in _SO_FAR})
+    rows = [(key, reply.content, reply.model) for key, reply in replies.items()]
+    for start in range(0, len(rows), _AT_ONCE):
+        given = dict.fromkeys(_NAMES) | dict(zip(_NAMES, chain(*rows[start:]), strict=False))
+        db.session.connection().execute(_GROWING, given | {"alive_at": now()})
 
 
 def store_ended(key: str, reply: Reply) -> None:

@@ -82,7 +82,15 @@ def test_the_report_counts_failures_versions_and_tokens_and_gives_the_prompt(
     assert results["calls"]["arms"] == [
         {"task": "recognition", "arm": "armchat", "calls": 6}
         | {"failed": {"server_error": 2, "rate_limited": 1}}
-        | {"participants": 2, "trials": 2, "trials_analysed": 1}
+        | {
+            "participants": 2,
+            "trials": 2,
+            "trials_analysed": 1,
+            "usable": 2,
+            "users": 2,
+            "answered": 3,
+            "unscored": 0,
+        }
     ]
     usage = results["calls"]["endpoints"]["helper"]
     assert [usage[key] for key in ("with_tokens", "input_tokens", "output_tokens")] == [2, 200, 20]
