@@ -107,7 +107,7 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "model": "The model's version as the endpoint reported it, or simulated if none ran.",
         "input_tokens": "As the endpoint reported them. Empty if it did not.",
         "output_tokens": "As the endpoint reported them. Empty if it did not.",
-        "seconds": "From the call to the end of the reply, which may be noted 0.25 s late.",
+        "seconds": "From the call to the reply's end, which a busy server can note 0.5 s late.",
         "first_seconds": "From the call to the reply's first text.",
         "task": "The task's name.",
         "position": "The trial's position in responses.csv. Empty on a page that has no row there.",

@@ -25,8 +25,7 @@ from study.storage.usage import Account
 
 TICK = 0.08
 """The seconds between two looks for news."""
-_BETWEEN_WRITES = 0.25
-"""Of one reply, after its first text."""
+_PAUSE_A_CALL, _LONGEST_PAUSE = 0.006, 0.5
 _CAUGHT_UP = 0.005
 _BETWEEN_RENEWALS = LEASE.total_seconds() / 8
 _GIVE_UP = 60
@@ -42,44 +41,49 @@ class _Job:
     stored: Reply = field(default_factory=Reply)
     stored_at: float = field(default_factory=time.monotonic)
 
-    def run(self, news: Event) -> None:
-        """It sets `news` once there is something to show."""
+    def run(self, relay: "Relay") -> None:
         try:
             asked = time.monotonic()
             for reply in self.call.replies():
                 begun, self.reply = bool(self.reply.content), reply
                 if reply.content and not begun:
-                    news.set()
+                    relay.news.set()
                 # It has caught up with the model. Waking for every token would cost far more.
                 elif begun and reply.writing and time.monotonic() - asked > _CAUGHT_UP:
-                    time.sleep(_BETWEEN_WRITES)
+                    time.sleep(relay.pause)
                 asked = time.monotonic()
         finally:
             if self.reply.writing:
                 self.reply = self.reply._replace(status="broken")
 
-    def due(self, moment: float) -> Reply | None:
+    def due(self, moment: float, pause: float) -> Reply | None:
         """What to store now, if anything."""
         reply, waited = self.reply, moment - self.stored_at
         grown = reply.text != self.stored.text
-        pause = _BETWEEN_RENEWALS if not grown else _BETWEEN_WRITES if self.stored.text else 0
-        return reply if not reply.writing or waited >= pause else None
+        least = _BETWEEN_RENEWALS if not grown else pause if self.stored.text else 0
+        return reply if not reply.writing or waited >= least else None
 
 
 class Relay:
     def __init__(self, app: Flask) -> None:
         self._app, self._lock, self._running = app, Lock(), False
-        self._news = Event()
+        self.news = Event()
+        """Set when a reply gets its first text, which is stored at once."""
         self._jobs: dict[str, _Job] = {}
         self._followers: Counter[str] = Counter()
         self.latest: dict[str, Reply] = {}
         """Each followed reply as it is stored. One that was erased has ended."""
 
+    @property
+    def pause(self) -> float:
+        """Between two writes of a reply. The busier the process, the larger the pieces."""
+        return min(_LONGEST_PAUSE, _PAUSE_A_CALL * len(self._jobs))
+
     def start(self, reply: str, call: Call, account: Account) -> None:
         job = _Job(call, account, time.monotonic() + call.most_seconds)
         with self._working():
             self._jobs[reply] = job
-        Thread(target=job.run, args=[self._news], daemon=True).start()
+        Thread(target=job.run, args=[self], daemon=True).start()
 
     @contextmanager
     def following(self, reply: str) -> Iterator[None]:
@@ -102,6 +106,7 @@ class Relay:
                 Thread(target=self._work, daemon=False).start()
 
     def _work(self) -> None:
+        urgent, stored_at = False, 0.0
         while True:
             with self._lock:
                 jobs, followed = dict(self._jobs), list(self._followers)
@@ -110,7 +115,9 @@ class Relay:
                     return
             with self._app.app_context():
                 try:
-                    self._store(jobs)
+                    if urgent or time.monotonic() > stored_at + self.pause / 2:
+                        self._store(jobs)
+                        stored_at = time.monotonic()
                     self.latest = dict.fromkeys(followed, Reply("left")) | read_replies(followed)
                 except Exception as error:
                     # Only a database's first line: PostgreSQL quotes the row in those that follow.
@@ -119,12 +126,12 @@ class Relay:
                     late = time.monotonic() - _GIVE_UP if main_thread().is_alive() else inf
                     self._drop([key for key, job in jobs.items() if job.deadline < late])
                     time.sleep(1)
-            self._news.wait(TICK)
-            self._news.clear()
+            urgent = self.news.wait(TICK)
+            self.news.clear()
 
     def _store(self, jobs: dict[str, _Job]) -> None:
         moment = time.monotonic()
-        due = {key: reply for key, job in jobs.items() if (reply := job.due(moment))}
+        due = {key: reply for key, job in jobs.items() if (reply := job.due(moment, self.pause))}
         if not due:
             return
         ended = {key: reply for key, reply in due.items() if not reply.writing}
