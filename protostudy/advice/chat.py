@@ -41,6 +41,7 @@ _MOST_BYTES_A_CHARACTER = 3
 """As a browser counts them, for which an emoji is two."""
 _PROBE = Message("user", "Reply with the word OK.")
 _PROBE_TOKENS = 16
+_QUOTED = 100
 
 
 class ChatWords(LiveWords):
@@ -267,7 +268,8 @@ class ChatPanel(LiveAdvice):
                 "The reply is empty. If the model reasons before it writes, raise `max_tokens`."
             )
         said = f"The model {working(reply).model or self.settings.service.model!r} replied"
-        said += f" in {reply.seconds:.1f} s with “{' '.join(reply.text.split())[:100]}”."
+        text = " ".join(reply.text.split())
+        said += f" in {reply.seconds:.1f} s with “{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}”."
         if not variables_in(*self.settings.prompts):
             said += " Its prompt has no variable, so it knows only what participants tell it."
         if reply.input_tokens is None:

@@ -13,6 +13,14 @@ from tests.study.looking import PHONE, address_of_first, fits, in_view
 from tests.study.test_what_if import records
 
 BOX = ".live textarea"
+LOSE_EVERY_RESPONSE = """() => {
+  const real = fetch;
+  window.fetch = (...given) => real(...given).then(() => Promise.reject(new TypeError()));
+}"""
+LOSE_ONE_REQUEST = """() => {
+  const real = fetch;
+  window.fetch = () => (window.fetch = real) && Promise.reject(new TypeError());
+}"""
 
 
 @pytest.fixture
@@ -98,21 +106,13 @@ def test_a_double_click_a_reload_and_a_second_tab_leave_one_turn(stand_in, open_
 def test_a_turn_survives_a_connection_that_drops_before_or_after_it_arrives(stand_in, open_panel):
     chat_study(stand_in)
     page = open_panel()
-
-    def lose_the_response(route):
-        if route.request.method == "POST":
-            route.fetch()
-            return route.abort()
-        return route.continue_()
-
-    page.route("**/p/*", lose_the_response)
+    page.evaluate(LOSE_EVERY_RESPONSE)
     say(page, "Hi")
     expect(page.locator(".offline")).to_be_visible()
-    page.unroute("**/p/*")
     page.reload()
     shows(page, "A fine reply.")
     expect(page.locator(BOX)).to_have_value("")
-    page.route("**/p/*", lambda route: route.abort(), times=1)
+    page.evaluate(LOSE_ONE_REQUEST)
     say(page, "Again")
     expect(page.locator(".turn .passage")).to_have_count(2, timeout=15_000)
     expect(page.locator(".offline")).to_be_hidden()
