@@ -23,7 +23,7 @@ def build(name: StudyName) -> None:
 def import_(
     name: StudyName,
     items: Annotated[
-        Path, typer.Option(help="A table of truth, any prediction, and text, image or features.")
+        Path, typer.Option(help="A table of text, image or features, and any truth or prediction.")
     ],
     explanations: Annotated[
         Path | None,
@@ -42,11 +42,12 @@ def import_(
     folder = StudyFolder.existing(name)
     bundle = import_tables(folder, items, explanations, options, flags)
     methods = f"the methods {', '.join(bundle.methods)}" if bundle.methods else "no method"
+    labels = f" with {len(bundle.labels):,} labels" * bool(bundle.labels)
     console.print(
-        f"Wrote {folder.bundle}: {len(bundle.items):,} items with {len(bundle.labels):,} labels, "
+        f"Wrote {folder.bundle}: {len(bundle.items):,} items{labels}, "
         f"{len(bundle.examples):,} examples, and {methods}."
     )
-    if len(bundle.labels) == 2:
+    if len(bundle.labels) == 2 and bundle.items[0].truth:
         label = bundle.positive_first()[0]
         console.print(
             f"The positive label, which “yes” means, is “{label}”."

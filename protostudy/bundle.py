@@ -22,6 +22,7 @@ UNSURE = "unsure"
 MOST_FIELDS, LONGEST_FIELD = 60, 200
 """A record's fields, and the characters in one's name or value."""
 MOST_OPTIONS = 50
+LONGEST_DRAFT = 10_000
 
 _IMAGE_NAME = r"^[0-9a-f]{16,64}\.(jpg|png)$"
 ImageName = Annotated[str, Field(pattern=_IMAGE_NAME)]
@@ -85,7 +86,8 @@ class ModelOutput(Immutable):
 
 class Item(Stimulus):
     id: str
-    truth: str
+    truth: str = ""
+    """Empty where nothing is the right answer."""
     prediction: str | None = None
     confidence: Probability | None = None
     """The model's probability for its prediction."""
@@ -95,6 +97,8 @@ class Item(Stimulus):
     """The labels to choose from, in order, if they are not all of the bundle's."""
     original: str | None = None
     """The id of the item that this one edits."""
+    draft: str | None = Field(None, max_length=LONGEST_DRAFT)
+    """The text that participants edit, in an editing task."""
     meta: dict[str, str] = {}
     """Never shown. It is exported, and can make strata."""
 
@@ -113,9 +117,9 @@ class Item(Stimulus):
 
     @property
     def answers(self) -> list[str]:
-        """Its truth, and every model's prediction."""
+        """Any truth, and every model's prediction."""
         predictions = [self.prediction, *(output.prediction for output in self.models.values())]
-        return [self.truth, *(label for label in predictions if label is not None)]
+        return [label for label in (self.truth, *predictions) if label]
 
     def judged_by(self, model: str | None) -> "Item":
         """The item with the prediction and confidence of one of its further `models`."""
@@ -191,7 +195,7 @@ class Bundle(Immutable):
     format: int = 3
     provenance: Provenance
     labels: tuple[str, ...]
-    """The classes or, for a grouping study, the groups."""
+    """The classes or, for a grouping study, the groups. Items without a truth may bring none."""
     positive: str | None = None
     """Of two labels, the one that is detected against a background class."""
     group_sets: dict[str, tuple[str, ...]] = {}

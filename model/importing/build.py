@@ -11,7 +11,7 @@ import pandas as pd
 from model.data.pictures import PictureStore
 from model.data.stimuli import CREDITS, identity
 from model.importing.advice_table import EXAMPLES, OWN, RANDOM, advice_columns, read_advice_table
-from model.importing.item_table import ITEMS, are_amounts, check_spelling, read_items
+from model.importing.item_table import ITEMS, are_amounts, are_open, check_spelling, read_items
 from model.importing.methods import MethodReader
 from model.importing.options import NO_OPTIONS, ImportOptions
 from protostudy.bundle import (
@@ -115,13 +115,14 @@ def random_method(
 
 
 def _labels(items: Sequence[Item], path: Path) -> tuple[str, ...]:
-    truths = {item.truth for item in items}
-    predictions = {label for item in items for label in item.answers[1:]}
+    truths = {item.truth for item in items} - {""}
+    predictions = {label for item in items for label in item.answers[bool(truths) :]}
     labels = truths.union(predictions, *(item.options for item in items))
-    if len(labels) < 2:
+    if truths and len(labels) < 2:
         cause = f"Every truth and prediction is {min(labels)!r}, so there is nothing to decide."
         raise UserError(cause, file=path, remedy="Add items of another class.")
-    classes = not (are_amounts(truths, predictions) or any(item.options for item in items))
+    own_options = any(item.options for item in items)
+    classes = not (are_open(truths) or are_amounts(truths, predictions) or own_options)
     if classes and (unseen := sorted(labels - truths)):
         warn(f"{path}: {len(unseen)} predicted label(s) are no item's truth: {unseen[:5]}.")
     # Numbers in their own order, so that 2 comes before 10.

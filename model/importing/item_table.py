@@ -1,6 +1,6 @@
 """Importing the table of items: their stimuli, their truths, and what each model says of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,11 +24,15 @@ from protostudy.helpers.text import finite_number, plain_number
 ITEMS = Columns(
     "items",
     ["id", "truth", "prediction"],
-    ["text", "image", "tags", "confidence", "options", "original"],
+    ["text", "image", "tags", "confidence", "options", "original", "draft"],
     families=["feature", "meta", "prediction", "confidence"],
     as_written=["text"],
 )
-_IF_ABSENT = {"id": "they are row-1, row-2 and so on", "prediction": "the study has no model"}
+_IF_ABSENT = {
+    "id": "they are row-1, row-2 and so on",
+    "truth": "no answer is right or wrong",
+    "prediction": "the study has no model",
+}
 
 
 def read_items(
@@ -53,7 +57,8 @@ def read_items(
         answers = [row[column] for column in ("truth", "prediction", *models.values())]
         offered = filter(None, map(str.strip, row["options"].split("|")))
         values = dict(shown) | {
-            **{key: row[key] or None for key in ("id", "truth", "prediction")},
+            **{key: row[key] or None for key in ("id", "prediction", "draft")},
+            "truth": row["truth"],
             "tags": split_tags(row["tags"]),
             "confidence": confidence[""],
             "models": {
@@ -71,14 +76,15 @@ def read_items(
 
 
 def _read_table(path: Path, options: TableOptions) -> tuple[pd.DataFrame, Problems]:
-    """A column of ids or of predictions may be absent, but one that is there must be complete."""
+    """Ids, truths and predictions may be absent, but a column that is there must be complete."""
     absent = [column for column in _IF_ABSENT if options.columns.get(column) == ""]
     try:
         return read_rows(path, _with_optional(absent), options)
     except MissingColumnsError as error:
         unexpected = [column for column in error.absent if column in _IF_ABSENT]
         found = read_rows(path, _with_optional(absent + unexpected), options)
-    for column in unexpected:
+    # Where nothing is right or wrong, nobody expects a prediction.
+    for column in (c for c in unexpected if c != "prediction" or "truth" not in unexpected):
         console.print(
             f"The items have no column {column!r}, so {_IF_ABSENT[column]}. "
             f"If it has another name, add {options.how_to_map(column, 'NAME')}."
@@ -89,6 +95,11 @@ def _read_table(path: Path, options: TableOptions) -> tuple[pd.DataFrame, Proble
 def _with_optional(columns: list[str]) -> Columns:
     required = [column for column in ITEMS.required if column not in columns]
     return replace(ITEMS, required=required, optional=[*columns, *ITEMS.optional])
+
+
+def are_open(truths: Collection[str]) -> bool:
+    """Whether these are no classes: there are none, or they list the forms of a typed answer."""
+    return not any(truths) or any("|" in truth for truth in truths)
 
 
 def are_amounts(truths: Iterable[str], predictions: Iterable[str]) -> bool:
@@ -122,7 +133,7 @@ def _read_answers(
     """The labels, or none if the answers are amounts."""
     main = ["prediction"] if table["prediction"].any() else []
     predictions = [*main, *family(table, "prediction").values()]
-    answers = ["truth", *predictions]
+    answers = [*["truth"] * bool(table["truth"].any()), *predictions]
     one_form(table, answers)
     reported = (table[answers] == "") & [column in ITEMS.required for column in answers]
     settle_truths(table, "truth", predictions, path, options)
@@ -134,6 +145,8 @@ def _read_answers(
             problems.at(line, f"The label {UNSURE!r} stands for 'no idea'.", "Rename it.")
     for line in table.index[table["options"].str.contains(rf"(?:^|\|)\s*{UNSURE}\s*(?:\||$)")][:1]:
         problems.at(line, f"The option {UNSURE!r} stands for 'no idea'.", "Remove it.")
+    if are_open(table["truth"]):
+        return set(table[answers].to_numpy().ravel()) - {""}
     if are_amounts(table["truth"], table[predictions].to_numpy().ravel()):
         _read_amounts(table, answers, path)
         return set()

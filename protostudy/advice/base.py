@@ -102,6 +102,10 @@ class Advice(TrialPart, ABC):
         """What it shows as Markdown."""
         return ""
 
+    def passage(self, item: Item) -> str:
+        """The model's own text, if it has one, which participants can edit or mark."""
+        return ""
+
     def as_text(self, trial: Trial) -> str:
         """What it shows, as a prompt quotes it."""
         return self.markdown(trial.item)

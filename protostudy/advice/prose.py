@@ -50,6 +50,9 @@ class Prose(Advice):
     def markdown(self, item: Item, candidate: str | None = None) -> str:
         return _joined(self.rows(item, candidate))
 
+    def passage(self, item: Item) -> str:
+        return _joined(self.rows(item))
+
     def respond(self, event: Event) -> Event | None:
         """Which link was opened is not stored."""
         return event._replace(data=None) if event.name == "click" else None
