@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from statistics import NormalDist
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,8 +21,12 @@ class AnswerFormat(NamesWidgets, TrialPart, ABC):
     """A way to answer. Its fields are the keys of a task's `answer`."""
 
     words: ClassVar[type[TrialWords] | None] = None
-    scorer: ClassVar[str] = "right_or_wrong"
-    """How its responses are scored. A task kind takes a format with its own scorer, or none."""
+    scorer: ClassVar[str | None] = "right_or_wrong"
+    """How its responses are scored against a truth, if they can be."""
+    opinion_scorer: ClassVar[str | None] = None
+    """How they are summed up where there is no truth, if they make sense there."""
+    free_text: ClassVar[bool] = False
+    """Its responses are typed, so an archive leaves them out."""
 
     kind: str
 
@@ -36,6 +41,19 @@ class AnswerFormat(NamesWidgets, TrialPart, ABC):
     def columns(self, responses: Sequence[str]) -> dict[str, str]:
         """What each further export column means. Of two responses, "yes" comes first."""
         return {}
+
+    def responses(self, of_kind: Sequence[str]) -> Sequence[str]:
+        """What it offers, given the responses of the task's kind."""
+        return of_kind
+
+    def target(self, of_kind: str, trial: Trial) -> str:
+        """What a response is measured against, given what the task's kind would take."""
+        return of_kind
+
+    @property
+    def methods(self) -> Sequence[str]:
+        """The bundle's methods that it needs, and does not show."""
+        return ()
 
     def cell(self, response: Any) -> object:
         """A stored response, as `responses.csv` has it."""
@@ -94,6 +112,13 @@ class AnswerFormat(NamesWidgets, TrialPart, ABC):
             response = wrong[rng.integers(len(wrong))]
         return str(rng.choice(np.flatnonzero([given == response for given in responses])) + 1)
 
+    def simulate_opinion(
+        self, field: Field, effect: float, lean: float, rng: np.random.Generator
+    ) -> str:
+        """What they send where nothing is right. `effect` adds to the main outcome's mean, and
+        `lean` is standard normal over people and items."""
+        return simulated_choice(len(field.options) - self.offers_unsure, effect, lean, rng)
+
     def follow(
         self, field: Field, own: str, advised: str, weight: float, rng: np.random.Generator
     ) -> str:
@@ -102,3 +127,14 @@ class AnswerFormat(NamesWidgets, TrialPart, ABC):
         return (
             self.simulate(field, advised, True, rng) if offered and rng.random() < weight else own
         )
+
+
+def simulated_choice(options: int, effect: float, lean: float, rng: np.random.Generator) -> str:
+    """`effect` adds to the first option's even share."""
+    first = NormalDist().cdf(-lean) < 1 / options + effect
+    return "1" if first else str(rng.integers(2, options + 1))
+
+
+def simulated_point(points: int, effect: float, lean: float) -> str:
+    """`effect` is in points from the scale's middle."""
+    return str(min(max(round((1 + points) / 2 + effect + lean * points / 6), 1), points))

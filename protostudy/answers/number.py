@@ -26,10 +26,11 @@ class _Estimate(NumberField):
 
 
 class Number(AnswerFormat):
-    """A number, for an `estimation` task."""
+    """A number, for an `estimation` or `opinion` task."""
 
     words = NumberWords
     scorer = "error"
+    opinion_scorer = "rating"
 
     kind: Literal["number"]
     min: float | None = None
@@ -62,6 +63,13 @@ class Number(AnswerFormat):
     def _field(self) -> NumberField:
         return _Estimate("answer", "", key="response", **self.model_dump(exclude={"kind"}))
 
+    @property
+    def _usual_range(self) -> tuple[float, float]:
+        """A range that is open at one end has no middle, so it is closed."""
+        low, high = self._field.range
+        low = min(0, high - 100) if self.min is None else low
+        return low, low + 100 if self.max is None else high
+
     def unused_words(self, choices: Choices, words: TrialWords) -> set[str]:
         return {"no_idea", "check"} | (set() if self.slider else {"slider"})
 
@@ -83,12 +91,7 @@ class Number(AnswerFormat):
         return " ".join([how, *span, *unit]) + ", with no preset value"
 
     def attention_check(self, field: Field, asked: int, trial: Trial[NumberWords]) -> Field:
-        (low, high), share = self._field.range, (asked % 9 + 1) / 10
-        # A range that is open at one end has no middle to ask for.
-        if self.min is None:
-            low = min(0, high - 100)
-        if self.max is None:
-            high = low + 100
+        (low, high), share = self._usual_range, (asked % 9 + 1) / 10
         wanted = self._nearest(float(f"{low + share * (high - low):.3g}"))
         question = fill(trial.words.check_number, number=wanted)
         return replace(self._field, question=question, key="passed", expects=float(wanted))
@@ -99,6 +102,12 @@ class Number(AnswerFormat):
         extent = abs(truth) + 1 if self.min is None or self.max is None else high - low
         miss = 0 if right else extent * rng.uniform(0.05, 0.33) * rng.choice([-1, 1])
         return self._nearest(truth + miss if low <= truth + miss <= high else truth - miss)
+
+    def simulate_opinion(
+        self, field: Field, effect: float, lean: float, rng: np.random.Generator
+    ) -> str:
+        low, high = self._usual_range
+        return self._nearest((low + high) / 2 + effect + lean * (high - low) / 6)
 
     def follow(
         self, field: Field, own: str, advised: str, weight: float, rng: np.random.Generator

@@ -56,7 +56,7 @@ class WidgetAnswer(AnswerFormat):
     model_config = pydantic.ConfigDict(serialize_by_alias=True)
     words = WidgetWords
     scripts: ClassVar[tuple[str, ...]] = ("events.js", "widgets.js")
-    scorer = "unscored"
+    scorer = opinion_scorer = "unscored"
 
     kind: Literal["widget"]
     widget_name: str = pydantic.Field(alias="name")
@@ -96,4 +96,9 @@ class WidgetAnswer(AnswerFormat):
         return super().attention_check(numbers, asked, trial)
 
     def simulate(self, field: Field, target: str, right: bool, rng: np.random.Generator) -> str:
+        return field.simulate(rng, passes=True)
+
+    def simulate_opinion(
+        self, field: Field, effect: float, lean: float, rng: np.random.Generator
+    ) -> str:
         return field.simulate(rng, passes=True)

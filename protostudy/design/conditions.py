@@ -7,12 +7,13 @@ from pydantic import BeforeValidator, PrivateAttr, model_validator
 
 from protostudy.advice import ADVICE_KINDS, BUILT_IN, method_advice
 from protostudy.advice.base import Advice
-from protostudy.bundle import Bundle
+from protostudy.bundle import Bundle, Item
 from protostudy.design.short_keys import METHOD_PREFIX, HasShortKeys, expand_condition
 from protostudy.helpers.money import WrittenMoney
 from protostudy.helpers.schema import Name
 from protostudy.helpers.variants import extended_by, one_of
 from protostudy.timings import TIMINGS
+from protostudy.trial import ModelText
 from protostudy.trial.declared import Declared
 
 Reveal = Annotated[str, one_of(name for name, timing in TIMINGS.items() if timing.offered)]
@@ -94,3 +95,7 @@ class Condition(HasShortKeys):
             return kind(name, bundle, table, quoted)
 
         return [panel(name, kind) for name, kind in self.panels]
+
+    def model_text(self, item: Item, bundle: Bundle) -> ModelText | None:
+        texts = (ModelText(each.source, each.passage(item)) for each in self.advice(bundle))
+        return next((found for found in texts if found.text), None)

@@ -141,7 +141,8 @@ def _extras(task: Task, sample: Sample) -> Iterator[str]:
     if task.practice:
         spare = [item for item in sample.bundle.items if item.id in sample.spare]
         short = task.variant.source.fewest_spare(spare, sample.bundle) < task.practice
-        yield f"{'up to ' * short}{counted(task.practice, 'unscored practice trial')} with feedback"
+        trials = counted(task.practice, "unscored practice trial")
+        yield f"{'up to ' * short}{trials}{' with feedback' * task.variant.has_truth}"
     if advised := _all_answer_first(task):
         but = f" other than {task.variant.always_shows}" if task.variant.always_shows else ""
         where = "" if len(advised) == len(task.conditions) else f" (under {listed(advised)})"

@@ -1,12 +1,12 @@
 """Whether each task suits its kind, and the bundle has what the design asks of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 from pydantic import ValidationError
 
 from protostudy.advice import BUILT_IN, METHOD_KINDS, method_advice
-from protostudy.bundle import Bundle
+from protostudy.bundle import LONGEST_DRAFT, Bundle
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
 from protostudy.errors import UserError, suggest
@@ -17,7 +17,7 @@ from protostudy.trial.prompts import variables_in
 
 
 def mismatches(design: Design, bundle: Bundle) -> Iterator[UserError]:
-    tables = {"": _positive(design, bundle)}
+    tables: dict[str, Iterable[Misfit]] = {"": _positive(design, bundle)}
     if (by := design.items.by) is not None:
         tables["items."] = design.tasks[0].variant.source.check_own_strata(by, bundle)
     for name, kind, declared in design.declarations():
@@ -25,7 +25,8 @@ def mismatches(design: Design, bundle: Bundle) -> Iterator[UserError]:
     for number, task in enumerate(design.tasks, start=1):
         tables[f"tasks[{number}]."] = _task(task, design, bundle)
         for name in task.conditions:
-            tables[f"tasks[{number}].conditions.{name}."] = _condition(name, task, design, bundle)
+            own = [*_condition(name, task, design, bundle)] or _model_text(name, task, bundle)
+            tables[f"tasks[{number}].conditions.{name}."] = own
     for table, misfits in tables.items():
         for key, cause, remedy in misfits:
             yield UserError(cause, place=table + key, remedy=remedy)
@@ -46,6 +47,11 @@ def _task(task: Task, design: Design, bundle: Bundle) -> Iterator[Misfit]:
     part = bundle.model_copy(update={"methods": shown})
     if misfits := [*source.check_bundle(part, task.kind, task.blocks)]:
         yield from misfits
+        return
+    untrue = [item.id for item in bundle.items if not item.truth]
+    if untrue and kind.has_truth and not (task.answer and task.answer.methods):
+        cause = f"This kind of task needs right answers, and item {untrue[0]!r} has no truth."
+        yield "kind", cause, 'Import a column `truth`, or use "opinion", "comparison" or "editing".'
         return
     yield from kind.check_items(bundle.items)
     if refusal := kind.refuse_answer(task.answer_format(bundle), bundle):
@@ -72,7 +78,9 @@ def _condition(name: str, task: Task, design: Design, bundle: Bundle) -> Iterato
     while_asking = any(phase.advice for phase in asking)
     why_not = task.variant.refuse_prediction(while_asking=while_asking)
     for panel, table in condition.declared.items():
-        yield from _declared(panel, table, task, task.timing(name), while_asking=while_asking)
+        yield from _declared(
+            panel, table, task, task.timing(name), bundle, while_asking=while_asking
+        )
     for panel, kind in condition.panels:
         if kind and kind.names_prediction and why_not:
             yield "show", f"The condition shows the prediction, {why_not}.", f"Remove {panel!r}."
@@ -97,15 +105,34 @@ def _condition(name: str, task: Task, design: Design, bundle: Bundle) -> Iterato
             yield from method_advice(panel, bundle, condition).misfits()
 
 
+def _model_text(name: str, task: Task, bundle: Bundle) -> Iterator[Misfit]:
+    """Where participants edit or mark a method's text, it must be there from the start."""
+    condition = task.conditions[name]
+    showable = task.variant.source.showable(bundle, [bundle.methods[m] for m in condition.methods])
+    items = [i for i in bundle.items if i.id in showable and task.works_on_model_text(i)]
+    for item in items:
+        if not (found := condition.model_text(item, bundle)):
+            cause = f"The condition has no text to edit or mark for item {item.id!r}."
+            yield "show", cause, "Show a method of prose or, for editing, import a column `draft`."
+            return
+        if len(found.text) > LONGEST_DRAFT:
+            cause = f"{found.method!r} has {len(found.text):,} characters for item {item.id!r}."
+            yield "show", cause, f"A text to edit or mark can have {LONGEST_DRAFT:,}. Shorten it."
+            return
+    if items and (condition.reveal or not all(phase.advice for phase in task.phases)):
+        cause = "Participants edit or mark the advice, so it cannot be held back."
+        yield "show", cause, "Remove `reveal`, and any phase's `advice = false`."
+
+
 def _declared(
-    panel: str, table: Declared, task: Task, timing: Timing, *, while_asking: bool
+    panel: str, table: Declared, task: Task, timing: Timing, bundle: Bundle, *, while_asking: bool
 ) -> Iterator[Misfit]:
     variables = variables_in(*table.prompts)
     if "first_answer" in variables and "first_response" not in timing.columns:
         cause = f"{panel!r} uses the first answer, and this condition asks for none."
         yield "reveal", cause, 'Set `reveal = "after_answer"`, or remove the variable.'
-    if "options" in variables and task.scorer.name != "right_or_wrong":
-        cause = f"{panel!r} lists the options, and this task has none but the items' truths."
+    if "options" in variables and not (task.responses(bundle) and bundle.labels):
+        cause = f"{panel!r} lists the options, and this task's items have none."
         yield "show", cause, "Remove {{ options }}."
     if table.gives_prediction and task.variant.model_role == "target" and while_asking:
         cause = f"{panel!r} gives the prediction, which is the answer to a {task.kind} task."

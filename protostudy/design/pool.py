@@ -20,7 +20,7 @@ def pool_of(design: Design, bundle: Bundle) -> Pool:
     eligible = [items[item.id] for item in _eligible(design, bundle)]
     if own := {item.id: name for item in eligible if (name := own_stratum(item))}:
         return by_stratum(own)
-    scorers = [task.scorer.name for task in design.tasks]
+    scorers = [task.scorer for task in design.tasks]
     return design.tasks[0].variant.source.pool(eligible, bundle, design.positive, scorers)
 
 

@@ -7,6 +7,7 @@ from protostudy.bundle import Bundle, Item
 from protostudy.design.tasks import Task
 from protostudy.helpers.balance import Trait, Traits
 from protostudy.helpers.schema import Immutable
+from protostudy.scorers import SCORERS
 from protostudy.sources.base import shared_traits
 
 
@@ -46,13 +47,17 @@ class Sample(Immutable):
             for name, stratum in self.strata.items()
         }
 
-    def model_wrong(self, model: str | None = None) -> float | None:
+    def model_wrong(self, task: Task, model: str | None = None) -> float | None:
         """The share of a participant's items that a model gets wrong, if it judges them all."""
         items = {item.id: item.judged_by(model) for item in self.scored()}
-        if any(item.prediction is None for item in items.values()):
+        # The server does not score a widget's answer, but the model's is a label all the same.
+        scorer = SCORERS[task.variant.scorer] if task.scorer.name == "unscored" else task.scorer
+        if scorer.no_bonus or any(item.prediction is None for item in items.values()):
             return None
+        scores = {key: scorer.score(item.prediction, item.truth) for key, item in items.items()}
+        right = {key for key, score in scores.items() if score and score.correct}
         wrong = sum(
-            stratum.count * fmean(items[i].prediction != items[i].truth for i in stratum.items)
+            stratum.count * fmean(key not in right for key in stratum.items)
             for stratum in self.strata.values()
         )
         return wrong / sum(stratum.count for stratum in self.strata.values())

@@ -1,19 +1,20 @@
 """A task: what participants are asked, under which conditions, and in which procedure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from protostudy.answers import WrittenAnswer
+from protostudy.answers import ANSWER_FORMATS, WrittenAnswer
 from protostudy.answers.base import AnswerFormat
-from protostudy.bundle import Bundle
+from protostudy.bundle import Bundle, Item
 from protostudy.design.conditions import Condition
 from protostudy.design.factors import Factorial, factor_problems, levels, met_together
 from protostudy.design.phases import WHOLE_TASK, Phase, new_items, phase_problems, source_of
 from protostudy.design.questions import TrialQuestion
 from protostudy.design.short_keys import HasShortKeys, expand_task
 from protostudy.helpers.schema import Name, PositiveCount, named_twice
+from protostudy.helpers.text import some_of
 from protostudy.helpers.variants import one_of
 from protostudy.scorers import SCORERS
 from protostudy.scorers.base import Scorer
@@ -21,6 +22,7 @@ from protostudy.tasks import TASK_KINDS
 from protostudy.tasks.base import TaskKind
 from protostudy.timings import TIMINGS
 from protostudy.timings.base import Timing
+from protostudy.trial import Trial
 
 Assignment = Literal["between", "within", "mixed"]
 
@@ -48,7 +50,7 @@ class Task(HasShortKeys):
     """One condition: which advice is shown beside each item, and when. Its name must be unique in
     the study, and participants never see it."""
     practice: int = Field(0, ge=0, le=50)
-    """The number of unscored trials with feedback that come before the scored ones."""
+    """The number of unscored trials that come first. They have feedback if an answer is right."""
     confidence: bool = False
     """Ask for a confidence rating, from 1 to 5, with each answer."""
     break_every: PositiveCount | None = None
@@ -72,8 +74,16 @@ class Task(HasShortKeys):
     def _conflicts(self) -> Iterator[str]:
         """Each way in which keys that are valid by themselves do not go together."""
         yield from named_twice("question", (question.name for question in self.questions))
-        if self.scorer.name not in (self.variant.scorer, "unscored"):
-            yield "A number answers an estimation task, and no other. Change `answer` or `kind`."
+        if self.answer and not self.variant.scorer_for(type(self.answer)):
+            fitting = [
+                name for name, each in ANSWER_FORMATS.items() if self.variant.scorer_for(each)
+            ]
+            yield (
+                f"A task of kind {self.kind!r} cannot take an answer of kind {self.answer.kind!r}. "
+                f"Change `kind`, or answer with {some_of(fitting, len(fitting))}."
+            )
+        if not self.variant.has_truth and any(p.feedback or not p.ask for p in self.phases):
+            yield "This task has no right answers to tell. Remove `feedback` and `ask = false`."
         advised = any(condition.gives_advice for condition in self.conditions.values())
         if advised and not any(phase.advice for phase in self.procedure):
             yield "No phase shows the conditions' advice. Remove one `advice = false`."
@@ -99,11 +109,31 @@ class Task(HasShortKeys):
 
     @property
     def scorer(self) -> Scorer:
-        return SCORERS[(self.answer or self.variant).scorer]
+        own = self.answer and self.variant.scorer_for(type(self.answer))
+        return SCORERS[own or self.variant.scorer]
+
+    def target(self, trial: Trial) -> str:
+        """What a response is measured against: the right one, a draft, or nothing."""
+        return self.answer_format(trial.bundle).target(self.variant.target_of(trial), trial)
+
+    def responses(self, bundle: Bundle) -> Sequence[str]:
+        """What answers are picked from, besides "no idea". Empty if they are not picked."""
+        of_kind = self.variant.responses(bundle.labels)
+        return self.scorer.options(self.answer_format(bundle).responses(of_kind))
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether its answers are free text."""
+        return self.answer.free_text if self.answer else self.variant.typed
+
+    def works_on_model_text(self, item: Item) -> bool:
+        return any(part.works_on_model_text(item) for part in (self.variant, self.answer) if part)
 
     @property
     def methods(self) -> set[str]:
-        return {method for condition in self.conditions.values() for method in condition.methods}
+        """The bundle's methods that its conditions or its answer need."""
+        parts = (*self.conditions.values(), self.answer)
+        return {method for part in parts if part for method in part.methods}
 
     @property
     def factors(self) -> dict[str, list[str]]:

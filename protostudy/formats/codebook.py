@@ -47,9 +47,9 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "participant": "The participant's pseudonym.",
         "item": "The item's id in stimuli.json.",
         "condition": "The condition under which the item was shown.",
-        "response": "The option or number, unsure, or a widget's value as JSON. For answer-first "
-        "trials, after the advice.",
-        "truth": "The item's true label, number or group.",
+        "response": "The option, number or text, unsure, the preferred method or tie, or as JSON "
+        "the marked spans or a widget's value. For answer-first trials, after the advice.",
+        "truth": "The item's true label, number or group, if it has one.",
         "model_prediction": "The answer of the condition's model, whether or not it was shown.",
         "task": "The task's name.",
         "kind": "The kind of task.",
@@ -64,8 +64,8 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "example_labels": "The labels of the examples shown, in order, as a JSON list.",
         "excluded": "1 if the participant's answers are left out of the analysis.",
         "mode": "live, pilot, preview or simulated.",
-        "target": "The right response.",
-        "correct": "1 if the response is right. Unsure is not. Empty for an estimate or a widget.",
+        "target": "The right response, if there is one.",
+        "correct": "1 if the response is right. Unsure is not. Empty if none is right or wrong.",
         "phase": "The phase in which the item was asked, where the task has phases.",
         "first_rating": "For answer-first trials, the first answer's point on the scale.",
         "first_confidence": "For answer-first trials, the confidence in the first answer.",
@@ -168,7 +168,7 @@ def codebook(design: Design, sample: Sample) -> dict[str, dict[str, str]]:
     for task in design.tasks:
         for column, meaning in describe_task(task, sample).columns.items():
             responses[column] += f" In {task.name}, {meaning}"
-        responses |= task.variant.source.columns
+        responses |= {**task.variant.source.columns, **task.scorer.columns}
         for factor, levels in task.factors.items():
             meaning = responses.get(f"factor:{factor}", "The condition's level of this factor.")
             responses[f"factor:{factor}"] = f"{meaning} In {task.name}: {', '.join(levels)}."

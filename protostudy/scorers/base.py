@@ -1,9 +1,10 @@
 """The interface that every way of scoring implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+from protostudy.bundle import Item
 from protostudy.helpers.variants import Variant
 
 
@@ -16,22 +17,38 @@ class Score(NamedTuple):
 
 
 class Scorer(Variant, ABC):
-    heading: ClassVar[str]
-    """What /admin calls the mean score."""
+    heading: ClassVar[str | None] = None
+    """What /admin calls the mean score, if there is one."""
     pattern: ClassVar[str] = "{:,.2f}"
     """How /admin writes it."""
-    no_bonus: ClassVar[str | None] = None
+    no_bonus: ClassVar[str | None] = "None of these answers is counted as correct."
     """Why no answer can earn `bonus_per_correct`, if none can."""
-    feedback_words: ClassVar[tuple[str, ...]]
+    feedback_words: ClassVar[tuple[str, ...]] = ()
     """The keys of `[words]` that its feedback can use, with the usual sentence first."""
+    has_classes: ClassVar[bool] = False
+    """Its truths are classes, by which items are drawn."""
+    columns: ClassVar[Mapping[str, str]] = {}
+    """What each of its further columns of `responses.csv` means."""
 
-    @abstractmethod
     def score(self, response: Any, target: str) -> Score | None:
-        """`target` is the right response."""
+        """`target` is what the response is measured against, such as the right one."""
+        return None
+
+    def export(self, response: Any, target: str) -> Mapping[str, object]:
+        """Its `columns`, with which an archive gives the report without the typed text."""
+        return {}
 
     def main_outcome(self, of_kind: str) -> str | None:
-        """The outcome that is the mean score, given the task kind's. None if there is no score."""
+        """The outcome that its responses give, given the task kind's. None if they give none."""
         return of_kind
+
+    def stratum(self, item: Item) -> str:
+        """Unless it `has_classes`."""
+        return "all"
+
+    def right_answer(self, target: str) -> str:
+        """As feedback gives it."""
+        return target
 
     def options(self, responses: Sequence[str]) -> Sequence[str]:
         """Those of the task kind's `responses` that an answer is picked from, if any."""

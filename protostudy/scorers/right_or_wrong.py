@@ -9,6 +9,8 @@ from protostudy.scorers.base import Score, Scorer
 class RightOrWrong(Scorer):
     heading = "Right answers"
     pattern = "{:.1%}"
+    no_bonus = None
+    has_classes = True
     feedback_words = tuple(
         f"feedback_{word}" for word in ("right", "wrong", "given", "option", "options")
     )

@@ -1,6 +1,4 @@
-"""The server does not judge the response. A function in the study's `outcomes.py` can."""
-
-from typing import Any
+"""The server does not judge the response. The study's `outcomes.py` or its codes can."""
 
 from protostudy.scorers.base import Scorer
 
@@ -9,14 +7,11 @@ class Unscored(Scorer):
     no_bonus = "These answers are not scored."
     feedback_words = ("feedback_unscored",)
 
-    def score(self, response: Any, target: str) -> None:
-        return None
-
     def main_outcome(self, of_kind: str) -> None:
         return None
 
     def describe(self, outcome: str, scoring: str, *, unsure: bool) -> str:
         return (
-            "the first that the researchers’ own code (outcomes.py) computes from these answers "
-            "or, if it computes none, the time per answer"
+            "the first that the researchers compute (outcomes.py) or code from these answers "
+            "or, if there is none, the time per answer"
         )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from protostudy.advice.base import Advice
 from protostudy.answers.base import AnswerFormat
@@ -12,6 +12,7 @@ from protostudy.bundle import Bundle, Item, Method
 from protostudy.errors import suggest
 from protostudy.helpers.balance import Trait, Traits, deal, tally
 from protostudy.helpers.variants import Variant
+from protostudy.scorers.base import Scorer
 from protostudy.timings.base import Timing
 from protostudy.trial import Trial
 
@@ -23,6 +24,18 @@ Misfit = tuple[str, str, str]
 """A key of `study.toml`, what is wrong with it, and a remedy."""
 Panels = Sequence[tuple[str, type[Advice] | None]]
 """Each panel's name and, unless it is one of the bundle's methods, its kind."""
+
+
+class Share(NamedTuple):
+    """What one participant meets under one condition."""
+
+    methods: Sequence[str]
+    scored: Sequence[str]
+    spare: Sequence[str] = ()
+    draw: int = 0
+    """The participant's number in their arm."""
+    seed: int = 0
+    """The study's."""
 
 
 class Source(Variant):
@@ -37,6 +50,10 @@ class Source(Variant):
     """For the ethics document: how a page on screen differs from the printed one."""
     columns: ClassVar[Mapping[str, str]] = {}
     """What each of its further columns of `responses.csv` means."""
+    compares_methods: ClassVar[bool] = False
+    """A trial's candidates are some of its condition's methods."""
+    rotates: ClassVar[bool] = False
+    """What a participant sees depends on their number in their arm."""
 
     def check_task(
         self, answer: AnswerFormat | None, advised_phases: Sequence[bool], order: str
@@ -94,12 +111,11 @@ class Source(Variant):
         return item.truth
 
     def pool(
-        self, items: Sequence[Item], bundle: Bundle, positive: str | None, scorers: Collection[str]
+        self, items: Sequence[Item], bundle: Bundle, positive: str | None, scorers: Sequence[Scorer]
     ) -> Pool:
         """The items in their usual strata. Strata that must be filled are there even if empty."""
-        if set(scorers) == {"unscored"}:
-            # Their truths need not be classes, and may differ for every item.
-            return {"all": [item.id for item in items]}
+        if not any(scorer.has_classes for scorer in scorers):
+            return by_stratum({item.id: scorers[0].stratum(item) for item in items})
         if len(bundle.labels) != 2:
             return by_stratum({item.id: _stratum(item, None) for item in items})
         yes = bundle.positive_first(positive)[0]
@@ -150,13 +166,23 @@ class Source(Variant):
         """The traits that dealing can balance, counted over the strata of one block's items."""
         return tally(strata, traits)
 
-    def candidates(self, bundle: Bundle, rng: Random) -> Mapping[str, tuple[str, ...]]:
+    def candidates(
+        self, bundle: Bundle, share: Share, rng: Random
+    ) -> Mapping[str, tuple[str, ...]]:
         """One participant's `Trial.candidates`, by item."""
         return {}
 
     def may_join(self, unscored: Sequence[str], scored: Sequence[str]) -> bool:
         """Whether an unscored trial can stand beside a scored one, given their candidates."""
         return True
+
+    def shown(self, advice: Sequence[Advice], trial: Trial) -> list[Advice]:
+        """Those of a condition's panels that a trial has, in their order there."""
+        return list(advice)
+
+    def export(self, trial: Trial, advice: Sequence[Advice]) -> Mapping[str, object]:
+        """Its `columns`, given the panels `shown`."""
+        return {}
 
     def advised(self, trial: Trial) -> Trial:
         """The trial that the advice is about: that of the original, if one is shown."""

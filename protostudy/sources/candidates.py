@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from protostudy.bundle import Bundle, Item, Method
-from protostudy.sources.base import Misfit, Source
+from protostudy.sources.base import Misfit, Share, Source
 
 
 class Candidates(Source):
@@ -33,7 +33,7 @@ class Candidates(Source):
     def showable(self, bundle: Bundle, methods: Sequence[Method]) -> set[str]:
         return {item.id for item in bundle.items if all(m.candidates_of(item) for m in methods)}
 
-    def candidates(self, bundle: Bundle, rng: Random) -> dict[str, tuple[str, ...]]:
+    def candidates(self, bundle: Bundle, share: Share, rng: Random) -> dict[str, tuple[str, ...]]:
         """They are shuffled for each item, so a candidate's position says nothing."""
         labels = {item.id: _labels(item, bundle) for item in bundle.items}
         return {item: tuple(rng.sample(own, len(own))) for item, own in labels.items()}

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from protostudy.advice.base import Advice
 from protostudy.bundle import Bundle, Item, Method
 from protostudy.sources.base import Misfit, Source
+from protostudy.trial import Trial
 
 
 class Copies(Source):
@@ -27,3 +29,8 @@ class Copies(Source):
 
     def original(self, item: Item) -> str | None:
         return item.original
+
+    def export(self, trial: Trial, advice: Sequence[Advice]) -> dict[str, object]:
+        original = self.advised(trial).item
+        values = original.id, original.prediction, original.confidence
+        return dict(zip(self.columns, values, strict=True))

@@ -8,13 +8,15 @@ from protostudy.answers.base import AnswerFormat
 from protostudy.bundle import Bundle, Item
 from protostudy.errors import suggest
 from protostudy.helpers.balance import Trait, Traits, spread
-from protostudy.sources.base import Misfit, Pool, Source, by_stratum, by_turns
+from protostudy.scorers.base import Scorer
+from protostudy.sources.base import Misfit, Pool, Share, Source, by_stratum, by_turns
 
 
 class Groups(Source):
     option = "group"
     classes_noun = "sets of groups"
     screen_note = "On screen, a large group scrolls inside its box."
+    rotates = True
 
     def check_task(
         self, answer: AnswerFormat | None, advised_phases: Sequence[bool], order: str
@@ -45,7 +47,7 @@ class Groups(Source):
         return next(sets, item.truth)
 
     def pool(
-        self, items: Sequence[Item], bundle: Bundle, positive: str | None, scorers: Collection[str]
+        self, items: Sequence[Item], bundle: Bundle, positive: str | None, scorers: Sequence[Scorer]
     ) -> Pool:
         sets = {item.id: self.class_of(item, bundle) for item in items}
         return by_stratum(sets, list(bundle.group_sets))
@@ -103,7 +105,7 @@ class Groups(Source):
     def tally(self, strata: Sequence[str], traits: Mapping[str, Traits]) -> Counter[Trait]:
         return Counter()
 
-    def candidates(self, bundle: Bundle, rng: Random) -> dict[str, tuple[str, ...]]:
+    def candidates(self, bundle: Bundle, share: Share, rng: Random) -> dict[str, tuple[str, ...]]:
         """A set's groups keep one order for a participant."""
         orders = [tuple(rng.sample(groups, len(groups))) for groups in bundle.group_sets.values()]
         order_of = {group: order for order in orders for group in order}

@@ -23,7 +23,9 @@ class TaskKind(TrialPart):
     source: ClassVar[Source] = SOURCES["plain"]
     """How its items are drawn, and what its advice is about."""
     scorer: ClassVar[str] = "right_or_wrong"
-    """How its responses are scored, unless the answer format leaves them unscored."""
+    """How the responses of its usual answer are scored."""
+    has_truth: ClassVar[bool] = True
+    """Its items have right answers."""
     always_shows: ClassVar[str | None] = None
     """Any advice that is part of its stimulus, and so in every condition, as a noun phrase."""
     main_outcome: ClassVar[str] = "accuracy"
@@ -33,6 +35,8 @@ class TaskKind(TrialPart):
     """Whether people can rely on the model, or are asked about it. Outcomes follow from this."""
     needs_prediction: ClassVar[bool] = False
     """Without the model's prediction, no answer can be scored."""
+    typed: ClassVar[bool] = False
+    """Its usual answer is free text."""
     forced_choice: ClassVar[bool] = False
     """Its usual answer is a button for each option, without "no idea"."""
 
@@ -47,6 +51,14 @@ class TaskKind(TrialPart):
     def target(self, truth: str, prediction: str | None) -> str:
         """The right response."""
         return self.response_for(truth, prediction)
+
+    def target_of(self, trial: Trial) -> str:
+        """What a response is measured against, if anything."""
+        return self.target(trial.item.truth, trial.item.prediction) if self.has_truth else ""
+
+    def scorer_for(self, answer: type[AnswerFormat]) -> str | None:
+        """How that format's responses are scored, if this kind takes it."""
+        return answer.scorer if answer.scorer in (self.scorer, "unscored") else None
 
     def has_advice_to_follow(self, *, in_panels: bool) -> bool:
         """Whether people can rely on the model, given whether any panel shows its advice."""
@@ -83,7 +95,10 @@ class TaskKind(TrialPart):
 
     def refuse_answer(self, answer: AnswerFormat, bundle: Bundle) -> str | None:
         """Why this format cannot take the task's responses, if it cannot."""
-        return answer.refusal(self.responses(bundle.labels))
+        responses = self.responses(bundle.labels)
+        if self.has_truth and answer.responses(responses) != responses:
+            return "Only an opinion task can have `options` of its own."
+        return answer.refusal(responses)
 
     def check_items(self, items: Sequence[Item]) -> Iterator[Misfit]:
         """Each way in which the bundle's items do not suit this kind."""

@@ -1,25 +1,20 @@
 """Predicting the model's output on an edited copy of an item whose output is shown."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import cast
 
 from protostudy.bundle import Item, Stimulus
+from protostudy.helpers.words import ATTACHED, UNSPACED
 from protostudy.sources import SOURCES
 from protostudy.tasks.simulation import Simulation
 from protostudy.trial import Trial, TrialWords
 
-# A box must not part a letter from its vowel signs and accents, or an emoji from its modifiers.
-_MARKS = "".join(c for c in map(chr, range(0x3100)) if unicodedata.category(c)[0] == "M")
-_ATTACHED = rf"(?:[\u17d2\u200d]\S|[{_MARKS}\u0e30-\u0e33\u200c\ufe0f\U0001f3fb-\U0001f3ff])*"
-# These scripts have no spaces between words, so they are compared by letter.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff"
 _TOKEN = re.compile(
     r"^[ \t]+|\s*\n[ \t]*|"  # A line's indentation.
-    rf"\s*(?:(?:[^\W{_UNSPACED}]{_ATTACHED})+|[\u0e40-\u0e44]?\S{_ATTACHED})"
+    rf"\s*(?:(?:[^\W{UNSPACED}]{ATTACHED})+|[\u0e40-\u0e44]?\S{ATTACHED})"
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple
 
 from typing_extensions import TypeVar
 
@@ -50,6 +50,13 @@ class TrialWords(Settings):
     check: Essential = "This is an attention check. Please choose “{{ option }}”."
 
 
+class ModelText(NamedTuple):
+    """What the first of a condition's methods that has a text says about an item."""
+
+    method: str
+    text: str
+
+
 W = TypeVar("W", bound=TrialWords, default=Any)
 
 
@@ -64,7 +71,7 @@ class Trial(Generic[W]):
     positive: str | None = None
     """Of two labels, the one that "yes" means."""
     candidates: tuple[str, ...] = ()
-    """Where each label to choose from has advice of its own: those labels, in the order shown."""
+    """Where each option is shown by its advice: those labels or methods, in the order shown."""
     draw: int = 0
     """Which of a method's draws is shown, counting round."""
     original: Item | None = None
@@ -85,6 +92,8 @@ class Trial(Generic[W]):
     withheld: Sequence[Item] = ()
     """The items for which participants are asked to predict the model."""
     language: str = "en"
+    model_text: ModelText | None = None
+    """Only where a part `works_on_model_text`."""
 
     def label(self, label: str) -> str:
         return self.words.labels.get(label, f"{label} {self.unit}" if self.unit else label)
@@ -105,6 +114,10 @@ class TrialPart(Variant):
     def respond(self, event: Event) -> Event | None:
         """What to store of an event that the page's script sends to this part, if anything."""
         return None
+
+    def works_on_model_text(self, item: Item) -> bool:
+        """Whether participants edit or mark the text of the condition's advice."""
+        return False
 
     @classmethod
     def template(cls) -> str | None:

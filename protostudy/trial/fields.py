@@ -22,6 +22,8 @@ class Choices:
     """What is shown for each response, in order."""
     yes: str | None = None
     """Of two responses to a yes-or-no question, the one that "yes" means."""
+    draft: str = ""
+    """The text that is to be edited."""
 
 
 @dataclass(frozen=True)

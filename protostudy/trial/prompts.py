@@ -87,6 +87,8 @@ def unfillable(prompt: str, bundle: Bundle) -> Iterator[tuple[str, str]]:
             yield "The items have no text.", "Use {{ item }}, which also has a record's fields."
         elif name == "item" and not any(item.written for item in bundle.items):
             yield "The items are pictures, which no model is sent.", "Use a `meta:` column."
+        elif name == "truth" and not all(item.truth for item in bundle.items):
+            yield "The items have no truth.", "Remove the variable."
         elif kind == "advice" and not _is_written(method, bundle):
             cause = f"The method {method!r} has no text about the item, so cannot be quoted."
             yield cause, "Remove the variable."

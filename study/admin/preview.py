@@ -1,7 +1,5 @@
 """The pages that show what participants would see."""
 
-from random import Random
-
 from flask import Blueprint, abort, request, url_for
 from sqlalchemy import select
 
@@ -11,6 +9,7 @@ from study.admin.cohorts import find_study
 from study.admin.render import Paged, render
 from study.definition.snapshot import Snapshot
 from study.pages.build import build_page
+from study.pages.sequence import candidates_under
 from study.pages.steps import Step
 from study.pages.trials import TRIAL_STYLES, target_text, trial_at
 from study.participation.tokens import Pass
@@ -46,18 +45,28 @@ def item(name: str) -> str:
     if shown is None:
         abort(404, "The study has no such item.")
     pages = [
-        (task, condition, build_page(snapshot, step), target_text(*trial_at(snapshot, step)))
+        (task, step, build_page(snapshot, step), target_text(*trial_at(snapshot, step)))
         for task in snapshot.settings.tasks
-        for groups in [
-            task.variant.source.candidates(snapshot.sample.bundle, Random(0)).get(shown.id, ())
-        ]
         for condition in task.conditions
+        for groups in _arrangements(snapshot, condition, shown.id)
         for step in [Step(page="trial", condition=condition, item=shown.id, groups=groups)]
     ]
     ids = list(judged)
     index = ids.index(shown.id)
     around = {"previous": ids[index - 1], "next": ids[(index + 1) % len(ids)]}
     return _render("item", snapshot, item=shown, pages=pages, around=around)
+
+
+def _arrangements(snapshot: Snapshot, condition: str, item: str) -> list[tuple[str, ...]]:
+    """The item's candidates, in enough arrangements to show each of the condition's methods."""
+    methods = snapshot.settings.conditions[condition].methods
+    compares = snapshot.settings.task_of(condition).variant.source.compares_methods
+    found: list[tuple[str, ...]] = []
+    for draw in range(len(methods) ** 2 if compares else 1):
+        own = candidates_under(snapshot, condition, [item], draw).get(item, ())
+        if not found or set(own).difference(*found):
+            found.append(own)
+    return found
 
 
 def _judged(snapshot: Snapshot) -> list[Item]:

@@ -123,19 +123,20 @@ def simulate(
     effect: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="FACTOR:LEVEL=D",
-            help="Adds to the accuracy at a factor's level. For an interaction, join two levels "
-            "with a comma.",
+            metavar="COND=D",
+            help="Adds to the accuracy or, without a truth, the main outcome. Also takes a "
+            "compared method, FACTOR:LEVEL, or two levels joined by a comma.",
         ),
     ] = None,
     gain: Annotated[
-        float, typer.Option(min=-1, max=1, help="Adds to the accuracy wherever there is advice.")
+        float, typer.Option(min=-1, max=1, help="Adds the same wherever there is advice.")
     ] = 0,
     shift: Annotated[
         list[str] | None,
         typer.Option(
             metavar="SCALE:COND=D",
-            help="Adds points to a scale under a condition, or under FACTOR:LEVEL.",
+            help="Adds points to a scale or a trial's question, or a share to that question's "
+            "first option. Also takes FACTOR:LEVEL.",
         ),
     ] = None,
     follow: Annotated[

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from protostudy.design.sample import Sample
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
-from protostudy.scorers import SCORERS
 
 PAGE_VARIABLES = ("minutes", "reward", "items", "scored", "bonus", "model_wrong")
 
@@ -32,13 +31,8 @@ def sharing_instructions(design: Design, condition: str) -> tuple[str, ...]:
 def _under(design: Design, sample: Sample, condition: str) -> dict[str, object]:
     found: dict[str, object] = {"bonus": design.bonus_rate(condition)}
     task, model = design.task_of(condition), design.conditions[condition].model
-    wrong = sample.model_wrong(model)
-    # An estimate is more or less far off, and never simply wrong.
-    if (
-        wrong is not None
-        and not SCORERS[task.variant.scorer].no_bonus
-        and _same_for_all(task, model, sample)
-    ):
+    wrong = sample.model_wrong(task, model)
+    if wrong is not None and _same_for_all(task, model, sample):
         found["model_wrong"] = f"{wrong:.0%}"
     return found
 

@@ -39,7 +39,7 @@ def _without_free_text(export: Export) -> Export:
     written = [q.column for task in design.tasks for q in task.questions if q.free_text]
     responses, events = export.responses.drop(columns=written), export.events.copy()
     typing, turns = _typing_panels(export), export.turns.copy()
-    tasks = [task.name for task in design.tasks if task.answer and task.answer.widget in typing]
+    tasks = [t.name for t in design.tasks if t.is_typed or (t.answer and t.answer.widget in typing)]
     responses.loc[responses["task"].isin(tasks), ["response", "first_response"]] = ""
     events.loc[events["panel"].isin(typing), "data"] = ""
     turns.loc[turns["panel"].isin(typing), ["message", "reply"]] = ""

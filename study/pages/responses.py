@@ -12,6 +12,7 @@ def response_row(snapshot: Snapshot, visit: Visit) -> dict[str, Any]:
     step, (task, trial) = visit.step, trial_at(snapshot, visit.step, visit.events)
     kind, item, answer = task.variant, trial.item, task.answer_format(trial.bundle)
     missing = [page.missing_pictures for page in visit.pages if page.missing_pictures is not None]
+    target, (shown, advised) = task.target(trial), advice_at(visit.shown, task, trial)
     row: dict[str, Any] = {
         "item": item.id,
         "condition": step.condition,
@@ -23,7 +24,7 @@ def response_row(snapshot: Snapshot, visit: Visit) -> dict[str, Any]:
         "phase": step.phase,
         "stratum": snapshot.strata[item.id],
         "clock": visit.clock,
-        "target": kind.target(item.truth, item.prediction),
+        "target": target if kind.has_truth else None,
         "correct": visit.correct,
         "example_labels": [],
         "clicks": 0,
@@ -31,19 +32,18 @@ def response_row(snapshot: Snapshot, visit: Visit) -> dict[str, Any]:
         "missing_pictures": max(missing, default=None),
     }
     for prefix, page in zip(("", "first_"), reversed(visit.pages), strict=False):
-        given = {**page.content, "response": answer.cell(page.content["response"])}
+        response = page.content["response"]
+        given = {**page.content, **task.scorer.export(response, target)}
+        given["response"] = answer.cell(response)
         row |= {prefix + key: value for key, value in given.items()}
         row[prefix + "seconds"] = round(page.seconds, 3)
-    if visit.correct is not None:
-        row["options"] = len(step.groups or kind.choices(trial).texts)
-    if original := trial.original:
-        row |= {"original": original.id, "original_prediction": original.prediction}
-        row["original_confidence"] = original.confidence
+    offered = answer.responses(step.groups or list(kind.choices(trial).texts))
+    row["options"] = len(task.scorer.options(offered)) or None
+    row |= kind.source.export(trial, shown)
     factors = task.conditions[str(step.condition)].factors
     row |= {f"factor:{factor}": level for factor, level in factors.items()}
     row |= {f"meta:{name}": value for name, value in item.meta.items()}
     row |= step.timing.export(visit.events)
-    shown, advised = advice_at(visit.shown, task, trial)
     # A live panel that was never opened had no turns, which is not the same as having no panel.
     live = [a for a in advice_at(step.revealed(), task, trial)[0] if isinstance(a, LiveAdvice)]
     for advice in shown or live:

@@ -1,6 +1,6 @@
 """A participant's sequence of pages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import count
 from random import Random
 from typing import Literal
@@ -8,8 +8,11 @@ from typing import Literal
 from protostudy.design.phases import Phase
 from protostudy.design.plans import Arm, plan_parts
 from protostudy.design.tasks import Task
+from protostudy.sources.base import Share
 from study.definition.snapshot import Snapshot
 from study.pages.steps import Step
+
+Candidates = Mapping[str, tuple[str, ...]]
 
 
 def opening_steps(snapshot: Snapshot) -> list[Step]:
@@ -22,14 +25,19 @@ def arm_steps(snapshot: Snapshot, arm: Arm, rng: Random, draw: int = 0) -> list[
     """The rest of the pages, to the debrief."""
     task, sample = arm.task, snapshot.sample
     parts = plan_parts(arm, sample, rng)
-    candidates = task.variant.source.candidates(sample.bundle, rng)
+    met = dict.fromkeys(t for part in parts for run in part if run.phase.ask for t in run.trials)
+    own_seed = rng.random()
+    candidates = {
+        name: candidates_under(snapshot, name, [i for c, i in met if c == name], draw, own_seed)
+        for name in arm.conditions
+    }
 
     def trial(condition: str, item: str, phase: Phase | None = None) -> Step:
         return Step(
             page="lesson" if phase and not phase.ask else "trial",
             condition=condition,
             item=item,
-            groups=candidates.get(item, ()),
+            groups=candidates[condition].get(item, ()),
             draw=draw,
             phase=phase.name if phase else "",
             reveal=_reveal(task, condition, phase),
@@ -41,7 +49,7 @@ def arm_steps(snapshot: Snapshot, arm: Arm, rng: Random, draw: int = 0) -> list[
     opening = list(dict.fromkeys(step.condition or "" for run in runs[0] for step in run))
     spare = [trial(opening[n % len(opening)], item) for n, item in enumerate(sample.spare)]
     practice = _practice(task, spare, asked[0][0])
-    _insert_checks(snapshot, task, asked, spare[task.unscored_items :], rng)
+    _insert_checks(snapshot, task, asked, spare[task.unscored_items :], candidates, rng)
 
     steps = _questions(snapshot, "before")
     numbers, total = count(1), sum(map(len, asked))
@@ -58,6 +66,16 @@ def arm_steps(snapshot: Snapshot, arm: Arm, rng: Random, draw: int = 0) -> list[
                 steps += _pages_of(step.replace(number=counted[0], total=counted[1]), task, phase)
         steps += _after_condition(snapshot, task, condition)
     return [*steps, *_questions(snapshot, "after"), Step(page="debrief")]
+
+
+def candidates_under(
+    snapshot: Snapshot, condition: str, scored: list[str], draw: int = 0, own_seed: float = 0
+) -> Candidates:
+    """`scored` are one participant's items under the condition, and `own_seed` is theirs."""
+    settings, sample = snapshot.draw
+    share = Share(settings.conditions[condition].methods, scored, sample.spare, draw, settings.seed)
+    source = settings.task_of(condition).variant.source
+    return source.candidates(sample.bundle, share, Random(own_seed))
 
 
 def _reveal(task: Task, condition: str, phase: Phase | None) -> str:
@@ -101,12 +119,17 @@ def _practice(task: Task, spare: list[Step], first_trial: Step) -> list[Step]:
     return [
         step.replace(page=page, number=number, total=len(chosen))
         for number, step in enumerate(chosen, start=1)
-        for page in ("practice", "feedback")
+        for page in ["practice", *["feedback"] * task.variant.has_truth]
     ]
 
 
 def _insert_checks(
-    snapshot: Snapshot, task: Task, runs: list[list[Step]], spare: list[Step], rng: Random
+    snapshot: Snapshot,
+    task: Task,
+    runs: list[list[Step]],
+    spare: list[Step],
+    candidates: Mapping[str, Candidates],
+    rng: Random,
 ) -> None:
     """Put each check at random in its own stretch of the trials. It looks like its neighbour."""
     trials = [(run, step) for run in runs for step in run]
@@ -122,7 +145,7 @@ def _insert_checks(
             step = neighbour.replace(
                 page="check",
                 item=shown.item,
-                groups=shown.groups,
+                groups=candidates[str(neighbour.condition)].get(str(shown.item), ()),
                 asked=rng.randrange(60),
                 reveal="never" if neighbour.holds_advice else neighbour.reveal,
             )

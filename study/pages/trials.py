@@ -77,7 +77,8 @@ class TrialView:
 
 def trial_at(snapshot: Snapshot, step: Step, events: tuple[Event, ...] = ()) -> tuple[Task, Trial]:
     sample, task = snapshot.sample, snapshot.settings.task_of(str(step.condition))
-    model = task.conditions[str(step.condition)].model
+    condition = task.conditions[str(step.condition)]
+    model = condition.model
     item = snapshot.items[str(step.item)].judged_by(model)
     return task, Trial(
         item,
@@ -93,17 +94,22 @@ def trial_at(snapshot: Snapshot, step: Step, events: tuple[Event, ...] = ()) -> 
         question=task.question,
         withheld=snapshot.scored if task.variant.model_role == "target" else (),
         language=snapshot.settings.language,
+        model_text=(
+            condition.model_text(item, sample.bundle) if task.works_on_model_text(item) else None
+        ),
     )
 
 
 def score_response(snapshot: Snapshot, step: Step, response: object) -> Score | None:
     task, trial = trial_at(snapshot, step)
-    return task.scorer.score(response, task.variant.target(trial.item.truth, trial.item.prediction))
+    return task.scorer.score(response, task.target(trial))
 
 
 def target_text(task: Task, trial: Trial) -> str:
-    """The right response, as participants would read it."""
-    target = task.variant.target(trial.item.truth, trial.item.prediction)
+    """The right response, as participants would read it. Empty if there is none."""
+    if not task.variant.has_truth:
+        return ""
+    target = task.scorer.right_answer(task.target(trial))
     return task.variant.choices(trial).texts.get(target) or trial.label(target)
 
 
@@ -114,7 +120,8 @@ def answer_field(task: Task, trial: Trial) -> Field:
 def advice_at(step: Step, task: Task, trial: Trial) -> tuple[list[Advice], Trial]:
     """The advice that a page shows, and the trial as that advice is to see it."""
     advice = task.conditions[str(step.condition)].advice(trial.bundle) if step.shows_advice else []
-    return advice, task.variant.source.advised(trial)
+    source = task.variant.source
+    return source.shown(advice, trial), source.advised(trial)
 
 
 def view_trial(snapshot: Snapshot, step: Step, task: Task, trial: Trial, field: Field) -> TrialView:
@@ -122,8 +129,8 @@ def view_trial(snapshot: Snapshot, step: Step, task: Task, trial: Trial, field: 
     advice, advised = advice_at(step, task, trial)
     kind, sides = task.variant, task.variant.sides(trial.words)
     names = kind.choices(trial).texts
-    panels = [] if trial.candidates else show_panels(advice, advised, sides)
-    marked = next((panel for panel in panels if panel.marks_text), None)
+    panels = [] if advised.candidates else show_panels(advice, advised, sides)
+    marked = next((panel for panel in panels if panel.marks_text and not trial.candidates), None)
     answer = task.answer_format(trial.bundle)
     parts = (kind, *advice, answer)
     return TrialView(
@@ -137,7 +144,7 @@ def view_trial(snapshot: Snapshot, step: Step, task: Task, trial: Trial, field: 
         shown=kind.show(trial),
         marked=marked,
         panels=[panel for panel in panels if panel is not marked],
-        candidates=[(names[c], show_panels(advice, advised, sides, c)) for c in trial.candidates],
+        candidates=[(names[c], show_panels(advice, advised, sides, c)) for c in advised.candidates],
         crowded=min(len(names), len(field.options)) > _FEW_RESPONSES,
         assets=list(dict.fromkeys(file for part in parts for file in part.assets())),
         listeners=[(answer.widget or "", answer), *((each.source, each) for each in advice)],

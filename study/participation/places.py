@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import count
 from random import Random
 from typing import Any
 
@@ -97,7 +98,7 @@ def occupancy(
 
 
 def choose_arm(participant: Participant, snapshot: Snapshot, rng: Random) -> tuple[Arm, int]:
-    """The emptiest arm, drawn at random among equals, and how many it has before this one."""
+    """The emptiest arm, drawn at random among equals, and the participant's number in it."""
     lock_study(participant.study)
     places = occupancy(
         participant.study, participant.mode, participant.version, extra=participant.extra
@@ -106,7 +107,15 @@ def choose_arm(participant: Participant, snapshot: Snapshot, rng: Random) -> tup
     rng.shuffle(arms)
     arm = min(arms, key=lambda arm: places.taken(arm) / arm.wanted)
     arm = snapshot.arms.get(participant.arm or "", arm)
-    return arm, places.taken(arm)
+    return arm, _free_draw(participant, arm) if arm.task.variant.source.rotates else 0
+
+
+def _free_draw(participant: Participant, arm: Arm) -> int:
+    """A newcomer takes over a drop-out's number, so that the usable answers stay balanced."""
+    cohort = {key: getattr(participant, key) for key in ("study", "mode", "version", "extra")}
+    holders = select(Participant.draw).filter_by(**cohort, arm=arm.name)
+    held = set(db.session.scalars(holders.where(Participant.usable | under_way())))
+    return next(draw for draw in count() if draw not in held)
 
 
 def set_usable(participant: Participant, usable: bool) -> None:

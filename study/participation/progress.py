@@ -137,7 +137,7 @@ def _reach_end_of_plan(
         case "assign":
             rng = Random(participant.seed)
             arm, draw = choose_arm(participant, snapshot, rng)
-            participant.arm = arm.name
+            participant.arm, participant.draw = arm.name, draw
             further = [each.stored() for each in arm_steps(snapshot, arm, rng, draw)]
             participant.plan = [*participant.plan, *further]
         case "repeat":

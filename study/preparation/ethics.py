@@ -38,7 +38,7 @@ from study.pages.build import build_page, page_of
 from study.pages.kinds import PAGE_KINDS
 from study.pages.kinds.base import Section
 from study.pages.page import Page
-from study.pages.sequence import arm_steps, opening_steps
+from study.pages.sequence import arm_steps, candidates_under, opening_steps
 from study.pages.steps import Step
 from study.pages.trials import TRIAL_STYLES, Panel, show_panels
 from study.pages.visits import Visit
@@ -139,7 +139,8 @@ def _task_pages(snapshot: Snapshot, task: Task) -> TaskPages:
         for name, walk in walks.items()
     }
     last = [*walks][-1]
-    steps = [step.replace(condition=last) for step in walks[last]]
+    own = candidates_under(snapshot, last, list(snapshot.strata))
+    steps = [s.replace(condition=last, groups=own.get(s.item or "", ())) for s in walks[last]]
     return TaskPages(
         task,
         describe_task(task, snapshot.sample),
@@ -171,7 +172,7 @@ def _exhibits(snapshot: Snapshot, steps: list[Step], section: Section) -> Exhibi
 
 def _answers_told(tasks: Sequence[Task]) -> list[str]:
     phases = [p.name for task in tasks for p in task.phases if p.feedback or not p.ask]
-    practice = ["practice"] * any(task.practice for task in tasks)
+    practice = ["practice"] * any(task.practice and task.variant.has_truth for task in tasks)
     return practice + [f"the phase “{name}”" for name in dict.fromkeys(phases)]
 
 

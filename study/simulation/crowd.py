@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
+from math import sqrt
+from random import Random
 
 import numpy as np
 
 from protostudy.advice.base_live import LiveAdvice
+from protostudy.answers.base import simulated_choice, simulated_point
 from protostudy.design.answerer import ITEM_SD, PARTICIPANT_SD, chance, intercept
 from protostudy.design.tasks import Task
 from protostudy.trial import Trial
@@ -26,6 +29,8 @@ _MEDIAN_SECONDS = 12
 _MEAN_TURNS = 1.5
 # How a scale's answers vary between people, and within one, as shares of its length.
 _ATTITUDE_SD, _STATEMENT_SD = 0.13, 0.13
+# The shares of an opinion's variance that are the person's, and the item's.
+_PERSON_SHARE = _ITEM_SHARE = 0.15
 # What the script would report, so that a simulated report is not all flags.
 _LIKE_A_PERSON: Form = {"presses": "2", "events": []}
 
@@ -44,7 +49,7 @@ class Crowd:
     ) -> None:
         self.real_calls = real_calls
         self.seed, self.careless, self.shifts = seed, careless, effects.shifts
-        self.follow = effects.follow
+        self.follow, self.opinions = effects.follow, effects.opinions
         eases = np.random.default_rng(seed).normal(0, ITEM_SD, len(snapshot.strata))
         self.ease = dict(zip(snapshot.strata, eases, strict=True))
         self.unaided = intercept(USUAL_ACCURACY, eases)
@@ -117,19 +122,47 @@ class Bot:
     def _value(self, snapshot: Snapshot, step: Step, field: Field) -> str:
         if field.name == "answer" and not step.check:
             return self._answer(snapshot, step, field)
+        questions = snapshot.settings.task_of(str(step.condition)).questions if step.item else ()
+        asked = {f"q{n}": each for n, each in enumerate(questions, start=1)}.get(field.name)
+        if asked and asked.kind in ("scale", "choice"):
+            shift = self.crowd.shifts.get((asked.name, str(step.condition)), 0)
+            count, lean = len(asked.options), self._lean(step, asked.column)
+            if asked.kind == "scale":
+                return simulated_point(count, shift, lean)
+            return simulated_choice(count, shift, lean, self.rng)
         # The careless pass the quiz, and fail the attention checks.
         return field.simulate(self.rng, passes=not (self.careless and step.check))
 
+    def _lean(self, step: Step, about: str) -> float:
+        """Standard normal, with a part that is this person's and one that is the item's."""
+        person, item = (
+            Random(f"{self.crowd.seed} {about} {whose}").gauss()
+            for whose in (f"by {self.worker}", f"of {step.item}")
+        )
+        noise = sqrt(1 - _PERSON_SHARE - _ITEM_SHARE) * self.rng.normal()
+        return sqrt(_PERSON_SHARE) * person + sqrt(_ITEM_SHARE) * item + noise
+
+    def _opinion(self, step: Step) -> tuple[float, float]:
+        """The effect and their lean. Between two methods, each is the left's less the right's."""
+        (effect, lean), *others = (
+            (self.crowd.opinions.get((str(step.condition), about), 0), self._lean(step, about))
+            for about in step.groups or [""]
+        )
+        for other_effect, other_lean in others:
+            effect, lean = effect - other_effect, (lean - other_lean) / sqrt(2)
+        return effect, lean
+
     def _answer(self, snapshot: Snapshot, step: Step, field: Field) -> str:
         task, trial = trial_at(snapshot, step)
-        first = step.page == "first"
+        first, answer = step.page == "first", task.answer_format(trial.bundle)
         unaided = first or _before_any_advice(task, step.phase)
+        if not task.variant.has_truth:
+            effect, lean = self._opinion(step)
+            return answer.simulate_opinion(field, 0 if unaided else effect, lean, self.rng)
         odds = self.crowd.unaided if unaided else self.crowd.intercept[str(step.condition)]
         odds += self.ability
         right = self.rng.random() < chance(odds + self.crowd.ease.get(trial.item.id, 0))
-        target = task.variant.target(trial.item.truth, trial.item.prediction)
-        answer = task.answer_format(trial.bundle)
-        own = answer.simulate(field, target, bool(right), self.rng)
+        own = answer.simulate(field, task.target(trial), bool(right), self.rng)
         if first:
             self.first_answers[trial.item.id] = own
             return own

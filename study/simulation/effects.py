@@ -1,5 +1,6 @@
 """What a simulation is asked for: accuracies, effects, reliance and shifts in scales."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,9 +15,11 @@ class Effects:
     accuracy: Mapping[str, float]
     """Each condition's share of right answers, once its advice has been met."""
     shifts: Mapping[tuple[str, str], float]
-    """Points, by scale and condition."""
+    """By the name of a scale or a trial's question, and condition: points, or a share."""
     follow: Mapping[str, float]
     """By condition, how often the advice is adopted, or how far an estimate moves towards it."""
+    opinions: Mapping[tuple[str, str], float]
+    """Where nothing is right: what adds to the main outcome, by condition and any method."""
 
 
 def read_effects(
@@ -28,17 +31,38 @@ def read_effects(
     follow: Sequence[str] = (),
 ) -> Effects:
     """From the command's options, as they were written."""
-    shares = dict.fromkeys(design.conditions, USUAL_ACCURACY)
-    shares |= _shares(design, accuracy, "--accuracy")
-    for cells, size in named_numbers(effects, "--effect", "explanation:lime=0.1"):
-        for name in conditions_named(design, cells, "--effect"):
-            shares[name] += size
-    for name, condition in design.conditions.items():
-        shares[name] = round(shares[name] + gain * condition.gives_advice, 9)
-        if not 0 <= shares[name] <= 1:
-            cause = f"The accuracy under {name!r} would be {shares[name]:g}."
+    judged = [name for name in design.conditions if design.task_of(name).variant.has_truth]
+    shares = dict.fromkeys(judged, USUAL_ACCURACY) | _shares(design, accuracy, "--accuracy")
+    if strays := [name for name in shares if name not in judged]:
+        cause = f"No answer is right or wrong under {strays[0]!r}."
+        raise UserError(cause, place="--accuracy", remedy="Add to its main outcome with --effect.")
+    advised = [(name, gain) for name, own in design.conditions.items() if own.gives_advice]
+    opinions: dict[tuple[str, str], float] = defaultdict(float)
+    for cells, size in [*named_numbers(effects, "--effect", "explanation:lime=0.1"), *advised]:
+        for name, method in _affected(design, cells):
+            if name in judged:
+                shares[name] = round(shares[name] + size, 9)
+            else:
+                opinions[name, method] += size
+    for name, share in shares.items():
+        if not 0 <= share <= 1:
+            cause = f"The accuracy under {name!r} would be {share:g}."
             raise UserError(cause, remedy="Write 10 points as 0.1, and keep the sum within 0 to 1.")
-    return Effects(shares, _shifts(design, shifts), _following(design, follow))
+    return Effects(shares, _shifts(design, shifts), _following(design, follow), dict(opinions))
+
+
+def _affected(design: Design, cells: str) -> list[tuple[str, str]]:
+    """Each condition and, if it compares methods, the one that is named, or else its first."""
+    compared = {
+        name: own.methods
+        for name, own in design.conditions.items()
+        if design.task_of(name).variant.source.compares_methods
+    }
+    named = [(name, cells) for name, methods in compared.items() if cells in methods]
+    if named and cells not in design.conditions:
+        return named
+    names = conditions_named(design, cells, "--effect")
+    return [(name, compared.get(name, [""])[0]) for name in names]
 
 
 def _shares(design: Design, options: Sequence[str], flag: str) -> dict[str, float]:
@@ -63,11 +87,14 @@ def _following(design: Design, options: Sequence[str]) -> dict[str, float]:
 
 def _shifts(design: Design, options: Sequence[str]) -> dict[tuple[str, str], float]:
     scales = [scale.name for scale in design.scales if scale.when != "before"]
+    scales += [asked.name for task in design.tasks for asked in task.questions if asked.options]
     shifts: dict[tuple[str, str], float] = {}
     for written, size in named_numbers(options, "--shift", "trust:ME=0.5"):
         scale, _, cells = written.partition(":")
         if scale not in scales:
-            cause = f"The study asks no scale {scale!r} after a condition or the task."
+            cause = (
+                f"The study asks no scale {scale!r} with a trial, or after a condition or the task."
+            )
             raise UserError(cause, place="--shift", remedy=suggest(scale, scales))
         for name in conditions_named(design, cells, "--shift"):
             shifts[scale, name] = shifts.get((scale, name), 0) + size

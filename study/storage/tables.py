@@ -157,6 +157,8 @@ class Participant(Base):
     """They came by a plain link while the study's places were a recruiter's, so take none."""
     seed: Mapped[str]
     arm: Mapped[str | None]
+    draw: Mapped[int | None]
+    """Their number in their arm, where pairs or examples rotate by that."""
     state: Mapped[ParticipantState] = mapped_column(default="active")
     plan: Mapped[list[dict[str, Any]]]
     """The `Step`s so far. It grows when the quiz is retried and when the arm is chosen."""

@@ -53,7 +53,7 @@ def _sentences(
     if not (field.options and (chosen := field.chosen(given))):
         return
     yield fill(words.feedback_given, given=chosen.text)
-    target = task.variant.target(trial.item.truth, trial.item.prediction)
+    target = task.target(trial)
     right = [option.text for option in field.options if option.meaning["response"] == target]
     if len(right) > 1:
         yield fill(words.feedback_options, option=right[0], other=right[-1])

@@ -22,14 +22,14 @@ class Practice(PageKind):
         step, words = visit.shown, snapshot.settings.words
         events = tuple(event for page in visit.pages for event in page.events)
         task, trial = trial_at(snapshot, step, events)
-        fields = [answer_field(task, trial)]
-        first = fields[0].chosen(visit.pages[0].content) if visit.before else None
+        first = answer_field(task, trial).chosen(visit.pages[0].content) if visit.before else None
         trial = replace(
             trial,
             earlier=visit.earlier,
             closed=visit.closed,
             first_answer=first.text if first else "",
         )
+        fields = [answer_field(task, trial)]
         if task.confidence:
             scale = numbered("confidence", words.confidence_scale)
             fields += [ScaleField("confidence", words.confidence, scale)]

@@ -17,6 +17,8 @@ from study.pages.steps import Step
 from study.pages.trials import score_response
 from study.pages.visits import Visit
 
+_LONGEST_QUOTE = 300
+
 
 class ScoredTrial(Practice):
     title = "A trial"
@@ -31,7 +33,8 @@ class ScoredTrial(Practice):
         words: Any = snapshot.settings.words
         first = page.fields[0].chosen(visit.before.content)
         # Only a widget knows what its list or object means.
-        if first is None or isinstance(visit.before.content["response"], list | dict):
+        unquoted = isinstance(visit.before.content["response"], list | dict)
+        if first is None or unquoted or len(first.text) > _LONGEST_QUOTE:
             return replace(page, notice=words.second_answer)
         return replace(page, notice=fill(words.first_answer, answer=first.text))
 
@@ -50,4 +53,6 @@ class ScoredTrial(Practice):
         yield "responses", response_row(snapshot, visit)
 
     def free_text(self, settings: StudyFile) -> list[str]:
-        return [q.column for task in settings.tasks for q in task.questions if q.free_text]
+        typed = any(task.is_typed for task in settings.tasks)
+        asked = [q.column for task in settings.tasks for q in task.questions if q.free_text]
+        return [*["response"] * typed, *asked]

@@ -15,14 +15,16 @@ from protostudy.sources.base import Misfit
 
 def unbalanced_blocks(design: Design, sample: Sample) -> Iterator[Misfit]:
     for number, task in enumerate(design.tasks, start=1):
-        gaps, tallies = [], sample.tallies(task)
+        gaps, tallies, by_class = [], sample.tallies(task), task.scorer.has_classes
         if sizes := _range(list(map(len, sample.blocks(task)))):
             gaps += [f"A block has {sizes} items."]
-        if _has_classes(task) and (wrong := _range([block[False] for block in tallies])):
+        if by_class and (wrong := _range([block[False] for block in tallies])):
             gaps += [f"The model is wrong on {wrong} of a block's items."]
         if gaps:
             cause = f"A participant's {task.blocks} blocks are not balanced. {' '.join(gaps)}"
-            multiple = task.blocks * (2 if any(block[False] for block in tallies) else 1)
+            multiple = task.blocks * (
+                2 if by_class and any(block[False] for block in tallies) else 1
+            )
             remedy = (
                 f"Every item is still met under every condition. For equal blocks, make the count "
                 f"a multiple of {multiple}, set `strata`, or try another `seed`."
@@ -36,7 +38,7 @@ def notes(design: Design, sample: Sample, bundle: Bundle) -> Iterator[str]:
             "The study keeps the items that it was opened, frozen or piloted with, although a new "
             "draw would differ. To draw again, change `seed`, which starts a new version."
         )
-    if not (tasks := list(filter(_has_classes, design.tasks))):
+    if not (tasks := [task for task in design.tasks if task.scorer.has_classes]):
         return
     # Items with options of their own share no classes.
     if not any(item.options for item in bundle.items):
@@ -48,11 +50,6 @@ def notes(design: Design, sample: Sample, bundle: Bundle) -> Iterator[str]:
         blocks, labels = sample.tallies(task), sorted({item.truth for item in sample.scored()})
         if uneven := [label for label in labels if _range([block[label] for block in blocks])]:
             yield f"The blocks of {task.name} differ in their number of {some_of(uneven)}."
-
-
-def _has_classes(task: Task) -> bool:
-    """Other truths, such as amounts or rankings, are not there to be balanced."""
-    return task.scorer.name == "right_or_wrong"
 
 
 def _differs_from_a_new_draw(design: Design, sample: Sample, bundle: Bundle) -> bool:
@@ -87,7 +84,7 @@ def _other_models(task: Task, sample: Sample) -> Iterator[str]:
     items, source = {item.id: item for item in sample.bundle.items}, task.variant.source
     edits = [(item, items[key]) for item in sample.scored() if (key := source.original(item))]
     for model in dict.fromkeys(filter(None, (c.model for c in task.conditions.values()))):
-        found = f"is wrong on {sample.model_wrong(model):.0%} of the items"
+        found = f"is wrong on {sample.model_wrong(task, model):.0%} of the items"
         if edits:
             changes = sum(len({i.judged_by(model).prediction for i in pair}) > 1 for pair in edits)
             found = f"changes its answer on {changes} of the {len(edits)} edits"

@@ -38,7 +38,8 @@ def unclear_options(snapshot: Snapshot) -> Iterator[Misfit]:
     for number, task in enumerate(snapshot.settings.tasks, start=1):
         choices, answer = task.variant.choices(trial), task.answer_format(sample.bundle)
         names, key = list(choices.texts.values()), f"tasks[{number}]"
-        if answer.widget or not choices.texts.keys() <= set(sample.bundle.labels):
+        labels = set(task.responses(sample.bundle)).intersection(sample.bundle.labels)
+        if not choices.texts.keys() <= labels:
             continue
         if len(set(names)) < len(names):
             yield key, "Two options read the same.", "Correct `[words.labels]`."
@@ -114,8 +115,9 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
     questions = [*settings.questions, *(asked for task in tasks for asked in task.questions)]
     kinds = {*(asked.kind for asked in questions), *(check.kind for check in settings.checks)}
     recruiters = settings.recruiters.accepted().values()
-    estimates = any(task.scorer.name == "error" for task in tasks)
-    told = [t for t in tasks if t.practice or any(p.feedback for p in t.phases)]
+    answers = {task.answer_format(sample.bundle).kind for task in tasks}
+    estimates, judged = "number" in answers, [task for task in tasks if task.variant.has_truth]
+    told = [t for t in judged if t.practice or any(p.feedback for p in t.phases)]
     taught = [t.variant.model_role for t in tasks if not all(p.ask for p in t.procedure)]
     screen_out = settings.quiz and settings.pay.screen_out
     compares = any(task.variant.source.option for task in tasks)
@@ -128,15 +130,16 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
         "number_too_low number_too_high": "number" in kinds or estimates,
         "number_needed number_unclear": "number" in kinds or estimates or edits_records,
         "number_off_step": estimates,
-        "text_too_long": rated or "text" in kinds or settings.declared,
-        "check check_number": "instruction" in kinds,
+        "text_too_long": rated or "text" in kinds | answers or settings.declared,
+        "check check_number check_text": "instruction" in kinds,
         "statement agreement": "nonsense" in kinds,
         "part": any(task.blocks > 1 and task.order == "blocked" for task in tasks)
         or any(phase.instructions and len(t.phases) > 1 for t in tasks for phase in t.phases),
         "practice": any(task.practice for task in tasks),
         **{
-            " ".join(scorer.feedback_words): any(task.scorer is scorer for task in told)
+            key: any(key in task.scorer.feedback_words for task in told)
             for scorer in SCORERS.values()
+            for key in scorer.feedback_words
         },
         "feedback_model": any(task.variant.model_role == "target" for task in told),
         "true_label": told or taught,
