@@ -1,6 +1,7 @@
 """What participants are asked besides the task: the quiz, checks, questions and scales."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 from typing import Literal, Self
 
@@ -65,6 +66,8 @@ class TrialQuestion(Settings):
     """For `number`: the greatest value."""
     required: bool = True
     """Whether it must be answered."""
+    when: Literal["before", "after"] = "after"
+    """Whether it stands before the main answer on the page, or after it."""
 
     @model_validator(mode="after")
     def _can_be_answered(self) -> Self:
@@ -85,8 +88,16 @@ class TrialQuestion(Settings):
     def free_text(self) -> bool:
         return self.kind == "text"
 
+    @property
+    def values(self) -> tuple[str | int, ...]:
+        """What is stored of each option, in the order shown."""
+        return tuple(range(1, len(self.options) + 1)) if self.kind == "scale" else self.options
+
     def field(self, name: str, key: str) -> fields.Field:
         """The form's field of this name, whose answer is stored under `key`."""
+        return replace(self._field(name, key), above=self.when == "before")
+
+    def _field(self, name: str, key: str) -> fields.Field:
         question, required = self.question, self.required
         match self.kind:
             case "choice":
@@ -106,6 +117,9 @@ class Question(TrialQuestion):
 
     when: Literal["before", "after"] = "after"
     """Before or after the task."""
+
+    def field(self, name: str, key: str) -> fields.Field:
+        return self._field(name, key)
 
 
 class Scale(Settings):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -45,6 +45,9 @@ class Field(ABC):
     key: str = ""
     """Under what the value of a field without options is stored."""
     required: bool = True
+    _: KW_ONLY
+    above: bool = False
+    """On a trial, it stands above the main answer."""
 
     @abstractmethod
     def read(self, sent: str, words: Any, language: str) -> Content:
