@@ -12,6 +12,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from protostudy import __version__
 from protostudy.errors import UserError, suggest
 from protostudy.folders import StudyFolder
+from protostudy.helpers.formats import Format
 from protostudy.helpers.limits import check_length
 from protostudy.helpers.schema import Immutable, load_json
 from protostudy.helpers.writing import remove_leftovers, replacing
@@ -47,6 +48,8 @@ class Stimulus(Immutable):
     """Each field's value, in the order shown."""
     credit: Credit | None = None
     tags: tuple[str, ...] = ()
+    format: Format | None = None
+    """Of its text, and of an item's dialogue and options. Without one, they are plain text."""
 
     def __hash__(self) -> int:
         return hash((self.image, self.text))

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from protostudy.bundle import Bundle, Item, Method
+from protostudy.helpers.formats import Shown
 from protostudy.helpers.markdown import link_addresses
 from protostudy.helpers.schema import Immutable, Settings
 from protostudy.trial import Trial, TrialPart
@@ -105,6 +106,10 @@ class Advice(TrialPart, ABC):
     def passage(self, item: Item) -> str:
         """The model's own text, if it has one, which participants can edit or mark."""
         return ""
+
+    def passage_format(self, item: Item) -> Shown:
+        """How `formatted` is to show the `passage`."""
+        return "basic"
 
     def as_text(self, trial: Trial) -> str:
         """What it shows, as a prompt quotes it."""

@@ -4,6 +4,7 @@ CommonMark would read 2*3*4 as 234, and drop the backslashes of \(x\). Here a si
 where it can hardly be anything else. Every other character is shown, with its lines and spaces.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,6 +14,7 @@ from markdown_it import MarkdownIt, rules_block, rules_inline
 from markdown_it.common.utils import escapeHtml
 from markdown_it.parser_block import RuleFuncBlockType
 from markdown_it.renderer import RendererHTML
+from markdown_it.ruler import StateBase
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_core import StateCore
@@ -24,7 +26,7 @@ from protostudy.helpers.text_layout import direction_of, mixes_directions
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 # How each block must begin, and which blocks it may interrupt.
 _BLOCKS = {
-    "fence": (r"(```|~~~.*\n(?s:.*?)^\s*~~~)", _INTERRUPTS),
+    "fence": (r"(```|~~~.*\n(?s:.*?)^[^\S\n]*~~~)", _INTERRUPTS),
     "blockquote": (r">(\s|$)", _INTERRUPTS),
     "hr": (r"(---+|\*\*\*|\* \* \*) *$", []),
     "list_block": (r"([-+*]|(0|[1-9]\d{0,2})[.)])[ \t]+\S", _INTERRUPTS[:3]),
@@ -34,7 +36,9 @@ _BLOCKS = {
 _SENTENCE_OR_MARKUP = r"[A-Z][a-z]*,? \w|[-*\d$\\]|##"
 _CODE_LINE = rf"# |import |from |(?!{_SENTENCE_OR_MARKUP}).*(\w\(|=|[;{{]$)"
 _TITLE = rf"# +[^\sa-z#](?!.* #+$)(?!.*\n({_CODE_LINE}))"
-_DISPLAYED_FORMULA = r"(\$\$(?s:.+?)\$\$|\\\[(?s:.+?)\\\]|\\begin(\{.+?\})(?s:.+?)\\end\2) *$"
+_DISPLAYED_FORMULA = re.compile(
+    r"(\$\$(?s:.+?)\$\$|\\\[(?s:.+?)\\\]|\\begin(?>(\{.+?\}))(?s:.+?)\\end\2) *$", re.MULTILINE
+)
 _FORMULA = re.compile(
     r"\\\([^`]+?\\\)|\\\[[^`]+?\\\]|\$\$[^`]+?\$\$|(?<!\w)\$(?![\s*])[^$`\n]+(?<![\s*])\$(?!\w)"
 )
@@ -46,6 +50,7 @@ _INDEXED_CALL = re.compile(r"(?<=[A-Za-z0-9_\])])\[[^\]]*\](\((?!https?:)|\[)|\[
 _CITATION = re.compile(r"\[(\d+)\](?!\()")
 _DEFINITION = re.compile(r"(\[[^\]]+\]):")
 _ADDRESS = re.compile(r"(?i)https?://|mailto:|[^:]*[./][a-z][^:]*$")
+_RUN = re.compile(r"(.)\1*")
 _SPACES = re.compile(r"(?<=\n)[ \t]+|[ \t]{2,}|\t")
 
 _INSIDE = r"(?P<inside>(?:`[^`\n]*`|(?!\s(?P=mark)\w)[^`\n]){1,2000}?)(?<![\s(\[/\\])"
@@ -67,6 +72,7 @@ _EMPHASES = [
     )
 ]
 _TAGS = {1: ["em"], 2: ["strong"], 3: ["em", "strong"]}
+_ROW_EFFORT = 100
 
 
 def as_in_a_chat(md: MarkdownIt) -> None:
@@ -75,9 +81,9 @@ def as_in_a_chat(md: MarkdownIt) -> None:
     md.validateLink = lambda url: bool(_ADDRESS.match(url))  # type: ignore[method-assign]
     blocks, inline = md.block.ruler, md.inline.ruler
     for name, (start, interrupts) in _BLOCKS.items():
-        rule = _beginning(start, getattr(rules_block, name))
+        rule = beginning(start, getattr(rules_block, name))
         blocks.at(name.removesuffix("_block"), rule, {"alt": interrupts})
-    blocks.after("heading", "title", _beginning(_TITLE, rules_block.heading))
+    blocks.after("heading", "title", beginning(_TITLE, rules_block.heading))
     blocks.before("fence", "formula", _displayed_formula, {"alt": ["paragraph"]})
     blocks.at("table", _whole_table, {"alt": _INTERRUPTS[:2]})
     blocks.at("reference", _used_definition)
@@ -90,20 +96,49 @@ def as_in_a_chat(md: MarkdownIt) -> None:
     inline.at("link", _link)
     md.core.ruler.push("look", _mark_look)
     md.add_render_rule("text", _render_text)
-    md.add_render_rule("formula", _render_formula)
+    md.add_render_rule("formula", render_formula)
 
 
-def _at_line(pattern: str, state: StateBlock, line: int) -> re.Match[str] | None:
-    return re.compile(pattern, re.MULTILINE).match(
-        state.src, state.bMarks[line] + state.tShift[line]
-    )
+def affords(state: StateBase, effort: int) -> bool:
+    """Count the characters that a rule may search for the end of its markup.
+
+    Signs that never close would take quadratic time. Once the `effort` that the environment allows
+    is used up, such signs are shown as they were written.
+    """
+    state.env["effort"] = state.env.get("effort", math.inf) - effort
+    return bool(state.env["effort"] >= 0)
 
 
-def _beginning(start: str, rule: Callable[..., bool]) -> RuleFuncBlockType:
+def ahead(
+    pattern: re.Pattern[str], state: StateBlock | StateInline, at: int, until: str = "\n"
+) -> re.Match[str] | None:
+    """Match a pattern that reads no further than the next `until`."""
+    if not affords(state, 0):
+        return None
+    end = state.posMax if isinstance(state, StateInline) else len(state.src)
+    found = pattern.match(state.src, at, end)
+    read = found.end() if found else state.src.find(until, at + 1, end)
+    affords(state, (end if read < 0 else read) - at)
+    return found
+
+
+def _start(state: StateBlock, line: int) -> int:
+    return state.bMarks[line] + state.tShift[line]
+
+
+def beginning(start: str, rule: Callable[..., bool]) -> RuleFuncBlockType:
+    """The rule, for blocks that begin with the pattern `start`."""
+    pattern = re.compile(start, re.MULTILINE)
+
     def guarded(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+        at = _start(state, line)
+        if state.src.startswith("~~~", at) and rule is rules_block.fence:
+            found = ahead(pattern, state, at, until="\0")
+        else:
+            found = pattern.match(state.src, at)
         # The parser drops whatever is nested deeper than its limit.
         shallow = state.level + 3 < state.md.options["maxNesting"]
-        return shallow and bool(_at_line(start, state, line)) and rule(state, line, end, silent)
+        return shallow and bool(found) and rule(state, line, end, silent)
 
     return guarded
 
@@ -119,16 +154,18 @@ def _indented(
 
 def _displayed_formula(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Keep a formula of several lines together, since a line may begin like a list's item."""
-    found = _at_line(_DISPLAYED_FORMULA, state, line)
+    if not state.src.startswith(("$$", "\\[", "\\begin"), at := _start(state, line)):
+        return False
+    found = ahead(_DISPLAYED_FORMULA, state, at, until="\0")
     if not found or "\n" not in found[0] or (last := line + found[0].count("\n")) >= end:
         return False
     if len(re.findall(r"\$\$|\\[\[\]]", found[0])) > 2:
         return False
     if not silent:
         state.push("paragraph_open", "p", 1)
-        state.push("formula", "", 0).content = state.getLines(
-            line, last + 1, state.blkIndent, False
-        )
+        formula = state.push("formula", "", 0)
+        formula.content = state.getLines(line, last + 1, state.blkIndent, False)
+        formula.map = [line, last + 1]
         state.push("paragraph_close", "p", -1)
         state.line = last + 1
     return True
@@ -136,23 +173,27 @@ def _displayed_formula(state: StateBlock, line: int, end: int, silent: bool) -> 
 
 def _whole_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Make no table if a row has more cells than the header, since they would be dropped."""
-    if not rules_block.table(state, line, end, True):
+    if not (affords(state, 0) and rules_block.table(state, line, end, True)):
         return False
     last = next((at for at in range(line, end) if state.isEmpty(at)), end)
     rows = state.getLines(line, last, state.blkIndent, False).splitlines()
+    affords(state, sum(len(row) + _ROW_EFFORT for row in rows))
     header, *others = (len(escapedSplit(re.sub(r"^\||\|$", "", row.strip()))) for row in rows)
     return max(others) <= header and rules_block.table(state, line, end, silent)
 
 
 def _used_definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """A link's definition is hidden only if it is the one that a link uses."""
-    label = _DEFINITION.match(state.src, state.bMarks[line] + state.tShift[line])
-    follows = re.findall(f"(?i){re.escape(label[1])}(:?)", state.src) if label else []
+    at = _start(state, line)
+    label = state.src.startswith("[", at) and ahead(_DEFINITION, state, at, until="]")
+    if not (label and affords(state, len(state.src) // 10)):
+        return False
+    follows = re.findall(f"(?i){re.escape(label[1])}(:?)", state.src)
     used = follows.count(":") == 1 < len(follows)
     return used and rules_block.reference(state, line, end, silent)
 
 
-def _keep(state: StateInline, silent: bool, text: str, kind: str = "text_special") -> bool:
+def keep(state: StateInline, silent: bool, text: str, kind: str = "text_special") -> bool:
     if not silent:
         state.push(kind, "", 0).content = text
     state.pos += len(text)
@@ -164,36 +205,41 @@ def _next(pattern: re.Pattern[str], state: StateInline) -> re.Match[str] | None:
 
 
 def _keep_run(state: StateInline, silent: bool) -> bool:
-    rest = state.src[state.pos : state.posMax]
-    return _keep(state, silent, rest.removesuffix(rest.lstrip(rest[0])))
+    run = _next(_RUN, state)
+    return bool(run and keep(state, silent, run[0]))
 
 
 def _formula(state: StateInline, silent: bool) -> bool:
     found = _next(_FORMULA, state)
-    return bool(found and _keep(state, silent, found[0], "formula"))
+    return bool(found and keep(state, silent, found[0], "formula"))
 
 
 def _escape(state: StateInline, silent: bool) -> bool:
-    if state.src[state.pos] != "\\":
+    src, at = state.src, state.pos
+    if src[at] != "\\":
         return False
-    before, after = state.src[: state.pos], state.src[state.pos :]
-    word = "".join([*f"{before}.".split()[-1:], after.split()[0]])
-    sign = _next(_ESCAPE, state) and (after[1] in "#>+-" or not _OTHER_BACKSLASH.search(word))
-    if sign or (before.rpartition("\n")[2].isdecimal() and after[1:3] in (". ", ") ")):
-        return rules_inline.escape(state, silent)
-    return _keep(state, silent, after[: min(2, state.posMax - state.pos)])
+    if src[at + 1 : at + 2] in "*_`#>+-.)" and affords(state, 0):
+        line_start, line_end = src.rfind("\n", 0, at) + 1, src.find("\n", at)
+        before, after = src[line_start:at], src[at : None if line_end < 0 else line_end]
+        affords(state, len(before) + len(after))
+        word = f"{before}.".rsplit(maxsplit=1)[-1] + after.split(maxsplit=1)[0]
+        sign = _next(_ESCAPE, state) and (after[1] in "#>+-" or not _OTHER_BACKSLASH.search(word))
+        if sign or (before.isdecimal() and after[1:3] in (". ", ") ")):
+            return rules_inline.escape(state, silent)
+    return keep(state, silent, src[at : min(at + 2, state.posMax)])
 
 
 def _code(state: StateInline, silent: bool) -> bool:
     if state.src[state.pos] != "`":
         return False
-    return rules_inline.backtick(state, silent) if _next(_CODE, state) else _keep_run(state, silent)
+    closed = ahead(_CODE, state, state.pos)
+    return rules_inline.backtick(state, silent) if closed else _keep_run(state, silent)
 
 
 def _emphasis(state: StateInline, silent: bool) -> bool:
     if state.src[state.pos] not in "*_":
         return False
-    found = next(filter(None, (_next(pattern, state) for pattern in _EMPHASES)), None)
+    found = next(filter(None, (ahead(each, state, state.pos) for each in _EMPHASES)), None)
     if silent or not found or state.level + 3 >= state.md.options["maxNesting"]:
         return _keep_run(state, silent)
     tags, end = _TAGS[len(found["mark"])], state.posMax
@@ -209,13 +255,16 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
 
 def _link(state: StateInline, silent: bool) -> bool:
     """A citation keeps its brackets, and handlers[i](self.name) is no link."""
+    if state.src[state.pos] != "[":
+        return False
     cited = _next(_CITATION, state)
     if not (cited and (source := state.env.get("references", {}).get(cited[1]))):
-        return not _next(_INDEXED_CALL, state) and rules_inline.link(state, silent)
+        indexed = ahead(_INDEXED_CALL, state, state.pos, until="]")
+        return not indexed and affords(state, 0) and rules_inline.link(state, silent)
     if silent:
-        return _keep(state, silent, cited[0])
+        return keep(state, silent, cited[0])
     state.push("link_open", "a", 1).attrs = {"href": source["href"]}
-    _keep(state, silent, cited[0])
+    keep(state, silent, cited[0])
     state.push("link_close", "a", -1)
     return True
 
@@ -230,17 +279,18 @@ def _mark_look(state: StateCore) -> None:
         elif token.type.endswith("_list_open") and token.markup in "-+)":
             token.attrs["data-sign"] = token.markup
         if token.type == "ordered_list_open":
-            _keep_numbers(token, tokens[at + 1 :])
+            _keep_numbers(tokens, at)
         if mixed and token.map and token.nesting == 1 and token.level == 0:
             written = " ".join(lines[slice(*token.map)])
             if direction := direction_of(re.sub(r"`.*?`", "", written)):
                 token.attrs["dir"] = direction
 
 
-def _keep_numbers(opening: Token, later: Sequence[Token]) -> None:
+def _keep_numbers(tokens: Sequence[Token], start: int) -> None:
     """Keep numbers that skip, which a browser would count anew. 1. 1. 1. is left to count."""
-    end = next(at for at, token in enumerate(later) if token.level == opening.level)
-    items = [each for each in later[:end] if each.level == opening.level + 1 and each.nesting == 1]
+    level = tokens[start].level
+    end = next(at for at in range(start + 1, len(tokens)) if tokens[at].level == level)
+    items = [each for each in tokens[start:end] if each.level == level + 1 and each.nesting == 1]
     numbers = [int(item.info) for item in items]
     if set(numbers) != {1} and numbers != [numbers[0] + n for n in range(len(numbers))]:
         for item, number in zip(items, numbers, strict=True):
@@ -254,5 +304,5 @@ def _render_text(_: RendererHTML, tokens: Sequence[Token], at: int, *__: Any) ->
     return spaced[at == 0 :].replace("\n", "<br>\n")
 
 
-def _render_formula(renderer: RendererHTML, tokens: Sequence[Token], at: int, *_: Any) -> str:
+def render_formula(renderer: RendererHTML, tokens: Sequence[Token], at: int, *_: Any) -> str:
     return f'<bdi dir="ltr">{_render_text(renderer, tokens, at)}</bdi>'

@@ -12,6 +12,8 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from protostudy.helpers.chat_markdown import as_in_a_chat
+from protostudy.helpers.full_markdown import in_full
+from protostudy.helpers.source_map import Run, located, noting_ends
 
 # A new tab keeps the study open, also when it runs in a recruiter's frame.
 _LINK = '<a target="_blank" rel="noreferrer" href='
@@ -24,6 +26,7 @@ _FOR_A_PAGE = {
     ' style="text-align:': ' data-align="',
 }
 _PICTURE = re.compile(r'(?<=<img src=")[^"]+')
+_NOTE = re.compile(r'(?<= id="note-)|(?<= href="#note-)')
 # Signs that could be markup within a line or at its start. A lone one, as in a * b, cannot.
 _MARKUP = re.compile(r"[\\`\[\]#~$]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|^[>+-]")
 _LIST_NUMBER = re.compile(r"^(\d+)(?=[.)] )")
@@ -36,15 +39,27 @@ class Html(Markup):
     def with_pictures(self, address: Callable[[str], str]) -> Markup:
         return Markup(_PICTURE.sub(lambda name: escape(address(name[0])), str(self)))
 
+    def numbered(self, number: int) -> "Html":
+        """With ids of its own for its footnotes, in case a page shows one text twice."""
+        return Html(_NOTE.sub(f"{number}-", str(self))) if '"footnote"' in self else self
+
 
 def render(markdown: str, pictures: Mapping[str, str]) -> Html:
     """A researcher's page. `pictures` has the stored name for each path that can be shown."""
     return _render(_MARKDOWN, markdown, tuple(pictures.items()))
 
 
-def render_chat(markdown: str, pictures: Mapping[str, str]) -> Html:
-    """A language model's text. Every character is shown, except for unmistakable markup."""
-    return _render(_CHAT, markdown, tuple(pictures.items()))
+def render_chat(markdown: str, pictures: Mapping[str, str], *, full: bool = False) -> Html:
+    """A language model's text. Every character is shown, except for unmistakable markup.
+
+    In `full`, it also has maths, coloured code and footnotes.
+    """
+    return _render(_FULL if full else _CHAT, markdown, tuple(pictures.items()))
+
+
+def in_runs(markdown: str, pictures: Mapping[str, str], *, full: bool) -> Sequence[str | Run]:
+    """What `render_chat` gives, as markup and visible text that knows its offsets."""
+    return _in_runs(_FULL if full else _CHAT, markdown, tuple(pictures.items()))
 
 
 def as_literal(text: str) -> str:
@@ -64,17 +79,28 @@ def picture_paths(markdown: str) -> list[str]:
     return list(map(_path, images))
 
 
-def link_addresses(markdown: str) -> list[str]:
+def link_addresses(markdown: str, *, full: bool = False) -> list[str]:
     """The addresses that `render_chat` links to."""
-    return [str(token.attrs["href"]) for token in _tokens(_CHAT, markdown, "link_open")]
+    links = _tokens(_FULL if full else _CHAT, markdown, "link_open")
+    return [str(token.attrs["href"]) for token in links]
 
 
 @lru_cache(maxsize=1024)
 def _render(parser: MarkdownIt, markdown: str, pictures: tuple[tuple[str, str], ...]) -> Html:
-    html = parser.render(markdown, {"pictures": pictures})
+    return Html(_for_a_page(parser.render(markdown, {"pictures": pictures})))
+
+
+@lru_cache(maxsize=256)
+def _in_runs(
+    parser: MarkdownIt, markdown: str, pictures: tuple[tuple[str, str], ...]
+) -> tuple[str | Run, ...]:
+    return tuple(filter(None, located(parser, markdown, {"pictures": pictures}, _for_a_page)))
+
+
+def _for_a_page(html: str) -> str:
     for usual, wanted in _FOR_A_PAGE.items():
         html = html.replace(usual, wanted)
-    return Html(html)
+    return html
 
 
 def _image(renderer: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
@@ -102,4 +128,5 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-_MARKDOWN, _CHAT = _parser(), _parser().use(as_in_a_chat)
+_MARKDOWN, _CHAT = _parser(), _parser().use(as_in_a_chat).use(noting_ends)
+_FULL = _parser().use(as_in_a_chat).use(in_full).use(noting_ends)

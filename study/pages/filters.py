@@ -2,6 +2,7 @@
 
 from markupsafe import Markup
 
+from protostudy.helpers.formats import formatted
 from protostudy.helpers.text_layout import direction_of, is_laid_out, mixes_directions
 
 
@@ -17,4 +18,4 @@ def written(text: str) -> Markup:
     return Markup(f" {look}") + direction(text)
 
 
-FILTERS = {each.__name__: each for each in (direction, written, mixes_directions)}
+FILTERS = {each.__name__: each for each in (direction, formatted, written, mixes_directions)}

@@ -1,0 +1,97 @@
+"""TeX as MathML, which a browser draws by itself.
+
+latex2mathml copies some of its input into its output, so only known elements and attributes are
+written out, and every text is escaped.
+"""
+
+import re
+from functools import lru_cache
+from html import escape, unescape
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+
+LONGEST_FORMULA = 2_000
+
+# What hides or links, and macros, which can grow without end.
+_REFUSED = re.compile(
+    r"\\(?:[gex]?def|let|(?:re)?new(?:command|environment)|providecommand|DeclareMathOperator"
+    r"|href|style|class|unicode)(?![A-Za-z])"
+)
+_REWRITTEN = {
+    # In a model's text, % means per cent, and starts no comment.
+    r"(?<!\\)%": r"\\%",
+    # latex2mathml lacks some of these, and would number the lines of others.
+    r"(\\(?:begin|end))\{(?:align(?:ed)?|eqnarray)\*?\}": r"\1{align*}",
+    r"(\\(?:begin|end))\{(?:gather(?:ed)?|multline|equation)\*?\}": r"\1{matrix}",
+}
+_TEXTS = {"mi", "mn", "mo", "mtext"}
+_CHILDREN = dict.fromkeys(["mfrac", "mroot", "msub", "msup", "munder", "mover"], 2)
+_CHILDREN |= dict.fromkeys(["msubsup", "munderover"], 3)
+_ELEMENTS = {
+    *_TEXTS,
+    *_CHILDREN,
+    *("mrow", "msqrt", "mstyle", "mspace", "mpadded", "mphantom", "menclose"),
+    *("mtable", "mtr", "mtd"),
+}
+_LENGTH = r"0|[-+]?\d?(\.\d+)?(em|ex)|\d\d?(\.\d+)?(pt|px)"
+_ATTRIBUTES = {
+    **dict.fromkeys(["width", "lspace", "rspace", "minsize", "maxsize", "linethickness"], _LENGTH),
+    **dict.fromkeys(["stretchy", "fence", "accent", "accentunder", "displaystyle"], "true|false"),
+    **dict.fromkeys(["largeop", "movablelimits", "symmetric", "separator"], "true|false"),
+    **dict.fromkeys(["mathvariant", "form", "notation", "columnalign"], "[a-z -]{1,40}"),
+    "scriptlevel": "[012]",
+}
+_TEXT = re.compile(r"\\text\{[^{}]*\}")
+_COMMAND = re.compile(r"\\[A-Za-z]")
+_CHARACTER = re.compile(r"&#x[0-9A-Fa-f]+;")
+
+
+class Formula(NamedTuple):
+    mathml: str
+    signs: int
+    """How many characters it shows, as a guess at its width."""
+
+
+@lru_cache(maxsize=4096)
+def formula(tex: str, *, displayed: bool) -> Formula | None:
+    """None if it cannot be drawn faithfully, or is huge."""
+    if len(tex) > LONGEST_FORMULA or _REFUSED.search(tex) or not _balanced(tex):
+        return None
+    for pattern, wanted in _REWRITTEN.items():
+        tex = re.sub(pattern, wanted, tex)
+    # Maths within a text, which latex2mathml would show with its dollar signs.
+    tex = _TEXT.sub(lambda text: re.sub(r"(?<!\\)\$(.+?)\$", r"}\1\\text{", text[0]), tex)
+    display = "block" if displayed else "inline"
+    try:
+        root = convert_to_element(tex, display=display)
+        inner = "".join(map(_written, root))
+    except Exception:  # Bad TeX raises anything from StopIteration to RecursionError.
+        return None
+    signs = sum(len(_text(element)) for element in root.iter())
+    mathml = f'<math dir="ltr" display="{display}">{inner}</math>'
+    return Formula(mathml, signs) if signs else None
+
+
+def _balanced(tex: str) -> bool:
+    plain = re.sub(r"\\.", "", tex)
+    return plain.count("{") == plain.count("}")
+
+
+def _text(element: Element) -> str:
+    text = _CHARACTER.sub(lambda found: unescape(found[0]), element.text or "")
+    return re.sub(r"\\([%$&#_{}])", r"\1", text)
+
+
+def _written(element: Element) -> str:
+    tag, text = element.tag, _text(element)
+    known = tag in _ELEMENTS and len(element) == _CHILDREN.get(tag, len(element))
+    if not known or _COMMAND.search(text) or (text and tag not in _TEXTS):
+        raise ValueError(tag)
+    attributes = "".join(
+        f' {name}="{value}"'
+        for name, value in element.items()
+        if name in _ATTRIBUTES and re.fullmatch(_ATTRIBUTES[name], value)
+    )
+    return f"<{tag}{attributes}>{escape(text)}{''.join(map(_written, element))}</{tag}>"
