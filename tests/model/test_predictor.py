@@ -321,5 +321,6 @@ def test_the_gallerys_design_runs_after_one_command_without_torch(port, tmp_path
 
     assert at_once(answer, len(items)) == [(item.prediction, item.confidence) for item in items]
     process.send_signal(signal.SIGINT)
-    rest, _ = process.communicate(timeout=20)
-    assert (process.returncode, rest.splitlines()[1:]) == (0, ["torch: False"])
+    process.wait(timeout=20)
+    # `communicate` would miss what `readline` has buffered.
+    assert (process.returncode, process.stdout.read().splitlines()[1:]) == (0, ["torch: False"])

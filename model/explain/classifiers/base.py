@@ -68,5 +68,5 @@ class Classifier(ABC, Generic[Input]):
         """How many words, regions or fields an input has."""
 
     @abstractmethod
-    def logits_with(self, one: Input, kept: Kept) -> Floats:
-        """The logits of each variant of one input."""
+    def logits_with(self, one: Input, kept: Kept, *, exact: bool = False) -> Floats:
+        """The logits of each variant of one input. Unless `exact`, 16 bits may do."""

@@ -42,7 +42,7 @@ class ImageClassifier(Classifier[Path]):
     def count_parts(self, one: Path) -> int:
         return GRID**2
 
-    def logits_with(self, one: Path, kept: Kept) -> Floats:
+    def logits_with(self, one: Path, kept: Kept, *, exact: bool = False) -> Floats:
         """Cells are covered before the model's own resizing and cropping, whatever those are."""
         picture = read_as_shown(one)
         picture.thumbnail((_COVERED_SIDE, _COVERED_SIDE))
@@ -54,7 +54,7 @@ class ImageClassifier(Classifier[Path]):
 
         parts = batches_in_order(len(kept), self.batch_size)
         batches = (list(map(covered, kept[part])) for part in parts)
-        return np.concatenate([self._model.rough_logits(self._tensors(b)) for b in batches])
+        return np.concatenate([self._model.logits(self._tensors(b), exact) for b in batches])
 
     def _tensors(self, pictures: list[Image.Image]) -> Any:
         return self._processor(pictures, return_tensors="pt")

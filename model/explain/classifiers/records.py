@@ -60,7 +60,7 @@ class RecordClassifier(Classifier[Fields]):
     def count_parts(self, one: Fields) -> int:
         return len(self._types)
 
-    def logits_with(self, one: Fields, kept: Kept) -> Floats:
+    def logits_with(self, one: Fields, kept: Kept, *, exact: bool = False) -> Floats:
         others = self._stand_ins.to_numpy(object)
         own = np.array([one[name] for name in self._types.index], object)
         variants = np.where(kept[:, None], own, others).reshape(-1, len(own))

@@ -61,7 +61,7 @@ class TextClassifier(Classifier[str]):
     def count_parts(self, one: str) -> int:
         return len(self.words(one))
 
-    def logits_with(self, one: str, kept: Kept) -> Floats:
+    def logits_with(self, one: str, kept: Kept, *, exact: bool = False) -> Floats:
         words = self.words(one)
         # Deleting words must not let in those that were out of the model's reach.
         unread = set(_words(one)) - set(words) if words else set()
@@ -72,7 +72,7 @@ class TextClassifier(Classifier[str]):
         logits = np.empty((len(texts), len(self.labels)), np.float32)
         for rows in self._batches(self._lengths(texts)):
             batch = self._encode([texts[row] for row in rows], return_tensors="pt")
-            logits[rows] = self._model.rough_logits(batch)
+            logits[rows] = self._model.logits(batch, exact)
         return logits
 
     def _batches(self, lengths: Rows) -> list[Rows]:

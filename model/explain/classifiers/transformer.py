@@ -1,7 +1,7 @@
 """What Hugging Face's text and image classifiers share."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import torch
@@ -56,9 +56,9 @@ class Transformer:
         return Reading(logits.cpu().numpy(), vectors.cpu().numpy(), states)
 
     @torch.no_grad()
-    def rough_logits(self, batch: Mapping[str, Tensor]) -> Floats:
-        """In 16 bits where those are faster. An attribution takes hundreds of passes."""
-        with self._device.autocast():
+    def logits(self, batch: Mapping[str, Tensor], exact: bool) -> Floats:
+        """Unless `exact`, in 16 bits where those are faster. An attribution takes hundreds of passes."""
+        with nullcontext() if exact else self._device.autocast():
             logits: Tensor = self._run(batch).logits
         return logits.float().cpu().numpy()
 

@@ -25,7 +25,7 @@ Row = dict[str, JsonValue]
 Scorer = Callable[[slice], NDArray[np.floating]]
 """For these items × the training set, how good an example each is. −inf rules one out."""
 
-_REVISION = "2"
+_REVISION = "3"
 """Raise this when the way to compute attributions changes, so that cached ones are redone."""
 _SCORES_AT_ONCE = 2**23
 _CANDIDATES_AN_EXAMPLE = 20
