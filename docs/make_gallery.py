@@ -33,6 +33,8 @@ SHOWN = {
     "bucinca2021": ("loans/2", ".held button"),
     "poursabzi2021": ("clear_8", "form:has(.notice) .weights"),
     "kim2025": ("questions/1", ".passage:has(ul):has(> p + p)"),
+    "comparison": ("systems", ".sides:has(pre):has(math[display=block])"),
+    "editing": ("summaries/1", ".draft"),
     "lee2022": ("questions/1", ".live"),
     "whatif": ("probing", ".live"),
 }

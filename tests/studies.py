@@ -126,6 +126,23 @@ def rich_bundle(text="Message {}", **options):
     )
 
 
+def prose_bundle(text="Message {}", methods=("alpha", "beta", "gamma"), count=24):
+    """Items with no truth and no model. Each method's texts are longer than those before."""
+    items = [Item(id=f"item{n}", text=text.format(n)) for n in range(count)]
+    written = {
+        name: Method(
+            kind="prose",
+            rows={
+                item.id: [{"text": text.format(" ".join([f"{number}.{n}"] * number))}]
+                for n, item in enumerate(items)
+            },
+        )
+        for number, name in enumerate(methods, start=1)
+    }
+    provenance = Provenance(data_hash="test")
+    return Bundle(provenance=provenance, labels=(), examples={}, items=items, methods=written)
+
+
 def number_bundle(text="Message {}"):
     amounts = ("1234.5", "1357", "1791")
     return rich_bundle(text, labels=amounts, positive=None, each=2)
@@ -264,6 +281,9 @@ class Person:
                 re.search(r"answer (\S+)\.<", self.text),
             )
             chosen["answer"] = (asked or least or [None, "1"])[1]
+        if box := re.search(r'<textarea name="answer".*?>\n(.*?)</textarea>', self.page.text, re.S):
+            asked = re.search(r"Please type (\d+)", self.text)
+            chosen["answer"] = f"{html.unescape(box[1])} {asked[1] if asked else 1}"
         if asked := re.search(r"Please choose “(.*?)”", self.text):
             chosen["answer"] = re.search(rf'value="(\d+)"[^>]*>\s*<span>{asked[1]}<', self.text)[1]
         return form.action, form.hidden | chosen | values

@@ -22,6 +22,8 @@ _GALLERY = {
     "bucinca2021": "loans",
     "poursabzi2021": "flats",
     "kim2025": "answers",
+    "comparison": "solutions",
+    "editing": "summaries",
     "lee2022": "questions",
     "whatif": "applications",
 }

@@ -48,6 +48,7 @@ EFFECTS = {
         12,
     ),
     "kim2025": ("--follow rationale:with=0.6", "agreement", "rationale", 20),
+    "editing": ("--effect loose=4", "edit_distance", "loose", 16),
     "lee2022": ("--accuracy chat=0.95", "accuracy", "chat", 16),
     "whatif": ("--accuracy probing=0.95", "simulability", "probing", 12),
 }

@@ -55,7 +55,7 @@ REFUSALS = [
     ({"phases": [TEST | {"count": 8}]}, {}, "They ask about 8 items, and the study draws 4"),
     ({"phases": [TEST | {"count": 3}], "design": "within"}, {"items": {}}, "a multiple of 2"),
     ({"phases": [{"name": "a", "count": 30, "ask": False}, TEST]}, {}, "need 30 items besides"),
-    ({"answer": {"kind": "number"}}, {}, "A number answers an estimation task"),
+    ({"answer": {"kind": "number"}}, {}, "cannot take an answer of kind 'number'"),
     (ESTIMATE, {}, "tasks[1].kind: An estimation task needs numbers"),
     (ESTIMATE | {"answer": {"kind": "number", "slider": True}}, {}, "A slider needs both ends"),
     (

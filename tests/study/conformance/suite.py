@@ -119,7 +119,7 @@ class TrialPartSuite:
 
     def test_no_hidden_fact_changes_the_page(self, case):
         snapshot = take_snapshot(case.study(opened=False))
-        labels = snapshot.sample.bundle.labels
+        labels = snapshot.sample.bundle.labels or ("one", "other")
         for step in steps_of(snapshot):
             assert len({body(snapshot, step, truth=label) for label in labels}) == 1
             unseen = {"tags": ("tagged",), "meta": {"level": "hard"}}
@@ -174,9 +174,11 @@ class TrialPartSuite:
         folder = case.study(task={"practice": 1}, checks=[{}], analysis={"draws": 100})
         command("freeze", "spam")
         command("ethics", "spam")
-        command("simulate", "spam", "--participants", 2, "--accuracy", f"armtried={accuracy}")
-        dataset, snapshot = load(folder), take_snapshot(folder)
-        results, task = analyse(dataset), snapshot.settings.tasks[0]
+        snapshot = take_snapshot(folder)
+        task = snapshot.settings.tasks[0]
+        asked = ["--accuracy", f"armtried={accuracy}"] * task.variant.has_truth
+        command("simulate", "spam", "--participants", 2, *asked)
+        results = analyse(dataset := load(folder))
         assert_scored_alike(app, task, results.tasks["tried"], accuracy)
         described = describe_task(task, snapshot.sample)
         for document in (
@@ -187,25 +189,30 @@ class TrialPartSuite:
             assert f"to {task.variant.action} " in document
             assert f"given {described.answers}." in document
             assert described.conditions["armtried"] in document
+            assert task.variant.has_truth or not re.search("(?i)accuracy|by chance", document)
 
 
 def assert_scored_alike(app, task, outcomes, accuracy):
     """The database, the export and the analysis agree on two people's four answers."""
     responses = load_export("spam").responses
-    judged = task.scorer.name == "right_or_wrong"
+    judged = not task.scorer.no_bonus
     assert responses["correct"].tolist() == [str(accuracy) if judged else ""] * 8
     with app.app_context():
         assert db.session.scalar(select(func.sum(Participant.correct))) == 8 * accuracy * judged
         stored = db.session.scalar(select(func.avg(Answer.score)))
-    if task.scorer.name == "unscored":
-        assert stored is None and task.variant.main_outcome not in outcomes
+    main = task.scorer.main_outcome(task.variant.main_outcome)
+    if not task.scorer.heading:
+        assert stored is None and (task.variant.main_outcome in outcomes) == bool(main)
+        return
+    mean = outcomes[main].conditions["armtried"].mean
+    assert mean == pytest.approx(stored)
+    if not task.variant.has_truth:
+        assert not responses["target"].any()
         return
     assert ((responses["response"] == responses["target"]) == accuracy).all()
-    mean = outcomes[task.variant.main_outcome].conditions["armtried"].mean
-    assert mean == pytest.approx(stored)
     if judged:
         assert mean == accuracy
-    else:
+    elif main == "error":
         errors = responses["response"].astype(float) - responses["truth"].astype(float)
         assert mean == pytest.approx(errors.abs().mean())
 

@@ -33,10 +33,11 @@ class TestAnswerFormat(TrialPartSuite):
         Person(client).consent().finish()
         assert load_export("spam").checks["passed"].tolist() == ["1"]
 
-    def test_an_answer_that_was_not_offered_is_asked_for_again(self, case, client):
+    def test_an_answer_that_was_not_offered_is_asked_for_again(self, variant, case, client):
         case.study()
         person = Person(client).consent().until("Question 1")
-        for sent in ("", "<b>", "-1e999", *["-1e99"] * (not case.widget)):
+        unoffered = ["<b>", "-1e999", *["-1e99"] * (not case.widget)]
+        for sent in ("", " ", *(["x" * 2001] if variant.free_text else unoffered)):
             assert (person.send(answer=sent).page.status_code, person.heading) == (
                 422,
                 "Question 1 of 4",

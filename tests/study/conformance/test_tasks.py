@@ -26,16 +26,21 @@ class TestTaskKind(TrialPartSuite):
     def test_its_case_uses_it(self, variant, case):
         assert take_snapshot(case.study(opened=False)).settings.tasks[0].variant is variant
 
-    def test_exactly_one_offered_response_is_right(self, variant, case):
+    def test_exactly_one_offered_response_is_right_if_any_is(self, variant, case):
         snapshot = take_snapshot(case.study(opened=False))
         for step in steps_of(snapshot):
             offered = {o.meaning["response"] for o in build_page(snapshot, step).fields[0].options}
-            assert offered <= {*variant.responses(snapshot.sample.bundle.labels), UNSURE}
-            right = sum(score_response(snapshot, step, response).correct for response in offered)
-            assert right == (0 if variant.scorer == "error" else 1)
+            if variant.has_truth:
+                assert offered <= {*variant.responses(snapshot.sample.bundle.labels), UNSURE}
+            scores = filter(None, (score_response(snapshot, step, each) for each in offered))
+            right = [score for score in scores if score.correct]
+            assert len(right) == (variant.scorer == "right_or_wrong")
 
     def test_feedback_names_the_right_response(self, variant, case):
         snapshot = take_snapshot(case.study(task={"practice": 1}, opened=False))
+        if not variant.has_truth:
+            assert steps_of(snapshot, "practice") and not steps_of(snapshot, "feedback")
+            return
         (step,) = steps_of(snapshot, "feedback")
         assert target_text(*trial_at(snapshot, step)) in feedback(snapshot, step, {"response": 12})
         if variant.scorer == "error":

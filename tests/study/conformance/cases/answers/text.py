@@ -1,0 +1,3 @@
+from tests.study.conformance.suite import Case
+
+CASE = Case({"answer": {"kind": "text"}}, {})

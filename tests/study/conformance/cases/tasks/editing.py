@@ -1,0 +1,4 @@
+from tests.studies import prose_bundle
+from tests.study.conformance.suite import Case
+
+CASE = Case({"kind": "editing"}, {"show": ["alpha"]}, prose_bundle)
