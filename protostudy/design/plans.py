@@ -64,10 +64,15 @@ def arms(design: Design) -> list[Arm]:
     return found
 
 
-def plan_parts(arm: Arm, sample: Sample, rng: Random) -> list[list[Run]]:
-    """All of one participant's trials. A part has each phase once, for one condition or for all."""
+def plan_parts(
+    arm: Arm, sample: Sample, rng: Random, pool_rng: Random | None = None
+) -> list[list[Run]]:
+    """All of one participant's trials. A part has each phase once, for one condition or for all.
+
+    Participants with the same `pool_rng` get the same items of a pool.
+    """
     task = arm.task
-    blocks = plan_blocks(arm, sample, rng)
+    blocks = plan_blocks(arm, sample, rng, pool_rng)
     lessons = _deal_lessons(task, sample, rng)
     parts = [_runs(b, task, own, sample, rng) for b, own in zip(blocks, lessons, strict=True)]
     if task.order == "blocked":
@@ -77,7 +82,9 @@ def plan_parts(arm: Arm, sample: Sample, rng: Random) -> list[list[Run]]:
     return [list(map(Run, task.procedure, shuffled))]
 
 
-def plan_blocks(arm: Arm, sample: Sample, rng: Random) -> list[Block]:
+def plan_blocks(
+    arm: Arm, sample: Sample, rng: Random, pool_rng: Random | None = None
+) -> list[Block]:
     """One participant's scored trials.
 
     The study's items are dealt to the blocks in a fixed way, so the Latin square brings each item
@@ -88,7 +95,7 @@ def plan_blocks(arm: Arm, sample: Sample, rng: Random) -> list[Block]:
     for stratum in sample.strata.values():
         items = list(stratum.items)
         if stratum.count < len(items):
-            items = rng.sample(items, stratum.count)
+            items = (pool_rng or rng).sample(items, stratum.count)
         for hand in arm.task.variant.source.hands(items):
             blocks[next(turns)].append(rng.sample(hand, len(hand)))
     return [

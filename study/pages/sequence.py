@@ -24,7 +24,9 @@ def opening_steps(snapshot: Snapshot) -> list[Step]:
 def arm_steps(snapshot: Snapshot, arm: Arm, rng: Random, draw: int = 0) -> list[Step]:
     """The rest of the pages, to the debrief."""
     task, sample = arm.task, snapshot.sample
-    parts = plan_parts(arm, sample, rng)
+    # Two participants in turn compare the same items, with the sides swapped.
+    shared = Random(f"{snapshot.settings.seed} {arm.name} {draw // 2}")
+    parts = plan_parts(arm, sample, rng, shared if task.variant.source.compares_methods else None)
     met = dict.fromkeys(t for part in parts for run in part if run.phase.ask for t in run.trials)
     own_seed = rng.random()
     candidates = {

@@ -57,7 +57,7 @@ class Transformer:
 
     @torch.no_grad()
     def logits(self, batch: Mapping[str, Tensor], exact: bool) -> Floats:
-        """Unless `exact`, in 16 bits where those are faster. An attribution takes hundreds of passes."""
+        """Unless `exact`, in 16 bits where those are faster, for an attribution's many passes."""
         with nullcontext() if exact else self._device.autocast():
             logits: Tensor = self._run(batch).logits
         return logits.float().cpu().numpy()
