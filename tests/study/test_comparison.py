@@ -14,7 +14,8 @@ from study.export import load_export
 from study.pages.sequence import arm_steps
 from tests.researcher import Researcher, set_password
 from tests.studies import Person, make_study, prose_bundle, rich_bundle
-from tests.support import command, on_both_databases
+from tests.study.databases import on_both_databases
+from tests.support import command
 
 METHODS = ["alpha", "beta", "gamma"]
 
