@@ -17,7 +17,7 @@ function timePage(form) {
 }
 
 function countEvents(form) {
-  const texts = [...form.querySelectorAll("textarea:not(.live *)")];
+  const texts = [...form.querySelectorAll("textarea:not(.live *), [data-other]")];
   const typed = texts.reduce((sum, text) => sum + text.defaultValue.length, 0);
   const [counts = { tab_leaves: 0, pastes: 0, copies: 0, presses: 0, typed }, keep] = keptFor(form, "counts");
   const count = (name, types, amount = () => 1) => {
@@ -30,7 +30,7 @@ function countEvents(form) {
   };
 
   // Moving their own words about is part of writing.
-  const isBox = (target) => target.matches?.("textarea, input:not([type=radio], [type=range])");
+  const isBox = (target) => target.matches?.("textarea, input:not([type=radio], [type=checkbox], [type=range])");
   let ownWords = null;
   let pastedOwn = false;
   for (const type of ["copy", "cut"]) {
@@ -58,10 +58,10 @@ function countEvents(form) {
   count("tab_leaves", ["visibilitychange"], () => document.hidden && !excused);
 
   let before = 0;
-  addEventListener("beforeinput", ({ target }) => (before = target.textLength));
+  addEventListener("beforeinput", ({ target }) => (before = target.value?.length));
   count("typed", ["input"], ({ target, isTrusted, isComposing, inputType = "" }) => {
     if (!isTrusted || !texts.includes(target)) return 0;
-    const added = Math.max(0, target.textLength - before);
+    const added = Math.max(0, target.value.length - before);
     // Input methods, dictation and spelling checkers say what they are, whatever they add.
     if (isComposing || /Composition|Dictation|Replacement/.test(inputType)) return added;
     if (inputType === "insertFromPaste") return pastedOwn ? added : 0;

@@ -19,29 +19,49 @@ function keptFor(form, name) {
 
 function keepAnswers(form) {
   const [unsent = {}, keep] = keptFor(form, "unsent");
-  for (const [name, value] of Object.entries(unsent)) form.elements[name].value = value;
+  const state = (name) => (form.elements[name].type === "checkbox" ? "checked" : "value");
+  for (const [name, value] of Object.entries(unsent)) form.elements[name][state(name)] = value;
   form.addEventListener("input", () => {
     const controls = form.querySelectorAll(":is(textarea, select, input:not([type=hidden]))[name]:not(.widget *)");
-    keep(Object.fromEntries([...controls].map(({ name }) => [name, form.elements[name].value])));
+    keep(Object.fromEntries([...controls].map(({ name }) => [name, form.elements[name][state(name)]])));
   });
 }
 
+const tickOf = (box) => box.closest(".other").querySelector("label input");
+
+function tickOther(form) {
+  for (const box of form.querySelectorAll("[data-other]")) {
+    box.addEventListener("input", () => (tickOf(box).checked ||= Boolean(box.value.trim())));
+  }
+}
+
 // The browser's own message would be in its language, and not the study's.
+function lacking(control) {
+  if (control.matches("[data-other]")) {
+    const written = Boolean(control.value.trim());
+    return written !== tickOf(control).checked && control.dataset[written ? "notChosen" : "needed"];
+  }
+  const noTick = control.matches("[data-needs-one]") && !control.querySelector(":checked");
+  return (noTick || control.validity?.valueMissing) && control.form.dataset.needed;
+}
+
 function askForMissing(form) {
   const showFirst = () => {
     const field = form.querySelector(".error")?.closest(".field, .statement");
-    field?.querySelector("input, textarea, select")?.focus({ preventScroll: true });
+    const box = field?.querySelector("[data-other]");
+    (box && lacking(box) ? box : field?.querySelector("input, textarea, select"))?.focus({ preventScroll: true });
     field?.querySelector(".error").scrollIntoView({ block: "center" });
   };
   form.addEventListener("submit", (event) => {
     if (event.submitter?.formNoValidate) return;
-    const missing = [...form.elements].filter((control) => control.validity?.valueMissing);
+    const missing = [...form.elements].filter(lacking);
     if (!missing.length) return;
     event.preventDefault();
     form.querySelectorAll(".error").forEach((error) => error.remove());
-    for (const field of new Set(missing.map((control) => control.closest(".field, .statement")))) {
+    const messages = new Map(missing.map((control) => [control.closest(".field, .statement"), lacking(control)]));
+    for (const [field, message] of messages) {
       const error = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
-      error.textContent = form.dataset.needed;
+      error.textContent = message;
       const question = field.querySelector("legend, p");
       question ? question.after(error) : field.prepend(error);
     }
@@ -84,7 +104,7 @@ function awaitAdvice(form) {
   }, length);
 }
 
-for (const equip of [takeNextPageAsReply, askForMissing, sendOnce, keepAnswers]) {
+for (const equip of [takeNextPageAsReply, keepAnswers, tickOther, askForMissing, sendOnce]) {
   document.querySelectorAll("form[data-timed]").forEach(equip);
 }
 document.querySelectorAll("form[data-wait]").forEach(awaitAdvice);

@@ -1,9 +1,11 @@
 """The answers to a study's further questions, in all and by condition."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from analysis.data.covariates import ticked
 from analysis.data.dataset import Dataset
 from analysis.data.exported import conditions_met
 from analysis.results import Answered, QuestionResult
@@ -23,7 +25,8 @@ def question_results(dataset: Dataset) -> Iterator[QuestionResult]:
         yield from _result(question, given["answer"], by_condition, list(design.conditions))
     for task in design.tasks:
         rows = dataset.answers.query("task == @task.name and not excluded")
-        for each in task.questions:
+        # An archive may lack the columns of text.
+        for each in (asked for asked in task.questions if asked.kind != "text"):
             given = rows[["condition"]].assign(answer=dataset.columns[each.column])
             yield from _result(each, given["answer"], given, list(task.conditions))
 
@@ -36,7 +39,7 @@ def _result(
     under = {name: _answered(question, rows["answer"][rows["condition"] == name]) for name in names}
     yield QuestionResult(
         name=question.name,
-        question=question.question,
+        question=question.question + " (any number of answers)" * (question.kind == "multiple"),
         everyone=_answered(question, answers),
         conditions={name: answered for name, answered in under.items() if answered.count},
     )
@@ -44,10 +47,11 @@ def _result(
 
 def _answered(question: TrialQuestion, answers: "pd.Series[str]") -> Answered:
     answers = answers[answers != ""]
-    options = {
-        option: (answers == (str(number) if question.kind == "scale" else option)).sum()
-        for number, option in enumerate(question.options, start=1)
-    }
+    given = Counter(answers)
+    if question.kind == "multiple":
+        given = Counter(option for cell in answers for option in ticked(cell) or ())
+    labelled = zip(question.labels(), question.values, strict=True)
+    options = {label: given[str(value)] for label, value in labelled}
     numbers = pd.to_numeric(answers, "coerce").dropna()
     quartiles = None
     if question.kind == "number" and len(numbers):

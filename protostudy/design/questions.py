@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from statistics import fmean
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,10 @@ from protostudy.errors import suggest
 from protostudy.helpers.schema import Name, Settings
 from protostudy.trial import fields
 from protostudy.trial.number_field import NumberField
+from protostudy.trial.open_choice import MultipleField, OpenChoiceField
+
+OTHER = "other"
+"""What is stored for the option “Other”, whatever it is called."""
 
 
 class QuizQuestion(Settings):
@@ -54,12 +58,16 @@ class TrialQuestion(Settings):
 
     name: Name
     """Names the question in the export."""
-    kind: Literal["choice", "scale", "number", "text"]
-    """A `scale` is a row of options that is exported as 1, 2, 3 and so on."""
+    kind: Literal["choice", "multiple", "scale", "number", "text"]
+    """`multiple` has tick boxes, and is exported as a JSON list. A `scale` is a row of options
+    that is exported as 1, 2, 3 and so on."""
     question: str
     """The question."""
     options: tuple[str, ...] = ()
-    """For `choice` and `scale`: the answers to choose from."""
+    """For `choice`, `multiple` and `scale`: the answers to choose from."""
+    other: bool | str = False
+    """For `choice` and `multiple`: `true` adds a last option “Other” with a box, and a text names
+    that option. It is exported as `other`, and what was typed as `NAME:other`."""
     min: float | None = None
     """For `number`: the least value."""
     max: float | None = None
@@ -69,14 +77,40 @@ class TrialQuestion(Settings):
     when: Literal["before", "after"] = "after"
     """Whether it stands before the main answer on the page, or after it."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _multiple_is_a_kind(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and "multiple" in data:
+            raise ValueError('`multiple` is not a key. For tick boxes, write `kind = "multiple"`.')
+        return data
+
     @model_validator(mode="after")
     def _can_be_answered(self) -> Self:
-        if (self.kind in ("choice", "scale")) != (len(self.options) >= 2):
+        if (self.kind in ("choice", "multiple", "scale")) != (len(self.options) >= 2):
             raise ValueError(
-                "Give a choice or a scale two or more `options`, and other kinds none."
+                "Give a choice, a multiple choice or a scale two or more `options`, and other "
+                "kinds none."
             )
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`. Swap them.")
+        if self.kind == "multiple" and len(set(self.options)) < len(self.options):
+            raise ValueError("Two options are the same. Remove one.")
+        return self
+
+    @model_validator(mode="after")
+    def _other_is_distinct(self) -> Self:
+        if self.other is False:
+            return self
+        if self.kind not in ("choice", "multiple"):
+            raise ValueError('`other` is for `kind = "choice"` or `"multiple"`. Remove it.')
+        if not (label := self.labels()[-1].strip() if self.other else ""):
+            raise ValueError("`other` is empty. Write `true`, or the option's text.")
+        for option in self.options:
+            if option.strip().casefold() in (OTHER, label.casefold()):
+                raise ValueError(
+                    f"The option {option!r} could not be told from the one that `other` adds. "
+                    "Remove it from `options`."
+                )
         return self
 
     @property
@@ -86,25 +120,44 @@ class TrialQuestion(Settings):
 
     @property
     def free_text(self) -> bool:
-        return self.kind == "text"
+        """Participants can type into it, if only in the box of “Other”."""
+        return self.kind == "text" or bool(self.other)
+
+    def text_key(self, key: str) -> str:
+        """Under what its free text is stored and exported, if its answer is under `key`."""
+        return f"{key}:{OTHER}" if self.other else key
 
     @property
     def values(self) -> tuple[str | int, ...]:
         """What is stored of each option, in the order shown."""
-        return tuple(range(1, len(self.options) + 1)) if self.kind == "scale" else self.options
+        if self.kind == "scale":
+            return tuple(range(1, len(self.options) + 1))
+        return (*self.options, OTHER) if self.other else self.options
 
-    def field(self, name: str, key: str) -> fields.Field:
+    def labels(self, other: str = "Other") -> tuple[str, ...]:
+        """The text of each of `values`, given the study's word for “Other”."""
+        last = self.other if isinstance(self.other, str) else other
+        return (*self.options, last) if self.other else self.options
+
+    def field(self, name: str, key: str, words: Any) -> fields.Field:
         """The form's field of this name, whose answer is stored under `key`."""
-        return replace(self._field(name, key), above=self.when == "before")
+        return replace(self._field(name, key, words), above=self.when == "before")
 
-    def _field(self, name: str, key: str) -> fields.Field:
+    def _field(self, name: str, key: str, words: Any) -> fields.Field:
         question, required = self.question, self.required
+        labelled = zip(self.labels(words.other), self.values, strict=True)
+        options = [fields.Option(text, {key: value}) for text, value in labelled]
+        box = None
+        if self.other:
+            box = fields.TextField(f"{name}.{OTHER}", question, key=self.text_key(key))
         match self.kind:
+            case "choice" if box:
+                return OpenChoiceField(name, question, options, key, required, box=box)
             case "choice":
-                options = [fields.Option(text, {key: text}) for text in self.options]
                 return fields.ChoiceField(name, question, options, required=required)
+            case "multiple":
+                return MultipleField(name, question, options, key, required, box=box)
             case "scale":
-                options = fields.numbered(key, self.options)
                 return fields.ScaleField(name, question, options, required=required)
             case "number":
                 return NumberField(name, question, (), key, required, self.min, self.max)
@@ -118,8 +171,8 @@ class Question(TrialQuestion):
     when: Literal["before", "after"] = "after"
     """Before or after the task."""
 
-    def field(self, name: str, key: str) -> fields.Field:
-        return self._field(name, key)
+    def field(self, name: str, key: str, words: Any) -> fields.Field:
+        return self._field(name, key, words)
 
 
 class Scale(Settings):

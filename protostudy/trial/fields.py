@@ -12,6 +12,8 @@ from protostudy.trial.widths import row_width
 
 Content = Mapping[str, Any]
 """What is stored of an answer: JSON values, by their keys."""
+Form = Mapping[str, str]
+"""What a browser sent, by the name of each control."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,28 @@ class Field(ABC):
     _: KW_ONLY
     above: bool = False
     """On a trial, it stands above the main answer."""
+
+    @property
+    def controls(self) -> Sequence[str]:
+        """Its names in the form. A field with several has its own `read_form` and `fill_form`."""
+        return [self.name]
+
+    @property
+    def boxes(self) -> Sequence["Field"]:
+        """Those of its parts that take free text."""
+        return [self] if self.typed else []
+
+    def read_form(self, form: Form, words: Any, language: str) -> Content:
+        """`form` is trimmed. A `ValueError` has the message for the participant."""
+        if sent := form.get(self.name):
+            return self.read(sent, words, language)
+        if self.required:
+            raise ValueError(words.answer_needed)
+        return {}
+
+    def fill_form(self, rng: np.random.Generator, *, passes: bool) -> Form:
+        """Its controls as a simulated participant sends them."""
+        return {self.name: self.simulate(rng, passes=passes)}
 
     @abstractmethod
     def read(self, sent: str, words: Any, language: str) -> Content:

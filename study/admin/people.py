@@ -139,8 +139,9 @@ def _replies(
     snapshot: Snapshot, step: Step, content: Mapping[str, Any], *, only_text: bool = False
 ) -> Iterator[tuple[str, str]]:
     """Each question on the page with the answer to it, in the participant's words."""
-    for field in build_page(snapshot, step.revealed()).fields:
-        if (field.typed or not only_text) and (chosen := field.chosen(content)):
+    fields = build_page(snapshot, step.revealed()).fields
+    for field in [box for each in fields for box in each.boxes] if only_text else fields:
+        if chosen := field.chosen(content):
             # Of a quiz or a check, only whether it was passed is stored.
             verdict = "passed" if chosen.passes else "failed"
             yield field.question, chosen.text if chosen.passes is None else verdict

@@ -9,7 +9,7 @@ import math
 import runpy
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from decimal import Decimal
@@ -48,10 +48,17 @@ def with_outcomes(export: Export) -> Export:
         column: (ast.get_docstring(source) or "").partition("\n")[0].strip()
         for column, source in declared.items()
     }
+    return add_outcomes(export, columns, meanings)
+
+
+def add_outcomes(
+    export: Export, columns: Mapping[str, list[str]], meanings: Mapping[str, str]
+) -> Export:
+    described = {**export.manifest.outcomes, **meanings}
     return replace(
         export,
         responses=export.responses.assign(**columns).astype(dict.fromkeys(columns, str)),
-        manifest=export.manifest.model_copy(update={"outcomes": meanings}),
+        manifest=export.manifest.model_copy(update={"outcomes": described}),
     )
 
 

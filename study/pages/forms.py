@@ -22,11 +22,9 @@ def read_form(
     content: dict[str, Any] = {}
     messages = {}
     for field in fields:
-        if sent := as_typed(form.get(field.name, "")).strip():
-            try:
-                content |= field.read(sent, words, language)
-            except ValueError as error:
-                messages[field.name] = str(error)
-        elif field.required:
-            messages[field.name] = words.answer_needed
+        own = {name: as_typed(form[name]).strip() for name in field.controls if name in form}
+        try:
+            content |= field.read_form(own, words, language)
+        except ValueError as error:
+            messages[field.name] = str(error)
     return content, messages

@@ -39,7 +39,7 @@ class Current:
 
     def kept_form(self, sent: Mapping[str, str], signals: Signals) -> dict[str, Any]:
         """What an event keeps of a page that was sent whole, for when it is loaded again."""
-        answers = {field.name: sent.get(field.name, "") for field in self.page.fields}
+        answers = {name: sent.get(name, "") for each in self.page.fields for name in each.controls}
         return {"sent": answers, "signals": vars(self.in_all(signals)), "at": now().isoformat()}
 
     def ask_for_advice(self, sent: Mapping[str, str], signals: Signals) -> None:

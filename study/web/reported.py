@@ -1,6 +1,6 @@
 """Reading what the pages' scripts add to a form. None of it is trusted, or can refuse an answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, get_args
@@ -10,14 +10,12 @@ import pydantic
 from protostudy.helpers.text import finite_number
 from protostudy.trial import TrialPart
 from protostudy.trial.events import Event, as_json
-from protostudy.trial.fields import Field
+from protostudy.trial.fields import Field, Form
 from study.definition.snapshot import Snapshot
 from study.participation.progress import ParticipantRow
 from study.participation.signals import Device, Equipment, Screen, Signals
 
 _LONGEST_PAGE_SECONDS, _LARGEST_COUNT = 86_400, 1_000_000
-
-Form = Mapping[str, str]
 
 
 class _Reported(pydantic.BaseModel, allow_inf_nan=False):
@@ -66,7 +64,7 @@ def read_signals(
     if not participant.all_signals:
         return signals
     presses, typed = read_count(form, "presses"), read_count(form, "typed")
-    texts = (form.get(field.name, "") for field in fields if field.typed)
+    texts = (form.get(box.name, "") for field in fields for box in field.boxes)
     written = sum(len(text.replace("\r\n", "\n")) for text in texts)
     return replace(
         signals,

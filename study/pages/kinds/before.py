@@ -30,8 +30,10 @@ class Before(PageKind):
                 for number, (key, statement) in statements
             ]
             return Page(settings.words.questions, fields=rows, grid=True, lead=scale.question)
-        questions = enumerate(self.questions(settings), start=1)
-        fields = [asked.field(self.field_name(n, asked), asked.name) for n, asked in questions]
+        fields = [
+            asked.field(self.field_name(number, asked), asked.name, settings.words)
+            for number, asked in enumerate(self.questions(settings), start=1)
+        ]
         return Page(settings.words.questions, fields=fields)
 
     def field_name(self, number: int, asked: Question) -> str:
@@ -40,7 +42,8 @@ class Before(PageKind):
 
     def rows(self, snapshot: Snapshot, visit: Visit) -> Iterator[tuple[str, Row]]:
         step, settings = visit.step, snapshot.settings
-        kinds = {asked.name: asked.kind for asked in self.questions(settings)}
+        kinds: dict[str, str] = {asked.name: asked.kind for asked in self.questions(settings)}
+        kinds |= dict.fromkeys(self.free_text(settings), "text")
         for name, value in visit.content.items():
             about = {"question": name, "when": self.when, "condition": step.condition}
             yield "questionnaires", about | {"kind": kinds.get(name, "scale"), "answer": value}
@@ -50,7 +53,7 @@ class Before(PageKind):
             yield "scales", known | {"scale": step.scale, "score": score}
 
     def free_text(self, settings: StudyFile) -> list[str]:
-        return [asked.name for asked in self.questions(settings) if asked.free_text]
+        return [each.text_key(each.name) for each in self.questions(settings) if each.free_text]
 
     def exhibit(self, step: Step) -> tuple[Section, str]:
         return self.section, f"The scale “{step.scale}”" if step.scale else self.title
