@@ -3,6 +3,7 @@
 from typing import get_args
 
 from protostudy.design.description import describe_scale, describe_strata, describe_task
+from protostudy.design.questions import OTHER, TrialQuestion
 from protostudy.design.rules import Flag
 from protostudy.design.sample import Sample
 from protostudy.design.settings import Design
@@ -125,11 +126,13 @@ CODEBOOK: dict[str, dict[str, str]] = {
     "questionnaires": {
         "participant": "The participant's pseudonym.",
         "question": "The question's name. A condition ends with rating and comment. A scale's "
-        "statements are NAME[1] and so on, as answered and not reversed.",
+        "statements are NAME[1] and so on, as answered and not reversed. NAME:other has "
+        "what was typed for the option other.",
         "when": "before, after, or condition.",
         "condition": "For a question after a condition, that condition.",
-        "kind": "choice, scale, number or text.",
-        "answer": "The option, its number on a scale, the number or the text.",
+        "kind": "choice, multiple, scale, number or text.",
+        "answer": "The option, a JSON list of those that were ticked, its number on a scale, the "
+        "number or the text. The option with a box is given as other.",
     },
     "scales": {
         "participant": "The participant's pseudonym.",
@@ -147,7 +150,7 @@ CODEBOOK: dict[str, dict[str, str]] = {
 }
 
 OUTCOME = "outcome:"
-"""Starts the column of each function in a study's `outcomes.py`."""
+"""Starts the column of each function in a study's `outcomes.py`, and of each of its codes."""
 
 _IN_FORMAT_1 = {
     "participants": "participant mode version recruiter task arm state started finished seconds "
@@ -174,9 +177,10 @@ def codebook(design: Design, sample: Sample) -> dict[str, dict[str, str]]:
             responses[f"factor:{factor}"] = f"{meaning} In {task.name}: {', '.join(levels)}."
         for asked in task.questions:
             meaning = responses.get(asked.column, "The answer to a further question.")
-            points = [f"{n} is “{text}”" for n, text in enumerate(asked.options, start=1)]
-            key = f" {listed(points)}." if asked.kind == "scale" else ""
-            responses[asked.column] = f"{meaning} In {task.name}: “{asked.question}”{key}"
+            responses[asked.column] = f"{meaning} In {task.name}: “{asked.question}”{_key(asked)}"
+            if asked.other:
+                typed = f"What was typed for the option other of {asked.column}."
+                responses[asked.text_key(asked.column)] = typed
     for name in (name for item in sample.scored() for name in item.meta):
         seen = [
             f"the {kind.name} {panel}"
@@ -188,3 +192,12 @@ def codebook(design: Design, sample: Sample) -> dict[str, dict[str, str]]:
     if design.scales:
         scales["scale"] += f" There is {listed(list(map(describe_scale, design.scales)))}."
     return CODEBOOK | {"responses": responses, "scales": scales}
+
+
+def _key(asked: TrialQuestion) -> str:
+    """What a question's values stand for, where they are not simply its options."""
+    if asked.kind == "scale":
+        return f" {listed([f'{n} is “{text}”' for n, text in enumerate(asked.options, start=1)])}."
+    ticked = " A JSON list of the options that were ticked, in the order shown."
+    other = f" The option with a box is given as {OTHER}."
+    return ticked * (asked.kind == "multiple") + other * bool(asked.other)

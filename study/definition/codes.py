@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from unicodedata import normalize
 
@@ -12,6 +13,7 @@ from protostudy.formats.codebook import CODEBOOK, OUTCOME
 from protostudy.helpers.tables.columns import Columns, key
 from protostudy.helpers.tables.reading import SUFFIXES, read_table
 from protostudy.helpers.text import listed
+from protostudy.scorers import SCORERS
 from protostudy.tasks import TASK_KINDS
 from study.definition.outcomes import FILE_NAME as FUNCTIONS
 from study.definition.outcomes import declared_outcomes
@@ -22,7 +24,11 @@ CATEGORY = "="
 
 _WHICH = ("participant", "item")
 _EXPORTED = dict.fromkeys(
-    [*CODEBOOK["responses"], *(c for kind in TASK_KINDS.values() for c in kind.source.columns)]
+    chain(
+        CODEBOOK["responses"],
+        *(kind.source.columns for kind in TASK_KINDS.values()),
+        *(scorer.columns for scorer in SCORERS.values()),
+    )
 )
 _COLUMNS = Columns(
     "codes", _WHICH, [c for c in _EXPORTED if c not in _WHICH], keep_others=True, ids=_WHICH
@@ -53,7 +59,7 @@ def read_codes(folder: Path) -> CodeTable | None:
     if len(twice := table.columns[table.columns.duplicated()]):
         cause = f"Two columns are named {twice[0]!r}."
         raise UserError(cause, file=files[0], remedy="Rename one.")
-    added = [name for name in table if name not in _EXPORTED]
+    added = [name for name in table.columns if name not in _EXPORTED]
     names = _codes_among(added, declared_outcomes(folder / FUNCTIONS), files[0])
     copied = table.filter(list(_EXPORTED))
     return CodeTable(files[0], copied, table[list(names)].rename(columns=names))

@@ -27,7 +27,7 @@ Row = Mapping[Any, Any]
 
 _TELLING_APART = ("phase", "condition", "position")
 """Read only where a participant met an item twice, so that blind coders need not see them."""
-_NOT_COMPARED = ("participant", "item", "condition", "excluded", "response", "first_response")
+_NOT_COMPARED = ["participant", "item", "condition", "excluded", "response", "first_response"]
 """A copy's cells may rightly differ from the export's in these."""
 _MOST_LINES = 5
 
@@ -143,11 +143,11 @@ def _warn_of_changed_copies(
     answers: pd.DataFrame, lines: "pd.Series[Any]", table: CodeTable
 ) -> None:
     """A coder may well name a column `correct` or `rating`, as the export names its own."""
-    own = table.copied.columns.difference(_NOT_COMPARED).intersection(list(answers))
-    for column in own:
-        pairs = zip(lines, lines.map(table.copied[column]).fillna(""), answers[column], strict=True)
+    own = answers.reindex(columns=table.copied.columns.difference(_NOT_COMPARED)).fillna("")
+    for column, exported in own.items():
+        pairs = zip(lines, lines.map(table.copied[column]).fillna(""), exported, strict=True)
         if changed := sorted(line for line, new, old in pairs if new and not _same(new, old)):
-            cause = f"The column {column!r} differs from the export's own, and is ignored."
+            cause = f"The name {column!r} is one that exports use, so these values are ignored."
             remedy = f"If it is a code, give it another name, such as {OUTCOME}{column}."
             _warn_at(table.file, changed, cause, remedy)
 

@@ -11,6 +11,7 @@ from protostudy.formats.modes import Mode
 from protostudy.helpers.schema import load_json
 from protostudy.helpers.writing import remove_leftovers, was_interrupted
 from study.export.build import build_export
+from study.export.codes import with_codes
 from study.export.outcomes import with_outcomes
 from study.storage.studies import opened_snapshot
 
@@ -28,7 +29,7 @@ def write_all_versions(
     _refuse_to_mix(manifest, out)
     exports = [latest, *(build_export(name, manifest.mode, v) for v in manifest.other_versions)]
     if run_outcomes:
-        exports = list(map(with_outcomes, exports))
+        exports = with_codes(list(map(with_outcomes, exports)))
     first, *others = exports if free_text else map(_without_free_text, exports)
     write_export(first, out, others)
     return latest
@@ -36,7 +37,7 @@ def write_all_versions(
 
 def _without_free_text(export: Export) -> Export:
     asked, design = export.questionnaires, export.design
-    written = [q.column for task in design.tasks for q in task.questions if q.free_text]
+    written = [q.text_key(q.column) for task in design.tasks for q in task.questions if q.free_text]
     responses, events = export.responses.drop(columns=written), export.events.copy()
     typing, turns = _typing_panels(export), export.turns.copy()
     tasks = [t.name for t in design.tasks if t.is_typed or (t.answer and t.answer.widget in typing)]

@@ -4,15 +4,17 @@ Nothing else in `study` imports `analysis`, and this does so only when asked, si
 can do without the statistical libraries.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from protostudy.design.analysis import AnalysisPlan, Contrast, Effect, Gain, Planned
 from protostudy.design.sample import Sample
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
-from protostudy.errors import UserError, suggest
+from protostudy.errors import UserError, closest, suggest
 from protostudy.formats.codebook import OUTCOME, codebook
+from study.definition.codes import FILE_NAME as CODES
+from study.definition.codes import code_of, folded, read_codes
 from study.definition.outcomes import FILE_NAME, declared_outcomes
 
 _QUANTITIES = (
@@ -50,10 +52,14 @@ def unanswerable(design: Design, sample: Sample | None, file: Path) -> Iterator[
     from analysis.outcomes import outcomes_of
 
     try:
-        computed = list(declared_outcomes(file.with_name(FILE_NAME)))
+        functions = list(declared_outcomes(file.with_name(FILE_NAME)))
+        codes = _codes(file)
     except UserError as error:
         yield error
         return
+    # Answers are coded after the study, so only a misspelt function is known to be a mistake.
+    later = [n for n in _named(design) if _is_among(n, codes) or not _closest(n, functions)]
+    computed = list(dict.fromkeys([*functions, *later]))
     plan, outcomes = design.analysis, outcomes_of(_own_columns(design))
     rated = outcomes_of(_own_columns(design), "ratings")
     asked_once = [f"scale:{scale.name}" for scale in design.scales if scale.when != "condition"]
@@ -64,11 +70,13 @@ def unanswerable(design: Design, sample: Sample | None, file: Path) -> Iterator[
         known = {name: outcome_names(design, name, sample, computed) for name in compared}
         lacking = [name for name, names in known.items() if question.outcome not in names]
         outcome = question.outcome or ""
-        if outcome.startswith(OUTCOME) and lacking:
+        if outcome.startswith(OUTCOME) and outcome not in computed:
             name = outcome.removeprefix(OUTCOME)
-            near = [column.removeprefix(OUTCOME) for column in computed]
             cause = f"The study's {FILE_NAME} defines no outcome {name!r}."
-            remedy = suggest(name, near) if near else f"Write `def {name}(row, events)` there."
+            remedy = (
+                f"Did you mean {_closest(outcome, functions)!r}? If it is a code, give {CODES} "
+                "a column of that name."
+            )
         elif outcome and lacking:
             every = (*outcomes, *computed)
             shared = [name for name in every if all(name in names for names in known.values())]
@@ -98,6 +106,26 @@ def unanswerable(design: Design, sample: Sample | None, file: Path) -> Iterator[
                 yield UserError(cause, file=file, place=location, remedy=suggest(name, names))
 
 
+def awaited_codes(design: Design, file: Path) -> Iterator[UserError]:
+    """A warning for each outcome of the plan that no function or column gives yet."""
+    try:
+        functions, codes = declared_outcomes(file.with_name(FILE_NAME)), _codes(file)
+    except UserError:
+        return  # `unanswerable` has reported it.
+    for outcome in _named(design):
+        if not (_is_among(outcome, codes) or _closest(outcome, functions)):
+            name, near = code_of(outcome).removeprefix(OUTCOME), _closest(code_of(outcome), codes)
+            yield UserError(
+                f"Nothing gives {outcome!r} yet, so a report would lack it.",
+                file=file,
+                place="analysis",
+                remedy=f"Did you mean {near!r}?"
+                if near
+                else f"Once there are answers, code them in a column {name!r} of {CODES}. Or write "
+                f"`def {name}(row, events)` in {FILE_NAME}, before you freeze the study.",
+            )
+
+
 def describe_questions(design: Design) -> list[str]:
     """A phrase for each planned contrast, effect and gain, for the preregistration."""
     return [
@@ -123,6 +151,26 @@ def _own_columns(design: Design) -> list[str]:
     questions = [each for task in design.tasks for each in task.questions]
     numeric = [each.column for each in questions if each.kind in ("scale", "number")]
     return [*numeric, *(f"scale:{scale.name}" for scale in design.scales)]
+
+
+def _named(design: Design) -> list[str]:
+    """The columns `outcome:NAME` that the plan names."""
+    plan = design.analysis
+    names = [*(question.outcome or "" for question in plan.questions.values()), *plan.covariates]
+    return [name for name in dict.fromkeys(names) if name.startswith(OUTCOME)]
+
+
+def _codes(file: Path) -> list[str]:
+    table = read_codes(file.parent)
+    return list(table.codes.columns) if table else []
+
+
+def _is_among(outcome: str, codes: Iterable[str]) -> bool:
+    return folded(code_of(outcome)) in (folded(code_of(code)) for code in codes)
+
+
+def _closest(outcome: str, columns: Iterable[str]) -> str | None:
+    return closest(outcome.removeprefix(OUTCOME), (c.removeprefix(OUTCOME) for c in columns))
 
 
 def _is_within_people(question: Planned, task: Task) -> bool:

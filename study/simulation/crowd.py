@@ -1,6 +1,6 @@
 """Simulated participants: how well each answers, and what they fill in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from math import sqrt
@@ -84,7 +84,8 @@ class Bot:
         if step.scale:
             names = [each.name for each in page.fields]
             return [values | dict(zip(names, self._scale(snapshot, step, met), strict=True))]
-        values |= {each.name: self._value(snapshot, visit.shown, each) for each in page.fields}
+        for each in page.fields:
+            values |= self._values(snapshot, visit.shown, each)
         if page.trial and page.trial.advised:
             values["events"] = self._events(snapshot, step.revealed())
         live = page.trial.live.items() if page.trial else ()
@@ -119,19 +120,22 @@ class Bot:
         points = np.clip(felt.round(), 1, last).astype(int).tolist()
         return [str(scale.points(number, given)) for number, given in enumerate(points, start=1)]
 
-    def _value(self, snapshot: Snapshot, step: Step, field: Field) -> str:
+    def _values(self, snapshot: Snapshot, step: Step, field: Field) -> Mapping[str, str]:
         if field.name == "answer" and not step.check:
-            return self._answer(snapshot, step, field)
+            return {field.name: self._answer(snapshot, step, field)}
         questions = snapshot.settings.task_of(str(step.condition)).questions if step.item else ()
         asked = {f"q{n}": each for n, each in enumerate(questions, start=1)}.get(field.name)
         if asked and asked.kind in ("scale", "choice"):
             shift = self.crowd.shifts.get((asked.name, str(step.condition)), 0)
-            count, lean = len(asked.options), self._lean(step, asked.column)
+            count, lean = len(asked.values), self._lean(step, asked.column)
             if asked.kind == "scale":
-                return simulated_point(count, shift, lean)
-            return simulated_choice(count, shift, lean, self.rng)
+                return {field.name: simulated_point(count, shift, lean)}
+            form = {field.name: simulated_choice(count, shift, lean, self.rng)}
+            for box in field.boxes if form[field.name] == str(count) else ():
+                form |= box.fill_form(self.rng, passes=True)
+            return form
         # The careless pass the quiz, and fail the attention checks.
-        return field.simulate(self.rng, passes=not (self.careless and step.check))
+        return field.fill_form(self.rng, passes=not (self.careless and step.check))
 
     def _lean(self, step: Step, about: str) -> float:
         """Standard normal, with a part that is this person's and one that is the item's."""

@@ -105,7 +105,8 @@ def test_rows_of_other_people_are_skipped_and_strays_are_named(client, tmp_path)
     assert "lines 6, 7, 8 and 9: These rows are left out" in printed and "Delete the" in printed
     assert "line 18: These rows match no answer" in printed and printed.count("Warning") == 3
     new = {"outcome:tone=new": ["1"] * 4, "outcome:tone=old": ["0"] * 4}
-    assert outcomes(export := read_export(tmp_path / "out")) == outcomes(load_export("spam")) == new
+    export = read_export(tmp_path / "out")
+    assert outcomes(export) == outcomes(load_export("spam")) == new
     older = read_export(tmp_path / "out", *export.manifest.other_versions)
     assert outcomes(older)["outcome:tone=old"] == ["1"] * 4
 

@@ -146,11 +146,13 @@ def test_a_multiple_choice_is_a_covariate_for_each_option(tmp_path):
 
 
 def test_simulated_participants_tick_and_type():
-    make_study(tasks=[ALONE | {"questions": [TICKS]}], questions=[WHY | {"other": True}])
+    one = WHY | {"name": "main", "other": True}
+    make_study(tasks=[ALONE | {"questions": [TICKS, one]}], questions=[one])
     command("simulate", "spam", "--participants", 5)
     rows = load_export("spam").responses
     ticks = [json.loads(cell) for cell in rows["question:why"]]
     assert {len(each) for each in ticks} == {1, 2, 3}
+    assert set(rows["question:main"]) == {"Tone", "Facts", "other"}
     assert ["other" in each for each in ticks] == list(rows["question:why:other"] != "")
 
 

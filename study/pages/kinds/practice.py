@@ -34,7 +34,8 @@ class Practice(PageKind):
             scale = numbered("confidence", words.confidence_scale)
             fields += [ScaleField("confidence", words.confidence, scale)]
         if self.asks_questions:
-            fields += [each.field(f"q{n}", each.column) for n, each in enumerate(task.questions, 1)]
+            questions = enumerate(task.questions, start=1)
+            fields += [each.field(f"q{n}", each.column, words) for n, each in questions]
         heading = getattr(words, self.heading)
         return replace(
             among_trials(snapshot, step, heading, () if visit.wait_left else fields),

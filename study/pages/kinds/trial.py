@@ -54,5 +54,5 @@ class ScoredTrial(Practice):
 
     def free_text(self, settings: StudyFile) -> list[str]:
         typed = any(task.is_typed for task in settings.tasks)
-        asked = [q.column for task in settings.tasks for q in task.questions if q.free_text]
-        return [*["response"] * typed, *asked]
+        asked = [each for task in settings.tasks for each in task.questions if each.free_text]
+        return [*["response"] * typed, *(each.text_key(each.column) for each in asked)]

@@ -114,6 +114,7 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
     tasks, rated = settings.tasks, any(task.rate_conditions for task in settings.tasks)
     questions = [*settings.questions, *(asked for task in tasks for asked in task.questions)]
     kinds = {*(asked.kind for asked in questions), *(check.kind for check in settings.checks)}
+    with_box = any(asked.other for asked in questions)
     recruiters = settings.recruiters.accepted().values()
     answers = {task.answer_format(sample.bundle).kind for task in tasks}
     estimates, judged = "number" in answers, [task for task in tasks if task.variant.has_truth]
@@ -126,11 +127,14 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
         "quiz quiz_tries quiz_wrong failed_quiz": settings.quiz,
         "questions": settings.questions or settings.scales or rated,
         "optional": rated or not all(asked.required for asked in questions),
-        "no_answer": any(asked.options and not asked.required for asked in questions),
+        "no_answer": any(q.kind in ("choice", "scale") and not q.required for q in questions),
+        "multiple": "multiple" in kinds,
+        "other": any(asked.other is True for asked in questions),
+        "other_needed other_not_chosen": with_box,
         "number_too_low number_too_high": "number" in kinds or estimates,
         "number_needed number_unclear": "number" in kinds or estimates or edits_records,
         "number_off_step": estimates,
-        "text_too_long": rated or "text" in kinds | answers or settings.declared,
+        "text_too_long": rated or with_box or "text" in kinds | answers or settings.declared,
         "check check_number check_text": "instruction" in kinds,
         "statement agreement": "nonsense" in kinds,
         "part": any(task.blocks > 1 and task.order == "blocked" for task in tasks)
