@@ -49,8 +49,8 @@ class CodeTable:
 
 def read_codes(folder: Path) -> CodeTable | None:
     """The table in a study's folder, if it has one."""
-    named = ((folder / FILE_NAME).with_suffix(suffix) for suffix in SUFFIXES)
-    if not (files := [file for file in named if file.is_file()]):
+    named = {Path(FILE_NAME).with_suffix(suffix).name for suffix in SUFFIXES}
+    if not (files := sorted(file for file in folder.glob("*") if file.name.lower() in named)):
         return None
     if len(files) > 1:
         cause = f"The study has codes in {listed([file.name for file in files])}."
@@ -71,8 +71,8 @@ def code_of(outcome: str) -> str:
 
 
 def folded(text: str) -> str:
-    """One form for a code or a category, whatever its letter case and spacing."""
-    return " ".join(normalize("NFC", text).casefold().split())
+    """One form for a code or a category, whatever its letter case, spacing or full stop."""
+    return " ".join(normalize("NFKC", text).casefold().removesuffix(".").split())
 
 
 def _read(file: Path) -> pd.DataFrame:

@@ -42,8 +42,8 @@ def outcomes_in(cells: "pd.Series[str]", file: Path) -> Iterator[Coded]:
     else:
         first = given.drop_duplicates().sort_values()
         _refuse_notes(first, name, file)
-        for line, category in first.items():
-            written = " ".join(cells.loc[line].split())  # type: ignore[call-overload]
+        for cell, category in zip(cells[first.index], first, strict=True):
+            written = " ".join(cell.removesuffix(".").split())
             meaning = f"{_CODED}: 1 where “{name}” is “{written}”, and 0 for another category."
             flags = (plain == category).astype(int).astype(str).where(plain != "", "")
             yield Coded(column + CATEGORY + written, meaning, flags)

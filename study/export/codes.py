@@ -154,7 +154,7 @@ def _warn_of_changed_copies(
 
 def _same(copied: str, exported: str) -> bool:
     """A spreadsheet may round a number, or write it as its language does."""
-    if folded(copied.removeprefix("'")) == folded(exported):
+    if copied == exported or folded(copied.removeprefix("'")) == folded(exported):
         return True
     one, other = as_number(copied.replace(",", ".")), as_number(exported)
     return one is not None and other is not None and math.isclose(one, other, abs_tol=0.01)

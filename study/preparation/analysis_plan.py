@@ -115,15 +115,13 @@ def awaited_codes(design: Design, file: Path) -> Iterator[UserError]:
     for outcome in _named(design):
         if not (_is_among(outcome, codes) or _closest(outcome, functions)):
             name, near = code_of(outcome).removeprefix(OUTCOME), _closest(code_of(outcome), codes)
-            yield UserError(
-                f"Nothing gives {outcome!r} yet, so a report would lack it.",
-                file=file,
-                place="analysis",
-                remedy=f"Did you mean {near!r}?"
-                if near
-                else f"Once there are answers, code them in a column {name!r} of {CODES}. Or write "
-                f"`def {name}(row, events)` in {FILE_NAME}, before you freeze the study.",
-            )
+            remedy = f"Once there are answers, code them in a column {name!r} of {CODES}."
+            if near:
+                remedy = f"Did you mean {near!r}?"
+            elif outcome == OUTCOME + name and name.isidentifier():
+                remedy += f" Or write `def {name}(row, events)` in {FILE_NAME}."
+            cause = f"Nothing gives {outcome!r} yet, so a report would lack it."
+            yield UserError(cause, file=file, place="analysis", remedy=remedy)
 
 
 def describe_questions(design: Design) -> list[str]:

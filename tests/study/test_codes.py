@@ -48,7 +48,7 @@ def test_columns_added_to_a_copy_of_the_responses_become_outcomes(client, tmp_pa
     codes = {
         "polite": ["Yes", "no", "TRUE", ""],
         "errors": ["2", "0,5", "NA", "-1"],
-        "tone": ["Warm", "cold", "", "WARM "],
+        "tone": ["Warm", "cold", "", "WARM."],
         "_notes": "Names a colleague",
     }
     save(folder, load_export("spam").responses, **codes)
@@ -85,6 +85,18 @@ def test_a_plan_names_a_code_before_there_is_one_and_the_report_tests_it(client)
     assert not read_export(folder.path / "spam.zip").manifest.preregistration.deviations
     warm = analyse(load(folder.path / "spam.zip")).tasks["recognition"]["outcome:tone=warm"]
     assert warm.contrasts[0].planned and warm.contrasts[0].difference == 1
+
+
+def test_an_archive_has_the_codes_of_typed_answers_and_not_their_text(client):
+    folder = make_study(tasks=[TASK | {"kind": "opinion", "answer": {"kind": "text"}}])
+    Person(client).consent().finish(answer="=My own words")
+    command("export", "spam", "--out", folder.path / "out")
+    copy = pd.read_csv(folder.path / "out/responses.csv").assign(polite=[1, 0, 1, 1])
+    copy.to_excel(folder.path / "Codes.XLSX", index=False, engine="openpyxl")
+    assert "Warning" not in command("archive", "spam")
+    archive = read_export(folder.path / "spam.zip")
+    assert outcomes(archive) == {"outcome:polite": ["1", "0", "1", "1"]}
+    assert not archive.responses["response"].any()
 
 
 def test_rows_of_other_people_are_skipped_and_strays_are_named(client, tmp_path):
