@@ -29,23 +29,26 @@ function countEvents(form) {
     }
   };
 
-  // Moving their own words about is part of writing.
+  // Moving their own words about is part of writing, and quoting the page is part of editing.
+  const edits = Boolean(form.querySelector(".draft"));
   const isBox = (target) => target.matches?.("textarea, input:not([type=radio], [type=checkbox], [type=range])");
   let ownWords = null;
   let pastedOwn = false;
   for (const type of ["copy", "cut"]) {
     addEventListener(type, ({ target }) => {
       if (isBox(target)) ownWords = target.value.slice(target.selectionStart, target.selectionEnd);
+      else if (edits) ownWords = String(getSelection());
     });
   }
+  const spaced = (text) => text?.replace(/\s+/g, " ").trim();
   count("pastes", ["paste"], ({ target, clipboardData }) => {
-    pastedOwn = clipboardData?.getData("text").replaceAll("\r\n", "\n") === ownWords;
+    pastedOwn = ownWords !== null && spaced(clipboardData?.getData("text")) === spaced(ownWords);
     return Boolean(isBox(target)) && !pastedOwn && !target.closest(".live");
   });
   // Neither an empty selection nor the researcher's mail address is the study's content.
   // Where a model is there to be asked, copying the question for it is part of the task.
   const asksModel = Boolean(form.querySelector(".live"));
-  count("copies", ["copy"], ({ target }) => !asksModel && !isBox(target) && !/^\s*(\S+@\S+)?\s*$/.test(getSelection()));
+  count("copies", ["copy"], ({ target }) => !asksModel && !edits && !isBox(target) && !/^\s*(\S+@\S+)?\s*$/.test(getSelection()));
   // A screen reader or a voice command may send only the click.
   count("presses", ["pointerdown", "keydown", "click"], ({ isTrusted }) => isTrusted);
 

@@ -28,7 +28,8 @@ def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> It
             remedy = suggest(outcome, known)
             if outcome.startswith(OUTCOME) and not dataset.meanings:
                 remedy = (
-                    "`protostudy export` runs outcomes.py, and a download from /admin does not."
+                    "`protostudy export` runs outcomes.py and joins codes.csv, and a download "
+                    "from /admin does neither."
                 )
             yield (
                 f"The plan names an outcome {outcome!r} that does not exist, so those tests "

@@ -54,9 +54,12 @@ def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
             strata=describe_strata(export.sample) if export else "",
             questionnaire=output.tables([summary_tables.questionnaire_table(results.questions)]),
             written_answers={
-                question.question: texts
+                question.question + f" ({question.labels()[-1]})"
+                if question.other
+                else question.question: texts
                 for question in questions
-                if question.kind == "text" and (texts := _written(dataset, question.name))
+                if question.free_text
+                and (texts := _written(dataset, question.text_key(question.name)))
             },
             methods=paragraphs,
             prompts=prompts,

@@ -190,6 +190,7 @@ def simulate(
 
 def freeze(name: StudyName) -> None:
     """Store the design, exclusion rules and analysis plan, and write a preregistration."""
+    from study.preparation.analysis_plan import awaited_codes
     from study.preparation.freeze import freeze_study, write_preregistration
 
     folder = StudyFolder.existing(name)
@@ -197,5 +198,7 @@ def freeze(name: StudyName) -> None:
         frozen, snapshot = freeze_study(folder)
         file = write_preregistration(folder, frozen, snapshot)
     console.print(f"Frozen on {frozen.frozen_at:%Y-%m-%d} as {frozen.digest}\nWrote {file}")
+    for awaited in awaited_codes(snapshot.settings, folder.study_file):
+        warn(awaited)
     if frozen.answers_before:
         warn(f"{frozen.answers_before} live participants had already started. The report says so.")

@@ -87,7 +87,8 @@ def _following(design: Design, options: Sequence[str]) -> dict[str, float]:
 
 def _shifts(design: Design, options: Sequence[str]) -> dict[tuple[str, str], float]:
     scales = [scale.name for scale in design.scales if scale.when != "before"]
-    scales += [asked.name for task in design.tasks for asked in task.questions if asked.options]
+    asked = [each for task in design.tasks for each in task.questions]
+    scales += [each.name for each in asked if each.kind in ("scale", "choice")]
     shifts: dict[tuple[str, str], float] = {}
     for written, size in named_numbers(options, "--shift", "trust:ME=0.5"):
         scale, _, cells = written.partition(":")

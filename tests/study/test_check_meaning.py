@@ -149,7 +149,7 @@ def test_translating_what_it_lists_leaves_no_english_on_any_page(client, keys):
         if key != "labels"
         for p in ([value] if isinstance(value, str) else value)
     ]
-    starts = {phrase.partition("{{")[0] for phrase in phrases} - {""}
+    starts = {start for phrase in phrases if len(start := phrase.partition("{{")[0]) > 1}
     assert [
         start for start in starts if re.search(rf'[>"]\s*{re.escape(start)}', seen + person.text)
     ] == []

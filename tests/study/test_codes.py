@@ -72,8 +72,8 @@ def test_columns_added_to_a_copy_of_the_responses_become_outcomes(client, tmp_pa
 
 def test_a_plan_names_a_code_before_there_is_one_and_the_report_tests_it(client):
     folder = make_study(tasks=[TASK], analysis=planning("outcome:tone=warm"), opened=False)
-    command("check", "spam")
-    command("freeze", "spam")
+    for step in ("check", "freeze"):
+        assert "code them in a column 'tone' of codes.csv" in said(step, "spam")
     with open_database():
         open_study(folder)
     for _ in range(4):

@@ -3,7 +3,7 @@
 import pytest
 
 from study.export import load_export
-from tests.studies import DECISION, REMARK, Person, make_study
+from tests.studies import DECISION, REMARK, Person, make_study, prose_bundle
 
 SENTENCE = "I thought that most of the messages looked like advertising."
 JAPANESE = "このメッセージは広告のように見えたので迷惑メールだと思いました。" * 3
@@ -104,3 +104,21 @@ def test_leaving_counts_only_where_something_is_asked(client):
             person.send(tab_leaves=leaves, presses=1, seconds=5)
     found = load_export("spam").participants[["tab_leaves", "flags"]].to_numpy().tolist()
     assert found == [["0", ""], ["5", "left_tab"]]
+
+
+def test_quoting_the_item_in_a_draft_raises_no_flag_and_survives_a_reload(browser, client, site):
+    task = DECISION | {"kind": "editing", "conditions": {"one": {"show": ["alpha"]}}}
+    make_study(bundle=prose_bundle("A report of some length, number {}"), tasks=[task])
+    person = Person(client).consent().until("Question 1")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(site + person.page.url.path)
+        draft, item = page.input_value("textarea"), page.inner_text(".item p")
+        page.locator(".item p").select_text()
+        page.keyboard.press("ControlOrMeta+c")
+        page.focus("textarea")
+        page.keyboard.press("ControlOrMeta+v")
+        page.reload()
+        assert page.input_value("textarea").replace(item, "").strip() == draft
+        assert len(page.input_value("textarea")) > len(draft)
+        assert (sent(page, "copies"), sent(page, "pastes"), untyped(page)) == (0, 0, 0)

@@ -141,7 +141,7 @@ def test_neither_check_nor_the_server_runs_it(client, tmp_path):
         make_study(tasks=[DECISION | CONDITIONS], opened=False, analysis=plan),
         tmp_path / "ran",
     )
-    command("check", "spam")  # It may yet be coded.
+    assert "def tau(row, events)" in " ".join(command("check", "spam").split())
     write(folder, "def taus(row, events): ...")
     assert "Did you mean 'taus'?" in " ".join(command("check", "spam", fails=True).split())
     write(folder, f"open({str(trace)!r}, 'w').close()\ndef tau(row, events): ...")

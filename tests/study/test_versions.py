@@ -213,6 +213,8 @@ def test_no_key_of_format_1_is_lost_or_has_another_default_but_for_wording():
     # A task and a condition take these keys without having them. `RELEASED` pins their defaults.
     now["settings.tasks"]["answer_first"] = {"default": False}
     now["settings.tasks.conditions.*"] |= {"examples": {}, "prediction": {"default": False}}
+    # Every item of format 1 has a truth, so none takes this default.
+    assert now["sample.bundle.items"]["truth"].pop("default") == ""
     for location, released in FORMAT_1.items():
         assert released.keys() <= now[location].keys()
         for key, default in released.items():

@@ -18,7 +18,7 @@ from study.definition.page_pictures import page_pictures
 from study.definition.settings import read_settings
 from study.definition.snapshot import PAGES, Snapshot, read_page
 from study.live.verify import Verdicts
-from study.preparation.analysis_plan import unanswerable
+from study.preparation.analysis_plan import awaited_codes, unanswerable
 from study.preparation.check import (
     copying,
     draw,
@@ -105,6 +105,7 @@ def _check_snapshot(
         live.unencrypted(settings),
         live.answers_in_prompts(snapshot),
     )
+    found.warnings += awaited_codes(settings, folder.study_file)
     found.notes += draw.notes(settings, sample, bundle)
     # Mending one of these can start a new version, so a running study is only warned of them.
     (found.warnings if _is_running(snapshot) else found.errors).extend(
