@@ -13,7 +13,7 @@ from analysis.output.table import Table, Value
 from analysis.rounded import Interval, Number
 from protostudy.design.analysis import AnalysisPlan
 from protostudy.helpers.schema import Immutable
-from protostudy.helpers.text import listed
+from protostudy.helpers.text import counted, listed
 
 Level = Literal["nominal", "ordinal", "interval"]
 
@@ -58,9 +58,10 @@ def agreement(ratings: pd.DataFrame, level: Level, plan: AnalysisPlan) -> Agreem
     table[ratings.groupby(units).cumcount(), units] = values
     nominal = level == "nominal"
     alpha = evalica.alpha(pd.DataFrame(table), "nominal" if nominal else "interval").alpha
+    others = _without_each_unit(units, values, nominal=nominal)
     return Agreement(
         alpha=alpha,
-        ci=_interval(alpha, _without_each_unit(units, values, nominal=nominal), plan.alpha),
+        ci=_interval(alpha, others, len(values) / len(others), plan.alpha),
         coverage=1 - plan.alpha,
         level=level,
         raters=ratings["participant"].nunique(),
@@ -91,7 +92,12 @@ def agreement_table(found: Mapping[str, Agreement]) -> Table:
 def agreement_sentence(found: Mapping[str, Agreement]) -> str:
     if not found:
         return ""
-    values = listed([f"{_written(each.alpha)} for {name}" for name, each in found.items()])
+    values = listed(
+        [
+            f"{_written(each.alpha)} for {name} ({counted(each.units, 'unit')})"
+            for name, each in found.items()
+        ]
+    )
     if len(found) > _MOST_IN_A_SENTENCE:
         low, *_, high = sorted(each.alpha for each in found.values())
         values = f"from {_written(low)} to {_written(high)}"
@@ -142,14 +148,17 @@ def _without_each_unit(units: Ints, values: Floats, *, nominal: bool) -> Floats:
     return np.asarray(1 - (rest - 1) * (observed.sum() - observed) / among)
 
 
-def _interval(alpha: float, jackknifed: Floats, significance: float) -> Interval | None:
-    """On Fisher's z scale, which keeps it below 1."""
-    count = len(jackknifed)
-    if count < _FEWEST_UNITS or not (np.abs([alpha, *jackknifed]) < 1 - 1e-9).all():
+def _interval(alpha: float, others: Floats, size: float, significance: float) -> Interval | None:
+    """The jackknife's, from the `others` that each lack a unit. Units have `size` raters."""
+    # As the logarithm of the F ratio of units, α is nearly normal, and its bounds stay below 1.
+    alphas, count = np.append(alpha, others), len(others)
+    between, within = 1 + (size - 1) * alphas, 1 - alphas
+    if count < _FEWEST_UNITS or not (np.minimum(between, within) > 1e-9).all():
         return None
-    se = np.sqrt((count - 1) * np.arctanh(jackknifed).var())
-    reach = se * special.stdtrit(count - 1, 1 - significance / 2)
-    return np.tanh(np.arctanh(alpha) - reach), np.tanh(np.arctanh(alpha) + reach)
+    logs = np.log(between / within)
+    reach = np.sqrt((count - 1) * logs[1:].var()) * special.stdtrit(count - 1, 1 - significance / 2)
+    low, high = 1 - size * special.expit(np.log(size - 1) - logs[0] + [reach, -reach]) / (size - 1)
+    return low, high
 
 
 def _about_intervals(found: Iterable[Agreement]) -> str:

@@ -5,12 +5,16 @@ does not, and it takes any regression, so win rates, leans and strengths all use
 a whole column of simulated studies.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse, special
 
 from analysis.comparing.layout import Floats, Ints, NotEstimableError, crossing
 from analysis.fitting.ratios import TRatio
 from analysis.preferences.votes import Votes
+
+Basis = sparse.csr_array | Floats
 
 FEWEST_ANSWERS = 10
 FEW_ANSWERS = f"It rests on fewer than {FEWEST_ANSWERS} answers."
@@ -24,7 +28,7 @@ _NEGLIGIBLE = 1e-9
 
 
 def clustered(
-    votes: Votes, estimate: Floats, weights: Floats, basis: sparse.csr_array, residuals: Floats
+    votes: Votes, estimate: Floats, weights: Floats, basis: Basis, residuals: Floats
 ) -> TRatio:
     """For an estimate whose error is Σ weight × the answer's error.
 
@@ -83,21 +87,21 @@ class Share:
 
 
 def _part(
-    units: Ints, weights: Floats, basis: sparse.csr_array, residuals: Floats
+    units: Ints, weights: Floats, basis: Basis, residuals: Floats
 ) -> tuple[Floats, float]:
     """The variance with answers clustered by one kind of unit, and its degrees of freedom."""
     units = crossing(units)
     adder = sparse.csr_array((weights, (units, np.arange(len(units)))))
-    links = adder @ basis
+    links: Any = adder @ basis
     whole = np.bincount(units, weights**2)
     # The fit absorbs a part of each unit's error, and all of it where the unit is fitted alone.
-    kept = whole - links.power(2).sum(axis=1)
+    kept = whole - (links * links).sum(axis=1)
     seen = kept > _NEGLIGIBLE * whole.max()
     scale = np.where(seen, whole / np.where(seen, kept, 1), 0)
-    variance = np.asarray(scale**_CAUTION @ np.square(adder @ residuals))
+    variance = scale**_CAUTION @ np.asarray(adder @ residuals) ** 2
     if whole[seen].sum() < (1 - _MOST_UNMEASURED) * whole.sum():
         return variance, 0
     # Bell and McCaffrey's tr(G)² / tr(G²), for G = diag(whole) − links linksᵀ, scaled.
     gram = links.T @ (links * scale[:, None])
-    square = scale**2 @ (2 * whole * kept - whole**2) + gram.power(2).sum()
+    square = scale**2 @ (2 * whole * kept - whole**2) + (gram * gram).sum()
     return variance, float((scale @ kept) ** 2 / square)

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 from scipy.sparse.csgraph import connected_components
 
 from analysis.comparing.layout import Floats, Ints, NotEstimableError, crossing
 from analysis.fitting.ratios import TRatio
 from analysis.preferences.clustered import FEW_ANSWERS, FEWEST_ANSWERS, clustered
 from analysis.preferences.votes import Votes
+
+_WIDEST = 8
+"""In log-odds, as from a win rate of 2% to one of 98%."""
 
 
 def groups(votes: Votes) -> Iterator[Ints]:
@@ -51,7 +54,7 @@ class BradleyTerry:
         sd = np.sqrt(chance * (1 - chance))
         design *= sd[:, None]
         root = np.linalg.inv(np.linalg.cholesky(design.T @ (counts[:, None] * design))).T
-        self._basis = sparse.csr_array((design @ root)[cell])
+        self._basis = (design @ root)[cell]
         self._directions = self._coding @ root[:-1]
         self._residuals = ((votes.score - chance[cell]) / sd[cell])[:, None]
 
@@ -59,7 +62,10 @@ class BradleyTerry:
         if self._answers[member] < FEWEST_ANSWERS:
             raise NotEstimableError(FEW_ANSWERS)
         weights, estimate = self._basis @ self._directions[member], self.strengths[[member]]
-        return clustered(self._votes, estimate, weights, self._basis, self._residuals)
+        ratio = clustered(self._votes, estimate, weights, self._basis, self._residuals)
+        if np.ptp(ratio.interval(0.05)) > _WIDEST:
+            raise NotEstimableError("The answers leave almost any strength possible.")
+        return ratio
 
 
 def _logistic(design: Floats, wins: Floats, losses: Floats) -> Floats:

@@ -12,6 +12,7 @@ from analysis.describing.agreement import (
     agreement_table,
 )
 from protostudy.design.analysis import AnalysisPlan
+from tests.support import before_release
 
 PLAN = AnalysisPlan()
 FOUR_OBSERVERS = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
@@ -49,9 +50,24 @@ def test_the_published_examples_with_two_observers(rows, alpha):
 def test_the_interval_is_the_jackknifes(level):
     ratings = digits(FOUR_OBSERVERS)
     found = agreement(ratings, level, PLAN)
-    z = np.arctanh([agreement(ratings[ratings["unit"] != n], level, PLAN).alpha for n in range(11)])
-    ends = stats.t.interval(0.95, 10, np.arctanh(found.alpha), np.sqrt(10 * z.var()))
-    assert found.ci == pytest.approx(np.tanh(ends))
+    others = [agreement(ratings[ratings["unit"] != n], level, PLAN).alpha for n in range(11)]
+
+    def log_f(alpha):
+        return np.log(1 + (40 / 11 - 1) * np.array(alpha)) - np.log1p(-np.array(alpha))
+
+    ends = stats.t.interval(0.95, 10, log_f(found.alpha), np.sqrt(10 * log_f(others).var()))
+    assert log_f(found.ci) == pytest.approx(ends)
+
+
+@before_release
+@pytest.mark.parametrize(("raters", "units", "alpha"), [(3, 20, 0.5), (30, 20, 0.2), (2, 100, 0.8)])
+def test_the_interval_holds_the_true_alpha(raters, units, alpha):
+    rng, hits = np.random.default_rng(0), 0
+    for _ in range(1_000):
+        grid = rng.normal(rng.normal(0, alpha**0.5, units), (1 - alpha) ** 0.5, (raters, units))
+        low, high = agreement(long(grid.round(1)), "interval", PLAN).ci
+        hits += low <= alpha <= high
+    assert hits >= 910
 
 
 def test_there_is_no_alpha_without_shared_units_or_without_variation():
@@ -76,7 +92,7 @@ def test_continuous_values_from_3000_raters_are_rounded_harmlessly():
 
 def test_the_report_says_what_was_computed():
     found = {"fluency": agreement(digits(FOUR_OBSERVERS), "ordinal", PLAN)}
-    assert agreement_sentence(found).startswith("Agreement between raters was 0.82 for fluency,")
+    assert agreement_sentence(found).startswith("Agreement between raters was 0.82 for fluency (11 units),")
     assert list(agreement_table(found).frame().iloc[0, :5]) == ["fluency", "ordinal", 4, 11, 40]
     assert "ordinal level," in agreement_methods(found.values())
     few = agreement(digits(["123", "123"]), "nominal", PLAN)
