@@ -1,6 +1,6 @@
 """How often the tests of a comparison find a preference that is not there, and one that is.
 
-    python -m benchmarks.preferences [--quick] [--seed N]    # about 5 minutes of one core
+    python -m benchmarks.preferences [--quick] [--seed N]    # about 3 minutes of one core
 
 Prints a Markdown table, and exits with 1 if a test misses a target. The results are seeded and do
 not depend on the machine's load.
@@ -9,6 +9,7 @@ not depend on the machine's load.
 import argparse
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
@@ -179,8 +180,9 @@ def covered(design: Design, runs: int, seed: int = 0, gap: float = 1.5) -> float
             study = replace(votes, score=score)
             if len(members := next(groups(study), ())) == design.methods:
                 member = run % design.methods
-                low, high = BradleyTerry(study, members).ratio(member).interval(ALPHA)
-                hits.append(low <= truth[member] <= high)
+                with suppress(NotEstimableError):
+                    low, high = BradleyTerry(study, members).ratio(member).interval(ALPHA)
+                    hits.append(low <= truth[member] <= high)
     return 100 * float(np.mean(hits))
 
 

@@ -21,7 +21,7 @@ _MOST_VALUES = 1_000
 """The library's time and memory grow with the square of the number of different values."""
 _FEWEST_UNITS = 10
 _MOST_IN_A_SENTENCE = 4
-_MEANING = "1 is perfect agreement and 0 is no more than chance"
+_MEANING = "1 is perfect agreement and 0 is that of unrelated ratings"
 
 
 class Agreement(Immutable):

@@ -17,7 +17,10 @@ from analysis.preferences.strengths import BradleyTerry, groups
 from analysis.preferences.votes import Votes, choices
 from analysis.results import revised
 from protostudy.design.analysis import AnalysisPlan
+from protostudy.errors import UserError
 
+_MOST_METHODS = 200
+"""The time that the strengths' intervals take grows with the cube of this."""
 _UNEVEN = 0.01
 """At most how often sides that were drawn at random are called uneven, for any pair."""
 
@@ -31,6 +34,12 @@ def analyse_preferences(
     `rating`, `left_length` and `right_length`, which may be NaN. A graded scale has `points`, of
     which 1 is most for the left. Without that, its middle is inferred.
     """
+    if len(methods) > _MOST_METHODS:
+        raise UserError(
+            f"A comparison has {len(methods):,} methods, and at most {_MOST_METHODS} can be "
+            "analysed.",
+            remedy="Check that `left` and `right` name methods, or leave out the rarest ones.",
+        )
     usable, alpha = choices(answers, methods), plan.alpha
     counted = Preferences(
         alpha=alpha,

@@ -86,9 +86,7 @@ class Share:
         return (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)
 
 
-def _part(
-    units: Ints, weights: Floats, basis: Basis, residuals: Floats
-) -> tuple[Floats, float]:
+def _part(units: Ints, weights: Floats, basis: Basis, residuals: Floats) -> tuple[Floats, float]:
     """The variance with answers clustered by one kind of unit, and its degrees of freedom."""
     units = crossing(units)
     adder = sparse.csr_array((weights, (units, np.arange(len(units)))))

@@ -68,7 +68,7 @@ def cautions(found: Preferences, under: str = "") -> list[str]:
         pairs = wording.against(uneven[0]) if len(uneven) == 1 else counted(len(uneven), "pair")
         said.append(
             f"Sides were uneven for {pairs}{where}, so any lean towards a side is part of the win "
-            "rate. The table of win rates has each side apart."
+            "rate. A table gives the win rates on each side."
         )
     if without := [each.method for each in found.strengths if each.group is None and found.pairs]:
         methods = listed(without) if len(without) <= _MOST_NAMES else f"{len(without)} methods"
@@ -160,9 +160,10 @@ def _of_pair(found: Preferences, pair: Pair, where: str, family: int) -> Finding
 def _of_strengths(found: Preferences, where: str) -> Iterator[Finding]:
     """Only where one ranking holds every method that was compared."""
     ranked = [each for each in wording.ranked(found) if each.responses]
-    if len(ranked) > 2 and all(each.group == 1 for each in ranked):
+    whole = len(ranked) > 2 and all(each.group == 1 for each in ranked)
+    if whole and ranked[0].strength.ci and ranked[-1].strength.ci:
         first, last = (wording.signed(each.strength) for each in (ranked[0], ranked[-1]))
-        best, worst = (f"{each.text} {each.bounds_text}".strip() for each in (first, last))
+        best, worst = (f"{each.text} {each.bounds_text}" for each in (first, last))
         yield Finding(
             f"The Bradley–Terry strengths{where} put {ranked[0].method} first and "
             f"{ranked[-1].method} last.",

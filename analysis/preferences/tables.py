@@ -11,7 +11,7 @@ Row = list[str | Value]
 
 
 def preference_tables(found: Preferences, under: str = "") -> list[Table]:
-    return [make(found, wording.where(under)) for make in (_win_rates, _strengths, _leans)]
+    return [make(found, wording.where(under)) for make in (_win_rates, _strengths, _leans, _sides)]
 
 
 def _win_rates(found: Preferences, where: str) -> Table:
@@ -27,22 +27,17 @@ def _win_rates(found: Preferences, where: str) -> Table:
             "p": _p(pair.win_rate.p) if pair.win_rate.ci else Value(marks[pair.win_rate.reason]),
             "Holm p": _p(pair.win_rate.p_adjusted, strong=found.winner(pair) is not None),
             "Graded": wording.signed(pair.graded),
-            "Shown on the left (%)": level(pair.shown_left / pair.responses),
-            "Win rate on the left (%)": level(pair.on_left),
-            "Win rate on the right (%)": level(pair.on_right),
         }
         for pair in found.pairs
     ]
-    graded, uneven = any(p.graded for p in found.pairs), any(p.uneven_sides for p in found.pairs)
+    graded = any(pair.graded for pair in found.pairs)
     header = [name for name in next(iter(rows), ()) if graded or name != "Graded"]
-    shown = wording.commonest(found)
     caption = [
         f"The first method’s wins, with a tie counting a half. {_intervals(found)} They are not "
         f"adjusted. Bold marks a Holm-adjusted p below {found.alpha:g} for the test against 50%.",
         "“Graded” is the mean distance from the middle of the scale towards the first method, in "
         "points." * graded,
-        f"The page shows the {len(shown)} pairs with the most answers, and the CSV file has all "
-        f"{len(rows):,}." * (len(shown) < len(rows)),
+        _not_all(found),
     ]
     return Table(
         "win-rates",
@@ -51,8 +46,7 @@ def _win_rates(found: Preferences, where: str) -> Table:
         header,
         [[row[name] for name in header] for row in rows],
         heads=2,
-        page_rows=shown,
-        page_columns=None if uneven else range(len(header) - 3),
+        page_rows=wording.commonest(found),
         footnotes=_footnotes(marks),
     )
 
@@ -69,7 +63,7 @@ def _strengths(found: Preferences, where: str) -> Table:
         ]
         for each in wording.ranked(found)
     ]
-    mean = "their group’s mean, and only within a group comparable" if grouped else "their mean"
+    mean = "their group’s mean, and compare only within a group" if grouped else "their mean"
     return Table(
         "strengths",
         f"Bradley–Terry strengths{where}",
@@ -106,6 +100,34 @@ def _leans(found: Preferences, where: str) -> Table:
     return Table("leans", title, caption, header, rows, footnotes=_footnotes(marks))
 
 
+def _sides(found: Preferences, where: str) -> Table:
+    """It has rows only if some pair's sides were uneven."""
+    rows: list[Row] = [
+        [
+            pair.a,
+            pair.b,
+            *map(level, [pair.shown_left / pair.responses, pair.on_left, pair.on_right]),
+        ]
+        for pair in found.pairs
+    ]
+    return Table(
+        "sides",
+        f"Win rates on each side{where}",
+        f"How often the first method was on the left, and its win rates. {_not_all(found)}".strip(),
+        ["Method", "Against", "Shown on the left (%)", "On the left (%)", "On the right (%)"],
+        rows if any(pair.uneven_sides for pair in found.pairs) else [],
+        heads=2,
+        page_rows=wording.commonest(found),
+    )
+
+
+def _not_all(found: Preferences) -> str:
+    return (
+        f"The page shows the {wording.MOST_PAIRS_SHOWN} pairs with the most answers, and the CSV "
+        f"file has all {len(found.pairs):,}."
+    ) * (len(found.pairs) > wording.MOST_PAIRS_SHOWN)
+
+
 def _intervals(found: Preferences) -> str:
     return f"Brackets are {coverage(found.alpha)} intervals{wording.allowing(found)}."
 
@@ -120,4 +142,4 @@ def _marks(estimates: Iterable[Estimated]) -> dict[str | None, str]:
 
 
 def _footnotes(marks: dict[str | None, str]) -> dict[str, str]:
-    return {mark: f"Not estimable. {reason}" for reason, mark in marks.items()}
+    return {mark: f"Its interval is not estimable. {reason}" for reason, mark in marks.items()}

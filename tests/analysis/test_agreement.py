@@ -92,7 +92,9 @@ def test_continuous_values_from_3000_raters_are_rounded_harmlessly():
 
 def test_the_report_says_what_was_computed():
     found = {"fluency": agreement(digits(FOUR_OBSERVERS), "ordinal", PLAN)}
-    assert agreement_sentence(found).startswith("Agreement between raters was 0.82 for fluency (11 units),")
+    assert agreement_sentence(found).startswith(
+        "Agreement between raters was 0.82 for fluency (11 units),"
+    )
     assert list(agreement_table(found).frame().iloc[0, :5]) == ["fluency", "ordinal", 4, 11, 40]
     assert "ordinal level," in agreement_methods(found.values())
     few = agreement(digits(["123", "123"]), "nominal", PLAN)

@@ -21,6 +21,7 @@ from analysis.preferences.sentences import cautions, findings, methods_sentences
 from analysis.preferences.tables import preference_tables
 from benchmarks import preferences as benchmark
 from protostudy.design.analysis import AnalysisPlan
+from protostudy.errors import UserError
 from tests.support import before_release
 
 PLAN = AnalysisPlan()
@@ -209,6 +210,7 @@ def test_a_better_method_that_is_mostly_on_the_left_is_no_lean():
     found = analysed(table(mostly_left))
     assert found.left.observed == 0.68 and found.left.adjusted.estimate == 0.5
     assert "Sides were uneven for a against b" in cautions(found)[0]
+    assert list(preference_tables(found)[-1].frame().iloc[0]) == ["a", "b", "80", "80", "80"]
 
 
 def test_a_lean_to_the_left_is_no_strength_of_a_method_that_is_mostly_there():
@@ -258,6 +260,19 @@ def test_an_arena_has_every_pair_in_its_files_and_a_few_on_the_page(tmp_path):
     assert [plot.name for plot in plots] == ["strengths", "win-rates"]
     assert len(pd.read_csv(tmp_path / "tables/win-rates.csv")) == 28
     assert len(rates.panels()[0].rows) == 21 and "Of 28 pairs tested" in said(found)
+
+
+def test_too_many_methods_are_refused():
+    with pytest.raises(UserError, match="201 methods, and at most 200"):
+        analysed(table([]), list(map(str, range(201))))
+
+
+def test_a_strength_that_could_be_almost_anything_has_no_interval():
+    chain = table(row for pair in ["ab", "bc", "cd", "de"] for row in met(*pair, 30, 1))
+    upset = chain["response"] == chain[["left", "right"]].max(axis=1)
+    found = analysed(chain.assign(participant=np.where(upset, 0, chain.index % 3).astype(str)))
+    assert found.strengths[0].strength.reason == "The answers leave almost any strength possible."
+    assert "Bradley" not in said(found)
 
 
 def test_raters_agree_on_a_method_whatever_its_side_or_name():
