@@ -24,6 +24,7 @@ MOST_FIELDS, LONGEST_FIELD = 60, 200
 """A record's fields, and the characters in one's name or value."""
 MOST_OPTIONS = 50
 LONGEST_DRAFT = 10_000
+MOST_TURNS = 200
 
 _IMAGE_NAME = r"^[0-9a-f]{16,64}\.(jpg|png)$"
 ImageName = Annotated[str, Field(pattern=_IMAGE_NAME)]
@@ -36,8 +37,14 @@ class Credit(Immutable):
     licence: str = ""
 
 
+class DialogueTurn(Immutable):
+    speaker: str = Field(min_length=1, max_length=LONGEST_FIELD)
+    """`user`, `assistant`, `system` and `tool` are translated. Any other is shown as it is."""
+    text: str
+
+
 class Stimulus(Immutable):
-    """A text, a picture or a record, or several of them.
+    """A text, a picture, a dialogue or a record, or several of them.
 
     A picture is named by its content's hash, which gives nothing away.
     """
@@ -48,11 +55,12 @@ class Stimulus(Immutable):
     """Each field's value, in the order shown."""
     credit: Credit | None = None
     tags: tuple[str, ...] = ()
+    dialogue: tuple[DialogueTurn, ...] = Field((), max_length=MOST_TURNS)
     format: Format | None = None
     """Of its text, and of an item's dialogue and options. Without one, they are plain text."""
 
     def __hash__(self) -> int:
-        return hash((self.image, self.text))
+        return hash((self.image, self.text, self.dialogue))
 
     @field_validator("record")
     @classmethod
@@ -69,13 +77,14 @@ class Stimulus(Immutable):
 
     @property
     def content(self) -> str:
-        """Its picture's name, or else its text and fields."""
+        """Its picture's name, or else all that is written in it."""
         return self.image or self.written
 
     @property
     def written(self) -> str:
         fields = (f"{name}: {value}" for name, value in self.record.items())
-        return "; ".join(filter(None, [self.text, *fields]))
+        turns = (f"{turn.speaker}: {turn.text}" for turn in self.dialogue)
+        return ("\n\n" if self.dialogue else "; ").join(filter(None, [self.text, *turns, *fields]))
 
 
 class Example(Stimulus):
@@ -160,6 +169,8 @@ class Method(Immutable):
     may have its `credit`."""
     candidates: dict[str, "Method"] = {}
     """By label, the same kind of advice about that label as a candidate for each item."""
+    of: str | None = None
+    """The method of prose whose text its rows are about, if they are not about the item's."""
     description: str | None = None
     """How it was made, as a noun phrase for the methods text. Participants never see it."""
     prompt: str | None = None
@@ -223,7 +234,8 @@ class Bundle(Immutable):
             *self.group_sets.values(),
         )
         examples = {pick.example for method in self.methods.values() for pick in method.picks()}
-        if unknown := (labels - {None, *self.labels}) | (examples - self.examples.keys()):
+        texts = {method.of for method in self.methods.values()} - {None, *self.methods}
+        if unknown := (labels - {None, *self.labels}) | (examples - self.examples.keys()) | texts:
             raise ValueError(f"{unknown.pop()!r} is used but not defined. Build the bundle again.")
         if stray := [name for name in self.image_names() if not re.fullmatch(_IMAGE_NAME, name)]:
             raise ValueError(f"{stray[0]!r} is not a picture's hash. Build the bundle again.")
@@ -256,6 +268,7 @@ def part_of(bundle: Bundle, items: Sequence[Item], methods: Sequence[str]) -> Bu
         candidates = {label: cut_down(part) for label, part in method.candidates.items()}
         return Method(
             kind=method.kind,
+            of=method.of,
             description=method.description,
             prompt=method.prompt,
             rows={i: rows for i, rows in method.rows.items() if i in ids},
@@ -264,7 +277,8 @@ def part_of(bundle: Bundle, items: Sequence[Item], methods: Sequence[str]) -> Bu
             candidates={label: p for label, p in candidates.items() if p.items or p.rows},
         )
 
-    kept = {name: cut_down(bundle.methods[name]) for name in methods}
+    marked = filter(None, (bundle.methods[name].of for name in methods))
+    kept = {name: cut_down(bundle.methods[name]) for name in (*methods, *marked)}
     picked = sorted({pick.example for method in kept.values() for pick in method.picks()})
     examples = {key: bundle.examples[key] for key in picked}
     return bundle.model_copy(
@@ -292,9 +306,9 @@ def read_bundle(folder: StudyFolder) -> Bundle:
     bundle = load_json(file := folder.bundle / "bundle.json", Bundle, if_missing=remedy)
     # The type does not limit lengths, so that any stored snapshot or export still opens.
     for item in bundle.items:
-        check_length(item.text or "", file, f"item {item.id!r:.60}")
+        check_length(item.written, file, f"item {item.id!r:.60}")
     for name, example in bundle.examples.items():
-        check_length(example.text or "", file, f"example {name!r:.60}")
+        check_length(example.written, file, f"example {name!r:.60}")
     return bundle
 
 

@@ -8,6 +8,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from model.data.corpus import wording
+from model.data.dialogues import read_dialogue
 from model.data.pictures import PictureStore
 from model.helpers.progress import tracked
 from protostudy.bundle import MOST_FIELDS, Credit, Stimulus
@@ -96,7 +97,7 @@ def check_rows(
 ) -> tuple[pd.DataFrame, Problems]:
     """Check a table of texts, pictures or records, and add the optional columns that it lacks."""
     fields = family(table, "feature")
-    if not (fields or {"text", "image", "kind"} & set(table)):
+    if not (fields or {"text", "image", "dialogue", "kind"} & set(table)):
         remedy = f"Add one, or map one with {options.how_to_map('text', 'NAME')}. " + (
             "For a record, name its columns 'feature:NAME'."
             if "feature" in columns.families
@@ -116,9 +117,9 @@ def check_rows(
     for column in columns.required:
         for line in table.index[table[column] == ""]:
             problems.at(line, f"The {column} is empty.", how_to_fill(options))
-    blank_missing(table, ["image", "tags"], path, options)
+    blank_missing(table, ["image", "dialogue", "tags"], path, options)
     # Where a row has nothing else to show, even NA is a text.
-    if fields or any(table.get("image", ())):
+    if fields or any(table.get("image", ())) or any(table.get("dialogue", ())):
         blank_missing(table, ["text"], path, options)
     return table.assign(**{name: "" for name in columns.optional if name not in table}), problems
 
@@ -141,14 +142,20 @@ def family(table: pd.DataFrame, name: str) -> dict[str, str]:
 def table_stimuli(
     table: pd.DataFrame, path: Path, store: PictureStore, problems: Problems
 ) -> list[Stimulus]:
-    """A stimulus for each row's text, image and features. Faults are added to `problems`."""
+    """A stimulus for each row's text, image, dialogue and features. Faults go to `problems`."""
     files = [cell.replace("\\", "/") for cell in table["image"]]
     names: dict[str, str] = {}
     fields, stimuli = family(table, "feature"), []
     for line, file, row in zip(table.index, files, table.to_dict("records"), strict=True):
         record = {name: row[column] for name, column in fields.items()}
         record = record if any(record.values()) else {}
-        if not (row["text"] or file or record):
+        try:
+            dialogue = read_dialogue(row["dialogue"]) if row.get("dialogue") else []
+        except ValueError as error:
+            problems.at(line, str(error), "")
+            stimuli.append(Stimulus())
+            continue
+        if not (row["text"] or file or dialogue or record):
             cause = "The row has no text and no image."
             problems.at(line, cause, "Fill one in, or delete the row.")
         elif file and file not in names:
@@ -157,6 +164,7 @@ def table_stimuli(
             except UserError as error:
                 problems.at(line, f"Image {file!r}: {error.cause}", error.remedy)
         values = {"text": row["text"] or None, "image": names.get(file), "record": record}
+        values |= {"dialogue": dialogue, "format": row.get("format") or None}
         stimuli.append(problems.validated(line, values, Stimulus) or Stimulus())
     credits = _credits(path.parent, list(names), store.credits) if names else {}
     return [

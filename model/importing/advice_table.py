@@ -1,5 +1,6 @@
 """Reading the table of explanations into rows that each have a known item, a method and a kind."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from model.data.stimuli import Problems, check_rows, family
+from model.importing.formats import settle_formats
 from model.importing.options import ImportOptions
 from protostudy.advice import METHOD_KINDS
+from protostudy.advice.prose import Prose
 from protostudy.bundle import Item, Method
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.cli import console, warn
@@ -25,6 +28,9 @@ OWN, RANDOM = "own", "random"
 EXAMPLES = Method().kind
 """The kind of the rows that name none."""
 
+AS_WRITTEN = "text as written"
+"""The untrimmed texts, in which highlights of prose count their positions."""
+
 _BAR = ("text", "score")
 _NO_FEATURES = ("basevalue", "basevalues", "expectedvalue", "id", "label", "truth", "prediction")
 _MARKDOWN = r"(?m)\*\*\S|```|\]\(http|^(?:#+|[-*]|\d+\.) "
@@ -36,7 +42,7 @@ def advice_columns() -> Columns:
     return Columns(
         "explanations",
         ["item", "method"],
-        ["kind", "candidate", *optional],
+        ["kind", "candidate", "of", *optional],
         families=["feature"],
         ids=["item"],
     )
@@ -63,7 +69,8 @@ def read_advice_table(
     blank_missing(table, ["label", "candidate"], path, options, labels=labels)
     others = [column for column in columns.optional if column not in ("text", "label", "candidate")]
     blank_missing(table, others, path, options)
-    if (repeats := table.duplicated()).any():
+    table[AS_WRITTEN] = table.get(AS_WRITTEN, table["text"])
+    if (repeats := table.drop(columns=AS_WRITTEN).duplicated()).any():
         count, first = repeats.sum(), repeats.idxmax()
         warn(f"{path}: Repeated rows are left out: {count:,}, from line {first}.")
     unknown = table["item"][~table["item"].isin([*items, ""])].drop_duplicates()
@@ -71,13 +78,16 @@ def read_advice_table(
         remedy = suggest(item, items) if number == 0 else "Add the item, or correct the id."
         problems.at(line, f"No item has the id {item!r}.", remedy)
     table = table[~repeats & table["item"].isin(items)]
-    folded = table["method"].map(loosely)
-    table["method"] = table["method"].mask(folded.isin([OWN, RANDOM]), folded)
+    one_form(table, ["of"], table["method"].unique())
+    for column in ("method", "of"):
+        folded = table[column].map(loosely)
+        table[column] = table[column].mask(folded.isin([OWN, RANDOM]), folded)
     if not table["kind"].any():
         _check_unstated_kind(table[table["text"] != ""], items, path, stated)
     table["kind"] = table["kind"].str.casefold().replace("", EXAMPLES)
     _check_candidates(table, items, labels, options, problems)
-    return _of_known_kinds(table, options, problems), problems
+    settle_formats(table, ["text"], stated.format, options, problems)
+    return _of_known_texts(_of_known_kinds(table, options, problems), options, problems), problems
 
 
 def _read(path: Path, options: TableOptions, stated: ImportOptions) -> pd.DataFrame:
@@ -93,7 +103,8 @@ def _read(path: Path, options: TableOptions, stated: ImportOptions) -> pd.DataFr
             options = options.model_copy(update={"header": True})
     may_be_wide = _columns_of(kind or EXAMPLES) == _BAR
     try:
-        table = read_table(path, replace(columns, keep_others=may_be_wide), options)
+        wanted = replace(columns, keep_others=may_be_wide, as_written=["text"] * (not may_be_wide))
+        table = read_table(path, wanted, options)
     except MissingColumnsError as error:
         remedy = f"If the table holds one method, name it and its kind, as with --method {OWN} "
         remedy = f"{remedy}--kind weights. " * ("method" in error.absent) + error.remedy
@@ -103,7 +114,7 @@ def _read(path: Path, options: TableOptions, stated: ImportOptions) -> pd.DataFr
             _fill(table, column, value, path, options)
     if may_be_wide and not set(_BAR) <= set(table):
         return _bars_from_columns(table, path, options)
-    return table.loc[:, [columns.find(name) == name for name in table.columns]]
+    return table.loc[:, [name in (columns.find(name), AS_WRITTEN) for name in table.columns]]
 
 
 def _fill(table: pd.DataFrame, column: str, value: str, path: Path, options: TableOptions) -> None:
@@ -179,6 +190,35 @@ def _of_known_kinds(table: pd.DataFrame, options: TableOptions, problems: Proble
         cause = f"The method {method!r} has rows of two kinds."
         problems.at(line, cause, "Give all of a method's rows one `kind`.")
     return table[known]
+
+
+def _of_known_texts(table: pd.DataFrame, options: TableOptions, problems: Problems) -> pd.DataFrame:
+    """Leave out each method whose column `of` does not lead to one text for each row."""
+    prose = table[(table["kind"] == Prose.name) & (table["candidate"] == "")]
+    texts = Counter(zip(prose["method"], prose["item"], strict=True))
+    names, faulty = list(prose["method"].unique()), set()
+    first = dict(table.drop_duplicates("method")[["method", "of"]].to_numpy())
+    marking = table[table["method"].isin(table["method"][table["of"] != ""])]
+    for line, row in marking.drop_duplicates(["method", "of", "item", "candidate"]).iterrows():
+        method, of, count = row["method"], row["of"], texts[row["of"], row["item"]]
+        if not METHOD_KINDS[row["kind"]].marks_prose or row["candidate"]:
+            cause = "Only highlights without a candidate can be `of` another method."
+            remedy = f"Empty the cell. {options.how_to_skip('of')}"
+        elif of != first[method]:
+            cause = f"The rows of method {method!r} differ in `of`."
+            remedy = "Give the highlights of each text a method of their own."
+        elif of not in names:
+            cause = f"There is no method of prose named {of!r:.60}."
+            remedy = suggest(of, names) if names else "Add its rows to this table."
+        elif count != 1:
+            cause = f"The method {of!r} has {count} rows for item {row['item']!r}."
+            remedy = "Give it one, in whose text the highlights count."
+        else:
+            continue
+        if method not in faulty:
+            problems.at(line, cause, remedy)
+        faulty.add(method)
+    return table[~table["method"].isin(faulty)]
 
 
 def _check_candidates(

@@ -48,7 +48,7 @@ def import_tables(
         raise UserError(cause, remedy="Give their table with --explanations.")
     with TemporaryDirectory() as scratch:
         store = PictureStore(Path(scratch), options.picture_size, of_credits)
-        items, untrimmed = read_items(items_file, of_items, store, options.confidence_of)
+        items, untrimmed = read_items(items_file, of_items, store, options)
         labels = _labels(items, items_file)
         positive = options.positive and one_of_two("--positive", options.positive, labels)
         examples: dict[str, Example] = {}

@@ -1,6 +1,7 @@
 """Importing the table of items: their stimuli, their truths, and what each model says of them."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,21 +11,25 @@ from model.data.corpus import split_tags
 from model.data.pictures import PictureStore
 from model.data.stimuli import Problems, family, read_rows, settle_ids, table_stimuli
 from model.importing.confidences import read_confidences
+from model.importing.formats import settle_formats
+from model.importing.options import NO_OPTIONS, ImportOptions
 from protostudy.bundle import MOST_OPTIONS, UNSURE, Item
 from protostudy.errors import suggest
 from protostudy.helpers.cli import console
+from protostudy.helpers.parsing import parse_json
 from protostudy.helpers.spelling import as_known, loosely, one_form, warn_of_lookalikes
 from protostudy.helpers.table_options import TableOptions
 from protostudy.helpers.tables.columns import Columns, MissingColumnsError
 from protostudy.helpers.tables.missing import blank_missing, how_to_fill, settle_truths
 from protostudy.helpers.tables.numbers import as_number, read_numbers, refuse_garbled_amounts
 from protostudy.helpers.tables.reading import refuse_second_header
-from protostudy.helpers.text import finite_number, plain_number
+from protostudy.helpers.tables.rows import as_text
+from protostudy.helpers.text import finite_number, plain_number, trimmed
 
 ITEMS = Columns(
     "items",
     ["id", "truth", "prediction"],
-    ["text", "image", "tags", "confidence", "options", "original", "draft"],
+    ["text", "image", "tags", "confidence", "options", "original", "draft", "dialogue", "format"],
     families=["feature", "meta", "prediction", "confidence"],
     as_written=["text"],
 )
@@ -36,26 +41,26 @@ _IF_ABSENT = {
 
 
 def read_items(
-    path: Path, options: TableOptions, store: PictureStore, confidence_of: str | None = None
+    path: Path, options: TableOptions, store: PictureStore, stated: ImportOptions = NO_OPTIONS
 ) -> tuple[tuple[Item, ...], dict[str, str]]:
     """The items, and each one's untrimmed text, in which highlights count their positions."""
     table, problems = _read_table(path, options)
     settle_ids(table, problems)
     blank_missing(table, ["options"], path, options)
     blank_missing(table, ["original"], path, options, labels=table["id"].unique())
-    for line in table.index[table["options"].str.fullmatch(r"[^|]+")][:1]:
+    settle_formats(table, ["text", "dialogue", "options"], stated.format, options, problems)
+    for line in table.index[table["options"].map(lambda cell: len(_offered(cell)) == 1)][:1]:
         remedy = f"Separate them with |. {options.how_to_skip('options')}"
         problems.at(line, f"An item needs 2 to {MOST_OPTIONS} options.", remedy)
     _check_originals(table, options, problems)
     labels = _read_answers(table, path, options, problems)
-    confidences = read_confidences(table, path, options, problems, labels, confidence_of)
+    confidences = read_confidences(table, path, options, problems, labels, stated.confidence_of)
     stimuli = table_stimuli(table, path, store, problems)
     problems.raise_any()
     models, meta, items = family(table, "prediction"), family(table, "meta"), []
     rows = zip(table.to_dict("index").items(), stimuli, confidences, strict=True)
     for (line, row), shown, confidence in rows:
         answers = [row[column] for column in ("truth", "prediction", *models.values())]
-        offered = filter(None, map(str.strip, row["options"].split("|")))
         values = dict(shown) | {
             **{key: row[key] or None for key in ("id", "prediction", "draft")},
             "truth": row["truth"],
@@ -65,7 +70,7 @@ def read_items(
                 name: {"prediction": row[column], "confidence": confidence.get(name)}
                 for name, column in models.items()
             },
-            "options": [as_known(option, answers) for option in offered],
+            "options": [as_known(option, answers) for option in _offered(row["options"])],
             "original": row["original"] or None,
             "meta": {name: row[column] for name, column in meta.items() if row[column]},
         }
@@ -73,6 +78,14 @@ def read_items(
     problems.raise_any()
     cells = table.get("text as written", table["text"])
     return tuple(filter(None, items)), dict(zip(table["id"], cells, strict=True))
+
+
+def _offered(cell: str) -> list[str]:
+    """Options that have a | in them, as code and maths may, are written as a list in JSON."""
+    with suppress(ValueError):
+        if isinstance(listed := cell.startswith('["') and parse_json(cell), list):
+            return [text for option in listed if (text := trimmed(as_text(option)))]
+    return list(filter(None, map(str.strip, cell.split("|"))))
 
 
 def _read_table(path: Path, options: TableOptions) -> tuple[pd.DataFrame, Problems]:
@@ -143,7 +156,7 @@ def _read_answers(
             problems.at(line, f"The {column} is missing.", how_to_fill(options))
         for line in table.index[table[column] == UNSURE][:1]:
             problems.at(line, f"The label {UNSURE!r} stands for 'no idea'.", "Rename it.")
-    for line in table.index[table["options"].str.contains(rf"(?:^|\|)\s*{UNSURE}\s*(?:\||$)")][:1]:
+    for line in table.index[table["options"].map(lambda cell: UNSURE in _offered(cell))][:1]:
         problems.at(line, f"The option {UNSURE!r} stands for 'no idea'.", "Remove it.")
     if are_open(table["truth"]):
         return set(table[answers].to_numpy().ravel()) - {""}

@@ -10,9 +10,10 @@ import pandas as pd
 
 from model.data.pictures import PictureStore
 from model.data.stimuli import Problems, table_stimuli
-from model.importing.advice_table import EXAMPLES
-from protostudy.advice import METHOD_KINDS
-from protostudy.bundle import Example, Item, Method, Pick, Stimulus
+from model.importing.advice_table import AS_WRITTEN, EXAMPLES
+from protostudy.advice import method_advice
+from protostudy.advice.base import Advice
+from protostudy.bundle import Bundle, Example, Item, Method, Pick, Stimulus
 from protostudy.design.pinned import compact_json, pinned
 from protostudy.helpers.schema import Immutable
 from protostudy.helpers.tables.numbers import read_numbers
@@ -36,13 +37,23 @@ class MethodReader:
         table = table.assign(stimulus=pd.Series(stimuli, table.index[shown], object))
         # A method has a part for each candidate, or one part, whose candidate is empty.
         parts: dict[str, dict[str, Method]] = defaultdict(dict)
-        for (name, candidate, kind), rows in table.groupby(["method", "candidate", "kind"]):
-            row_type = METHOD_KINDS[str(kind)].row
-            part = self._of_rows(rows, str(kind), row_type) if row_type else self._of_examples(rows)
-            parts[str(name)][str(candidate)] = part
+        cells = {("", item): text for item, text in self.untrimmed.items()}
+        cells |= zip(
+            zip(table["method"], table["item"], strict=True), table[AS_WRITTEN], strict=True
+        )
+        # Prose is read before the methods that are `of` it.
+        for key, rows in table.groupby(["of", "method", "candidate", "kind"]):
+            of, name, candidate, kind = map(str, key)
+            methods = {name: Method(kind=kind, of=of or None)} | ({of: parts[of][""]} if of else {})
+            advice = method_advice(name, Bundle.model_construct(methods=methods))
+            parts[name][candidate] = (
+                self._of_rows(rows, advice, advice.row, cells)
+                if advice.row
+                else self._of_examples(rows)
+            )
         return {
             name: own.get("") or Method(kind=next(iter(own.values())).kind, candidates=own)
-            for name, own in parts.items()
+            for name, own in sorted(parts.items())
         }
 
     def _of_examples(self, table: pd.DataFrame) -> Method:
@@ -59,16 +70,24 @@ class MethodReader:
             picks[row["item"]].append(Pick(example=key, score=score, note=row["note"] or None))
         return Method(items={item: tuple(picks[item]) for item in self.items if item in picks})
 
-    def _of_rows(self, table: pd.DataFrame, kind: str, row_type: type[Immutable]) -> Method:
-        """Advice other than examples, whose kind declares its columns."""
-        advice, problems = METHOD_KINDS[kind], self.problems
+    def _of_rows(
+        self,
+        table: pd.DataFrame,
+        advice: Advice,
+        row_type: type[Immutable],
+        cells: Mapping[tuple[str, str], str],
+    ) -> Method:
+        """Advice other than examples. `cells` has each text as written, by any method and item."""
+        kind, of, problems = advice.name, advice.method.of, self.problems
         figures = self._figures(table) if "image" in row_type.model_fields else {}
         found: dict[str, dict[Any, Immutable]] = defaultdict(dict)
         for line, values in self._values(table, kind, row_type, figures).items():
             item = str(table.at[line, "item"])
             try:
                 if row := problems.validated(line, values, row_type):
-                    found[item][line] = advice.from_table(row, self.untrimmed[item])
+                    found[item][line] = advice.from_table(
+                        row, self.items[item], cells[of or "", item]
+                    )
             except ValueError as error:
                 problems.at(line, str(error), "")
         for item, rows in found.items():
@@ -83,7 +102,7 @@ class MethodReader:
             for item in self.items
             if item in found
         }
-        return Method(kind=kind, rows=stored)
+        return Method(kind=kind, rows=stored, of=of)
 
     def _figures(self, table: pd.DataFrame) -> dict[Any, Stimulus]:
         """By line, for the rows that name a picture."""

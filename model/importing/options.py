@@ -23,6 +23,9 @@ class ImportOptions:
     kind: Annotated[
         str | None, Option(help="The kind of all the explanations, such as prose or weights.")
     ] = None
+    format: Annotated[
+        str | None, Option(help="Of the texts for which a table names none: text or markdown.")
+    ] = None
     scores_for: Annotated[
         str | None,
         Option(metavar="LABEL", help="Of two labels, the one that a score above 0 speaks for."),

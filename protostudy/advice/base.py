@@ -9,7 +9,6 @@ import numpy as np
 
 from protostudy.bundle import Bundle, Item, Method
 from protostudy.helpers.formats import Shown
-from protostudy.helpers.markdown import link_addresses
 from protostudy.helpers.schema import Immutable, Settings
 from protostudy.trial import Trial, TrialPart
 
@@ -48,8 +47,8 @@ class Advice(TrialPart, ABC):
     """The keys that it adds to `study.toml`, such as its `table`."""
     names_prediction: ClassVar[bool] = False
     """It says what the model predicts."""
-    marks_text: ClassVar[bool] = False
-    """It has the item's whole text, and takes that text's place on the page."""
+    marks_prose: ClassVar[bool] = False
+    """A method of this kind can be `of` a method of prose."""
     draws_figures: ClassVar[bool] = False
     """Each of its rows has an `image`, to compare with the item's picture."""
     keys: ClassVar[type[Settings] | None] = None
@@ -100,39 +99,59 @@ class Advice(TrialPart, ABC):
         return ()
 
     def markdown(self, item: Item, candidate: str | None = None) -> str:
-        """What it shows as Markdown."""
+        """What it shows as Markdown, in its `passage_format`."""
         return ""
+
+    def links(self, item: Item, candidate: str | None = None) -> Sequence[str]:
+        """The addresses that it links to."""
+        return ()
 
     def passage(self, item: Item) -> str:
         """The model's own text, if it has one, which participants can edit or mark."""
         return ""
 
-    def passage_format(self, item: Item) -> Shown:
+    def passage_format(self, item: Item, candidate: str | None = None) -> Shown:
         """How `formatted` is to show the `passage`."""
         return "basic"
 
     def as_text(self, trial: Trial) -> str:
         """What it shows, as a prompt quotes it."""
-        return self.markdown(trial.item)
+        return self.passage(trial.item)
 
-    @classmethod
-    def from_table(cls, row: Any, cell: str) -> Any:
-        """An imported `row` as it is stored. `cell` is the item's text, before it was tidied.
+    def from_table(self, row: Any, item: Item, cell: str) -> Any:
+        """An imported `row` as it is stored. `cell` is the text that it is about, as written.
 
         Raises `ValueError`, with a cause and a remedy, for a row that makes no sense.
         """
         return row
 
-    @classmethod
-    def check_rows(cls, rows: Sequence[Any], item: Item) -> Iterator[tuple[int, str]]:
+    def check_rows(self, rows: Sequence[Any], item: Item) -> Iterator[tuple[int, str]]:
         """For each of an item's stored rows that cannot be shown: its index, cause and remedy."""
-        if len(rows) > cls.most_rows:
-            cause = f"The item has {len(rows):,} rows of {cls.name}."
-            yield cls.most_rows, f"{cause} Keep the {cls.most_rows} that matter most."
+        if len(rows) > self.most_rows:
+            cause = f"The item has {len(rows):,} rows of {self.name}."
+            yield self.most_rows, f"{cause} Keep the {self.most_rows} that matter most."
 
     def has_links(self, trial: Trial) -> bool:
         about = trial.candidates or [None]
-        return any(link_addresses(self.markdown(trial.item, one)) for one in about)
+        return any(self.links(trial.item, one) for one in about)
+
+    def words_shown(self) -> set[str]:
+        """The keys of `[words]` that this panel can show."""
+        return set(self.words.model_fields if self.words else ())
+
+    @property
+    def heading_key(self) -> str | None:
+        return self.heading
+
+    @property
+    def marks_text(self) -> bool:
+        """Whether it has the item's whole text, and takes that text's place on the page."""
+        return False
+
+    @property
+    def has_reasoning(self) -> bool:
+        """Whether it has reasoning, each unfolding of which is stored."""
+        return False
 
     @property
     def shows_labels(self) -> bool:

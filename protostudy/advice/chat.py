@@ -158,7 +158,6 @@ class ShownChat:
 class ChatPanel(LiveAdvice):
     words = ChatWords
     heading = "chat"
-    scripts = ("advice/prose.css", *LiveAdvice.scripts)
     table, design_keys = "chats", ChatTables
     event, column = "turn", "turns"
     counters = ("chat_left", "chat_owed")
@@ -208,7 +207,7 @@ class ChatPanel(LiveAdvice):
         chat, opening = self.settings, self._filled(self.settings.opening, trial)
         earlier = self.turns(trial.earlier) if chat.remembers else []
         return ShownChat(
-            ShownText(opening, render_chat(opening, {})) if opening else None,
+            ShownText(opening, render_chat(opening, {}, full=True)) if opening else None,
             self._suggestions(trial),
             chat.max_characters if chat.typing else None,
             [self.show_turn(turn, trial) for turn in earlier if not turn.reply.failed],
@@ -217,7 +216,9 @@ class ChatPanel(LiveAdvice):
     def show_turn(self, turn: Turn, trial: Trial) -> tuple[str, ShownText]:
         """No picture is known to it, so none is loaded."""
         text = turn.reply.text
-        return turn.sent, ShownText(text, None if turn.reply.writing else render_chat(text, {}))
+        return turn.sent, ShownText(
+            text, None if turn.reply.writing else render_chat(text, {}, full=True)
+        )
 
     def read(self, form: Mapping[str, str], button: str, trial: Trial) -> str:
         chat, words = self.settings, trial.words

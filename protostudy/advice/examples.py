@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from protostudy.advice.base import Advice
 from protostudy.bundle import Stimulus
+from protostudy.helpers.formats import Format
 from protostudy.helpers.schema import Settings
 from protostudy.helpers.text import percents
 from protostudy.trial import Trial, TrialWords
@@ -37,6 +38,7 @@ class ShownExample:
     note: str | None
     vote: int | None
     """In per cent."""
+    format: Format | None = None
 
 
 class Examples(Advice):
@@ -54,7 +56,15 @@ class Examples(Advice):
         shares = percents([pick.vote or 0 for pick in picks]) if self.settings.votes else []
         votes = dict(enumerate(shares))
         return [
-            ShownExample(shown.text, shown.image, shown.record, label, pick.note, votes.get(number))
+            ShownExample(
+                shown.text,
+                shown.image,
+                shown.record,
+                label,
+                pick.note,
+                votes.get(number),
+                shown.format,
+            )
             for number, pick in enumerate(picks)
             for shown in [self.bundle.examples[pick.example]]
             for label in [trial.label(shown.label) if shown.label and self.shows_labels else None]

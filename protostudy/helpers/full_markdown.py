@@ -38,10 +38,15 @@ _FORMULAS = {
         "\n",
     ),
 }
+_DISPLAYED = "$$", "\\[", "\\begin"
 _TEX = re.compile(r"[\\^_=]")
 # Without a sign of TeX, these are what lies between two prices, or in escaped brackets.
 _NO_MATHS = re.compile(
     r"\s[^\W\d]{2,}[\s,.]|[^\W\d]{4,}\s|[\u0400-\u1fff\u3000-\uffef]|[-(\[/,:;~\u2013\"]\s*$|\*\*"
+)
+_PLAINLY = re.compile(
+    r"(?m)```\w*(\n|\\n)|\\\(.{1,200}?\\\)|^ *(\$\$|\\\[) *$"
+    r"|\$[^$\n]{0,80}(\\[a-z]{2}|\^)[^$\n]{0,80}\$"
 )
 _NARROW = 16
 """The signs of a formula that fits any line, and so need not scroll."""
@@ -63,6 +68,7 @@ def in_full(md: MarkdownIt) -> None:
     md.inline.ruler.at("formula", _formula)
     md.inline.ruler.before("formula", "dollar", _dollar)
     md.inline.ruler.before("image", "picture", _picture)
+    md.core.ruler.push("lines", _trim_beside_displayed)
     md.core.ruler.push("notes", _link_notes)
     md.add_render_rule("formula", _render_formula)
     md.add_render_rule("note", _render_mark)
@@ -70,10 +76,9 @@ def in_full(md: MarkdownIt) -> None:
     md.add_render_rule("footnote_reference_close", lambda *_: "</div></div>\n")
 
 
-def holds_maths(text: str) -> bool:
-    """Whether a text plainly holds maths."""
-    found = re.search(r"\\\(.{1,200}?\\\)|\$\$|\\\[\s|\$[^$\n]{0,80}\\[a-z]{2}[^$\n]{0,80}\$", text)
-    return bool(found and (found[0] != "$$" or _TEX.search(text)))
+def holds_code_or_maths(text: str) -> bool:
+    """Whether a text plainly has a fence or a formula."""
+    return bool(_PLAINLY.search(text))
 
 
 def _allow_effort(state: StateCore) -> None:
@@ -106,9 +111,21 @@ def _tex(written: str) -> str:
     return written[sign : len(written) - sign]
 
 
+def _trim_beside_displayed(state: StateCore) -> None:
+    """Such a formula has a line of its own, so a line's end beside it would add an empty one."""
+    for children in filter(None, (token.children for token in state.tokens)):
+        for at, token in enumerate(children):
+            displayed = token.type == "formula" and token.content.startswith(_DISPLAYED)
+            if displayed and formula(_tex(token.content), displayed=True):
+                for text in (each for each in children[at + 1 : at + 2] if each.type == "text"):
+                    text.content = text.content.lstrip()
+                for text in (each for each in children[max(0, at - 1) : at] if each.type == "text"):
+                    text.content = text.content.rstrip()
+
+
 def _render_formula(renderer: RendererHTML, tokens: Sequence[Token], at: int, *_: Any) -> str:
     written = tokens[at].content.strip()
-    displayed = written.startswith(("$$", "\\[", "\\begin"))
+    displayed = written.startswith(_DISPLAYED)
     if not (drawn := formula(_tex(written), displayed=displayed)):
         return render_formula(renderer, tokens, at)
     look = "formula displayed" if displayed else "formula"

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from protostudy.helpers.chat_markdown import as_in_a_chat
-from protostudy.helpers.full_markdown import in_full
+from protostudy.helpers.full_markdown import WEB_ADDRESS, in_full
 from protostudy.helpers.source_map import Run, located, noting_ends
 
 # A new tab keeps the study open, also when it runs in a recruiter's frame.
@@ -37,7 +37,16 @@ class Html(Markup):
     """Rendered Markdown. Its pictures have names, whose addresses depend on the document."""
 
     def with_pictures(self, address: Callable[[str], str]) -> Markup:
-        return Markup(_PICTURE.sub(lambda name: escape(address(name[0])), str(self)))
+        html = str(self)
+        return Markup(
+            _PICTURE.sub(lambda n: escape(address(n[0])), html) if "<img" in html else html
+        )
+
+    @property
+    def line(self) -> Markup:
+        """What is in its paragraph, if that is all that it has."""
+        found = re.fullmatch(r"(?s)<p\b[^>]*>(.*)</p>\n", self)
+        return Markup(found[1] if found and "</p>" not in found[1] else "")
 
     def numbered(self, number: int) -> "Html":
         """With ids of its own for its footnotes, in case a page shows one text twice."""
@@ -79,8 +88,11 @@ def picture_paths(markdown: str) -> list[str]:
     return list(map(_path, images))
 
 
+@lru_cache(maxsize=1024)
 def link_addresses(markdown: str, *, full: bool = False) -> list[str]:
     """The addresses that `render_chat` links to."""
+    if full and not WEB_ADDRESS.search(markdown):
+        return []
     links = _tokens(_FULL if full else _CHAT, markdown, "link_open")
     return [str(token.attrs["href"]) for token in links]
 

@@ -19,7 +19,7 @@ from markdown_it.token import Token
 Offsets = Sequence[int | None]
 """For each character, its offset in the source. A tab's spaces, say, have none."""
 
-_SIGNS = frozenset("*_`\\[< ")
+_SIGNS = frozenset("*_`\\[< \t\n")
 _TEXTS = ("text", "code_inline", "code_block", "fence")
 _WHOLE = ("formula", "image")
 _EDGE = "\0"

@@ -31,6 +31,11 @@ class TrialWords(Settings):
 
     item: str = "The item to judge"
     """Heads the item on a trial's page."""
+    speaker_user: str = "User"
+    """This and the next three name who speaks in an item's dialogue."""
+    speaker_assistant: str = "Assistant"
+    speaker_system: str = "Instructions to the assistant"
+    speaker_tool: str = "Output of a tool"
     no_idea: str = "I have no idea"
     """The middle of the five-point scale, and the option of someone who is unsure."""
     no_answer: str = "No answer"

@@ -68,6 +68,9 @@ def read_job(folder: StudyFolder, order: Order, *, replace: bool) -> Job:
     if known and not (replace or (known.prompt and (folder.generated / name).is_dir())):
         cause = f"The bundle has a method {name!r}, which `generate` did not write here."
         raise UserError(cause, remedy="Choose another name, or add --replace.")
+    if marking := [other for other, method in bundle.methods.items() if method.of == name]:
+        cause = f"The highlights of method {marking[0]!r} count in the texts of {name!r}."
+        raise UserError(cause, remedy="Choose another name.")
     others = {other: method for other, method in bundle.methods.items() if other != name}
     bundle = bundle.model_copy(update={"methods": others})
     endpoint, prompt = _endpoint(folder, settings, order.endpoint), _prompt(order.prompt, bundle)

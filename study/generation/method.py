@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 
 from pydantic import JsonValue
 
-from protostudy.advice import METHOD_KINDS
-from protostudy.bundle import Item, Method, read_bundle, write_bundle
+from protostudy.advice.prose import Passage, Prose
+from protostudy.bundle import Bundle, Item, Method, read_bundle, write_bundle
 from protostudy.endpoints.reply import STATUSES, Reply
 from protostudy.errors import UserError
 from protostudy.helpers.text import counted, listed, plain_number, some_of, trimmed
 from protostudy.helpers.writing import writing
 from study.generation.job import Job
 
-_PROSE = METHOD_KINDS["prose"]
+_PROSE = Prose("", Bundle.model_construct())
 _ANY_ITEM = Item(id="", truth="")
 
 
@@ -21,7 +21,7 @@ def fault(reply: Reply) -> str | None:
     """Why it cannot be shown as advice, without a full stop."""
     if reply.status != "ok":
         return reply.problem.replace("`max_tokens`", "--max-tokens")
-    rows = [_PROSE.row.model_validate(_row(reply))] if _PROSE.row else []
+    rows = [Passage.model_validate(_row(reply))]
     # The second sentence is a remedy for whoever writes a table.
     causes = (text.rpartition(". ")[0] for _, text in _PROSE.check_rows(rows, _ANY_ITEM))
     return next((cause[0].lower() + cause[1:] for cause in causes), None)
@@ -68,7 +68,8 @@ def add_method(job: Job, replies: Mapping[str, Reply], command: str, *, left_out
 
 
 def _row(reply: Reply) -> dict[str, JsonValue]:
-    return {"text": trimmed(reply.text)}
+    passage = Passage(text=trimmed(reply.text), format="markdown").with_thought_folded()
+    return passage.model_dump(exclude_none=True)
 
 
 def _describe(job: Job, reported: list[str], *, left_out: bool) -> str:

@@ -6,7 +6,9 @@ from typing import Any
 
 from protostudy.advice.base import Advice
 from protostudy.advice.base_live import LiveAdvice
+from protostudy.bundle import DialogueTurn
 from protostudy.design.tasks import Task
+from protostudy.helpers.formats import Format
 from protostudy.scorers.base import Score
 from protostudy.trial import Trial, TrialPart
 from protostudy.trial.events import Event
@@ -45,6 +47,10 @@ class TrialView:
     text: str | None
     image: str | None
     record: Mapping[str, str]
+    dialogue: Sequence[DialogueTurn]
+    format: Format | None
+    options_in_markdown: tuple[str, ...]
+    """They are rendered wherever the page quotes one."""
     picture_rem: int | None
     """The size of the item's picture in every condition, which no picture of advice exceeds."""
     among_figures: bool
@@ -132,13 +138,18 @@ def view_trial(snapshot: Snapshot, step: Step, task: Task, trial: Trial, field: 
     panels = [] if advised.candidates else show_panels(advice, advised, sides)
     marked = next((panel for panel in panels if panel.marks_text and not trial.candidates), None)
     answer = task.answer_format(trial.bundle)
-    parts = (kind, *advice, answer)
+    parts, labels = (kind, *advice, answer), trial.item.options or trial.bundle.labels
     return TrialView(
         kind=task.kind,
         template=kind.template() or "study/trial.html",
         text=trial.item.text,
         image=trial.item.image,
         record=trial.item.record,
+        dialogue=trial.item.dialogue,
+        format=trial.item.format,
+        options_in_markdown=tuple(map(trial.label, labels))
+        if trial.item.format == "markdown"
+        else (),
         picture_rem=_picture_rem(snapshot.picture_side) if trial.item.image else None,
         among_figures=bool(trial.candidates) and _shows_figures(task, trial),
         shown=kind.show(trial),
@@ -178,7 +189,7 @@ def show_panels(
     for number, each in enumerate(advice, start=1):
         if (shown := each.show(trial, candidate)) is None:
             continue
-        usual = getattr(trial.words, each.heading) if each.heading else ""
+        usual = getattr(trial.words, each.heading_key) if each.heading_key else ""
         heading = trial.words.headings.get(each.source) or usual
         rows = each.rows(trial.item, candidate) if each.draws_figures else ()
         examples, figures = each.examples(shown), [row.image for row in rows]
