@@ -11,15 +11,12 @@ from markupsafe import Markup, escape
 
 from protostudy.helpers.markdown import Html, in_runs, render_chat
 from protostudy.helpers.source_map import Run
+from protostudy.helpers.words import WORD
 
 Format = Literal["text", "markdown"]
 """What a table's `format` column can say."""
 Shown = Format | Literal["basic"] | None
 """None is text. Prose without a format is `basic`: Markdown without maths, colours or notes."""
-
-_ALONE = "\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff0f\uff1a-\uff1f\U00020000-\U0003ffff"
-WORD = re.compile(rf"[{_ALONE}][\u3099\u309a\ufe00-\ufe0f]*|[^\s{_ALONE}]+")
-"""What lies between spaces. Chinese and Japanese have none, so each character is a word."""
 
 
 class Part(NamedTuple):

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 
-LONGEST_FORMULA = 2_000
+LONGEST_FORMULA, _DEEPEST = 2_000, 50
 
 # What hides or links, and macros, which can grow without end.
 _REFUSED = re.compile(
@@ -84,14 +84,15 @@ def _text(element: Element) -> str:
     return re.sub(r"\\([%$&#_{}])", r"\1", text)
 
 
-def _written(element: Element) -> str:
+def _written(element: Element, depth: int = 0) -> str:
     tag, text = element.tag, _text(element)
     known = tag in _ELEMENTS and len(element) == _CHILDREN.get(tag, len(element))
-    if not known or _COMMAND.search(text) or (text and tag not in _TEXTS):
+    if not known or depth > _DEEPEST or _COMMAND.search(text) or (text and tag not in _TEXTS):
         raise ValueError(tag)
     attributes = "".join(
         f' {name}="{value}"'
         for name, value in element.items()
         if name in _ATTRIBUTES and re.fullmatch(_ATTRIBUTES[name], value)
     )
-    return f"<{tag}{attributes}>{escape(text)}{''.join(map(_written, element))}</{tag}>"
+    inner = "".join(_written(child, depth + 1) for child in element)
+    return f"<{tag}{attributes}>{escape(text)}{inner}</{tag}>"

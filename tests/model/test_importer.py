@@ -231,7 +231,9 @@ class Figure(Immutable):
 @pytest.fixture
 def figures(monkeypatch, tables):
     """A kind of advice that the importer has never heard of, and a picture for it."""
-    monkeypatch.setitem(METHOD_KINDS, "figure", type("Figures", (Advice,), {"row": Figure}))
+    kind = type("Figures", (Advice,), {"row": Figure, "show": None, "describe": None})
+    kind.name = "figure"
+    monkeypatch.setitem(METHOD_KINDS, "figure", kind)
     Image.new("RGB", (20, 20)).save(tables()[0].with_name("map.png"))
     return "item,method,kind,text,image,size,note\n007,own,,It mews.,,,\n"
 

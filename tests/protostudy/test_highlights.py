@@ -31,8 +31,8 @@ def pieces(tmp_path):
         shown = Highlights("own", bundle, HighlightsKeys()).show(
             Trial(bundle.items[0], bundle, TrialWords())
         )
-        assert "".join(piece.text for piece in shown) == bundle.items[0].text
-        return [(piece.text, piece.side, piece.strength) for piece in shown if piece.side]
+        assert shown.marked(lambda _, part: part.html).unescape() == bundle.items[0].text
+        return [(shown.said.text[m.start : m.end], m.side, m.strength) for m in shown.marks]
 
     return import_and_show
 

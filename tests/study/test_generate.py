@@ -120,7 +120,10 @@ def test_only_what_was_asked_in_another_way_is_paid_for_again(writer):
     assert "Go on?" not in writer.run(typed="")
     writer.study(with_items(text_bundle(each=2), lambda n, _: {"text": "New"} if n == 3 else {}))
     assert "This sends 1 item " in writer.run()
-    assert (writer.asked, writer.method.rows["item3"]) == (["New"], ({"text": "On New"},))
+    assert (writer.asked, writer.method.rows["item3"]) == (
+        ["New"],
+        ({"text": "On New", "format": "markdown"},),
+    )
     for options in (["--temperature", 0], ["--max-tokens", 99]):
         assert "This sends 8 items" in writer.run(*options, typed="n\n", fails=True)
     assert "sends 8 items" in writer.study(endpoint={"model": "b"}).run(typed="n\n", fails=True)
@@ -144,14 +147,14 @@ def test_an_import_names_the_command_that_brings_the_method_back_for_nothing(wri
 def test_unusable_replies_are_named_and_then_asked_again_or_left_out(writer):
     unusable = {
         "item1": Answer("Cut", finish="length"),
-        "item2": Answer("See [this](page.html)."),
+        "item2": Answer("<think>Well.</think>"),
         "item4": Answer(" "),
         "item7": Answer("No.", finish="content_filter"),
     }
     writer.answer(**unusable, item6=Answer("Half", finish=None))
     printed = writer.run(fails=True)
     assert "('item1'), the reply reached --max-tokens." in printed
-    assert "('item2'), the link 'page.html' leads nowhere." in printed
+    assert "('item2'), the text has reasoning and no answer." in printed
     assert all(f"('item{n}')" in printed for n in (4, 6, 7))
     assert "3 of 8 items have a usable reply" in printed
     assert (len(writer.asked), writer.method) == (8, None)

@@ -89,7 +89,9 @@ def test_what_the_page_shows_of_a_real_chat_is_what_is_exported(phone, site, mod
     command("export", "tried", "--mode", "pilot", "--out", tmp_path / "export")
     types = dict.fromkeys(["input_tokens", "output_tokens", "first_seconds", "seconds"], float)
     turns = read_written_table(tmp_path / "export/turns.csv", list(types)).astype(types)
-    replies = [phone.evaluate(_AS_TEXT, str(render_chat(reply, {}))) for reply in turns["reply"]]
+    replies = [
+        phone.evaluate(_AS_TEXT, str(render_chat(reply, {}, full=True))) for reply in turns["reply"]
+    ]
     assert shown[::2] == list(turns["message"]) == MESSAGES
     assert shown[1::2] == replies and all(map(str.strip, replies))
     assert partial and all(turns["reply"].str.startswith(part).any() for part in partial)
