@@ -42,6 +42,7 @@ _ATTRIBUTES = {
     **dict.fromkeys(["largeop", "movablelimits", "symmetric", "separator"], "true|false"),
     **dict.fromkeys(["mathvariant", "form", "notation", "columnalign"], "[a-z -]{1,40}"),
     "scriptlevel": "[012]",
+    "class": "function",
 }
 _TEXT = re.compile(r"\\text\{[^{}]*\}")
 _COMMAND = re.compile(r"\\[A-Za-z]")
@@ -66,6 +67,8 @@ def formula(tex: str, *, displayed: bool) -> Formula | None:
     display = "block" if displayed else "inline"
     try:
         root = convert_to_element(tex, display=display)
+        for parent in root.iter():
+            _space_as_tex_does(parent)
         inner = "".join(map(_written, root))
     except Exception:  # Bad TeX raises anything from StopIteration to RecursionError.
         return None
@@ -82,6 +85,21 @@ def _balanced(tex: str) -> bool:
 def _text(element: Element) -> str:
     text = _CHARACTER.sub(lambda found: unescape(found[0]), element.text or "")
     return re.sub(r"\\([%$&#_{}])", r"\1", text)
+
+
+def _space_as_tex_does(parent: Element) -> None:
+    before = "="
+    for element in parent:
+        text = _text(element)
+        if element.tag == "mi" and text in ("±", "∓"):
+            element.tag = "mo"
+        elif element.tag == "mi" and len(text) > 1:
+            element.set("class", "function")
+        if element.tag == "mo" and text == "|":
+            element.attrib |= {"lspace": "0", "rspace": "0"}
+        elif element.tag == "mo" and text == "\u2212" and before in set("=<>≤≥≈,([{"):
+            element.set("form", "prefix")
+        before = text
 
 
 def _written(element: Element, depth: int = 0) -> str:

@@ -185,6 +185,7 @@ def test_on_a_phone_it_fits_and_only_unfolding_and_real_links_are_logged(importe
         assert count(phone, ".reasoning[open]") == expected
     click(phone, ".highlights [role=doc-noteref]")
     assert count(phone, ".highlights .footnote:target") == 1
+    assert phone.evaluate("document.fonts.load('1em Maths').then((fonts) => fonts.length)") == 1
     assert fits(phone)
     assert_accessible(phone)
     click(phone, ".option", "None")
