@@ -11,7 +11,6 @@ from model.data.stimuli import Problems, check_rows, family
 from model.importing.formats import settle_formats
 from model.importing.options import ImportOptions
 from protostudy.advice import METHOD_KINDS
-from protostudy.advice.prose import Prose
 from protostudy.bundle import Item, Method
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.cli import console, warn
@@ -194,7 +193,7 @@ def _of_known_kinds(table: pd.DataFrame, options: TableOptions, problems: Proble
 
 def _of_known_texts(table: pd.DataFrame, options: TableOptions, problems: Problems) -> pd.DataFrame:
     """Leave out each method whose column `of` does not lead to one text for each row."""
-    prose = table[(table["kind"] == Prose.name) & (table["candidate"] == "")]
+    prose = table[(table["kind"] == "prose") & (table["candidate"] == "")]
     texts = Counter(zip(prose["method"], prose["item"], strict=True))
     names, faulty = list(prose["method"].unique()), set()
     first = dict(table.drop_duplicates("method")[["method", "of"]].to_numpy())

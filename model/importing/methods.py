@@ -11,9 +11,9 @@ import pandas as pd
 from model.data.pictures import PictureStore
 from model.data.stimuli import Problems, table_stimuli
 from model.importing.advice_table import AS_WRITTEN, EXAMPLES
-from protostudy.advice import method_advice
+from protostudy.advice import advice_in_the_making
 from protostudy.advice.base import Advice
-from protostudy.bundle import Bundle, Example, Item, Method, Pick, Stimulus
+from protostudy.bundle import Example, Item, Method, Pick, Stimulus
 from protostudy.design.pinned import compact_json, pinned
 from protostudy.helpers.schema import Immutable
 from protostudy.helpers.tables.numbers import read_numbers
@@ -45,7 +45,7 @@ class MethodReader:
         for key, rows in table.groupby(["of", "method", "candidate", "kind"]):
             of, name, candidate, kind = map(str, key)
             methods = {name: Method(kind=kind, of=of or None)} | ({of: parts[of][""]} if of else {})
-            advice = method_advice(name, Bundle.model_construct(methods=methods))
+            advice = advice_in_the_making(name, methods)
             parts[name][candidate] = (
                 self._of_rows(rows, advice, advice.row, cells)
                 if advice.row

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from pydantic import NonNegativeInt
 
 from protostudy.advice.base import Advice, Setup
-from protostudy.advice.prose import Prose, ShownProse, clicks_in
+from protostudy.advice.base_prose import BaseProse, ShownProse, clicks_in
 from protostudy.bundle import Item
 from protostudy.helpers.formats import Part, Shown, Wrapped, formatted
 from protostudy.helpers.markdown import Html
@@ -91,7 +91,7 @@ class Highlights(Advice):
                 marks.append(Mark(span.start, span.end, side, strength))
         own = ShownProse(item.text or "", item.format, "", {})
         said = self._prose.show(trial) if self._prose else own
-        return said and ShownHighlights(said, marks, in_prose=said is not own)
+        return ShownHighlights(said, marks, in_prose=said is not own) if said else None
 
     def as_text(self, trial: Trial) -> str:
         text, sign = self._text(trial.item), self.settings.signs
@@ -168,7 +168,7 @@ class Highlights(Advice):
 
     def check_rows(self, rows: Sequence[Span], item: Item) -> Iterator[tuple[int, str]]:
         yield from super().check_rows(rows, item)
-        if self._prose and self._prose.method.kind != Prose.name:
+        if self._prose and self._prose.method.kind != "prose":
             yield 0, f"The method {self.method.of!r} is not prose. Correct `of`."
             return
         text = self._text(item)
@@ -182,8 +182,8 @@ class Highlights(Advice):
                 yield index, f"The span {one!r:.40} overlaps {other!r:.40}. Merge or shorten them."
 
     @cached_property
-    def _prose(self) -> Prose | None:
-        return Prose(self.method.of, self.bundle) if self.method.of else None
+    def _prose(self) -> BaseProse | None:
+        return BaseProse(self.method.of, self.bundle) if self.method.of else None
 
     @cached_property
     def _signed(self) -> bool:

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping
 
 from pydantic import JsonValue
 
-from protostudy.advice.prose import Passage, Prose
-from protostudy.bundle import Bundle, Item, Method, read_bundle, write_bundle
+from protostudy.advice import advice_in_the_making
+from protostudy.advice.base_prose import Passage
+from protostudy.bundle import Item, Method, read_bundle, write_bundle
 from protostudy.endpoints.reply import STATUSES, Reply
 from protostudy.errors import UserError
 from protostudy.helpers.text import counted, listed, plain_number, some_of, trimmed
 from protostudy.helpers.writing import writing
 from study.generation.job import Job
 
-_PROSE = Prose("", Bundle.model_construct())
+_PROSE = advice_in_the_making("", {"": Method(kind="prose")})
 _ANY_ITEM = Item(id="", truth="")
 
 

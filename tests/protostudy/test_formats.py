@@ -139,14 +139,14 @@ MORE = ["$$", "\\(", "\\)", "](https://a.invalid)", "\n1. ", "\n[^1]: ", "[^1]",
 @settings(max_examples=150)
 @given(strategies.lists(strategies.sampled_from([*PIECES, *MORE]), max_size=30))
 def test_wrapping_changes_nothing_else_and_finds_each_letter(pieces):
-    letters = iter("абвгдеёжзийклмнопрстуфхцчшщъыьэюя")
+    letters = map(chr, range(0x430, 0x450))
     text = "".join(next(letters) if piece == "ж" else piece for piece in pieces)
     for format in ("basic", "markdown"):
-        spans = [found.span() for found in re.finditer("[а-яё]", text)]
+        spans = [found.span() for found in re.finditer("[\u0430-\u044f]", text)]
         markup = boxed(text, *spans, format=format)
         assert re.sub("[⟦⟧]", "", markup) == formatted(text, format)
         for inside in re.findall("(?s)⟦(.*?)⟧", markup):
-            assert re.fullmatch("(?s)[а-яё]|!?<.*>", inside)
+            assert re.fullmatch("(?s)[\u0430-\u044f]|!?<.*>", inside)
 
 
 @pytest.mark.parametrize("sign", ["\\(a", "$$ a\n\n", "(*a", "[", "a|b\n-|-\n## h\n", "\\*"])

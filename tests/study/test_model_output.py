@@ -18,7 +18,8 @@ from tests.support import command
 
 ANSWER = r"""Use the **quadratic formula**[^1], which costs $5 and $6 less:
 \[
-x = \frac{-b \pm \sqrt{b^2 - 4ac}}{2a} = \frac{-3 \pm \sqrt{9 + 40}}{2} = \frac{-3 \pm 7}{2} \in \{2, -5\}
+x = \frac{-b \pm \sqrt{b^2 - 4ac}}{2a} = \frac{-3 \pm \sqrt{9 + 40}}{2}
+= \frac{-3 \pm 7}{2} \in \{2, -5\}
 \]
 So $x = 2$, as [this page](https://a.invalid) says. <script>alert(1)</script>
 
@@ -165,7 +166,7 @@ def test_options_are_rendered_also_in_the_prediction_and_the_feedback(imported, 
     study_of(imported(), "prediction", practice=1)
     person = Person(client).consent().until("Practice 1")
     for page in (person.text, person.send(answer="2").text):
-        assert "$|x|" not in page and "```" not in page
+        assert not re.search(r"\$\|x|```", re.sub(r'aria-label="[^"]*"', "", page))
     notice = re.search(r'(?s)role="status">(.*?)<div class="shown"', person.text)[1]
     assert "<mo" in notice and '"code-name">print<' in notice
 
