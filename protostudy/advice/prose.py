@@ -4,4 +4,4 @@ from protostudy.advice.base_prose import BaseProse
 
 
 class Prose(BaseProse):
-    pass
+    """Highlights show the same text with marks, so what the two share is in `BaseProse`."""

@@ -61,4 +61,4 @@ def _lexer(name: str) -> Lexer:
 
 @cache
 def _class(kind: tuple[str, ...]) -> str | None:
-    return next((name for parent, name in _CLASSES.items() if kind in parent), None)
+    return next((name for parent, name in _CLASSES.items() if kind[: len(parent)] == parent), None)
