@@ -14,7 +14,6 @@ from protostudy.bundle import UNSURE
 from protostudy.design.sample import Sample
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
-from protostudy.helpers.markdown import link_addresses
 from protostudy.helpers.variants import Variant
 from protostudy.scorers import SCORERS
 from protostudy.tasks.base import TaskKind
@@ -109,14 +108,14 @@ class Trials:
 
     def have_links(self) -> bool:
         advice = self.task.conditions[self.condition].advice(self.sample.bundle)
-        texts = (
-            panel.markdown(item, candidate)
+        links = (
+            panel.links(item, candidate)
             for panel in advice
             if panel.row
             for item in self.sample.bundle.items
             for candidate in (None, *panel.method.candidates)
         )
-        return self.task.last_test.advice and any(map(link_addresses, filter(None, texts)))
+        return self.task.last_test.advice and any(links)
 
     def live_columns(self) -> list[str]:
         """The columns that count what is sent to its live panels."""

@@ -47,7 +47,7 @@ def _eligible(design: Design, bundle: Bundle) -> list[Item]:
 def _passes(item: Item, wanted: Items) -> bool:
     if wanted.tags and not set(item.tags) <= set(wanted.tags):
         return False
-    if item.text is None:
+    if item.text is None and not item.dialogue:
         return True
-    words = len(item.text.split())
+    words = len(" ".join([item.text or "", *(turn.text for turn in item.dialogue)]).split())
     return wanted.min_words <= words <= (wanted.max_words or words)

@@ -91,8 +91,9 @@ CODEBOOK: dict[str, dict[str, str]] = {
         "position": "The trial's position in responses.csv. Empty on a page that has no row there, "
         "such as practice, feedback, a check, or a trial that was not answered.",
         "panel": "The panel or widget in which it happened. Empty if it concerns all the advice.",
-        "event": "open for advice on demand, continue after a wait, click for a link, error for a "
-        "widget that failed, turn in a chat, try in a what-if panel, or a widget's own event.",
+        "event": "open for advice on demand, continue after a wait, click for a link, unfold for "
+        "reasoning, error for a widget that failed, turn in a chat, try in a what-if panel, or a "
+        "widget's own event.",
         "seconds": "Since the trial was first shown. Empty if that is not known.",
         "data": "As JSON, the value that a widget logged, or a turn's message, reply and status.",
     },

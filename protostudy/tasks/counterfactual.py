@@ -4,9 +4,14 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import accumulate
 from typing import cast
 
+from markupsafe import Markup
+
 from protostudy.bundle import Item, Stimulus
+from protostudy.helpers.formats import Wrapped, formatted
+from protostudy.helpers.markdown import Html
 from protostudy.helpers.words import ATTACHED, UNSPACED
 from protostudy.sources import SOURCES
 from protostudy.tasks.simulation import Simulation
@@ -38,6 +43,8 @@ class ShownCopy:
     """The copy's text in pieces, each with whether it is new."""
     fields: list[str]
     """The fields of the copy's record that are new."""
+    boxed: Html | None
+    """The copy's text, if it is Markdown."""
 
 
 class Counterfactual(Simulation):
@@ -53,15 +60,28 @@ class Counterfactual(Simulation):
 
     def show(self, trial: Trial) -> ShownCopy:
         copy, original = trial.item, cast(Item, trial.original)
+        pieces = _pieces(original.text or "", copy.text or "")
+        visible = original.model_dump(include={"text", "image", "record", "dialogue", "format"})
         return ShownCopy(
-            Stimulus(text=original.text, image=original.image, record=original.record),
+            Stimulus.model_validate(visible),
             trial.label(str(original.prediction)),
-            _pieces(original.text or "", copy.text or ""),
+            pieces,
             [name for name, value in copy.record.items() if original.record.get(name) != value],
+            _boxed(pieces) if copy.format == "markdown" else None,
         )
 
     def refuse_prediction(self, *, while_asking: bool) -> str:
         return "which this task shows for the original in any case"
+
+
+def _boxed(pieces: tuple[tuple[str, bool], ...]) -> Html:
+    ends = accumulate(len(text) for text, _ in pieces)
+    spans = [
+        Wrapped(end - len(text), end, lambda part: Markup("<ins>{}</ins>").format(part.html))
+        for (text, new), end in zip(pieces, ends, strict=True)
+        if new
+    ]
+    return formatted("".join(text for text, _ in pieces), "markdown", spans)
 
 
 @lru_cache(maxsize=1024)

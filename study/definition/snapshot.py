@@ -16,7 +16,7 @@ from protostudy.design.sampling import draw_sample
 from protostudy.errors import UserError
 from protostudy.folders import StudyFolder
 from protostudy.helpers.files import read_document
-from protostudy.helpers.markdown import Html, link_addresses, render
+from protostudy.helpers.markdown import Html, render
 from protostudy.helpers.schema import Immutable
 from protostudy.helpers.text import fill
 from study.definition.costs import Costs
@@ -24,7 +24,7 @@ from study.definition.item_pictures import longest_side, picture_credits
 from study.definition.own_files import own_paths, read_own_files, served_name
 from study.definition.page_pictures import page_pictures
 from study.definition.settings import StudyFile, read_settings
-from study.definition.shown_advice import advice_in_markdown
+from study.definition.shown_advice import every_panel
 from study.definition.variables import sharing_instructions, variables
 
 PAGES = ("consent", "instructions", "debrief")
@@ -136,7 +136,12 @@ class Snapshot(Immutable):
     @cached_property
     def has_links(self) -> bool:
         """Whether any advice has a link. Clicks on those are counted."""
-        return any(link_addresses(text) for *_, text in advice_in_markdown(*self.draw))
+        return any(advice.links(item, about) for advice, item, about in every_panel(*self.draw))
+
+    @cached_property
+    def has_reasoning(self) -> bool:
+        conditions, bundle = self.settings.conditions.values(), self.sample.bundle
+        return any(each.has_reasoning for one in conditions for each in one.advice(bundle))
 
     @cached_property
     def variables(self) -> dict[str, object]:

@@ -53,6 +53,7 @@ def content_policy(framers: list[str], receivers: list[str]) -> str:
         "script-src": ["'self'"],
         "style-src": ["'self'"],
         "img-src": ["'self'"],
+        "font-src": ["'self'"],
         "connect-src": ["'self'"],
         "base-uri": ["'none'"],
         "form-action": ["'self'", *receivers],

@@ -2,7 +2,7 @@
 
 import pytest
 
-from protostudy.tasks.counterfactual import _pieces
+from protostudy.tasks.counterfactual import _boxed, _pieces
 from tests.browsing import assert_accessible
 from tests.studies import DECISION, Person, edited_bundle, make_study, with_rows
 from tests.study.looking import PHONE, first_question, fits
@@ -56,6 +56,11 @@ def test_on_a_phone_and_in_the_ethics_document(browser, site, text, kept, direct
 )
 def test_an_edit_is_boxed_with_its_indentation_and_its_vowel_signs(original, copy, boxed):
     assert "".join(f"[{text}]" if new else text for text, new in _pieces(original, copy)) == boxed
+
+
+def test_an_edit_of_markdown_is_boxed_in_what_is_rendered():
+    boxed = _boxed(_pieces("It is **very bad**.", "It is **very good**."))
+    assert boxed == "<p>It is <strong>very <ins>good</ins></strong>.</p>\n"
 
 
 def test_a_browser_may_translate_the_consent_form_and_nothing_after_it(client):

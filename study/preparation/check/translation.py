@@ -104,7 +104,8 @@ def _on_trials(settings: StudyFile, sample: Sample) -> Iterator[str]:
     for task in settings.tasks:
         kind, answer = task.variant, task.answer_format(bundle)
         advice = [each for c in task.conditions.values() for each in c.advice(bundle)]
-        keys = _keys_of([kind, answer, *advice, *map(task.timing, task.conditions)])
+        keys = _keys_of([kind, answer, *map(task.timing, task.conditions)])
+        keys |= {key for each in advice for key in each.words_shown()}
         choices = kind.choices(Trial(item, bundle, settings.words, sample.positive))
         yield from keys - answer.unused_words(choices, settings.words)
 
@@ -123,6 +124,7 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
     screen_out = settings.quiz and settings.pay.screen_out
     compares = any(task.variant.source.option for task in tasks)
     edits_records = settings.live and any(item.record for item in sample.bundle.items)
+    speakers = {turn.speaker for item in sample.bundle.items for turn in item.dialogue}
     shown = {
         "quiz quiz_tries quiz_wrong failed_quiz": settings.quiz,
         "questions": settings.questions or settings.scales or rated,
@@ -155,6 +157,7 @@ def _of_absent_pages(snapshot: Snapshot) -> set[str]:
         "chat_owed what_if_owed live_wait": any(table.turns[0] for table in settings.live.values()),
         "what_if_withheld": any(task.variant.model_role == "target" for task in tasks),
         "links_notice": snapshot.has_links,
+        **{f"speaker_{name}": name in speakers for name in ("user", "assistant", "system", "tool")},
         "pictures_failed": snapshot.has_images,
         "confidence confidence_scale": any(task.confidence for task in tasks),
         "pause pause_text": any(task.break_every for task in tasks),
