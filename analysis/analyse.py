@@ -12,6 +12,8 @@ from analysis.describing.questions import question_results
 from analysis.describing.rulings import with_rulings
 from analysis.fitting.library import load_gpboost
 from analysis.inference import STAND_IN, TESTS, find_test
+from analysis.preferences.sentences import cautions as about_preferences
+from analysis.report.featured import each_condition
 from analysis.results import Inference, Results
 from protostudy.bundle import library_versions
 from protostudy.design.analysis import AnalysisPlan
@@ -45,16 +47,23 @@ def analyse(
     frozen = manifest.preregistration if manifest else None
     shares = sorted({*MODEL_ACCURACIES, *model_accuracies})
     tasks, details, nobody_excluded = {}, {}, {}
+    preferences, preferences_of_everyone = {}, {}
+    excluding = dataset.answers["excluded"].any() or dataset.ratings["excluded"].any()
     for task in dataset.tasks:
         analysis = TaskAnalysis(dataset, task)
         tasks[task.name], details[task.name] = analysis.outcomes(), analysis.details(shares)
         if deciding.fits_a_model:
             doubts += cautions.about_models(task.name, tasks[task.name], deciding=True)
+        everyone = TaskAnalysis(dataset, task, everyone=True) if excluding else None
         nobody_excluded[task.name] = (
-            TaskAnalysis(dataset, task, everyone=True).outcomes()
-            if dataset.answers["excluded"].any() or dataset.ratings["excluded"].any()
+            everyone.outcomes()
+            if everyone
             else {name: tasks[task.name][name] for name in analysis.headline}
         )
+        if found := analysis.preferences():
+            preferences[task.name] = found
+            preferences_of_everyone[task.name] = everyone.preferences() if everyone else found
+            doubts += (said for own in each_condition(found) for said in about_preferences(*own))
     return Results(
         title=dataset.title,
         mode=dataset.mode,
@@ -79,6 +88,8 @@ def analyse(
         tasks=tasks,
         details=details,
         nobody_excluded=nobody_excluded,
+        preferences=preferences,
+        preferences_nobody_excluded=preferences_of_everyone,
         questions=tuple(question_results(dataset)),
         software=library_versions("numpy", "scipy", "statsmodels", *["gpboost"] * load_gpboost()),
     )

@@ -1,19 +1,27 @@
 """The types of `results.json`. Every number in a report comes from here."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
+from analysis.describing.agreement import Agreement
+from analysis.preferences.results import Preferences
+from analysis.rounded import Interval as Interval
+from analysis.rounded import Number as Number
 from protostudy.design.analysis import Unit
 from protostudy.design.tasks import Assignment
 from protostudy.export import Amendment, Preregistration
 from protostudy.formats.modes import Mode
 from protostudy.helpers.schema import Immutable
+from protostudy.tasks import TASK_KINDS
 
-# The last digits of a sum depend on the machine's linear algebra library.
-Number = Annotated[float, AfterValidator(lambda value: float(f"{round(value, 14) + 0:.10g}"))]
-Interval = tuple[Number, Number]
-Metric = Literal["share", "log", "points", "amount"]
+Metric = Literal["share", "fraction", "log", "points", "amount"]
+"""A `share` is of answers that are yes or no. A `fraction` can be anything from 0 to 1."""
+IN_PERCENT = ("share", "fraction")
+_OF_A_TRUTH = (
+    *("chance", "chance_answered", "copying_labels"),
+    *("model_alone", "against_model", "reweighted"),
+)
 _Part = TypeVar("_Part", bound=Immutable)
 
 
@@ -145,6 +153,15 @@ class OutcomeResult(Immutable):
     alpha: Number | None = None
     """Cronbach's, for a scale of several statements."""
     note: str | None = None
+    among: str | None = None
+    option: str | None = None
+    """Of an option's share: the choice whose options are corrected together, and its own text."""
+    ends: Interval | None = None
+    """The first and the last point of its scale, if they are known."""
+    points: dict[str, dict[int, Number]] = {}
+    """Where it is an opinion on a scale, each point's share of each condition's answers."""
+    minor: bool = Field(default=False, exclude=True)
+    """The page folds it away."""
 
     @property
     def tested(self) -> list[Tested]:
@@ -197,8 +214,11 @@ class ItemResult(Immutable):
     stratum: str
     truth: str
     model_prediction: str
+    model_right: bool = Field(default=False, exclude=True)
     conditions: dict[str, Number]
     responses: int
+    shares: dict[str, dict[str, Number]] = {}
+    """In each condition, the share of each option that was chosen, or each method's win rate."""
 
 
 class TaskDetails(Immutable):
@@ -228,6 +248,26 @@ class TaskDetails(Immutable):
     """Each condition's level of each factor."""
     scales: dict[str, ScaleResult] = {}
     """Over all conditions."""
+    sizes: dict[str, tuple[int, int]] = {}
+    """Each condition's participants and answers."""
+    agreement: dict[str, Agreement] = {}
+    """Between raters, by what they rated."""
+
+    @property
+    def has_truth(self) -> bool:
+        return TASK_KINDS[self.kind].has_truth
+
+    @model_serializer(mode="wrap")
+    def _only_what_applies(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        written: dict[str, Any] = write(self)
+        if self.has_truth:
+            return written
+        items = [_without(item, ("truth", "model_prediction")) for item in written["items"]]
+        return _without(written, _OF_A_TRUTH) | {"items": items}
+
+
+def _without(written: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in written.items() if key not in keys}
 
 
 class Unfinished(Immutable):
@@ -364,5 +404,8 @@ class Results(Immutable):
     details: dict[str, TaskDetails]
     nobody_excluded: dict[str, dict[str, OutcomeResult]]
     """The main and planned outcomes again, on every answer that was stored."""
+    preferences: dict[str, dict[str, Preferences]] = {}
+    preferences_nobody_excluded: dict[str, dict[str, Preferences]] = {}
+    """Both are by comparison task, and then by condition."""
     questions: tuple[QuestionResult, ...] = ()
     software: dict[str, str]

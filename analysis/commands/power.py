@@ -85,6 +85,7 @@ def power(
 
     folder = StudyFolder.existing(name)
     design = read_design(folder)
+    assumptions.check_tasks(design, folder)
     sds = {"participant_sd": participant_sd, "item_sd": item_sd, "interaction_sd": interaction_sd}
     given = {key: sd for key, sd in sds.items() if sd is not None}
     if not all(map(isfinite, [target, *given.values()])):

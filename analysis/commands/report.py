@@ -95,7 +95,7 @@ def report(
     between: BetweenFlag = None,
     within: WithinFlag = False,
     kind: Annotated[
-        str | None, typer.Option(help="A table's kind of task, such as estimation.")
+        str | None, typer.Option(help="A table's kind of task, such as estimation or opinion.")
     ] = None,
 ) -> None:
     """Write report.html, results.json, figures, tables, a methods section and an R script.

@@ -1,5 +1,6 @@
 """Which hypotheses an outcome gets, and which of them are corrected together."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import Any
@@ -8,7 +9,7 @@ from analysis.comparing import hypotheses
 from analysis.comparing.contrasts import Tester
 from analysis.comparing.holm import holm
 from analysis.data.dataset import TaskOutline
-from analysis.results import Comparison, EffectResult, GainResult, revised
+from analysis.results import Comparison, EffectResult, GainResult, OutcomeResult, Tested, revised
 from protostudy.design.analysis import Planned
 
 
@@ -44,6 +45,30 @@ def tested_families(
         "gains": gains,
         "models": {name: model for name, model in models.items() if model},
     }
+
+
+def corrected_together(results: Sequence[OutcomeResult]) -> list[OutcomeResult]:
+    """The options of one choice. Each family of one is joined with those of the others."""
+    families: dict[object, list[Tested]] = defaultdict(list)
+    for each in (each for result in results for each in result.tested):
+        factorial = isinstance(each, EffectResult) and bool(each.levels)
+        families[each.planned or (type(each), factorial)].append(each)
+    adjusted = {
+        id(before): after
+        for family in families.values()
+        for before, after in zip(family, holm(family), strict=True)
+    }
+    return [
+        revised(
+            result,
+            effects={name: adjusted[id(each)] for name, each in result.effects.items()},
+            **{
+                key: [adjusted[id(each)] for each in getattr(result, key)]
+                for key in ("contrasts", "other_contrasts", "gains")
+            },
+        )
+        for result in results
+    ]
 
 
 def _usual_gains(task: TaskOutline) -> Iterator[GainResult]:

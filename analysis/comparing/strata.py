@@ -12,9 +12,10 @@ def merge_thin_strata(answers: pd.DataFrame) -> "pd.Series[str]":
     errs towards wider intervals.
     """
     strata = answers["stratum"]
-    right = (answers["model_prediction"] == answers["truth"]).groupby(answers["item"])
+    right = answers["model_right"].groupby(answers["item"])
     merged = {True: "model right (merged)", False: "model wrong (merged)"}
-    strata = strata.mask(_thin(answers, strata), right.transform("first").map(merged))
+    judged = answers["truth"] != ""
+    strata = strata.mask(_thin(answers, strata) & judged, right.transform("first").map(merged))
     return strata.mask(_thin(answers, strata), "(merged)")
 
 

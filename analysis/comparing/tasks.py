@@ -8,18 +8,24 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.contrasts import Tester, estimate
-from analysis.comparing.families import tested_families
+from analysis.comparing.families import corrected_together, tested_families
 from analysis.comparing.holm import holm
 from analysis.comparing.layout import Layout
 from analysis.comparing.measured import Cell, Cells, Measured
 from analysis.comparing.resampling import interval
 from analysis.comparing.scored import Scored
 from analysis.comparing.strata import merge_thin_strata
+from analysis.data.asked import Asked
 from analysis.data.dataset import Dataset, TaskOutline
+from analysis.data.responses import SIDES
+from analysis.describing.raters import agreement_of_raters
 from analysis.describing.references import chance, copying_scores
 from analysis.describing.scales import WHO, of_people, summarise
 from analysis.outcomes import outcomes_of, score
-from analysis.outcomes.base import Answers
+from analysis.outcomes.base import SHARE, Answers
+from analysis.preferences.analyse import analyse_preferences
+from analysis.preferences.results import Preferences
+from analysis.preferences.votes import TIE
 from analysis.results import (
     Comparison,
     Estimate,
@@ -44,9 +50,12 @@ class TaskAnalysis:
         self._outcomes = outcomes_of([*dataset.answers, *dataset.ratings])
         self._planned: dict[str, list[Planned]] = defaultdict(list)
         questions = dataset.plan.about(task.conditions, levels(task.factors), task.phases)
-        self._gaining = [q.outcome or self._main for q in questions if isinstance(q, Gain)]
         for question in questions:
-            self._planned[question.outcome or self._main].append(question)
+            for name in task.outcomes_meant(question.outcome):
+                self._planned[name].append(question)
+        self._gaining = [
+            name for name, own in self._planned.items() if any(isinstance(q, Gain) for q in own)
+        ]
         self._answers = dataset.answers[dataset.answers["task"] == task.name]
         self._ratings = dataset.ratings[dataset.ratings["task"] == task.name]
         if not everyone:
@@ -60,22 +69,31 @@ class TaskAnalysis:
     @property
     def headline(self) -> list[str]:
         """The main outcome, and those that the plan names."""
-        return [
-            name for name in dict.fromkeys([self._main, *self._planned]) if name in self._outcomes
-        ]
+        names = dict.fromkeys([*self._task.outcomes_meant(None), *self._planned])
+        return [name for name in names if name in self._outcomes]
 
     def outcomes(self) -> dict[str, OutcomeResult]:
         found = [*self.trials.measured, *self.ratings.measured]
-        names = dict.fromkeys([self._main, *found, *self.headline])
-        return {name: self._outcome(name) for name in names if name in self._outcomes}
+        names = dict.fromkeys([*self._task.outcomes_meant(None), *found, *self.headline])
+        results = {name: self._outcome(name) for name in names if name in self._outcomes}
+        for asked in self._task.asked:
+            # Of two options, the test of one is that of the other.
+            if len(asked.options) > (2 if asked.kind == "choice" else 1):
+                own = [name for name in asked.outcomes if name in results]
+                results |= zip(own, corrected_together([results[n] for n in own]), strict=True)
+        return results
 
     @cached_property
     def trials(self) -> Scored:
         """The trials on which conditions are compared: those of the last scored phase."""
-        answers, kind = self._answers, self._task.variant
-        scores = score(answers, kind, scorer=self._task.scorer)
-        if self._task.scored_outcome:
-            scores[MODEL_ALONE] = Answers(answers, kind).model_alone()
+        answers = self._answers
+        scores = score(self._as_answers(answers))
+        # Only against a truth can the model's answer be scored as a person's is.
+        if (
+            self._task.variant.has_truth
+            and self._task.scored_outcome == self._task.variant.main_outcome
+        ):
+            scores[MODEL_ALONE] = self._as_answers(answers).model_alone()
         return self._scored(
             answers.assign(stratum=self._strata, stage=""), scores, self._covariates
         )
@@ -84,8 +102,8 @@ class TaskAnalysis:
     def phases(self) -> Scored:
         """Every scored phase, in the main outcome and those with a planned gain."""
         rows = self._in_all_phases if self._task.phases else self._answers[:0]
-        scores = score(rows, self._task.variant, scorer=self._task.scorer)
-        scores = scores.filter(list(dict.fromkeys([self._main, *self._gaining])))
+        wanted = dict.fromkeys([*self._task.outcomes_meant(None), *self._gaining])
+        scores = score(self._as_answers(rows)).filter(list(wanted))
         rows = rows.assign(stratum=merge_thin_strata(rows), stage=rows["phase"])
         return self._scored(rows, scores, self._covariates, self._task.phases)
 
@@ -96,7 +114,7 @@ class TaskAnalysis:
         rows = rows.assign(item="", stratum="", stage="")
         means = self._covariates.groupby([self._dataset.answers[key] for key in WHO]).mean()
         covariates = rows[WHO].join(means, WHO).drop(columns=WHO)
-        return self._scored(rows, score(rows, self._task.variant, "ratings"), covariates)
+        return self._scored(rows, score(self._as_answers(rows), "ratings"), covariates)
 
     def details(self, model_accuracies: Sequence[float]) -> TaskDetails:
         task, answers = self._task, self._answers
@@ -104,6 +122,7 @@ class TaskAnalysis:
         if answers.empty:
             return TaskDetails(kind=task.variant.name, main_outcome=self._main, design=design)
         sizes = answers["item"].groupby(self._strata).nunique()
+        of_phases = self.phases if task.phases else self.trials
         guessing, guessing_answered = chance(answers, task, self._dataset.export)
         return TaskDetails(
             kind=task.variant.name,
@@ -127,7 +146,42 @@ class TaskAnalysis:
             items=tuple(self._items()),
             factors={n: dict(own) for n, own in task.factors.items() if any(task.factors.values())},
             scales=self._scales,
+            sizes={
+                str(name): (rows["participant"].nunique(), len(rows))
+                for name, rows in answers.groupby("condition")
+            },
+            agreement=agreement_of_raters(
+                self._in_all_phases,
+                task,
+                (self._outcomes[self._main], of_phases.scores.get(self._main)),
+                self._dataset.export,
+                self._plan,
+            ),
         )
+
+    def preferences(self) -> dict[str, Preferences]:
+        """Of a comparison, each condition by itself."""
+        answers, design, export = self._answers, self._task.design, self._dataset.export
+        answer = design.answer_format(export.sample.bundle) if design and export else None
+        points = getattr(answer, "count", None)
+        return {
+            name: analyse_preferences(rows, methods, self._plan, points=points)
+            for name in self._task.conditions
+            if (methods := self._task.methods.get(name))
+            for rows in [answers[answers["condition"] == name]]
+        }
+
+    def _points(self, asked: Asked) -> dict[str, dict[int, float]]:
+        given = self._answers.dropna(subset=asked.name)
+        low, high = asked.ends or (given[asked.name].min(), given[asked.name].max())
+        return {
+            str(name): {point: (own == point).mean() for point in range(int(low), int(high) + 1)}
+            for name in self._task.conditions
+            if len(own := given[asked.name][given["condition"] == name])
+        }
+
+    def _as_answers(self, rows: pd.DataFrame) -> Answers:
+        return Answers(rows, self._task.variant, self._task.methods)
 
     def _assignment(self) -> Assignment:
         if self._answers.empty or (layout := Layout.of(self._answers)).is_between:
@@ -144,14 +198,26 @@ class TaskAnalysis:
         conditions = Tester(scored.of(name, yes_or_no=yes_or_no), task.factors, alpha)
         scale = self._scales.get(name.removeprefix("scale:")) if scored is self.ratings else None
         noting = outcome.note if name in scored.measured else None
+        note = noting(self._as_answers(self._answers)) if noting else None
+        asked = next((a for a in task.asked if name.removesuffix("_first") in a.outcomes), None)
+        on_a_scale = asked and asked.kind == "scale" and not task.variant.has_truth
+        minor = outcome.minor or (outcome.among is not None and task.variant.has_truth)
+        if name == self._main:
+            # Win rates say it better, unless there are conditions or phases to compare.
+            minor = bool(task.methods) and len(task.conditions) == 1 and not task.phases
         return OutcomeResult(
             label=outcome.label,
             meaning=self._dataset.meanings.get(name)
             or outcome.meaning.format(scoring=task.scoring),
-            scale=outcome.scale,
+            scale="amount" if asked and asked.kind == "number" else outcome.scale,
             conditions=self._estimates(scored, name),
             alpha=scale.alpha if scale else None,
-            note=noting(Answers(self._answers, task.variant)) if noting else None,
+            note=note or (asked.note if asked else None),
+            among=outcome.among,
+            option=outcome.option,
+            ends=asked.ends if asked else None,
+            points=self._points(asked) if asked and on_a_scale and name == asked.name else {},
+            minor=minor and not planned,
             **tested_families(task, planned, conditions, phases),
         )
 
@@ -219,18 +285,36 @@ class TaskAnalysis:
 
     def _items(self) -> Iterator[ItemResult]:
         """An item whose truth or prediction depends on the condition appears once with each."""
-        keys = ["stratum", "item", "truth", "model_prediction"]
+        keys = ["stratum", "item", "truth", "model_prediction", "model_right"]
         answers = self._answers.assign(score=self.trials.scores.get(self._main, np.nan))
         answers = answers.assign(truth="") if self._task.marked else answers
         means = answers.groupby([*keys, "condition"])["score"].mean().unstack()
         means = means.reindex(columns=self._task.conditions)
         is_time = self._outcomes[self._main].scale == "log"
         values = np.exp(means.to_numpy()) if is_time else means.to_numpy()
-        counts = answers.groupby(keys).size()
+        counts, shares = answers.groupby(keys).size(), self._shares()
         for facts, scores, count in zip(means.index, values, counts, strict=True):
             by_condition = zip(self._task.conditions, scores, strict=True)
             yield ItemResult(
                 **dict(zip(keys, facts, strict=True)),
                 conditions={name: mean for name, mean in by_condition if not np.isnan(mean)},
                 responses=count,
+                shares=shares.get(facts[1], {}),
             )
+
+    def _shares(self) -> dict[str, dict[str, dict[str, float]]]:
+        """By item and condition: how often each response was given, highest first."""
+        rows = self._answers[["item", "condition", "response", *SIDES]]
+        if self._task.methods:
+            rows = pd.concat(rows.assign(name=rows[side]) for side in SIDES)
+            won = (rows["response"] == rows["name"]) + (rows["response"] == TIE) / 2
+            shares = rows.assign(won=won).groupby(["item", "condition", "name"])["won"].mean()
+        elif self._task.scored_outcome == SHARE:
+            shares = rows.groupby(["item", "condition"])["response"].value_counts(normalize=True)
+        else:
+            return {}
+        found: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+        ranked = shares.sort_index().sort_values(ascending=False, kind="stable")
+        for (item, condition, name), share in zip(ranked.index, ranked, strict=True):
+            found[item][condition][name] = share
+        return found

@@ -1,28 +1,33 @@
 """What a report is made from. A study's export and a stranger's table both become a `Dataset`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
+from analysis.data.asked import Asked, asked_by_design, asked_in_table, with_asked
 from analysis.data.covariates import read_covariates
 from analysis.data.exported import (
-    as_asked,
     check_against_export,
     conditions_met,
     possible_covariates,
+    with_possible_clicks,
 )
 from analysis.data.responses import (
+    SIDES,
     check_consistency,
     check_labels,
+    has_own_options,
     parse_responses,
     stray_predictions,
 )
 from analysis.describing.scales import WHO, Statements, exported_statements, with_scores
 from analysis.inference import caveats
-from analysis.outside.design import in_one_mode, ordered_phases, refuse_many
+from analysis.outcomes import outcomes_of
+from analysis.outcomes.base import SHARE, Outcome
+from analysis.outside.design import in_one_mode, methods_compared, ordered_phases, refuse_many
 from analysis.outside.factors import in_order, varying
 from analysis.outside.reading import read_answers
 from analysis.outside.roles import NO_ROLES, Roles
@@ -61,6 +66,10 @@ class TaskOutline:
     """Where several are scored, their names. Conditions are compared in the last."""
     marked: bool = False
     """Its table says whether each answer is right, and not what the answer or the truth was."""
+    asked: tuple[Asked, ...] = ()
+    """Any rating or choice that is its opinion, and then its further questions."""
+    methods: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """In a comparison, those of each condition. `preference` is the first one's win rate."""
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -73,7 +82,13 @@ class TaskOutline:
 
     @property
     def main_outcome(self) -> str:
-        return self.scored_outcome or next(iter(self.computed), "seconds")
+        """Of a choice, the first option's."""
+        return self.outcomes_meant(None)[0]
+
+    def outcomes_meant(self, name: str | None) -> list[str]:
+        """By a plan's `outcome`: the main one if it is unset, and each option of a choice."""
+        name = name or self.scored_outcome or next(iter(self.computed), "seconds")
+        return next((each.outcomes for each in self.asked if each.name == name), [name])
 
     @property
     def scoring(self) -> str:
@@ -102,6 +117,13 @@ class Dataset:
     export: Export | None = None
     selection: str = ""
     """A sentence on the rows that filters kept, if there were any."""
+
+    @property
+    def outcomes(self) -> dict[str, Outcome]:
+        """All that a plan can name. A choice has the first of its options."""
+        found = outcomes_of([*self.answers, *self.ratings])
+        asked = (each for task in self.tasks for each in task.asked)
+        return {each.name: found[each.outcomes[0]] for each in asked if each.options} | found
 
     def covariates(self, names: Sequence[str], *, everyone: bool = False) -> pd.DataFrame:
         rows = self.answers.index[everyone | ~self.answers["excluded"]].sort_values()
@@ -149,12 +171,15 @@ def from_export(export: Export, folder: Path) -> Dataset:
             remedy = "Those who answered have withdrawn, so delete any earlier report on them."
         raise NoAnswersError("There are no answers.", file=folder, remedy=remedy)
     people = export.participants.assign(excluded=export.participants["excluded"] != "0")
-    unscored = [t.name for t in design.tasks if not t.scorer.main_outcome(t.variant.main_outcome)]
-    answers = parse_responses(export.responses, file, unscored)
+    answers = parse_responses(export.responses, file, {t.name: t.scorer.name for t in design.tasks})
     check_consistency(answers, file)
     check_against_export(answers, export, file)
-
-    answers = as_asked(answers, export, file)
+    on_trials = {
+        task.name: list(asked_by_design(task, export.responses[own], export, file))
+        for task in design.tasks
+        for own in [answers["task"] == task.name]
+    }
+    answers = with_asked(with_possible_clicks(answers, export), on_trials)
 
     questionnaires = folder / "questionnaires.csv"
     asked = export.questionnaires.join(people.set_index("participant")["task"], "participant")
@@ -172,6 +197,12 @@ def from_export(export: Export, folder: Path) -> Dataset:
             computed=_computed(answers[answers["task"] == task.name]),
             design=task,
             phases=tuple(p.name for p in task.scored_phases) if len(task.scored_phases) > 1 else (),
+            asked=tuple(each for each, _ in on_trials[task.name]),
+            methods={
+                name: tuple(condition.methods)
+                for name, condition in task.conditions.items()
+                if task.variant.source.compares_methods
+            },
         )
         for task in design.tasks
     )
@@ -201,7 +232,7 @@ def from_table(
     roles: Roles = NO_ROLES,
 ) -> Dataset:
     table = read_answers(file, options, roles, any_label)
-    answers, mode = in_one_mode(parse_responses(table.rows, file, table.unscored), mode, file)
+    answers, mode = in_one_mode(parse_responses(table.rows, file, table.scorers), mode, file)
     doubts = [*table.doubts, *check_consistency(answers, file)]
     if not (any_label or table.marked):
         check_labels(answers, file)
@@ -218,21 +249,33 @@ def from_table(
         )
     people = people.assign(state="finished", exclusion_reason="marked in the file")
     refuse_many(answers["task"], file)
-    tasks = []
+    tasks, on_trials = [], {}
     for name, rows in answers.groupby("task", sort=False):
         refuse_many(rows["condition"], file)
         conditions, phases = tuple(rows["condition"].unique()), ordered_phases(rows, file)
+        kind, scorer = TASK_KINDS[rows["kind"].iloc[0]], SCORERS[rows["scorer"].iloc[0]]
+        # Opinions come in tables of any order, which must not decide a contrast's direction.
+        conditions = conditions if kind.has_truth else tuple(sorted(conditions))
+        outcome = scorer.main_outcome(kind.main_outcome)
+        on_trials[str(name)] = list(asked_in_table(outcome, table.rows.loc[rows.index], file))
+        if outcome == SHARE and has_own_options(rows):
+            doubts.append(
+                f"The items of {name} have options of their own, and a table does not list them. "
+                "So each share is of all the answers, also where the option was not on offer."
+            )
         cells = table.factors.get(str(name)) or table.factors.get("", {})
         tasks.append(
             TaskOutline(
                 name=str(name),
-                variant=TASK_KINDS[rows["kind"].iloc[0]],
+                variant=kind,
                 factors=in_order(varying({name: cells.get(name, {}) for name in conditions})),
                 arms=tuple(rows["arm"].unique()),
-                scorer=SCORERS[rows["scorer"].iloc[0]],
+                scorer=scorer,
                 computed=_computed(rows),
                 phases=phases,
                 marked=table.marked,
+                asked=tuple(each for each, _ in on_trials[str(name)]),
+                methods=methods_compared(rows) if kind.source.compares_methods else {},
             )
         )
         if not phases and (rows.groupby("condition")["phase"].nunique() > 1).any():
@@ -243,10 +286,10 @@ def from_table(
         doubts += stray_predictions(rows)
     respelt = [
         doubt
-        for column in ("task", "condition", "participant", "item", "truth")
+        for column in ("task", "condition", "participant", "item", "truth", *SIDES)
         for doubt in islice(lookalikes(answers[column]), 3)
     ]
-    answers, warnings = _tidy(answers)
+    answers, warnings = _tidy(with_asked(answers, on_trials))
     usable = [answers[column][~answers["excluded"]] for column in WHO]
     scales = {
         name: pd.DataFrame({c: read_numbers(table.named, c, file) for c in columns})
@@ -286,6 +329,6 @@ def _tidy(answers: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     answers = answers.assign(seconds=answers["seconds"].mask(instant))[~missing]
     warnings = [f"{doubt} ({count:,} of them)." for doubt, count in doubts.items() if count]
     return (
-        answers.sort_values(["task", "condition", "participant", "item", "phase"]),
+        answers.sort_values(["task", "condition", "participant", "item", "phase", *SIDES]),
         (*warnings, *caveats(answers)),
     )

@@ -11,13 +11,12 @@ from analysis.outcomes.base import Trials
 from protostudy.bundle import UNSURE
 from protostudy.design.plans import arms
 from protostudy.export import Export
-from protostudy.helpers.tables.numbers import read_numbers
 
 
 def check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> None:
     """Refuse an answer whose participant, task, condition, response or mode is unknown."""
-    labels, tasks = export.sample.bundle.labels, export.design.tasks
-    options = {task.name: task.scorer.options(task.variant.responses(labels)) for task in tasks}
+    tasks = export.design.tasks
+    options = {task.name: task.responses(export.sample.bundle) for task in tasks}
     known = {
         "participant": list(export.participants["participant"]),
         "task": [task.name for task in tasks],
@@ -33,18 +32,13 @@ def check_against_export(answers: pd.DataFrame, export: Export, file: Path) -> N
             refuse_rows(strays, file, cause, "Export the study again, or give this file by itself.")
 
 
-def as_asked(answers: pd.DataFrame, export: Export, file: Path) -> pd.DataFrame:
-    """Add the tasks' own numeric questions, and blank the clicks of conditions with no links."""
+def with_possible_clicks(answers: pd.DataFrame, export: Export) -> pd.DataFrame:
+    """Blank the clicks of conditions with no links."""
     design = export.design
     linked = [
         name for name in design.conditions if Trials(design, name, export.sample).have_links()
     ]
-    answers = answers.assign(clicks=answers["clicks"].where(answers["condition"].isin(linked)))
-    for task in design.tasks:
-        rows = export.responses[answers["task"] == task.name]
-        for asked in (asked for asked in task.questions if asked.kind in ("scale", "number")):
-            answers.loc[rows.index, asked.column] = read_numbers(rows, asked.column, file)
-    return answers
+    return answers.assign(clicks=answers["clicks"].where(answers["condition"].isin(linked)))
 
 
 def conditions_met(export: Export) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The one way from a table of text to checked, typed answers, whoever collected them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
+from analysis.data.scoring import SCORED_TEXTS, SCORES, read_scores
 from protostudy.bundle import UNSURE
 from protostudy.errors import UserError, suggest
 from protostudy.formats.codebook import OUTCOME
@@ -20,6 +22,7 @@ from protostudy.tasks import TASK_KINDS
 REQUIRED = ("participant", "item", "condition", "response", "truth")
 _NUMBERS = (
     "rating",
+    "first_rating",
     "confidence",
     "options",
     "position",
@@ -31,6 +34,8 @@ _NUMBERS = (
     "tries",
     "used",
     "failed_calls",
+    "left_length",
+    "right_length",
 )
 _LEAST = {"seconds": 0, "options": 2, "turns": 0, "tries": 0}
 _YES_OR_NO = ("opened", "used")
@@ -47,8 +52,12 @@ DEFAULTS = {"task": "main", "kind": "decision", "excluded": "0"}
 OPTIONAL = (*DEFAULTS, *_TEXTS, *_NUMBERS)
 LABELLED = ("truth", "response", "first_response", "model_prediction")
 
-UNSCORED = "(unscored)"
-"""Stands for a response that the analysis does not read."""
+SIDES = ("left", "right")
+OF_SOME_KINDS = (*SIDES, *SCORED_TEXTS, *SCORES)
+"""These are read only in the rows of a task that has them."""
+TRIAL = ["task", "phase", "participant", "item", "condition", *SIDES]
+"""No two answers have all of these in common."""
+
 ESTIMATION = next(name for name, kind in TASK_KINDS.items() if kind.scorer == "error")
 """The kind of task of a table whose answers are amounts."""
 
@@ -57,18 +66,19 @@ _LABELS = TypeAdapter(tuple[str | None, ...])
 
 
 def parse_responses(
-    table: pd.DataFrame, file: Path, unscored: Collection[str] = ()
+    table: pd.DataFrame, file: Path, scorers: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """Add absent columns and read the numbers. Ids and labels stay text; the index is the line.
 
-    A further column names each row's `scorer`. In the `unscored` tasks, every row counts as an
-    answer whatever its response, so that an archive without those gives the same report.
+    `scorers` names those of tasks that may not have their kind's usual one. Further columns give
+    each row's `scorer`, and `model_right`.
     """
     outcomes = [column for column in table.columns if column.startswith(OUTCOME)]
-    table = table.reindex(columns=[*REQUIRED, *OPTIONAL, *outcomes], fill_value="").astype(str)
+    columns = [*REQUIRED, *OPTIONAL, *OF_SOME_KINDS, *outcomes]
+    table = table.reindex(columns=columns, fill_value="").astype(str)
     for column, default in DEFAULTS.items():
         table[column] = table[column].replace("", default)
-    for column in ("participant", "item", "condition", "truth"):
+    for column in ("participant", "item", "condition"):
         cause = f"Column {column!r} is empty."
         refuse_rows(table[column] == "", file, cause, "Fill it in, or delete the row.")
     words = {"kind": tuple(TASK_KINDS), "excluded": (*NO, *YES)}
@@ -82,14 +92,10 @@ def parse_responses(
     table["excluded"] = table["excluded"].isin(YES)
     for column in _YES_OR_NO:
         table[column] = table[column].replace(dict.fromkeys(YES, "1") | dict.fromkeys(NO, "0"))
-    table["scorer"] = table["kind"].map({name: kind.scorer for name, kind in TASK_KINDS.items()})
-    blank = {"scorer": "unscored", "response": UNSCORED, "first_response": ""}
-    table.loc[table["task"].isin(unscored), list(blank)] = list(blank.values())
+    table = read_scores(_by_kind(table, scorers or {}, file), file)
     for column in (*_NUMBERS, *outcomes):
-        if not table[column].any():
-            table[column] = np.nan
-            continue
-        table[column] = read_numbers(table, column, file)
+        table[column] = read_numbers(table, column, file) if table[column].any() else np.nan
+    for column in (*_NUMBERS, *SCORES, *outcomes):
         least = _LEAST.get(column, -np.inf)
         faults = {"too large": table[column].abs() > 1e12, f"below {least}": table[column] < least}
         for fault, found in faults.items():
@@ -106,24 +112,30 @@ def parse_responses(
         except ValidationError:
             rows, cause = table["example_labels"] == cell, "This is not a list of labels."
             refuse_rows(rows, file, cause, 'Write `example_labels` like ["cat", "dog"].')
+    return table.assign(model_right=_model_right(table))
+
+
+def _by_kind(table: pd.DataFrame, scorers: Mapping[str, str], file: Path) -> pd.DataFrame:
+    """Name each row's scorer, and empty the cells that its kind of task has no use for."""
+    kinds = table["kind"]
+    usual = kinds.map({name: kind.scorer for name, kind in TASK_KINDS.items()})
+    table["scorer"] = table["task"].map(dict(scorers)).astype(object).fillna(usual).astype(str)
+    judged = kinds.isin([name for name, kind in TASK_KINDS.items() if kind.has_truth])
+    # What any other scorer measures against need not be a truth.
+    needed = judged & (table["scorer"] == usual)
+    cause, remedy = "Column 'truth' is empty.", "Fill it in, or delete the row."
+    refuse_rows(needed & (table["truth"] == ""), file, cause, remedy)
+    table.loc[~judged, ["truth", "model_prediction", "example_labels"]] = ""
+    paired = kinds.isin([n for n, kind in TASK_KINDS.items() if kind.source.compares_methods])
+    table.loc[~paired, [*SIDES, "left_length", "right_length"]] = ""
     return table
 
 
-def set_aside_unscored(rows: pd.DataFrame) -> list[str]:
-    """The tasks whose responses cannot be scored. Their rows are made to count as answers.
-
-    Those are all the tasks of a table that has only outcomes, and a widget's in an export's table.
-    """
-    tasks = rows.get("task", pd.Series("", rows.index)).replace("", DEFAULTS["task"])
-    if "response" not in rows and "correct" not in rows:
-        rows["correct"] = "right"
-        return list(tasks.unique())
-    if not {"kind", "correct", "options"} <= {*rows.columns}:
-        return []
-    scored = (rows["kind"] == ESTIMATION) | (rows[["correct", "options"]] != "").any(axis=1)
-    unscored = ~scored.groupby(tasks).transform("any")
-    rows.loc[unscored, "response"] = UNSCORED
-    return list(tasks[unscored].unique())
+def _model_right(table: pd.DataFrame) -> "pd.Series[bool]":
+    keys = ["scorer", "model_prediction", "truth"]
+    cells = zip(*(table[key].tolist() for key in keys), strict=True)
+    right = cache(lambda name, label, truth: bool(label) and SCORERS[name].matches(label, truth))
+    return pd.Series([right(*each) for each in cells], table.index, dtype=bool)
 
 
 def example_labels(written: str) -> list[str]:
@@ -131,12 +143,19 @@ def example_labels(written: str) -> list[str]:
 
 
 def response_options(answers: pd.DataFrame) -> Sequence[str]:
-    """What one task's answers were picked from, as far as its rows show. It may be nothing."""
+    """What a guess would be picked from, as far as one task's rows show. It may be nothing."""
     kind, scorer = TASK_KINDS[answers["kind"].iloc[0]], SCORERS[answers["scorer"].iloc[0]]
+    if not kind.has_truth:
+        return ()
     # A prediction was on offer only if people were asked to predict the model.
     columns = ["truth", "response", *["model_prediction"] * (kind.model_role == "target")]
     labels = {label for column in columns for label in answers[column].unique()} - {"", UNSURE}
     return scorer.options(kind.responses(sorted(labels)))
+
+
+def has_own_options(answers: pd.DataFrame) -> bool:
+    """Whether one task's rows have more responses than any item offers."""
+    return bool(len({*answers["response"].unique()} - {"", UNSURE}) > answers["options"].max())
 
 
 def stray_predictions(answers: pd.DataFrame) -> list[str]:
@@ -144,7 +163,7 @@ def stray_predictions(answers: pd.DataFrame) -> list[str]:
     options = response_options(answers)
     predictions = answers["model_prediction"][answers["options"].isna()]
     strays = predictions[~predictions.isin(["", *options])]
-    if strays.empty or not answers["truth"].isin(options).all():
+    if strays.empty or not options or not answers["truth"].isin(options).all():
         return []
     return [
         f"The prediction {strays.iloc[0]!r} on line {strays.index[0]} is never a truth or a "
@@ -155,17 +174,18 @@ def stray_predictions(answers: pd.DataFrame) -> list[str]:
 
 def check_consistency(answers: pd.DataFrame, file: Path) -> list[str]:
     """Refuse rows that contradict each other, and return a warning for those that might."""
-    trial = ["task", "phase", "participant", "item", "condition"]
-    if (repeats := answers.duplicated(trial)).any():
+    if (repeats := answers.duplicated(TRIAL)).any():
         repeat = answers[repeats].iloc[0]
-        earlier = answers.index[(answers[trial] == repeat[trial]).all(axis=1)][0]
+        earlier = answers.index[(answers[TRIAL] == repeat[TRIAL]).all(axis=1)][0]
         cause = (
             f"The row repeats line {earlier}: participant {repeat['participant']!r} answers "
-            f"item {repeat['item']!r} twice under {repeat['condition']!r}."
+            f"item {repeat['item']!r} twice under {repeat['condition']!r}"
+            f"{', with the same two sides' * bool(repeat['left'])}."
         )
         remedy = (
             "Keep one of the two rows. If these are two people, as where ids restart in each "
-            "session, name that column with --between."
+            "session, name that column with --between. If a column such as a dialogue's turn "
+            "tells the rows apart, name it with --factor."
         )
         refuse_rows(repeats, file, cause, remedy)
     for keys, column, what in (
@@ -201,7 +221,7 @@ def check_labels(answers: pd.DataFrame, file: Path) -> None:
         respelt = {label.casefold() for label in truths}
         labels = sorted(truths | {label for label in predicted if label.casefold() not in respelt})
         kind, scorer = TASK_KINDS[rows["kind"].iloc[0]], SCORERS[rows["scorer"].iloc[0]]
-        if not (responses := scorer.options(kind.responses(labels))):
+        if not (kind.has_truth and (responses := scorer.options(kind.responses(labels)))):
             continue
         advice = (
             " If it is a real choice that is never the truth, add --any-label, and if it stands "

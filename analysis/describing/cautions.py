@@ -6,7 +6,6 @@ from itertools import chain
 
 from analysis.data.dataset import Dataset
 from analysis.inference import TESTS, find_test
-from analysis.outcomes import is_minor, outcomes_of
 from analysis.results import MixedModel, OutcomeResult, TaskDetails
 from protostudy.errors import suggest
 from protostudy.export import Amendment, Export, Manifest
@@ -22,7 +21,7 @@ _NOT_ACCEPTED = {
 
 
 def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> Iterator[str]:
-    known = outcomes_of([*dataset.answers, *dataset.ratings])
+    known = dataset.outcomes
     for outcome in dict.fromkeys(each.outcome for each in dataset.plan.questions.values()):
         if outcome and outcome not in known:
             remedy = suggest(outcome, known)
@@ -56,8 +55,9 @@ def about_the_design(dataset: Dataset, details: Mapping[str, TaskDetails]) -> It
             yield f"Nobody has finished {task.name} with usable answers."
         elif min(counts) < _FEW_PARTICIPANTS:
             yield (
-                f"A condition of {task.name} has fewer than {_FEW_PARTICIPANTS} usable "
-                "participants, the fewest for which the tests’ error rates were measured."
+                f"{'A condition of' if counts[1:] else 'The task'} {task.name} has fewer than "
+                f"{_FEW_PARTICIPANTS} usable participants, the fewest for which the tests’ "
+                "error rates were measured."
             )
         unpredicted = usable["model_prediction"][usable["task"] == task.name] == ""
         if details[task.name].model_alone and unpredicted.any():
@@ -115,7 +115,7 @@ def about_models(
     where the models are `deciding`.
     """
     planned = {name: result for name, result in outcomes.items() if result.questions}
-    shown = planned or {name: r for name, r in outcomes.items() if not is_minor(name, r)}
+    shown = planned or {name: r for name, r in outcomes.items() if not r.minor}
 
     def outcomes_by(traits: Callable[[MixedModel], Iterable[str]]) -> dict[str, list[str]]:
         found = defaultdict(list)

@@ -28,10 +28,11 @@ def available_tests() -> dict[str, SignificanceTest]:
 
 
 def caveats(answers: pd.DataFrame) -> list[str]:
-    """A sentence for each task in which a test is not what its description says."""
+    """A sentence for each task that has anything to compare, where a test is not as described."""
     return [
         f"In the {task} task, {caveat}."
         for task, usable in answers[~answers["excluded"]].groupby("task")
+        if len(usable[["condition", "phase"]].drop_duplicates()) > 1
         for layout in [Layout.of(usable)]
         for test in available_tests().values()
         if (caveat := test.caveat(layout))

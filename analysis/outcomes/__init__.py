@@ -8,9 +8,7 @@ import pandas as pd
 from analysis.outcomes.base import Answers, Outcome, OutcomeFamily, TableName
 from analysis.results import OutcomeResult
 from protostudy.helpers.variants import discover
-from protostudy.scorers import SCORERS
 from protostudy.scorers.base import Scorer
-from protostudy.tasks.base import TaskKind
 
 FAMILIES = discover(__name__, OutcomeFamily)
 OUTCOMES = {outcome.name: outcome for family in FAMILIES.values() for outcome in family.outcomes}
@@ -34,18 +32,11 @@ def outcomes_of(
     return {outcome.name: outcome for outcome in found}
 
 
-def score(
-    rows: pd.DataFrame, kind: TaskKind, table: TableName = "answers", scorer: Scorer | None = None
-) -> pd.DataFrame:
+def score(answers: Answers, table: TableName = "answers") -> pd.DataFrame:
     """A column for each outcome that some row measures, NaN where this one does not."""
-    answers = Answers(rows, kind)
-    outcomes = outcomes_of(list(rows.columns), table, scorer or SCORERS[kind.scorer])
+    kind, outcomes = answers.kind, outcomes_of(list(answers.rows.columns), table, answers.scorer)
     scores = {name: each.score(answers) for name, each in outcomes.items() if each.suits(kind)}
     return pd.DataFrame(scores, dtype=float).dropna(axis="columns", how="all")
-
-
-def is_minor(name: str, result: OutcomeResult) -> bool:
-    return name in OUTCOMES and OUTCOMES[name].minor and not result.questions
 
 
 def is_idle(name: str, results: Mapping[str, OutcomeResult]) -> bool:

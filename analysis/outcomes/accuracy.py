@@ -21,8 +21,9 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
             f"{name}_answered",
             f"{name} when answered",
             "Leaves out “no idea”.",
-            lambda a: share(a.right, a.answered),
+            lambda a: share(a.right, a.answered & a.scorer.has_classes),
             suits=lambda kind: main(kind) and kind.source.name != "groups",
+            asked=lambda trials: bool(trials.task.scorer.has_classes),
             minor=True,
             only_with="unsure",
         ),
@@ -33,5 +34,5 @@ def _with_parts(name: str) -> tuple[Outcome, ...]:
 
 class Accuracy(OutcomeFamily):
     rank = 0
-    scorers = ("right_or_wrong",)
+    scorers = ("right_or_wrong", "accepted_forms")
     outcomes = tuple(outcome for name in NAMES for outcome in _with_parts(name))

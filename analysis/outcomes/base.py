@@ -1,7 +1,8 @@
 """The interface of a family of outcomes, and the facts about answers that families share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import ClassVar, Literal, TypeAlias
 
@@ -10,18 +11,24 @@ import pandas as pd
 from analysis.results import Metric
 from protostudy.advice.base_live import LiveAdvice
 from protostudy.answers.base import AnswerFormat
-from protostudy.bundle import UNSURE
+from protostudy.bundle import MOST_OPTIONS, UNSURE
 from protostudy.design.sample import Sample
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
 from protostudy.helpers.variants import Variant
 from protostudy.scorers import SCORERS
+from protostudy.scorers.base import Scorer
 from protostudy.tasks.base import TaskKind
 
 Mask: TypeAlias = "pd.Series[bool]"
 Verdict = Literal["right", "wrong"]
 TableName = Literal["answers", "ratings"]
 """Which of a `Dataset`'s tables is scored: a row for each trial, or for each condition met."""
+Offered = Mapping[str, Mapping[str, str]]
+"""For each item, the name that each of its options is reported under."""
+
+SHARE, QUESTION, OPTION = "share", "question:", "="
+"""An option's outcome is named `share=OPTION`, or `question:NAME=OPTION`."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,12 @@ class Answers:
 
     rows: pd.DataFrame
     kind: TaskKind
+    methods: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """In a comparison, those of each condition."""
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return SCORERS[next(iter(self.rows.get("scorer", ())), self.kind.scorer)]
 
     @cached_property
     def right(self) -> Mask:
@@ -41,7 +54,7 @@ class Answers:
 
     @cached_property
     def model_right(self) -> Mask:
-        return self.rows["model_prediction"] == self.rows["truth"]
+        return self.rows["model_right"]
 
     @cached_property
     def model_wrong(self) -> Mask:
@@ -56,10 +69,12 @@ class Answers:
 
     def scores(self, column: str) -> "pd.Series[float]":
         """The main outcome, if this column were the response. NaN where it is empty."""
+        if (stored := self.scorer.score_column) and column.endswith("response"):
+            return self.rows[column.replace("response", stored)]
 
         @cache
         def value(response: str, truth: str, prediction: str) -> float | None:
-            score = SCORERS[self.kind.scorer].score(response, self.kind.target(truth, prediction))
+            score = self.scorer.score(response, self.kind.target(truth, prediction))
             return score and score.value
 
         given = self.rows[self.rows[column] != ""]
@@ -75,6 +90,18 @@ class Answers:
             lambda label: self.kind.response_for(label, label) if label and advised else ""
         )
         return self.rows["model_prediction"].map(follow)
+
+    def agrees(self, prefix: str = "") -> "pd.Series[float]":
+        """Whether the response, or the `first_` one, follows the model. NaN without either."""
+        if "agrees" in self.scorer.columns:
+            return self.rows[f"{prefix}agrees"]
+        given = self.rows[f"{prefix}response"]
+        return share(given == self.advice, (given != "") & (self.advice != ""))
+
+    def changed(self) -> "pd.Series[float]":
+        if "changed" in self.scorer.columns:
+            return self.rows["changed"]
+        return share(self.rows["first_response"] != self.rows["response"], self.asked_twice)
 
     def model_alone(self) -> "pd.Series[float]":
         """The main outcome of the model's own answers."""
@@ -99,6 +126,24 @@ class Trials:
 
     def exports(self, column: str) -> bool:
         return column in self.answer.columns(self.task.variant.responses(self.sample.labels))
+
+    def offered(self) -> Offered:
+        """Where the answer is an opinion among options. Those that items do not share are named
+        by their order."""
+        task, bundle = self.task, self.sample.bundle
+        if task.scorer.main_outcome(task.variant.main_outcome) != SHARE:
+            return {}
+        own = {
+            i.id: self.answer.responses(i.options or bundle.labels) for i in self.sample.scored()
+        }
+        items = Counter(option for options in own.values() for option in options)
+        seldom = len(own) > 1 and sum(count == 1 for count in items.values()) > len(items) / 2
+        by_order = seldom or len(items) > MOST_OPTIONS
+        return {
+            item: {text: f"option {n}" if by_order else text for n, text in enumerate(options, 1)}
+            | ({UNSURE: UNSURE} if self.answer.offers_unsure else {})
+            for item, options in own.items()
+        }
 
     def timing_fills(self, column: str) -> bool:
         return column in self.task.timing(self.condition).columns and self.task.last_test.advice
@@ -128,7 +173,8 @@ class Trials:
         model = self.task.conditions[self.condition].model
         items = (item.judged_by(model) for item in self.sample.scored())
         predicted = (item for item in items if item.prediction is not None)
-        return {"right" if item.prediction == item.truth else "wrong" for item in predicted}
+        right = (self.task.scorer.matches(str(item.prediction), item.truth) for item in predicted)
+        return {"right" if each else "wrong" for each in right}
 
 
 @dataclass(frozen=True)
@@ -149,6 +195,9 @@ class Outcome:
     """The report leaves it out where this outcome is zero throughout."""
     note: Callable[[Answers], str] | None = None
     """What a reader must know of how these rows were scored."""
+    among: str | None = None
+    option: str | None = None
+    """Of an option's share: the choice that it belongs to, and its own text."""
 
     def where_the_model_is(
         self, verdict: Verdict, subject: str, suits: Callable[[TaskKind], bool]
@@ -191,6 +240,20 @@ class OutcomeFamily(Variant):
     @staticmethod
     def of_column(column: str) -> Outcome:
         raise NotImplementedError
+
+
+def option_names(offered: Offered) -> tuple[str, ...]:
+    names = dict.fromkeys(name for own in offered.values() for name in own.values())
+    return tuple(sorted(names, key=lambda name: name == UNSURE))
+
+
+def of_option(column: str, where: str, meaning: str, asked: Callable[[Trials], bool]) -> Outcome:
+    among, _, option = column.partition(OPTION)
+    option = "no idea" if (among, option) == (SHARE, UNSURE) else option
+    label = f"the share of “{option}”{where}"
+    return Outcome(
+        column, label, meaning, lambda a: a.rows[column], asked=asked, among=among, option=option
+    )
 
 
 def share(holds: "pd.Series[float] | Mask", among: Mask) -> "pd.Series[float]":

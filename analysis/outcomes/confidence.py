@@ -1,4 +1,4 @@
-"""How sure people are of each answer."""
+"""What people rate: an item, or how sure they are of their answer."""
 
 from analysis.outcomes.base import Chart, Outcome, OutcomeFamily
 
@@ -8,11 +8,13 @@ class RatedConfidence(OutcomeFamily):
     outcomes = (
         Outcome(
             "rating",
-            "the answer on the scale",
-            "The answer’s position on the scale, from 1.",
+            "the rating",
+            "The number that was answered, or its point on the scale.",
             lambda a: a.rows["rating"],
             "points",
-            asked=lambda trials: trials.exports("rating"),
+            # A comparison's points stand for sides.
+            suits=lambda kind: not kind.source.compares_methods,
+            asked=lambda trials: trials.exports("rating") or "rating" in trials.task.scorer.fills,
             minor=True,
         ),
         Outcome(

@@ -1,7 +1,7 @@
 """Where people answer before the advice and again after it: the first answer, and the change."""
 
 from analysis.outcomes.accuracy import NAMES
-from analysis.outcomes.base import Chart, Outcome, OutcomeFamily, Trials, share
+from analysis.outcomes.base import Chart, Outcome, OutcomeFamily, Trials
 
 
 def _before_advice(name: str) -> Outcome:
@@ -17,24 +17,31 @@ def _before_advice(name: str) -> Outcome:
 
 class FirstAnswer(OutcomeFamily):
     rank = 2
-    scorers = ("right_or_wrong", "error")
+    scorers = ("right_or_wrong", "accepted_forms", "error", "rating", "shares")
     outcomes = (
         *map(_before_advice, NAMES),
+        Outcome(
+            "rating_first",
+            "the rating before advice",
+            "The rating that was given first.",
+            lambda a: a.rows["first_rating"],
+            "points",
+            suits=lambda kind: kind.main_outcome == "rating",
+            asked=lambda trials: trials.ask_twice() and "rating" in trials.task.scorer.fills,
+        ),
         Outcome(
             "changed",
             "change of answer",
             "The answer after the advice differs from the first.",
-            lambda a: share(a.rows["first_response"] != a.rows["response"], a.asked_twice),
+            lambda a: a.changed(),
             asked=Trials.ask_twice,
             minor=True,
         ),
     )
     charts = tuple(
-        Chart(
-            "advice",
-            "Before and after the advice",
-            "Share of answers that are right (%)",
-            (f"{name}_first", name),
+        Chart("advice", "Before and after the advice", axis, (f"{name}_first", name))
+        for name, axis in (
+            *((name, "Share of answers that are right (%)") for name in NAMES),
+            ("rating", "Mean rating"),
         )
-        for name in NAMES
     )

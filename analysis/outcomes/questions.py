@@ -1,19 +1,29 @@
-"""A study's own question on each trial, where its answer is a number or a point on a scale."""
+"""A study's own question on each trial: its number or point on a scale, or each option's share."""
 
-from analysis.outcomes.base import Outcome, OutcomeFamily
+from analysis.outcomes.base import OPTION, QUESTION, Outcome, OutcomeFamily, Trials, of_option
 
 
 class TrialQuestions(OutcomeFamily):
     rank = 4
-    prefix = "question:"
+    prefix = QUESTION
 
     @staticmethod
     def of_column(column: str) -> Outcome:
+        question, has_option, option = column.partition(OPTION)
+        name = question.removeprefix(QUESTION)
+
+        def asked(trials: Trials) -> bool:
+            own = (each for each in trials.task.questions if each.column == question)
+            return any(not has_option or option in each.values for each in own)
+
+        if has_option:
+            meaning = "The share of the question’s answers that choose the option."
+            return of_option(column, f" for “{name}”", meaning, asked)
         return Outcome(
             column,
-            f"the answer to “{column.removeprefix('question:')}”",
+            f"the answer to “{name}”",
             "As given with each answer. A scale’s points count from 1.",
             lambda a: a.rows[column],
             "amount",
-            asked=lambda trials: column in (asked.column for asked in trials.task.questions),
+            asked=asked,
         )

@@ -7,44 +7,40 @@ from analysis.outcomes.base import Answers, Chart, Mask, Outcome, OutcomeFamily,
 _of_advice = partial(Outcome, suits=lambda kind: kind.model_role == "adviser")
 
 
-def _agrees(answers: Answers, column: str = "response") -> Mask:
-    return answers.rows[column] == answers.advice
-
-
 def _disagreed(answers: Answers) -> Mask:
-    return answers.asked_twice & (answers.advice != "") & ~_agrees(answers, "first_response")
+    return answers.agrees("first_") == 0
 
 
 class Reliance(OutcomeFamily):
     rank = 1
-    scorers = ("right_or_wrong",)
+    scorers = ("right_or_wrong", "accepted_forms")
     outcomes = (
         _of_advice(
             "agreement",
             "agreement with the model",
             "The final answer is the model’s, whether or not that was shown.",
-            lambda a: share(_agrees(a), a.advice != ""),
+            Answers.agrees,
             asked=lambda trials: bool(trials.verdicts()),
         ),
         _of_advice(
             "over_reliance",
             "over-reliance",
             "Agreeing with the model where it is wrong.",
-            lambda a: share(_agrees(a), a.model_wrong),
+            lambda a: share(a.agrees(), a.model_wrong),
             asked=lambda trials: "wrong" in trials.verdicts(),
         ),
         _of_advice(
             "under_reliance",
             "under-reliance",
             "Answering against the model where it is right.",
-            lambda a: share(a.answered & ~_agrees(a), a.model_right),
+            lambda a: share(a.answered * (1 - a.agrees()), a.model_right),
             asked=lambda trials: "right" in trials.verdicts(),
         ),
         _of_advice(
             "switch",
             "switching to the model",
             "The final answer is the model’s, where the first was not.",
-            lambda a: share(_agrees(a), _disagreed(a)),
+            lambda a: share(a.agrees(), _disagreed(a)),
             asked=lambda trials: trials.ask_twice() and bool(trials.verdicts()),
         ),
         _of_advice(

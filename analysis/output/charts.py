@@ -64,7 +64,7 @@ def dots(axes: Axes, values: Mapping[str, Sequence[Value]]) -> None:
         middles, lows, highs = _numbers(own)
         at = np.arange(len(own)) + 0.6 * (number + 0.5) / len(values) - 0.3
         look = series(number, linestyle="")
-        axes.plot(middles, at, label=_key(name) if len(values) > 1 else "", clip_on=False, **look)
+        axes.plot(middles, at, label=key(name) if len(values) > 1 else "", clip_on=False, **look)
         axes.hlines(at, lows, highs, color=look["color"])
         for row, value in enumerate(own if len(values) == 1 else ()):
             axes.text(1.04, row, value.text, transform=axes.get_yaxis_transform(), va="center")
@@ -76,7 +76,7 @@ def lines(axes: Axes, values: Mapping[str, Mapping[float, Value]], spread: float
         middles, lows, highs = _numbers(own.values())
         at = np.array(list(own)) + spread * ((number + 0.5) / len(values) - 0.5)
         look = series(number)
-        axes.plot(at, middles, label=_key(name), clip_on=False, **look)
+        axes.plot(at, middles, label=key(name), clip_on=False, **look)
         axes.vlines(at, lows, highs, color=look["color"], linewidth=0.7)
     axes.grid(axis="y")
 
@@ -114,6 +114,6 @@ def _numbers(values: Iterable[Value]) -> NDArray[np.float64]:
     return np.array([[each.value, *(each.bounds or (None, None))] for each in values], float).T
 
 
-def _key(name: str) -> str:
+def key(name: str) -> str:
     """A legend skips labels that start with an underscore."""
     return " " * name.startswith("_") + short(name, 30)

@@ -1,9 +1,11 @@
 """What a table's rows imply of the study that gave them."""
 
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
+from analysis.data.responses import SIDES
 from protostudy.errors import UserError
 from protostudy.export import NoAnswersError
 from protostudy.formats.modes import Mode
@@ -30,7 +32,7 @@ def in_one_mode(
 
 def ordered_phases(rows: pd.DataFrame, file: Path) -> tuple[str, ...]:
     """A table's phases, in order. They are pooled, unless that would count one item twice."""
-    if not rows.duplicated(["participant", "item", "condition"]).any():
+    if not rows.duplicated(["participant", "item", "condition", *SIDES]).any():
         return ()
     order = rows.groupby("phase")["position"].mean().sort_values()
     restarts = rows.drop_duplicates(["participant", "phase", "position"]).duplicated(
@@ -44,6 +46,17 @@ def ordered_phases(rows: pd.DataFrame, file: Path) -> tuple[str, ...]:
             "If people met the phases in different orders, add --factor phase.",
         )
     return tuple(order.index)
+
+
+def methods_compared(rows: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+    """Each condition's, starting with those that the most conditions have."""
+    rows = rows[rows["response"] != ""]
+    shown = {str(name): {*own["left"], *own["right"]} for name, own in rows.groupby("condition")}
+    counts = Counter(method for own in shown.values() for method in own)
+    return {
+        name: tuple(sorted(own, key=lambda method: (-counts[method], method)))
+        for name, own in shown.items()
+    }
 
 
 def refuse_many(column: "pd.Series[str]", file: Path) -> None:

@@ -1,6 +1,6 @@
 """Reading a table from elsewhere into the columns that an export has."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -12,14 +12,26 @@ from analysis.data.responses import (
     ESTIMATION,
     LABELLED,
     NO,
+    OF_SOME_KINDS,
     OPTIONAL,
     REQUIRED,
+    SIDES,
     YES,
     refuse_rows,
-    set_aside_unscored,
 )
+from analysis.data.scoring import UNREAD
+from analysis.outcomes.base import QUESTION
 from analysis.outside.factors import Factors, cross
 from analysis.outside.filters import describe, passing
+from analysis.outside.kinds import (
+    NO_TRUTH,
+    WITHOUT_A_TRUTH,
+    answer_columns,
+    by_task,
+    exported_scorer,
+    is_exported,
+    read_opinions,
+)
 from analysis.outside.people import tell_apart
 from analysis.outside.roles import Roles, bare
 from protostudy.errors import UserError, suggest
@@ -37,14 +49,20 @@ from protostudy.helpers.tables.missing import (
 from protostudy.helpers.tables.numbers import MISSING, read_numbers, refuse_garbled_amounts
 from protostudy.helpers.tables.reading import read_table, refuse_second_header
 from protostudy.helpers.text import listed
+from protostudy.tasks import TASK_KINDS
 
 _IDS = ("participant", "item")
 _KNOWN = Columns(
-    "answers", (), (*REQUIRED, *OPTIONAL, "correct"), families=["factor", "outcome"], ids=_IDS
+    "answers",
+    (),
+    (*REQUIRED, *OPTIONAL, *OF_SOME_KINDS),
+    families=["factor", "outcome", "question"],
+    ids=_IDS,
 )
 _MARKS = dict.fromkeys([*YES, "right", "correct"], "right") | {"": ""}
 _MARKS |= dict.fromkeys([*NO, "wrong", "incorrect"], "wrong")
 _MOSTLY_LABELS = 0.9
+_ONLY_CONDITION = "all"
 _RESHAPE = (
     "If the table has a row for each person, it needs one for each answer. Reshape it, as with "
     "pandas' wide_to_long or tidyr's pivot_longer."
@@ -62,8 +80,8 @@ class OutsideTable:
     """A column for each factor."""
     marked: bool
     """It says only whether each answer is right. Its responses are then `right` and `wrong`."""
-    unscored: Collection[str] = ()
-    """The tasks whose responses have no score."""
+    scorers: dict[str, str] = field(default_factory=dict)
+    """By task, where it may not be the kind's usual one."""
     factors: dict[str, Factors] = field(default_factory=dict)
     """By task, where the empty name stands for the default."""
     doubts: list[str] = field(default_factory=list)
@@ -80,10 +98,10 @@ class OutsideTable:
 
 def read_answers(file: Path, options: TableOptions, roles: Roles, any_label: bool) -> OutsideTable:
     ours = {written: _KNOWN.find(bare(written)) or bare(written) for written in roles.columns}
-    rows, marked = _read(file, options, list(dict.fromkeys(ours.values())), bool(roles.factors))
-    unscored = set_aside_unscored(rows)
+    rows, marked = _read(file, options, list(dict.fromkeys(ours.values())), roles)
+    scorers = _known_scorers(rows, roles.kind)
     named = pd.DataFrame({name: rows[f"{c} as named"] for name, c in ours.items()}, rows.index)
-    one_form(rows, LABELLED)
+    one_form(rows, [*LABELLED, *SIDES])
     one_form(rows, [*_IDS, "condition", "task", "stratum", *rows.filter(regex="^factor:").columns])
     one_form(named, list(ours))
     levels = named[list(roles.factors)] if roles.factors else rows.filter(regex="^factor:")
@@ -101,7 +119,7 @@ def read_answers(file: Path, options: TableOptions, roles: Roles, any_label: boo
         refuse_second_header(rows, [*REQUIRED, "correct"], file)
         raise
     table = OutsideTable(
-        rows[kept].copy(), named[kept].copy(), levels[kept].copy(), marked, unscored
+        rows[kept].copy(), named[kept].copy(), levels[kept].copy(), marked, scorers
     )
     if roles.where:
         where = describe(roles.filters)
@@ -109,20 +127,25 @@ def read_answers(file: Path, options: TableOptions, roles: Roles, any_label: boo
         table.doubts.append(table.selection)
     refuse_second_header(table.rows, [*REQUIRED, "correct"], file)
     answer = "correct" if marked else "response"
-    nothing = table.rows[[*_IDS, answer]].isin(["", *MISSING * (options.missing is None)])
+    nothing = table.rows.reindex(columns=[*_IDS, answer]).isin(
+        ["", *MISSING * (options.missing is None)]
+    )
     table.leave_out(nothing[answer] & nothing[list(_IDS)].any(axis=1), "Rows with no answer")
     blank_missing(table.rows, [c for c in OPTIONAL if c not in LABELLED], file, options)
     blank_missing(table.rows, table.rows.filter(regex=f"^{OUTCOME}").columns, file, options)
     blank_missing(table.levels, levels.columns, file, options)
     blank_missing(table.named, roles.covariates, file, options)
+    if not is_exported(rows):
+        blank_missing(table.rows, table.rows.filter(regex=f"^{QUESTION}").columns, file, options)
+    judged = _by_kind(table, roles.kind, file, options, any_label)
     if marked:
         _from_marks(table, file, options)
-    else:
-        _from_labels(table, file, options, any_label)
-    _keep_whole_answers(table, file, options)
+    elif judged.any():
+        table.rows.loc[judged] = _from_labels(table.rows[judged].copy(), file, options, any_label)
+    _keep_whole_answers(table, judged, file, options)
     if roles.kind:
         table.rows["kind"] = roles.kind
-    elif not any_label:
+    elif not any_label and "truth" in table.rows:
         _recognise_amounts(table, file)
     arms = table.named[list(roles.between)]
     table.doubts += tell_apart(table.rows, table.levels, arms, roles.within, file)
@@ -132,53 +155,100 @@ def read_answers(file: Path, options: TableOptions, roles: Roles, any_label: boo
 
 
 def _read(
-    file: Path, options: TableOptions, further: list[str], has_factors: bool
+    file: Path, options: TableOptions, further: list[str], roles: Roles
 ) -> tuple[pd.DataFrame, bool]:
+    """With whether it has only marks. Where no answer is right, it can do without conditions."""
     aliases = {
         name: [f"factor:{name}", f"meta:{name}"] for name in further if not _KNOWN.find(name)
     }
+    kind = TASK_KINDS[roles.kind] if roles.kind in NO_TRUTH else None
+    conditions = [] if roles.factors or kind else ["condition"]
 
-    def read(*scored_by: str) -> pd.DataFrame:
-        required = [*_IDS, *["condition"] * (not has_factors), *scored_by]
-        columns = replace(_KNOWN, required=required, aliases=aliases, named=further)
-        return read_table(file, columns, options)
+    def read(*columns: str) -> pd.DataFrame:
+        wanted = replace(_KNOWN, required=[*_IDS, *columns], aliases=aliases, named=further)
+        rows = read_table(file, wanted, options)
+        apart = roles.factors or rows.columns.str.fullmatch("condition|factor:.*").any()
+        return rows if apart else rows.assign(condition=_ONLY_CONDITION)
 
-    try:
-        return read("response", "truth"), False
-    except MissingColumnsError as with_labels:
+    errors: list[MissingColumnsError] = []
+    ways: Sequence[tuple[str, ...]] = [("response", "truth"), ("correct",)]
+    for way in answer_columns(kind) if kind else ways:
         try:
-            return read("correct"), True
-        except MissingColumnsError as with_marks:
-            with suppress(MissingColumnsError):
-                if (rows := read()).columns.str.startswith(OUTCOME).any():
-                    return rows.drop(columns=list(LABELLED), errors="ignore"), True
-            has_marks = "correct" not in with_marks.absent and with_marks.found >= with_labels.found
-            error = with_marks if has_marks else with_labels
+            return read(*conditions, *way), way == ("correct",)
+        except MissingColumnsError as error:
+            errors.append(error)
+    with suppress(MissingColumnsError):
+        if not roles.kind and (rows := read("kind"))["kind"].str.casefold().isin(NO_TRUTH).all():
+            return rows, False
+    with suppress(MissingColumnsError):
+        if (rows := read(*conditions)).columns.str.startswith(OUTCOME).any():
+            return rows.drop(columns=[] if kind else list(LABELLED), errors="ignore"), not kind
+    first, last = errors[0], errors[-1]
+    has_marks = not kind and "correct" not in last.absent and last.found >= first.found
+    found = last if has_marks else first
     # oTree and survey tools give each trial columns of its own, which --column cannot mend.
-    remedy = f"{error.remedy} {_RESHAPE}" if "item" in error.absent else error.remedy
-    if list(error.absent) == ["condition"]:
+    remedy = f"{found.remedy} {_RESHAPE}" if "item" in found.absent else found.remedy
+    if list(found.absent) == ["condition"]:
         remedy = f"If other columns tell the conditions apart, name each with --factor. {remedy}"
-    raise UserError(error.cause, file=file, place=error.place, remedy=remedy)
+    if "truth" in found.absent:
+        remedy = f"{WITHOUT_A_TRUTH} {remedy}"
+    raise UserError(found.cause, file=file, place=found.place, remedy=remedy)
 
 
-def _from_labels(table: OutsideTable, file: Path, options: TableOptions, any_label: bool) -> None:
-    rows = table.rows
+def _known_scorers(rows: pd.DataFrame, kind: str | None) -> dict[str, str]:
+    """Those of an export's tasks, or of a table with only outcomes, whose rows then all count."""
+    tasks = by_task(rows, kind)
+    if is_exported(rows) and "response" in rows:
+        return {task: exported_scorer(rows, lines, own) for task, own, lines in tasks}
+    ways = [way for _, own, _ in tasks if not own.has_truth for way in answer_columns(own)]
+    has_answers = any(way[-1] in rows for way in [*ways, ("response",), ("correct",)])
+    if has_answers or not rows.columns.str.startswith(OUTCOME).any():
+        return {}
+    rows["response" if ways else "correct"] = UNREAD if ways else "right"
+    return {task: "unscored" for task, _, _ in tasks}
+
+
+def _by_kind(
+    table: OutsideTable, named: str | None, file: Path, options: TableOptions, any_label: bool
+) -> "pd.Series[bool]":
+    """Read the responses of the tasks that have no truth. Returns which rows must have one."""
+    judged = pd.Series(False, table.rows.index)
+    for task, kind, lines in by_task(table.rows, named):
+        judged[lines] = kind.has_truth and table.scorers.get(task, kind.scorer) == kind.scorer
+        if not kind.has_truth and task not in table.scorers:
+            own = table.rows.loc[lines].copy()
+            blank_missing(own, ["response", "first_response", *OF_SOME_KINDS], file, options)
+            table.rows.loc[lines] = own
+            table.scorers[task] = read_opinions(table.rows, lines, kind, file, any_label)
+    table.rows = table.rows.fillna("")
+    return judged
+
+
+def _from_labels(
+    rows: pd.DataFrame, file: Path, options: TableOptions, any_label: bool
+) -> pd.DataFrame:
+    if "truth" not in rows:
+        cause = "There is no column named 'truth', which some of the rows' kinds need."
+        raise UserError(cause, file=file, remedy="Add one, or leave out those rows with --where.")
     settle_truths(rows, "truth", ["response", "model_prediction"], file, options)
     truths = rows["truth"].unique()
     # With --any-label, "None" may be a choice, as in "none of these".
     usual = MISSING if any_label else (*MISSING, "None")
     blank_missing(rows, ["response", "first_response"], file, options, labels=truths, usual=usual)
     blank_missing(rows, ["model_prediction"], file, options, labels=truths)
+    return rows
 
 
-def _keep_whole_answers(table: OutsideTable, file: Path, options: TableOptions) -> None:
+def _keep_whole_answers(
+    table: OutsideTable, judged: "pd.Series[bool]", file: Path, options: TableOptions
+) -> None:
     """Leave out the rows that a tool keeps for trials never reached, and what cannot be scored."""
     rows = table.rows.reindex(columns=REQUIRED, fill_value="")
     assigned = ~rows["condition"].isin(["", *MISSING]) | (table.levels != "").any(axis=1)
-    idle = (rows["response"] == "") & ~(assigned & (rows["truth"] != ""))
+    idle = (rows["response"] == "") & ~(assigned & ((rows["truth"] != "") | ~judged))
     table.leave_out(idle, "Rows with no answer")
     rows = rows[~idle]
-    unscored = rows["truth"] == ""
+    unscored = (rows["truth"] == "") & judged[~idle]
     # A spreadsheet's merged cells give only an item's first row a truth. That is refused below.
     if options.missing is None:
         unscored &= ~rows["item"].isin(rows["item"][~unscored])
@@ -187,7 +257,11 @@ def _keep_whole_answers(table: OutsideTable, file: Path, options: TableOptions) 
     needed = [*_IDS, "truth", *["condition"] * table.levels.columns.empty]
     for column in table.rows.columns.intersection(needed):
         remedy = f"{how_to_fill(options)} To leave out such rows, add --where '{column}!='."
-        refuse_rows(table.rows[column] == "", file, f"Column {column!r} is empty.", remedy)
+        empty = table.rows[column] == ""
+        if column == "truth":
+            remedy = WITHOUT_A_TRUTH if empty.all() else remedy
+            empty &= judged[empty.index]
+        refuse_rows(empty, file, f"Column {column!r} is empty.", remedy)
 
 
 def _from_marks(table: OutsideTable, file: Path, options: TableOptions) -> None:

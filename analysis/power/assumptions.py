@@ -80,6 +80,12 @@ def load_pilot(
         dataset = read("pilot" if isinstance(found, StudyFolder) else None)
     except NoAnswersError:
         dataset = read()
+    for task in (task for task in dataset.tasks if task.scorer.no_bonus):
+        raise UserError(
+            f"A pilot's answers must be right or wrong, and those of {task.name} are neither.",
+            file=source,
+            remedy="Give another pilot, or leave out --pilot.",
+        )
     for warning in dataset.warnings:
         warn(warning)
     pilot = estimate(dataset, source)
@@ -209,11 +215,8 @@ def describe(scenario: Scenario, recruiter: str, folder: StudyFolder) -> Iterato
     yield "Gains, equivalence tests and outcomes other than the main one are not simulated."
 
 
-def check_scenario(
-    scenario: Scenario, people: list[int], counts: list[int], folder: StudyFolder
-) -> None:
-    """Refuse what cannot be simulated, has nothing to find or would take too long."""
-    for number, task in enumerate(scenario.design.tasks, start=1):
+def check_tasks(design: Design, folder: StudyFolder) -> None:
+    for number, task in enumerate(design.tasks, start=1):
         if never_right := task.scorer.no_bonus:
             raise UserError(
                 f"Power is simulated only for answers that are right or wrong. {never_right}",
@@ -221,6 +224,12 @@ def check_scenario(
                 place=f"tasks[{number}]",
                 remedy="Size this study from the spread of its outcome in a pilot's report.",
             )
+
+
+def check_scenario(
+    scenario: Scenario, people: list[int], counts: list[int], folder: StudyFolder
+) -> None:
+    """Refuse what has nothing to find, or would take too long."""
     if not any(map(scenario.has_a_difference, scenario.design.tasks)):
         raise UserError(
             "No contrast is assumed to have a difference, so there is nothing to find.",

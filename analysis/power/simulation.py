@@ -96,7 +96,7 @@ def trial_table(
         ],
         columns=["participant", "condition", "phase", "item", "stratum"],
     )
-    return trials.assign(stratum=merge_thin_strata(trials.assign(truth="", model_prediction="")))
+    return trials.assign(stratum=merge_thin_strata(trials.assign(truth="", model_right=False)))
 
 
 def batches(runs: int, answers: int, most: int = 250) -> Iterator[int]:

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from analysis.comparing import hypotheses
 from analysis.data.dataset import Dataset
-from analysis.outcomes import outcomes_of
 from analysis.report.findings import Findings
-from analysis.results import Results
+from analysis.results import IN_PERCENT, Results
 from protostudy.design.analysis import AnalysisPlan, Contrast, Effect
 from protostudy.errors import UserError, suggest
 from protostudy.helpers.cli import console, warn
@@ -26,7 +25,7 @@ def plan_from_options(
 ) -> AnalysisPlan:
     """The dataset's plan, with what the options change."""
     plan = {**dict(dataset.plan), **options}
-    known = outcomes_of([*dataset.answers, *dataset.ratings])
+    known = dataset.outcomes
     for name in (name for name in outcomes if name not in known):
         raise UserError(f"There is no outcome {name!r}.", remedy=suggest(name, known))
     if outcomes and not (contrasts or effects):
@@ -34,7 +33,9 @@ def plan_from_options(
         raise UserError("--outcome cannot be used.", remedy=remedy)
     tested: Sequence[str | None] = outcomes or (None,)
     units = [known[name or t.main_outcome].scale for name in tested for t in dataset.tasks]
-    if margin is not None and not (contrasts and 0 < margin < (1 if "share" in units else inf)):
+    if margin is not None and not (
+        contrasts and 0 < margin < (1 if {*units} & {*IN_PERCENT} else inf)
+    ):
         remedy = "Give it with --contrast, and write 5 points as 0.05."
         raise UserError("--margin cannot be used.", remedy=remedy)
     if pairs := [_pair(written, dataset) for written in contrasts]:
@@ -70,6 +71,10 @@ def print_summary(results: Results, page: Path) -> None:
     for task in results.tasks:
         findings = Findings(task, results)
         console.print(f"{task}: {findings.overview()}")
+        for finding in findings.preferences():
+            console.print(f"  {finding.claim} {finding.evidence}")
+        for sentence in findings.further():
+            console.print(f"  {sentence}")
         for finding in findings.planned() or findings.exploratory():
             console.print(f"  {finding.claim} {finding.evidence}")
     for warning in results.warnings:

@@ -150,7 +150,9 @@ def _units(rows: Sequence[Row], *, modelled: bool) -> list[str]:
     log_odds = ", and the mixed model’s in log-odds" * modelled
     units = {
         "share": f"Differences of rates are in percentage points{log_odds}.",
+        "fraction": "Differences of shares are in percentage points.",
         "log": "Times are compared as a ratio of geometric means.",
     }
     scales = {result.scale for result, _ in rows}
+    scales -= {"fraction"} if "share" in scales and not modelled else set()
     return [sentence for scale, sentence in units.items() if scale in scales]

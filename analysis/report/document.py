@@ -1,5 +1,6 @@
 """Putting a report together, and writing its files."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +10,12 @@ from analysis.inference import TESTS
 from analysis.output.folder import Output, file_prefixes, publishing
 from analysis.output.pages import embedded
 from analysis.output.style import styled
+from analysis.preferences.plots import preference_plots
+from analysis.preferences.results import Preferences
+from analysis.preferences.tables import preference_tables
 from analysis.report import methods, summary_tables, wording
 from analysis.report.call_tables import call_tables
+from analysis.report.featured import each_condition, grouped
 from analysis.report.findings import Findings
 from analysis.report.plots import TaskPlots
 from analysis.report.refit import write_refit
@@ -34,6 +39,7 @@ def write_report(dataset: Dataset, results: Results, out: Path) -> Path:
             results=results,
             from_study=export is not None,
             test=TESTS[results.inference.test].label,
+            compares=methods.compares(results),
             bootstrap=BOOTSTRAP_NAMES[results.inference.unit],
             flow=methods.flow_sentence(dataset, results),
             flow_tables=output.tables(
@@ -83,6 +89,10 @@ def _task(
     export, details, described = dataset.export, results.details[task.name], dataset.describe(task)
     tables, columns = TaskTables(task, results), described.columns if described else {}
     plots = TaskPlots(tables.outcomes, details, results.inference)
+    compared = list(_each(results.preferences.get(task.name, {}), output))
+    of_everyone = results.preferences_nobody_excluded.get(task.name, {})
+    everyone = replace(output, prefix=f"{output.prefix}nobody-excluded-")
+    findings = Findings(task.name, results)
     shown = {item.item for item in details.items[:ITEMS_ON_THE_PAGE]}
     stimuli = {i.id: i for i in export.sample.bundle.items if i.id in shown} if export else {}
     return {
@@ -91,14 +101,30 @@ def _task(
         "question": task.design.question if task.design else "",
         "described": described.conditions if described else {},
         "details": details,
-        "findings": Findings(task.name, results),
-        "plots": output.plots(plots.leading() if details.responses else ()),
+        "several": len(task.conditions) > 1,
+        "findings": findings,
+        "plots": [
+            *(
+                plot
+                for own, found, under in compared
+                for plot in own.plots(preference_plots(found, under))
+            ),
+            *output.plots(plots.leading() if details.responses else ()),
+        ],
         "further_plots": output.plots(plots.further() if details.responses else ()),
-        "tables": output.tables(tables.leading()),
+        "tables": [
+            *(
+                table
+                for own, found, under in compared
+                for table in own.tables(preference_tables(found, under))
+            ),
+            *output.tables(tables.leading()),
+        ],
         "further_tables": output.tables(tables.further()),
         "meanings": {
-            wording.heading(result): columns.get(name) or result.meaning
-            for name, result in tables.outcomes.items()
+            wording.heading(result) + ", and so on" * bool(others): columns.get(name)
+            or result.meaning
+            for name, (result, *others) in grouped(tables.outcomes).items()
         },
         "comments": {
             c: texts for c in task.conditions if (texts := _written(dataset, "comment", c))
@@ -111,8 +137,25 @@ def _task(
             for item in stimuli.values()
             if export and item.image and item.image in export.images
         },
-        "everyone_tables": output.tables(tables.with_everyone()),
+        "everyone_tables": [
+            *(
+                table
+                for own, found, under in _each(
+                    of_everyone if findings.anyone_excluded() else {}, everyone
+                )
+                for table in own.tables(preference_tables(found, under)[:1])
+            ),
+            *output.tables(tables.with_everyone()),
+        ],
     }
+
+
+def _each(
+    found: Mapping[str, Preferences], output: Output
+) -> Iterator[tuple[Output, Preferences, str]]:
+    """Each of a comparison's conditions, with where its files go."""
+    for (own, under), prefix in zip(each_condition(found), file_prefixes(list(found)), strict=True):
+        yield replace(output, prefix=f"{output.prefix}{prefix}-") if under else output, own, under
 
 
 def _written(dataset: Dataset, question: str, condition: str | None = None) -> list[str]:

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 
 from analysis.data.dataset import Dataset, TaskOutline
 from analysis.describing import cautions
+from analysis.describing.agreement import agreement_methods
 from analysis.describing.calls import versions_sentence
 from analysis.inference import TESTS, available_tests, caveats
+from analysis.preferences.sentences import methods_sentences
+from analysis.report import wording
 from analysis.results import Calls, Flow, Results, TaskDetails
 from protostudy import __version__
 from protostudy.design.description import (
@@ -25,9 +28,15 @@ def methods(dataset: Dataset, results: Results) -> list[str]:
         _participants(dataset, results),
         *(_task(task, dataset, results) for task in dataset.tasks),
         _models(dataset, results),
+        [methods_sentences([p for own in results.preferences.values() for p in own.values()])],
         _inference(dataset, results),
     ]
     return list(filter(None, map(" ".join, paragraphs)))
+
+
+def compares(results: Results) -> bool:
+    """Whether any conditions, phases or covariates were tested."""
+    return any(result.tested for task in results.tasks.values() for result in task.values())
 
 
 def prompts(dataset: Dataset) -> dict[str, str]:
@@ -171,11 +180,13 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
     shown = (
         {name: f"{advice}; " for name, advice in described.conditions.items()} if described else {}
     )
-    each_condition = [
-        f"{n} ({shown.get(n, '')}n = {e.participants})" for n, e in conditions.items()
-    ]
+    sizes = {name: estimate.participants for name, estimate in conditions.items()}
+    sizes |= {} if details.has_truth else {name: own[0] for name, own in details.sizes.items()}
+    each_condition = [f"{name} ({shown.get(name, '')}n = {size})" for name, size in sizes.items()]
     how = f"Conditions varied {described.assignment if described else _assignment(details)}"
-    yield f"{how if len(conditions) > 1 else 'There was one condition'}: {listed(each_condition)}."
+    if len(conditions) > 1 or described:
+        how = how if len(conditions) > 1 else "There was one condition"
+        yield f"{how}: {listed(each_condition)}."
     if details.phases and not described:
         yield f"The phases were {', then '.join(f'“{name}”' for name in details.phases)}."
     if described:
@@ -184,7 +195,11 @@ def _task(task: TaskOutline, dataset: Dataset, results: Results) -> Iterator[str
         yield f"Answers were given {described.answers}."
         yield from (f"As a {name}, {meaning}" for name, meaning in described.columns.items())
     yield f"The main outcome was {dataset.describe_outcome(task)}."
-    yield from (result.note for result in results.tasks[task.name].values() if result.note)
+    yield from dict.fromkeys(
+        r.note
+        for r in results.tasks[task.name].values()
+        if r.note and not (task.methods and r.minor)
+    )
     if alphas := [
         f"{s.alpha:.2f} for “{n}”" for n, s in details.scales.items() if s.alpha is not None
     ]:
@@ -240,6 +255,23 @@ def _calls(calls: Calls) -> Iterator[str]:
 
 def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
     inference = results.inference
+    if compares(results):
+        yield from _tests(dataset, results)
+    elif any(not r.minor for task in results.tasks.values() for r in task.values()):
+        means = "Other means" if results.preferences else "Means"
+        yield f"{means} have {wording.intervals(inference)}, with {inference.draws:,} draws."
+    agreements = (each for own in results.details.values() for each in own.agreement.values())
+    yield from filter(None, [agreement_methods(agreements)])
+    if dataset.export and dataset.export.manifest.pooled:
+        yield cautions.pooling_sentence(dataset.export.manifest)
+    yield from map(cautions.amendment_sentence, results.amendments)
+    if results.preregistration:
+        yield freeze_sentence(results)
+    yield f"The analysis used Protostudy {__version__}, with seed {inference.seed}."
+
+
+def _tests(dataset: Dataset, results: Results) -> Iterator[str]:
+    inference = results.inference
     outcomes = [result for task in results.tasks.values() for result in task.values()]
     stratified = any(len(details.strata) > 1 for details in results.details.values())
     tests = available_tests()
@@ -253,9 +285,12 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
     if missing := results.missing_test:
         yield f"The planned {TESTS[missing].label} was not run, for lack of its software."
     yield (
-        f"Conclusions rest on the {TESTS[inference.test].label}, two-sided at "
-        f"α = {inference.alpha:g}, with Holm’s correction within each task and outcome."
+        f"Conclusions{' about conditions' * bool(results.preferences)} rest on the "
+        f"{TESTS[inference.test].label}, two-sided at α = {inference.alpha:g}, with Holm’s "
+        "correction within each task and outcome."
     )
+    if any(result.among and result.tested for result in outcomes):
+        yield "For that correction, all the options of a choice counted as one outcome."
     if planned := sum(len(result.questions) for result in outcomes):
         named = counted(planned, "comparison")
         yield f"The analysis singled out {named}; any others were corrected separately."
@@ -278,9 +313,3 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
         yield "Equivalence was tested by two one-sided tests."
     if any(result.scale == "log" for result in outcomes):
         yield "Times were compared on a log scale."
-    if dataset.export and dataset.export.manifest.pooled:
-        yield cautions.pooling_sentence(dataset.export.manifest)
-    yield from map(cautions.amendment_sentence, results.amendments)
-    if results.preregistration:
-        yield freeze_sentence(results)
-    yield f"The analysis used Protostudy {__version__}, with seed {inference.seed}."

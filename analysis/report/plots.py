@@ -10,16 +10,27 @@ from matplotlib.figure import Figure
 
 from analysis.inference import TESTS
 from analysis.outcomes import FAMILIES
+from analysis.outcomes.base import QUESTION
 from analysis.output import charts
 from analysis.output.charts import Plot, short, with_legend
 from analysis.output.folder import file_prefixes
 from analysis.output.style import INK, MUTED, new_figure, series
 from analysis.output.table import Value
 from analysis.report import wording
-from analysis.results import Estimate, Inference, Metric, OutcomeResult, TaskDetails, Test
+from analysis.report.featured import Group, commonest, featured, grouped
+from analysis.results import (
+    IN_PERCENT,
+    Estimate,
+    Inference,
+    Metric,
+    OutcomeResult,
+    TaskDetails,
+    Test,
+)
 from protostudy.design.factors import levels
 
 _MOST_CONTRASTS_DRAWN, _MANY_ITEMS = 15, 100
+_MOST_OPTIONS_DRAWN, _MOST_DOTS = 12, 48
 
 
 class TaskPlots:
@@ -29,21 +40,30 @@ class TaskPlots:
         self._outcomes, self._details, self._inference = outcomes, details, inference
         self._main = outcomes[details.main_outcome]
         self._intervals = f"Bars are {wording.intervals(inference)}."
-        self._files = dict(zip(outcomes, file_prefixes(list(outcomes)), strict=True))
+        self._groups, self._several = grouped(outcomes), len(self._main.conditions) > 1
+        self._files = dict(zip(self._groups, file_prefixes(list(self._groups)), strict=True))
 
     def leading(self) -> Iterator[Plot]:
         """Those of the main outcome and the planned questions. The findings show the first."""
-        outcomes = self._outcomes
-        planned = [name for name, result in outcomes.items() if result.questions]
-        names = dict.fromkeys([*planned, self._details.main_outcome])
-        for name in sorted(names, key=lambda name: -len(outcomes[name].questions)):
-            if outcomes[name] is self._main:
+        groups = self._groups
+        asked = {name: sum(len(r.questions) for r in group) for name, group in groups.items()}
+        first, *further = featured(self._outcomes, self._details)
+        names = [*filter(asked.get, groups), first, *(() if self._details.has_truth else further)]
+        for name in sorted(dict.fromkeys(names), key=lambda name: -asked[name]):
+            result = groups[name][0]
+            if result.among:
+                yield self._options(name, groups[name])
+            elif result.points and not (self._several or self._details.phases):
+                yield from self._points(name)
+            elif result is self._main and not result.minor:
                 yield from (*self._by_phase(), *self._interaction(name), self._by_condition(name))
                 yield from self._contrasts() if self._main.planned else ()
-            else:
+            elif result is not self._main:
                 yield from list(self._interaction(name)) or [self._by_condition(name)]
 
     def further(self) -> Iterator[Plot]:
+        for name in self._outcomes if self._several or self._details.phases else ():
+            yield from self._points(name)
         yield from () if self._main.planned else self._contrasts()
         yield from self._reweighted()
         yield from self._answers()
@@ -56,9 +76,11 @@ class TaskPlots:
     def by_item(self) -> Iterator[Plot]:
         """A dot for each item, so that a few items cannot hide behind a mean."""
         main, conditions = self._main, list(self._main.conditions)
+        if any(item.shares for item in self._details.items):
+            return
         kinds: dict[str, list[tuple[float, int]]] = {"Model right": [], "Model wrong": [], "": []}
         for item in self._details.items:
-            kind = "Model right" if item.model_prediction == item.truth else "Model wrong"
+            kind = "Model right" if item.model_right else "Model wrong"
             kinds[kind if item.model_prediction and main.scale == "share" else ""] += [
                 (wording.shown_level(score, main.scale), conditions.index(name))
                 for name, score in item.conditions.items()
@@ -76,8 +98,9 @@ class TaskPlots:
             axes.plot(scores, rows, label=label, alpha=0.7, clip_on=False, rasterized=many, **look)
         for row in range(1, len(conditions)):
             axes.axhline(row - 0.5, color=MUTED, linewidth=0.4)
-        _set_range(axes, main.scale)
-        caption = "A dot is one item under one condition. Dots are nudged to keep them apart."
+        _set_range(axes, main)
+        under = " under one condition" * self._several
+        caption = f"A dot is one item{under}. Dots are nudged to keep them apart."
         yield Plot("items", f"{wording.heading(main)} on each item", caption, with_legend(axes))
 
     def _by_condition(self, name: str) -> Plot:
@@ -85,11 +108,53 @@ class TaskPlots:
         axes = _side_by_side([result], _axis(result), every_condition=True)
         caption = "Medians, with quartiles." if result.scale == "log" else self._intervals
         if result is self._main:
-            caption += " Conditions that share items can differ although their bars overlap."
+            overlap = " Conditions that share items can differ although their bars overlap."
+            caption += overlap * self._several
             self._mark_references(axes)
         else:
             file += "-by-condition"
-        return Plot(file, f"{wording.heading(result)} by condition", caption, with_legend(axes))
+        title = wording.heading(result) + " by condition" * self._several
+        return Plot(file, title, caption, with_legend(axes))
+
+    def _options(self, name: str, options: Group) -> Plot:
+        conditions = list(self._main.conditions)
+        most = max(_MOST_OPTIONS_DRAWN, _MOST_DOTS // len(conditions) // 2)
+        drawn = commonest(options)[:most] if len(options) > _MOST_OPTIONS_DRAWN else options
+        inches = max(0.17 if len(drawn) > _MOST_OPTIONS_DRAWN else 0.28, 0.09 * len(conditions))
+        axes = charts.rows((str(o.option) for o in drawn), "Share of answers (%)", 20, inches)
+        charts.dots(
+            axes,
+            {c: [wording.typical(o.conditions[c], o.scale) for o in drawn] for c in conditions},
+        )
+        axes.autoscale(axis="x")
+        axes.set_xlim(0, min(100, axes.get_xlim()[1]) if len(drawn) > 5 else 100)
+        caption = self._intervals
+        if len(drawn) < len(options):
+            caption += f" These are the {len(drawn)} commonest of {len(options)} options."
+        question = f" for “{name.removeprefix(QUESTION)}”" * name.startswith(QUESTION)
+        return Plot(
+            self._files[name], f"Share of each option{question}", caption, with_legend(axes)
+        )
+
+    def _points(self, name: str) -> Iterator[Plot]:
+        """How the answers spread over a scale, which a mean hides."""
+        result = self._outcomes[name]
+        if not result.points:
+            return
+        axes, width = new_figure(2.2).subplots(), 0.8 / len(result.points)
+        for number, (condition, shares) in enumerate(result.points.items()):
+            at = np.array(list(shares)) + width * (number + 0.5) - 0.4
+            label = charts.key(condition) if self._several else ""
+            heights = 100 * np.array(list(shares.values()))
+            axes.bar(at, heights, width, color=series(number)["color"], label=label)
+        axes.set(xticks=list(shares), xlabel=short(wording.heading(result), 44))
+        axes.set_ylabel("Share of answers (%)")
+        axes.grid(axis="y")
+        title, caption = (
+            f"{wording.heading(result)}, point by point",
+            "The share of answers at each.",
+        )
+        yield Plot(f"{self._files[name]}-points", title, caption, with_legend(axes))
 
     def _mark_references(self, axes: Axes) -> None:
         details, conditions = self._details, list(self._main.conditions)
@@ -103,15 +168,15 @@ class TaskPlots:
             shown = [wording.shown_level(score, self._main.scale) for score in scores.values()]
             rows = list(map(conditions.index, scores))
             axes.plot(shown, rows, ls="", color=INK, label=label, clip_on=False, **look)  # type: ignore[arg-type]
-            _set_range(axes, self._main.scale)
+            _set_range(axes, self._main)
 
     def _contrasts(self) -> Iterator[Plot]:
         """By each test whose estimates are in the outcome's own unit."""
         main, scale, inference = self._main, self._main.scale, self._inference
-        if not 0 < len(main.contrasts) <= _MOST_CONTRASTS_DRAWN:
+        if main.among or not 0 < len(main.contrasts) <= _MOST_CONTRASTS_DRAWN:
             return
         difference = "Ratio of" if scale == "log" else "Difference in"
-        axis = f"{difference} {main.label}{' (points)' * (scale == 'share')}"
+        axis = f"{difference} {main.label}{' (points)' * (scale in IN_PERCENT)}"
         axes = charts.rows((wording.name(each, scale) for each in main.contrasts), axis, width=24)
         values = {
             test.title(inference): [_difference(each.by(name), scale) for each in main.contrasts]
@@ -216,7 +281,7 @@ def _side_by_side(
         for result in results
     }
     charts.dots(axes, values)
-    _set_range(axes, scale)
+    _set_range(axes, results[0])
     return axes
 
 
@@ -244,15 +309,24 @@ def _difference(test: Test, scale: Metric) -> Value:
 
 
 def _axis(result: OutcomeResult, where: str = "") -> str:
-    return wording.heading(result) + where + {"share": " (%)", "log": " (s)"}.get(result.scale, "")
+    return (
+        wording.heading(result)
+        + where
+        + {"log": " (s)"}.get(result.scale, " (%)" * (result.scale in IN_PERCENT))
+    )
 
 
-def _set_range(axes: Axes, scale: Metric) -> None:
-    """Show all that is drawn, and the whole range of a share or a five-point rating."""
+def _set_range(axes: Axes, result: OutcomeResult) -> None:
+    """Show all that is drawn, and the whole range of a share or a scale: by default, 1 to 5."""
     axes.autoscale(axis="x")
     low, high = axes.get_xlim()
-    ranges = {"share": (0, 100), "points": (min(1, low), max(5, high))}
-    axes.set_xlim(ranges.get(scale, (min(0, low), max(0, high))))
+    if result.scale in IN_PERCENT:
+        axes.set_xlim(0, 100)
+    elif points := next(iter(result.points.values()), None):
+        axes.set(xlim=(min(points) - 0.1, max(points) + 0.1), xticks=list(points))
+    else:
+        first, last = result.ends or ((1, 5) if result.scale == "points" else (0, 0))
+        axes.set_xlim(min(first, low), max(last, high))
 
 
 def _pooled(estimates: list[Estimate]) -> Estimate:

@@ -4,17 +4,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from analysis.data.dataset import TaskOutline
+from analysis.describing.agreement import agreement_table
 from analysis.inference import STAND_IN, TESTS
-from analysis.outcomes import is_idle, is_minor
+from analysis.outcomes import is_idle
 from analysis.output.table import Table, Value
 from analysis.report.contrast_tables import Contrasts, Row, with_parts
+from analysis.report.featured import featured
 from analysis.report.wording import capital, count, heading, intervals, level, typical
-from analysis.results import Estimate, Metric, OutcomeResult, Results
+from analysis.results import IN_PERCENT, Estimate, ItemResult, Metric, OutcomeResult, Results
 from protostudy.helpers.text import listed
 
 ITEMS_ON_THE_PAGE = 100
+_MOST_CONTRASTS_ON_THE_PAGE, _MOST_SHARES_OF_AN_ITEM = 20, 4
 
-_UNITS = {"share": ", %", "log": ", median s", "points": "", "amount": ""}
+_UNITS = {"share": ", %", "fraction": ", %", "log": ", median s", "points": "", "amount": ""}
 
 
 class TaskTables:
@@ -24,8 +27,10 @@ class TaskTables:
         outcomes = results.tasks[task.name]
         self.outcomes = {name: r for name, r in outcomes.items() if not is_idle(name, outcomes)}
         self._main = outcomes[task.main_outcome]
+        first, *further = featured(outcomes, self._details).values()
+        self._leading = first + [r for g in further for r in g if not self._details.has_truth]
         self._has_a_plan = any(result.questions for result in outcomes.values())
-        self._minor = {name: r for name, r in self.outcomes.items() if is_minor(name, r)}
+        self._minor = {name: r for name, r in self.outcomes.items() if r.minor}
         self._contrasts = Contrasts(self._inference)
 
     def leading(self) -> Iterator[Table]:
@@ -35,6 +40,8 @@ class TaskTables:
         yield self._conditions()
         yield self._scales()
         yield self._phases()
+        if not self._details.has_truth:
+            yield agreement_table(self._details.agreement)
         if not self._has_a_plan:
             yield from self._exploratory()
 
@@ -45,6 +52,8 @@ class TaskTables:
         yield from self._of_other_outcomes()
         yield self._advice()
         yield self._reweighted()
+        if self._details.has_truth:
+            yield agreement_table(self._details.agreement)
         yield self._models()
 
     def with_everyone(self) -> Iterator[Table]:
@@ -52,26 +61,49 @@ class TaskTables:
         table = self._outcomes("nobody-excluded", "Outcomes with nobody excluded", self._everyone)
         yield replace(table, rows=[*table.rows, *_counts(main)])
         rows: list[Row] = [(r, each) for r in self._everyone.values() for each in r.questions]
-        rows = rows or [(main, contrast) for contrast in main.contrasts]
+        rows = rows or [(r, each) for r in self._everyone.values() for each in r.contrasts]
         title = "Comparisons with nobody excluded"
-        yield self._contrasts.table("nobody-excluded-contrasts", title, rows, brief=True)
+        table = self._contrasts.table("nobody-excluded-contrasts", title, rows, brief=True)
+        yield self._shortened(table, rows)
 
     def by_item(self) -> Table:
         main, scale, items = self._main, self._main.scale, self._details.items
 
-        def score(mean: float | None) -> Value:
-            return replace(level(mean, scale), shade=mean if scale == "share" else None)
+        def score(item: ItemResult, condition: str) -> str | Value:
+            if item.shares:
+                shares = list(item.shares.get(condition, {}).items())[:_MOST_SHARES_OF_AN_ITEM]
+                return "; ".join(f"{name}: {share:.0%}" for name, share in shares)
+            mean = item.conditions.get(condition)
+            return replace(level(mean, scale), shade=mean if scale in IN_PERCENT else None)
 
-        how = {"share": "In %", "log": "The geometric mean seconds"}.get(scale, "The mean")
+        how = {"share": "In %", "fraction": "The mean %", "log": "The geometric mean seconds"}
+        title, caption = (
+            heading(main),
+            f"{how.get(scale, 'The mean')} of each item’s usable answers.",
+        )
+        if main.among or self._task.methods:
+            title = "Answers" if main.among else "Win rates"
+            what = "Each answer’s share" if main.among else "Each method’s, with a tie as a half"
+            caption = (
+                f"{what}. A cell has the {_MOST_SHARES_OF_AN_ITEM} highest, and results.json all."
+            )
+        facts = {
+            "Item": "item",
+            "Stratum": "stratum",
+            "Truth": "truth",
+            "Model": "model_prediction",
+        }
+        if not self._details.has_truth:
+            facts = dict(list(facts.items())[: 1 + (len({item.stratum for item in items}) > 1)])
         return Table(
             "items",
-            f"{heading(main)} by item",
-            f"{how} of each item’s usable answers.",
-            ["Item", "Stratum", "Truth", "Model", *main.conditions, "Answers"],
+            f"{title} by item",
+            caption,
+            [*facts, *main.conditions, "Answers"],
             [
                 [
-                    *(item.item, item.stratum, item.truth, item.model_prediction),
-                    *(score(item.conditions.get(condition)) for condition in main.conditions),
+                    *(getattr(item, fact) for fact in facts.values()),
+                    *(score(item, condition) for condition in main.conditions),
                     count(item.responses),
                 ]
                 for item in items
@@ -96,14 +128,18 @@ class TaskTables:
             for label, own in references.items()
             if set(own.values()) - {None}
         ]
-        table = self._outcomes("conditions", "Outcomes by condition", self.outcomes)
-        rows = [table.rows[0], *added, *table.rows[1:], *_counts(main)]
+        title = "Outcomes" + " by condition" * (len(main.conditions) > 1)
+        table = self._outcomes("conditions", title, self.outcomes)
+        counts = _counts(main) if details.has_truth else _sizes(main.conditions, details.sizes)
+        rows = [table.rows[0], *added, *table.rows[1:], *counts]
+        if main.minor:
+            table = replace(table, caption=self._caption(self.outcomes.values()))
         folded = {n + len(added) for n, name in enumerate(self.outcomes) if name in self._minor}
         return replace(table, rows=rows, page_rows=sorted({*range(len(rows))} - folded))
 
     def _outcomes(self, name: str, title: str, outcomes: Mapping[str, OutcomeResult]) -> Table:
         results = outcomes.values()
-        notes = [self._caption(results), *(result.note for result in results if result.note)]
+        notes = [self._caption(results), *dict.fromkeys(r.note for r in results if r.note)]
         rows = [[heading(r) + _UNITS[r.scale], *_estimates(r.conditions, r.scale)] for r in results]
         return Table(name, title, " ".join(notes), ["Outcome", *self._main.conditions], rows)
 
@@ -142,17 +178,31 @@ class TaskTables:
         return Table("scales", "Scales", caption, header, rows)
 
     def _exploratory(self) -> Iterator[Table]:
-        main, table = self._main, self._contrasts.table
-        effects = with_parts((main, each) for each in main.effects.values() if not each.planned)
-        yield table("effects", f"Exploratory effects on {main.label}", effects)
-        gains: list[Row] = [(main, each) for each in main.gains if not each.planned]
-        yield table("gains", f"Exploratory gains in {main.label}", gains, brief=True)
-        pairs: list[Row] = [(main, contrast) for contrast in main.exploratory]
-        title = f"Exploratory contrasts in {main.label}"
-        yield table("exploratory", title, pairs, brief=self._has_a_plan or bool(effects))
+        leading, table = self._leading, self._contrasts.table
+        label = self._main.label if len(leading) == 1 else "the main outcomes"
+        effects = with_parts((r, e) for r in leading for e in r.effects.values() if not e.planned)
+        yield self._shortened(table("effects", f"Exploratory effects on {label}", effects), effects)
+        gains: list[Row] = [(r, each) for r in leading for each in r.gains if not each.planned]
+        yield self._shortened(
+            table("gains", f"Exploratory gains in {label}", gains, brief=True), gains
+        )
+        pairs: list[Row] = [(r, contrast) for r in leading for contrast in r.exploratory]
+        title, brief = f"Exploratory contrasts in {label}", self._has_a_plan or bool(effects)
+        yield self._shortened(table("exploratory", title, pairs, brief=brief), pairs)
+
+    def _shortened(self, table: Table, rows: list[Row]) -> Table:
+        """Many options would fill pages with differences that were not shown."""
+        if len(rows) <= _MOST_CONTRASTS_ON_THE_PAGE or not any(r.among for r, _ in rows):
+            return table
+        finds = self._inference.finds
+        shown = [
+            n for n, (r, each) in enumerate(rows) if finds(each) or each.planned or not r.among
+        ]
+        caption = "Of the options, the page has those that show a difference, and the file all."
+        return replace(table, caption=f"{table.caption} {caption}", page_rows=shown)
 
     def _of_other_outcomes(self) -> Iterator[Table]:
-        others = [result for result in self.outcomes.values() if result is not self._main]
+        others = [r for r in self.outcomes.values() if not any(r is each for each in self._leading)]
         effects = with_parts((r, e) for r in others for e in r.effects.values() if not e.planned)
         pairs: list[Row] = [
             (r, c) for r in others for c in r.exploratory if c.difference is not None
@@ -164,7 +214,7 @@ class TaskTables:
         ):
             caption = (
                 f"The page has those that show a difference, and the file all {len(rows)}. Holm’s "
-                "correction is within each outcome, so some of these will pass by chance."
+                "correction is within each outcome, so some of these will be false findings."
             )
             finds = self._inference.finds
             shown = [n for n, (r, each) in enumerate(rows) if finds(each) and r.label not in minor]
@@ -181,6 +231,10 @@ class TaskTables:
         pairs = (*main.contrasts, *main.other_contrasts)
         against_people = [pair for pair in pairs if (pair.a in alone) != (pair.b in alone)]
         rows = [*against_people, *self._details.against_first, *self._details.against_model]
+        if not self._details.has_truth:
+            title = "After the advice, against before it"
+            before: list[Row] = [(main, contrast) for contrast in self._details.against_first]
+            return Contrasts(inference, modelled=False).table("advice", title, before, brief=True)
         has_model = bool(self._details.model_alone)
         return Contrasts(inference, modelled=False).table(
             "advice",
@@ -223,5 +277,12 @@ def _estimates(conditions: Mapping[str, Estimate], scale: Metric) -> list[str | 
 
 
 def _counts(result: OutcomeResult) -> Iterator[list[str | Value]]:
-    yield ["Participants", *(count(each.participants) for each in result.conditions.values())]
-    yield ["Answers", *(count(each.responses) for each in result.conditions.values())]
+    sizes = {name: (each.participants, each.responses) for name, each in result.conditions.items()}
+    return _sizes(result.conditions, sizes)
+
+
+def _sizes(
+    conditions: Iterable[str], sizes: Mapping[str, tuple[int, int]]
+) -> Iterator[list[str | Value]]:
+    for index, name in enumerate(["Participants", "Answers"]):
+        yield [name, *(count(sizes.get(each, (0, 0))[index]) for each in conditions)]

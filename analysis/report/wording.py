@@ -6,6 +6,7 @@ from math import exp, floor, log10
 from analysis.comparing.resampling import BOOTSTRAP_NAMES
 from analysis.output.table import Value
 from analysis.results import (
+    IN_PERCENT,
     Comparison,
     EffectResult,
     Estimate,
@@ -55,7 +56,7 @@ def name(tested: Tested, scale: Metric = "share") -> str:
 
 
 def shown_level(value: float, scale: Metric) -> float:
-    return 100 * value if scale == "share" else value
+    return 100 * value if scale in IN_PERCENT else value
 
 
 def shown_score(value: float, scale: Metric) -> float:
@@ -64,7 +65,7 @@ def shown_score(value: float, scale: Metric) -> float:
 
 
 def number(shown: float, scale: Metric, *, signed: bool = False) -> str:
-    digits = 1 if scale == "share" or abs(shown) >= 10 else 2
+    digits = 1 if scale in IN_PERCENT or abs(shown) >= 10 else 2
     if scale == "amount" and 0 < abs(shown) < 0.1:
         digits = min(9, 1 - floor(log10(abs(shown))))
     sign = "+" if signed and scale != "log" else ""
@@ -93,7 +94,9 @@ def typical(estimate: Estimate, scale: Metric) -> Value:
 
 
 def with_unit(estimate: Estimate, scale: Metric) -> str:
-    return typical(estimate, scale).text + {"share": "%", "log": " s"}.get(scale, "")
+    return typical(estimate, scale).text + {"share": "%", "fraction": "%", "log": " s"}.get(
+        scale, ""
+    )
 
 
 def count(value: int) -> Value:

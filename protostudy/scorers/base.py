@@ -28,7 +28,15 @@ class Scorer(Variant, ABC):
     has_classes: ClassVar[bool] = False
     """Its truths are classes, by which items are drawn."""
     columns: ClassVar[Mapping[str, str]] = {}
-    """What each of its further columns of `responses.csv` means."""
+    """What each of its further columns of `responses.csv` means. Outcomes can read them all."""
+    texts: ClassVar[tuple[str, ...]] = ()
+    """Those of its `columns` that are not numbers."""
+    fills: ClassVar[tuple[str, ...]] = ()
+    """The usual columns that it always fills. With `columns`, they identify it in a bare table."""
+    score_column: ClassVar[str | None] = None
+    """The column that the report takes the score from, since an archive may lack the response."""
+    target_column: ClassVar[str] = "truth"
+    """What a table's responses are measured against, where its `score_column` is empty."""
 
     def score(self, response: Any, target: str) -> Score | None:
         """`target` is what the response is measured against, such as the right one."""
@@ -37,6 +45,16 @@ class Scorer(Variant, ABC):
     def export(self, response: Any, target: str) -> Mapping[str, object]:
         """Its `columns`, with which an archive gives the report without the typed text."""
         return {}
+
+    def compare(
+        self, response: Any, first: Any, target: str, prediction: str | None
+    ) -> Mapping[str, object]:
+        """Those of its `columns` that set the response beside any first one and the model's."""
+        return {}
+
+    def matches(self, label: str, truth: str) -> bool:
+        """Whether a model that predicts `label` is right."""
+        return label == truth
 
     def main_outcome(self, of_kind: str) -> str | None:
         """The outcome that its responses give, given the task kind's. None if they give none."""

@@ -15,7 +15,11 @@ class EditDistance(Scorer):
         "edit_distance": "The fewest words to insert, delete or replace to get from the draft to "
         "the response. In scripts without spaces, each letter counts as a word.",
         "words_kept": "The share of the draft's words that the response has in their order.",
+        "first_edit_distance": "For answer-first trials, the edit distance before the advice.",
     }
+    texts = ("draft",)
+    score_column = "edit_distance"
+    target_column = "draft"
 
     def score(self, response: Any, target: str) -> Score:
         return Score(Levenshtein.distance(split_words(target), split_words(str(response))))

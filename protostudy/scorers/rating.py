@@ -7,6 +7,7 @@ from protostudy.scorers.base import Score, Scorer
 
 class MeanRating(Scorer):
     heading = "Mean rating"
+    fills = ("rating",)
 
     def score(self, response: Any, target: str) -> Score:
         return Score(float(response))

@@ -1,7 +1,7 @@
 """A response is right if it is the target, and "no idea" is wrong."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from protostudy.scorers.base import Score, Scorer
 
@@ -11,6 +11,7 @@ class RightOrWrong(Scorer):
     pattern = "{:.1%}"
     no_bonus = None
     has_classes = True
+    fills: ClassVar[tuple[str, ...]] = ("correct", "options")
     feedback_words = tuple(
         f"feedback_{word}" for word in ("right", "wrong", "given", "option", "options")
     )

@@ -6,6 +6,8 @@ from protostudy.scorers.base import Scorer
 
 
 class Shares(Scorer):
+    fills = ("options",)
+
     def main_outcome(self, of_kind: str) -> str:
         return "share"
 

@@ -39,12 +39,19 @@ def outcome_names(
 ) -> list[str]:
     """The outcomes that a condition collects or, with no sample, all that suit its task."""
     from analysis.outcomes import outcomes_of
-    from analysis.outcomes.base import Trials
+    from analysis.outcomes.base import OPTION, SHARE, Trials, option_names
 
     trials, task = sample and Trials(design, condition, sample), design.task_of(condition)
-    outcomes = outcomes_of([*_own_columns(design), *computed], scorer=task.scorer).values()
+    # An item's own options are known only with a sample, and until then any may be named.
+    named = (question.outcome or "" for question in design.analysis.questions.values())
+    shares = [name for name in named if name.startswith(SHARE + OPTION)]
+    if trials:
+        shares = [f"{SHARE}{OPTION}{option}" for option in option_names(trials.offered())]
+    columns = [*_own_columns(design), *shares, *computed]
+    outcomes = outcomes_of(columns, scorer=task.scorer).values()
     suited = [outcome for outcome in outcomes if outcome.suits(task.variant)]
-    return [outcome.name for outcome in suited if not trials or outcome.asked(trials)]
+    names = [outcome.name for outcome in suited if not trials or outcome.asked(trials)]
+    return [SHARE] * (task.scorer.main_outcome(task.variant.main_outcome) == SHARE) + names
 
 
 def unanswerable(design: Design, sample: Sample | None, file: Path) -> Iterator[UserError]:
@@ -125,16 +132,31 @@ def awaited_codes(design: Design, file: Path) -> Iterator[UserError]:
 
 
 def describe_questions(design: Design) -> list[str]:
-    """A phrase for each planned contrast, effect and gain, for the preregistration."""
-    return [
-        f"{_described(question)} in {question.outcome or main or 'the main outcome'}"
+    """A phrase for each comparison that the report will draw conclusions from."""
+    from analysis.outcomes.base import SHARE
+    from analysis.preferences.planned import about_preference, planned_tests
+
+    def outcome(question: Planned, task: Task) -> str:
+        name = question.outcome or task.scorer.main_outcome(task.variant.main_outcome)
+        choices = [each.column for each in task.questions if each.kind in ("choice", "multiple")]
+        if name in (SHARE, *choices):
+            return f"the share of each option{f' of {name}' * (name != SHARE)}, corrected together"
+        return about_preference(task) if name == "preference" else name or "the main outcome"
+
+    planned = [
+        f"{_described(question)} in {outcome(question, task)}"
         + f" (task {task.name})" * (len(design.tasks) > 1 and not isinstance(question, Contrast))
         + (f", with an equivalence test at ± {margin}" if margin else "")
         for task in design.tasks
-        for main in [task.scorer.main_outcome(task.variant.main_outcome)]
         for question in design.analysis.about_task(task)
         for margin in [isinstance(question, Contrast) and question.margin]
     ]
+    paired = [task for task in design.tasks if task.variant.source.compares_methods]
+    others = [t.name for t in design.tasks if len(t.conditions) > 1 and t not in paired]
+    if others and not planned:
+        which = f"task {', and within task '.join(others)}" if paired else "each task"
+        planned = [f"every pair of conditions within {which}"]
+    return [*map(planned_tests, paired), *planned]
 
 
 def describe_tests(plan: AnalysisPlan, *, stratified: bool = False) -> list[str]:
@@ -147,8 +169,12 @@ def describe_tests(plan: AnalysisPlan, *, stratified: bool = False) -> list[str]
 
 def _own_columns(design: Design) -> list[str]:
     questions = [each for task in design.tasks for each in task.questions]
-    numeric = [each.column for each in questions if each.kind in ("scale", "number")]
-    return [*numeric, *(f"scale:{scale.name}" for scale in design.scales)]
+    closed = [each.column for each in questions if each.kind != "text"]
+    chosen = [each for each in questions if each.kind in ("choice", "multiple")]
+    options = [f"{each.column}={option}" for each in chosen for option in each.values]
+    answers = [task.answer for task in design.tasks if task.answer]
+    shares = [f"share={option}" for answer in answers for option in answer.responses(())]
+    return [*closed, *options, *shares, *(f"scale:{scale.name}" for scale in design.scales)]
 
 
 def _named(design: Design) -> list[str]:

@@ -75,7 +75,7 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
             as_block=as_block,
             setups=describe_setups(*snapshot.draw),
             about_prompts=ABOUT_PROMPTS,
-            tests=tests,
+            tests=tests if _compares(snapshot.settings) else [],
             questions=describe_questions(snapshot.settings),
             scales=list(map(describe_scale, snapshot.settings.scales)),
             strata=describe_strata(snapshot.sample),
@@ -84,6 +84,12 @@ def write_preregistration(folder: StudyFolder, frozen: Freeze, snapshot: Snapsho
         with writing(path) as partial:
             partial.write_text(f"{text}\n", "utf-8")
     return path
+
+
+def _compares(design: Design) -> bool:
+    """Whether it has conditions, phases or covariates to test."""
+    several = any(len(task.conditions) > 1 or task.scored_phases[1:] for task in design.tasks)
+    return several or bool(design.analysis.covariates)
 
 
 def preregistration(snapshot: Snapshot, design: Design) -> Preregistration | None:

@@ -4,7 +4,7 @@
 {% endif %}
 #
 #   Rscript analysis.R                      every model, which can take many minutes
-#   Rscript analysis.R accuracy seconds     only these outcomes
+#   Rscript analysis.R OUTCOME OUTCOME      only these outcomes
 #
 # It prints lme4's figures beside the report's, and writes both to analysis-lme4.csv.
 # The tables that it reads have the export's usable rows, with a column for each outcome.

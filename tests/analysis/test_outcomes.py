@@ -25,19 +25,20 @@ def family(request):
 @cache
 def every_answer(kind):
     """Each pair of answers to each kind of item, with a `value` as a rating has."""
-    responses = [*kind.responses("12"), *[UNSURE] * (kind.scorer == "right_or_wrong")]
+    responses = [*(kind.responses("12") or "12"), *[UNSURE] * (kind.scorer == "right_or_wrong")]
     columns = ["truth", "model_prediction", "first_response", "response"]
     rows = pd.DataFrame(product("12", "12", responses, responses), columns=columns)
     facts = {"participant": "p", "item": "i", "condition": "c", "seconds": "2", "rating": "4"}
     facts |= {"confidence": "3", "first_confidence": "1", "opened": "1", "clicks": "2"}
-    facts |= {"turns": "2", "tries": "0"}
+    facts |= {"turns": "2", "tries": "0", "kind": kind.name, "first_rating": "2"}
+    facts |= {"draft": "1 3", "left": "1", "right": "2"}
     return parse_responses(rows.assign(**facts), Path()).assign(value=5.0)
 
 
 @cache
 def scored_three_ways(kind, table):
     rows = every_answer(kind)
-    return [score(each, kind, table) for each in (rows, rows[::-1], rows[:0])]
+    return [score(Answers(each, kind, {"c": "12"}), table) for each in (rows, rows[::-1], rows[:0])]
 
 
 @pytest.mark.parametrize("kind", TASK_KINDS.values(), ids=TASK_KINDS)
@@ -71,7 +72,7 @@ def test_each_chart_has_outcomes_of_one_scale(family):
 def test_always_following_the_model_is_all_over_reliance_and_scores_as_the_model(kind):
     rows = every_answer(kind)
     following = [kind.response_for(label, label) for label in rows["model_prediction"]]
-    means = score(rows.assign(response=following), kind).mean()
+    means = score(Answers(rows.assign(response=following), kind)).mean()
     assert means[["over_reliance", "under_reliance", "accuracy"]].tolist() == [1, 0, 0.5]
 
 
@@ -80,7 +81,7 @@ def test_switching_and_its_halves_count_only_trials_that_began_in_disagreement()
     columns = ["truth", "model_prediction", "first_response", "response"]
     rows = pd.DataFrame(map(list, trials), columns=columns).replace("?", UNSURE)
     rows = parse_responses(rows.assign(participant="p", item="i", condition="c"), Path())
-    means = score(rows, TASK_KINDS["decision"]).mean()
+    means = score(Answers(rows, TASK_KINDS["decision"])).mean()
     assert means[
         ["agreement", "switch", "switch_to_right", "keep_right"]
     ].tolist() == pytest.approx([5 / 8, 3 / 6, 2 / 3, 2 / 3])
@@ -91,7 +92,7 @@ def test_weight_of_advice_is_clipped_and_says_where_it_is_undefined():
     rows = pd.DataFrame({"response": finals, "first_response": ["10"] * 5 + ["20"]})
     facts = {"participant": "p", "item": "i", "condition": "c", "truth": "15", "kind": kind.name}
     rows = parse_responses(rows.assign(**facts, model_prediction="20"), Path())
-    assert score(rows, kind)["weight_of_advice"].dropna().tolist() == [0, 0.25, 1, 1, 0]
+    assert score(Answers(rows, kind))["weight_of_advice"].dropna().tolist() == [0, 0.25, 1, 1, 0]
     note = OUTCOMES["weight_of_advice"].note(Answers(rows, kind))
     assert "undefined in 1 of 6 trials" in note
     assert "clipped to 0–1, which changed 2 values" in note

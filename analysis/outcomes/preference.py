@@ -1,0 +1,44 @@
+"""One number for each trial of a comparison, by which its conditions can be contrasted."""
+
+import pandas as pd
+
+from analysis.outcomes.base import Answers, Outcome, OutcomeFamily, share
+from analysis.preferences.votes import TIE
+from protostudy.helpers.text import listed
+
+
+def _first(answers: Answers) -> dict[str, str]:
+    return {condition: methods[0] for condition, methods in answers.methods.items()}
+
+
+def _wins(answers: Answers) -> "pd.Series[float]":
+    rows = answers.rows
+    first = rows["condition"].map(_first(answers))
+    won = (rows["response"] == first) + (rows["response"] == TIE) / 2
+    return share(won, (rows["left"] == first) != (rows["right"] == first))
+
+
+def _note(answers: Answers) -> str:
+    first = _first(answers)
+    names = list(dict.fromkeys(first.values()))
+    each = [f"{method} under {condition}" for condition, method in first.items()]
+    return (
+        f"The first method is {listed(names if len(names) == 1 else each)}. Its win rate is over "
+        "the trials that have it, against whichever method stood beside it."
+    )
+
+
+class Preference(OutcomeFamily):
+    rank = 0
+    scorers = ("preference",)
+    outcomes = (
+        Outcome(
+            "preference",
+            "the first method’s win rate",
+            "The condition’s first method is preferred, with a tie counting a half.",
+            _wins,
+            "fraction",
+            suits=lambda kind: kind.source.compares_methods,
+            note=_note,
+        ),
+    )
