@@ -284,8 +284,14 @@ class Person:
         if box := re.search(r'<textarea name="answer".*?>\n(.*?)</textarea>', self.page.text, re.S):
             asked = re.search(r"Please type (\d+)", self.text)
             chosen["answer"] = f"{html.unescape(box[1])} {asked[1] if asked else 1}"
+        if 'class="markable"' in self.page.text:
+            asked = re.search(r"Please mark only “(.*?)”", self.text)
+            word = re.escape(asked[1]) if asked else ""
+            chosen[re.search(rf'name="(answer\.\d+)"[^>]*>\W*{word}', self.text)[1]] = "on"
         if asked := re.search(r"Please choose “(.*?)”", self.text):
             chosen["answer"] = re.search(rf'value="(\d+)"[^>]*>\s*<span>{asked[1]}<', self.text)[1]
+        if any(name.startswith("answer") for name in values):
+            chosen = {name: sent for name, sent in chosen.items() if not name.startswith("answer")}
         return form.action, form.hidden | chosen | values
 
     def send(self, **values):

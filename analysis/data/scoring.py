@@ -33,7 +33,8 @@ def scorer_of(rows: pd.DataFrame, kind: TaskKind) -> str:
         usual, own = set(SCORERS[name].fills), set(SCORERS[name].columns)
         return len(filled & (usual | own)), -len(usual - filled), name == kind.scorer, -len(own)
 
-    return max(filter(None, map(kind.scorer_for, ANSWER_FORMATS.values())), key=fit)
+    taken = ((kind.scorer_for(each), each.other_scorers) for each in ANSWER_FORMATS.values())
+    return max((name for usual, others in taken if usual for name in (usual, *others)), key=fit)
 
 
 def read_scores(table: pd.DataFrame, file: Path) -> pd.DataFrame:

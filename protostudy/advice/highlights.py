@@ -64,9 +64,11 @@ class ShownHighlights:
     marks: Sequence[Mark]
     in_prose: bool
 
+    def spans(self, wrapper: Callable[[Mark, Part], Markup]) -> list[Wrapped]:
+        return [Wrapped(mark.start, mark.end, partial(wrapper, mark)) for mark in self.marks]
+
     def marked(self, wrapper: Callable[[Mark, Part], Markup]) -> Html:
-        spans = [Wrapped(mark.start, mark.end, partial(wrapper, mark)) for mark in self.marks]
-        return formatted(self.said.text, self.said.format, spans, self.said.pictures)
+        return formatted(self.said.text, self.said.format, self.spans(wrapper), self.said.pictures)
 
 
 class Highlights(Advice):

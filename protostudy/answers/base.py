@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from protostudy.bundle import UNSURE
+from protostudy.bundle import UNSURE, Bundle
 from protostudy.helpers.text import fill
 from protostudy.trial import Trial, TrialPart, TrialWords
 from protostudy.trial.fields import Choices, Field, graded
@@ -25,6 +25,8 @@ class AnswerFormat(NamesWidgets, TrialPart, ABC):
     """How its responses are scored against a truth, if they can be."""
     opinion_scorer: ClassVar[str | None] = None
     """How they are summed up where there is no truth, if they make sense there."""
+    other_scorers: ClassVar[tuple[str, ...]] = ()
+    """Those that `own_scorer` can give instead."""
     free_text: ClassVar[bool] = False
     """Its responses are typed, so an archive leaves them out."""
 
@@ -54,6 +56,14 @@ class AnswerFormat(NamesWidgets, TrialPart, ABC):
     def methods(self) -> Sequence[str]:
         """The bundle's methods that it needs, and does not show."""
         return ()
+
+    def own_scorer(self, usual: str) -> str:
+        """The scorer that its keys call for, given its `usual` one in the task's kind."""
+        return usual
+
+    def in_words(self, response: Any, trial: Trial) -> str:
+        """A stored response, as feedback quotes it."""
+        return trial.label(str(response))
 
     def cell(self, response: Any) -> object:
         """A stored response, as `responses.csv` has it."""
@@ -93,6 +103,14 @@ class AnswerFormat(NamesWidgets, TrialPart, ABC):
     def refusal(self, responses: Sequence[str]) -> str | None:
         """Why it cannot take these responses, if it cannot."""
         return None
+
+    def bundle_misfits(self, bundle: Bundle) -> Iterator[tuple[str, str]]:
+        """The cause and remedy of each way in which its `methods` do not suit it."""
+        yield from ()
+
+    def trial_misfits(self, of_kind: str, trial: Trial) -> Iterator[tuple[str, str]]:
+        """The same for a trial that it cannot ask or score, given the target of the task's kind."""
+        yield from ()
 
     def attention_check(self, field: Field, asked: int, trial: Trial) -> Field:
         """`field` as a check that names an answer, counting round, and stores `passed`."""

@@ -97,5 +97,8 @@ class Condition(HasShortKeys):
         return [panel(name, kind) for name, kind in self.panels]
 
     def model_text(self, item: Item, bundle: Bundle) -> ModelText | None:
-        texts = (ModelText(each.source, each.passage(item)) for each in self.advice(bundle))
+        texts = (
+            ModelText(each.source, each.passage(item), each.passage_format(item))
+            for each in self.advice(bundle)
+        )
         return next((found for found in texts if found.text), None)

@@ -1,17 +1,19 @@
 """Whether each task suits its kind, and the bundle has what the design asks of it."""
 
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import chain, islice, product
 
 from pydantic import ValidationError
 
 from protostudy.advice import BUILT_IN, METHOD_KINDS, method_advice
+from protostudy.answers.base import AnswerFormat
 from protostudy.bundle import LONGEST_DRAFT, Bundle
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task
 from protostudy.errors import UserError, suggest
 from protostudy.sources.base import Misfit
 from protostudy.timings.base import Timing
+from protostudy.trial import Trial, TrialWords
 from protostudy.trial.declared import Declared
 from protostudy.trial.prompts import variables_in
 
@@ -25,11 +27,29 @@ def mismatches(design: Design, bundle: Bundle) -> Iterator[UserError]:
     for number, task in enumerate(design.tasks, start=1):
         tables[f"tasks[{number}]."] = _task(task, design, bundle)
         for name in task.conditions:
-            own = [*_condition(name, task, design, bundle)] or _model_text(name, task, bundle)
+            own = [*_condition(name, task, design, bundle)] or [*_model_text(name, task, bundle)]
             tables[f"tasks[{number}].conditions.{name}."] = own
-    for table, misfits in tables.items():
-        for key, cause, remedy in misfits:
-            yield UserError(cause, place=table + key, remedy=remedy)
+    found = [(table + key, *rest) for table, misfits in tables.items() for key, *rest in misfits]
+    for place, cause, remedy in found or _answers(design, bundle):
+        yield UserError(cause, place=place, remedy=remedy)
+
+
+def _answers(design: Design, bundle: Bundle) -> Iterator[Misfit]:
+    """The first trial of each task that its answer cannot take, once all else fits."""
+    for number, task in enumerate(design.tasks, start=1):
+        if task.answer:
+            misfits = chain(task.answer.bundle_misfits(bundle), _trials(task, task.answer, bundle))
+            yield from ((f"tasks[{number}].answer", *misfit) for misfit in islice(misfits, 1))
+
+
+def _trials(task: Task, answer: AnswerFormat, bundle: Bundle) -> Iterator[tuple[str, str]]:
+    showable = task.variant.source.showable(bundle, [bundle.methods[m] for m in task.methods])
+    words = TrialWords()
+    for item in (item for item in bundle.items if item.id in showable):
+        conditions = task.conditions.values() if task.works_on_model_text(item) else ()
+        for text in dict.fromkeys(each.model_text(item, bundle) for each in conditions) or [None]:
+            trial = Trial(item, bundle, words, model_text=text)
+            yield from answer.trial_misfits(task.variant.target_of(trial), trial)
 
 
 def _positive(design: Design, bundle: Bundle) -> Iterator[Misfit]:

@@ -109,8 +109,9 @@ class Task(HasShortKeys):
 
     @property
     def scorer(self) -> Scorer:
-        own = self.answer and self.variant.scorer_for(type(self.answer))
-        return SCORERS[own or self.variant.scorer]
+        if self.answer and (usual := self.variant.scorer_for(type(self.answer))):
+            return SCORERS[self.answer.own_scorer(usual)]
+        return SCORERS[self.variant.scorer]
 
     def target(self, trial: Trial) -> str:
         """What a response is measured against: the right one, a draft, or nothing."""

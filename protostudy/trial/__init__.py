@@ -10,6 +10,7 @@ from typing_extensions import TypeVar
 
 from protostudy.bundle import Bundle, Item
 from protostudy.folders import STATIC, TEMPLATES
+from protostudy.helpers.formats import Shown
 from protostudy.helpers.schema import Settings
 from protostudy.helpers.variants import Variant
 from protostudy.trial.events import Event
@@ -60,6 +61,7 @@ class ModelText(NamedTuple):
 
     method: str
     text: str
+    format: Shown
 
 
 W = TypeVar("W", bound=TrialWords, default=Any)
@@ -94,6 +96,8 @@ class Trial(Generic[W]):
     question: str = ""
     first_answer: str = ""
     """What was answered before the advice, as the page worded it."""
+    first_response: Any = None
+    """The same, as it is stored."""
     withheld: Sequence[Item] = ()
     """The items for which participants are asked to predict the model."""
     language: str = "en"

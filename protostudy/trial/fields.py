@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -52,6 +52,8 @@ class Field(ABC):
     _: KW_ONLY
     above: bool = False
     """On a trial, it stands above the main answer."""
+    holds: Literal["item", "advice"] | None = None
+    """It stands around the item or the model's text, which its template draws with `held`."""
 
     @property
     def controls(self) -> Sequence[str]:

@@ -1,7 +1,7 @@
 """Putting a trial together: the stimulus, the panels of advice and the answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from protostudy.advice.base import Advice
@@ -36,6 +36,8 @@ class Panel:
     figures: Sequence[str] = ()
     number: int = 0
     """What the page's scripts call it, since its name could give a condition away."""
+    has_model_text: bool = False
+    """Participants edit or mark its text."""
 
 
 @dataclass(frozen=True)
@@ -196,5 +198,6 @@ def show_panels(
         panel = Panel(
             each.template(), heading, shown, each.marks_text, sides, examples, figures, number
         )
-        panels.append(panel)
+        worked_on = trial.model_text is not None and trial.model_text.method == each.source
+        panels.append(replace(panel, has_model_text=worked_on))
     return panels

@@ -39,7 +39,8 @@ class Current:
 
     def kept_form(self, sent: Mapping[str, str], signals: Signals) -> dict[str, Any]:
         """What an event keeps of a page that was sent whole, for when it is loaded again."""
-        answers = {name: sent.get(name, "") for each in self.page.fields for name in each.controls}
+        names = (name for each in self.page.fields for name in each.controls)
+        answers = {name: sent[name] for name in names if name in sent}
         return {"sent": answers, "signals": vars(self.in_all(signals)), "at": now().isoformat()}
 
     def ask_for_advice(self, sent: Mapping[str, str], signals: Signals) -> None:

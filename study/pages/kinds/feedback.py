@@ -44,7 +44,8 @@ def _sentences(
     snapshot: Snapshot, step: Step, given: Content, score: Score | None
 ) -> Iterator[str]:
     words, (task, trial) = snapshot.settings.words, trial_at(snapshot, step)
-    answer, response = target_text(task, trial), trial.label(str(given["response"]))
+    answer = target_text(task, trial)
+    response = task.answer_format(trial.bundle).in_words(given["response"], trial)
     yield fill(task.scorer.feedback(score, words), answer=answer, given=response)
     yield from task.variant.teach(trial)
     if task.variant.model_role == "target":

@@ -28,6 +28,7 @@ class Practice(PageKind):
             earlier=visit.earlier,
             closed=visit.closed,
             first_answer=first.text if first else "",
+            first_response=first.meaning.get("response") if first else None,
         )
         fields = [answer_field(task, trial)]
         if task.confidence:
