@@ -13,7 +13,6 @@ from protostudy.errors import UserError, mistakes_in
 from protostudy.folders import StudyFolder
 from protostudy.helpers.cli import console
 from protostudy.helpers.schema import load_toml
-from protostudy.helpers.table_options import TableFlags
 
 
 def build_bundle(folder: StudyFolder) -> None:
@@ -41,13 +40,8 @@ def _import_stimuli(folder: StudyFolder) -> None:
     from model.importing.build import import_tables
 
     items, advice = folder.stimuli / "items.csv", folder.stimuli / "explanations.csv"
-    # `import` would suggest an option for the missing column, and `build` has none.
-    predicts = (
-        not items.is_file() or b"prediction" in items.read_bytes().partition(b"\n")[0].lower()
-    )
-    flags = TableFlags(column=[] if predicts else ["items.prediction="])
     given = advice if advice.exists() else None
-    bundle = import_tables(folder, items, given, flags=flags, for_own_starter=False)
+    bundle = import_tables(folder, items, given, by_import=False)
     console.print(f"Imported {len(bundle.items):,} items from {folder.stimuli}.")
 
 

@@ -98,9 +98,11 @@ def questionnaire_table(questions: Sequence[QuestionResult]) -> Table:
     return Table(
         "questionnaire",
         "Questionnaire",
-        "Usable participants. A question that was asked on each trial counts answers."
-        + " Under each condition are its %, or its median with quartiles." * bool(conditions),
-        ["Question", "Answer", "Participants", "%", *conditions],
+        "Counts are of usable participants or, for a question that was asked on each trial, of "
+        "their answers."
+        + " Under each condition are its %, or its median with quartiles."
+        * bool(conditions),
+        ["Question", "Answer", "Count", "%", *conditions],
         [row for question in questions for row in rows(question)],
         heads=2,
     )

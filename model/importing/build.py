@@ -39,16 +39,17 @@ def import_tables(
     options: ImportOptions = NO_OPTIONS,
     flags: TableFlags = NO_FLAGS,
     *,
-    for_own_starter: bool = True,
+    by_import: bool = True,
 ) -> Bundle:
-    """Write the bundle, and return it. The `own` starter shows the methods `own` and `random`."""
+    """Write the bundle, and return it. Unlike `build`, the command `import` has options to suggest,
+    and serves the `own` starter, which shows the methods `own` and `random`."""
     of_items, of_explanations, of_credits = flags.for_each(ITEMS, advice_columns(), CREDITS)
     if not explanations_file and (options.method or options.kind or options.scores_for):
         cause = "--method, --kind and --scores-for are about the explanations."
         raise UserError(cause, remedy="Give their table with --explanations.")
     with TemporaryDirectory() as scratch:
         store = PictureStore(Path(scratch), options.picture_size, of_credits)
-        items, untrimmed = read_items(items_file, of_items, store, options)
+        items, untrimmed = read_items(items_file, of_items, store, options, hints=by_import)
         labels = _labels(items, items_file)
         positive = options.positive and one_of_two("--positive", options.positive, labels)
         examples: dict[str, Example] = {}
@@ -65,7 +66,7 @@ def import_tables(
             warn_of_lookalikes(table["method"], path)
             _warn_of_gaps(methods, items)
         given = repr((items, examples, methods)).encode()
-        drawn = _for_own_starter(items, examples, methods, options.seed) if for_own_starter else {}
+        drawn = _for_own_starter(items, examples, methods, options.seed) if by_import else {}
         settings = {"imported": True, "random_drawn": bool(drawn), "picture_size": store.side}
         bundle = Bundle(
             provenance=Provenance(

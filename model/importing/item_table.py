@@ -12,7 +12,7 @@ from model.data.pictures import PictureStore
 from model.data.stimuli import Problems, family, read_rows, settle_ids, table_stimuli
 from model.importing.confidences import read_confidences
 from model.importing.formats import settle_formats
-from model.importing.options import NO_OPTIONS, ImportOptions
+from model.importing.options import ImportOptions
 from protostudy.bundle import MOST_OPTIONS, UNSURE, Item
 from protostudy.errors import suggest
 from protostudy.helpers.cli import console
@@ -41,10 +41,10 @@ _IF_ABSENT = {
 
 
 def read_items(
-    path: Path, options: TableOptions, store: PictureStore, stated: ImportOptions = NO_OPTIONS
+    path: Path, options: TableOptions, store: PictureStore, stated: ImportOptions, *, hints: bool
 ) -> tuple[tuple[Item, ...], dict[str, str]]:
     """The items, and each one's untrimmed text, in which highlights count their positions."""
-    table, problems = _read_table(path, options)
+    table, problems = _read_table(path, options, hints)
     settle_ids(table, problems)
     blank_missing(table, ["options"], path, options)
     blank_missing(table, ["original"], path, options, labels=table["id"].unique())
@@ -88,7 +88,7 @@ def _offered(cell: str) -> list[str]:
     return list(filter(None, map(str.strip, cell.split("|"))))
 
 
-def _read_table(path: Path, options: TableOptions) -> tuple[pd.DataFrame, Problems]:
+def _read_table(path: Path, options: TableOptions, hints: bool) -> tuple[pd.DataFrame, Problems]:
     """Ids, truths and predictions may be absent, but a column that is there must be complete."""
     absent = [column for column in _IF_ABSENT if options.columns.get(column) == ""]
     try:
@@ -97,7 +97,8 @@ def _read_table(path: Path, options: TableOptions) -> tuple[pd.DataFrame, Proble
         unexpected = [column for column in error.absent if column in _IF_ABSENT]
         found = read_rows(path, _with_optional(absent + unexpected), options)
     # Where nothing is right or wrong, nobody expects a prediction.
-    for column in (c for c in unexpected if c != "prediction" or "truth" not in unexpected):
+    missed = [c for c in unexpected if c != "prediction" or "truth" not in unexpected]
+    for column in missed if hints else ():
         console.print(
             f"The items have no column {column!r}, so {_IF_ABSENT[column]}. "
             f"If it has another name, add {options.how_to_map(column, 'NAME')}."

@@ -17,7 +17,7 @@ Pair = tuple[str, ...]
 
 
 class Pairs(Source):
-    advice_phrase = "two at a time, with pairs and sides balanced, {}"
+    advice_phrase = "{}, shown two at a time, with pairs and sides balanced"
     screen_note = "On a narrow screen, a comparison’s first side is above its second."
     compares_methods = rotates = True
     columns = {

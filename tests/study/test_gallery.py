@@ -84,7 +84,7 @@ def test_it_passes_its_check_and_has_its_documents(start, design):
     command("ethics", "tried")
 
 
-@pytest.mark.parametrize("design", cases(GALLERY, gate=["poursabzi2021"]))
+@pytest.mark.parametrize("design", cases(EFFECTS, gate=["poursabzi2021"]))
 def test_it_runs_unedited_to_a_report_that_recovers_a_simulated_effect(
     client, start, stand_in, design
 ):
@@ -122,6 +122,18 @@ def test_it_runs_unedited_to_a_report_that_recovers_a_simulated_effect(
     query = {"mode": "simulated", "reveal": 1, "id": next(iter(snapshot.strata))}
     for page in ("", "/outcomes", "/items", "/item", "/preview", f"/participants/{who}"):
         assert admin.get(f"/admin/s/tried{page}", **query).page.status_code == 200
+
+
+def test_the_comparison_runs_unedited_to_a_report_that_finds_a_simulated_winner(app, start):
+    assert {*GALLERY} - {*EFFECTS} == {"comparison"}
+    folder = start("comparison")
+    command("freeze", "tried")
+    command("simulate", "tried", "--participants", 12, "--effect", "brief=0.4")
+    said = " ".join(command("report", "tried", "--draws", 100).split())
+    assert re.findall(r"The preference was for (\w+) over", said) == ["brief", "brief"]
+    assert "strengths put brief first" in said
+    results = json.loads((folder.report / "results.json").read_text("utf-8"))
+    assert not results["preregistration"]["deviations"]
 
 
 @pytest.fixture(scope="module")
