@@ -15,6 +15,7 @@ from protostudy.folders import StudyFolder
 from protostudy.helpers.formats import Format
 from protostudy.helpers.limits import check_length
 from protostudy.helpers.schema import Immutable, load_json
+from protostudy.helpers.thoughts import LONGEST_REASONING
 from protostudy.helpers.writing import remove_leftovers, replacing
 
 UNSURE = "unsure"
@@ -41,6 +42,7 @@ class DialogueTurn(Immutable):
     speaker: str = Field(min_length=1, max_length=LONGEST_FIELD)
     """`user`, `assistant`, `system` and `tool` are translated. Any other is shown as it is."""
     text: str
+    reasoning: str | None = Field(None, max_length=LONGEST_REASONING)
 
 
 class Stimulus(Immutable):
@@ -58,6 +60,8 @@ class Stimulus(Immutable):
     dialogue: tuple[DialogueTurn, ...] = Field((), max_length=MOST_TURNS)
     format: Format | None = None
     """Of its text, and of an item's dialogue and options. Without one, they are plain text."""
+    reasoning: str | None = Field(None, max_length=LONGEST_REASONING)
+    """It is folded above the text."""
 
     def __hash__(self) -> int:
         return hash((self.image, self.text, self.dialogue))
@@ -74,6 +78,10 @@ class Stimulus(Immutable):
                     "Shorten it, or make it the `text`."
                 )
         return record
+
+    @property
+    def has_reasoning(self) -> bool:
+        return bool(self.reasoning) or any(turn.reasoning for turn in self.dialogue)
 
     @property
     def content(self) -> str:

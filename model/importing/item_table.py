@@ -13,7 +13,7 @@ from model.data.stimuli import Problems, family, read_rows, settle_ids, table_st
 from model.importing.confidences import read_confidences
 from model.importing.formats import settle_formats
 from model.importing.options import ImportOptions
-from protostudy.bundle import MOST_OPTIONS, UNSURE, Item
+from protostudy.bundle import MOST_OPTIONS, UNSURE, Item, Stimulus
 from protostudy.errors import suggest
 from protostudy.helpers.cli import console
 from protostudy.helpers.parsing import parse_json
@@ -25,6 +25,7 @@ from protostudy.helpers.tables.numbers import as_number, read_numbers, refuse_ga
 from protostudy.helpers.tables.reading import refuse_second_header
 from protostudy.helpers.tables.rows import as_text
 from protostudy.helpers.text import finite_number, plain_number, trimmed
+from protostudy.helpers.thoughts import split_thought
 
 ITEMS = Columns(
     "items",
@@ -61,7 +62,7 @@ def read_items(
     rows = zip(table.to_dict("index").items(), stimuli, confidences, strict=True)
     for (line, row), shown, confidence in rows:
         answers = [row[column] for column in ("truth", "prediction", *models.values())]
-        values = dict(shown) | {
+        values = _with_thoughts_folded(shown) | {
             **{key: row[key] or None for key in ("id", "prediction", "draft")},
             "truth": row["truth"],
             "tags": split_tags(row["tags"]),
@@ -78,6 +79,19 @@ def read_items(
     problems.raise_any()
     cells = table.get("text as written", table["text"])
     return tuple(filter(None, items)), dict(zip(table["id"], cells, strict=True))
+
+
+def _with_thoughts_folded(shown: Stimulus) -> dict[str, object]:
+    """A <think> that leads a Markdown text or a message is its reasoning."""
+
+    def folded(text: str) -> dict[str, object]:
+        thought, rest = split_thought(text)
+        return {"reasoning": thought, "text": rest}
+
+    if shown.format != "markdown":
+        return dict(shown)
+    turns = [dict(turn) | folded(turn.text) for turn in shown.dialogue]
+    return dict(shown) | (folded(shown.text) if shown.text else {}) | {"dialogue": turns}
 
 
 def _offered(cell: str) -> list[str]:

@@ -1,6 +1,5 @@
 """A model's text with any reasoning folded above it, which is shown as it is or with highlights."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,16 +10,16 @@ from protostudy.bundle import Item
 from protostudy.helpers.formats import Format, Shown
 from protostudy.helpers.markdown import link_addresses
 from protostudy.helpers.schema import Immutable
-from protostudy.helpers.text import trimmed
+from protostudy.helpers.thoughts import LONGEST_REASONING, split_thought
 from protostudy.trial import Trial, TrialWords
 from protostudy.trial.events import Event
+from protostudy.trial.reasoning import UNFOLD
 
-CLICK, UNFOLD = "click", "unfold"
+CLICK = "click"
 
 _SIMULATED_CLICKS, _SIMULATED_UNFOLDS = 0.3, 0.6
 _LONGEST, _LONGEST_BASIC = 100_000, 10_000
-"""Characters for one item, over all its rows: of its reasoning or text, and without a format."""
-_THOUGHT = re.compile(r"\s*<think>(.*?)(?:</think>(.*)|\Z)", re.DOTALL)
+"""Characters for one item, over all its rows: with a format, and without one."""
 
 
 class ProseWords(TrialWords):
@@ -37,10 +36,9 @@ class Passage(Immutable):
 
     def with_thought_folded(self) -> "Passage":
         """A <think> that leads a Markdown text is its reasoning."""
-        if self.format != "markdown" or not (found := _THOUGHT.match(self.text)):
-            return self
-        reasoning = "\n\n".join(filter(None, [self.reasoning, trimmed(found[1])]))
-        return Passage(text=trimmed(found[2] or ""), format="markdown", reasoning=reasoning or None)
+        thought, text = split_thought(self.text) if self.format == "markdown" else (None, self.text)
+        reasoning = "\n\n".join(filter(None, [self.reasoning, thought]))
+        return Passage(text=text, format=self.format, reasoning=reasoning or None)
 
 
 @dataclass(frozen=True)
@@ -120,8 +118,9 @@ class BaseProse(Advice):
                 yield index, "The item's prose has rows of two formats. Give them all one."
             if row.reasoning and not row.text:
                 yield index, "The text has reasoning and no answer. Add one after </think>."
-        if (length := len(shown.reasoning)) > _LONGEST:
-            yield 0, f"The item's reasoning has {length:,} characters. Shorten it to {_LONGEST:,}."
+        if (length := len(shown.reasoning)) > LONGEST_REASONING:
+            remedy = f"Shorten it to {LONGEST_REASONING:,}"
+            yield 0, f"The item's reasoning has {length:,} characters. {remedy}."
         longest = _LONGEST_BASIC if shown.format == "basic" else _LONGEST
         if (length := sum(len(passage.text) for passage in rows)) > longest:
             remedy = f"Shorten it to {longest:,}" + ", or give it a format" * (length <= _LONGEST)

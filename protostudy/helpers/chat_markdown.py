@@ -73,6 +73,10 @@ _EMPHASES = [
 ]
 _TAGS = {1: ["em"], 2: ["strong"], 3: ["em", "strong"]}
 _ROW_EFFORT = 100
+_RULE = re.compile(r"[-:|][-:| \t]+$", re.MULTILINE)
+_CODE_OR_FORMULA = re.compile(r"`[^`]{1,200}`|\\\(.{1,200}?\\\)|\$(?!\s)[^$]{1,200}(?<!\s)\$(?!\d)")
+_MASK = "\0"
+"""The parser lets none through."""
 
 
 def as_in_a_chat(md: MarkdownIt) -> None:
@@ -159,7 +163,7 @@ def _displayed_formula(state: StateBlock, line: int, end: int, silent: bool) -> 
     found = ahead(_DISPLAYED_FORMULA, state, at, until="\0")
     if not found or "\n" not in found[0] or (last := line + found[0].count("\n")) >= end:
         return False
-    if len(re.findall(r"\$\$|\\[\[\]]", found[0])) > 2:
+    if len(re.findall(r"\$\$|(?<!\\)\\[\[\]]", found[0])) > 2:
         return False
     if not silent:
         state.push("paragraph_open", "p", 1)
@@ -173,13 +177,41 @@ def _displayed_formula(state: StateBlock, line: int, end: int, silent: bool) -> 
 
 def _whole_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Make no table if a row has more cells than the header, since they would be dropped."""
-    if not (affords(state, 0) and rules_block.table(state, line, end, True)):
+    ruled = line + 1 < end and _RULE.match(state.src, _start(state, line + 1))
+    if not (ruled and affords(state, 0)):
         return False
-    last = next((at for at in range(line, end) if state.isEmpty(at)), end)
-    rows = state.getLines(line, last, state.blkIndent, False).splitlines()
+    last = next((at for at in range(line + 2, end) if state.isEmpty(at)), end)
+    places = [(state.bMarks[at], state.eMarks[at]) for at in range(line, last)]
+    written, first = state.src, len(state.tokens)
+    rows = [written[start:stop] for start, stop in places]
     affords(state, sum(len(row) + _ROW_EFFORT for row in rows))
-    header, *others = (len(escapedSplit(re.sub(r"^\||\|$", "", row.strip()))) for row in rows)
-    return max(others) <= header and rules_block.table(state, line, end, silent)
+    masked = [_with_bars_masked(row, _cells(rows[1])) for row in rows]
+    if max(map(_cells, masked)) > _cells(rows[1]):
+        return False
+    for (start, stop), row, own in zip(places, rows, masked, strict=True):
+        if own != row and affords(state, len(written) // 100):
+            state.src = state.src[:start] + own + state.src[stop:]
+    found = affords(state, 0) and rules_block.table(state, line, end, silent)
+    state.src = written
+    for token in state.tokens[first:]:
+        token.content = token.content.replace(_MASK, "|")
+    return found
+
+
+def _cells(row: str) -> int:
+    return len(escapedSplit(re.sub(r"^\||\|$", "", row.strip())))
+
+
+def _with_bars_masked(row: str, columns: int) -> str:
+    r"""Hide the bars that part no cells: in \|x\| and, if the row is too long, in P(A|B)."""
+    too_long = _cells(row) > columns
+
+    def mask(found: re.Match[str]) -> str:
+        if found[0][0] != "`" and found[0].count("\\|") in (2, 4):
+            return found[0].replace("|", _MASK)
+        return re.sub(r"(?<!\\)\|", _MASK, found[0]) if too_long else found[0]
+
+    return _CODE_OR_FORMULA.sub(mask, row)
 
 
 def _used_definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:

@@ -74,7 +74,7 @@ def visible_words(
         if isinstance(run, Run) and not run.whole:
             shown.append(run.shown)
             offsets += range(run.start, run.end)
-        elif isinstance(run, Run) or re.search(r"\n|^\s|\s$", run):
+        elif isinstance(run, Run) or re.search(r"\n|^\s|\s$|<pre", run):
             words += [(run.start, run.end)] if isinstance(run, Run) else []
             shown.append("\n")
             offsets.append(-1)

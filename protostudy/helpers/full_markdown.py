@@ -23,10 +23,12 @@ PICTURE = re.compile(r"!\[([^\[\]\n]{0,500})\]\(([^\s():]{1,500})\)")
 """One that may be in pages/."""
 
 _INSIDE = r"(?:\\.|[^$`\n\\])+"
+_GROUP = r"\{(?:[^{}\n]|" * 3 + r"\{[^{}\n]*\}" + r")*\}" * 3
 # By how a formula opens: its pattern, and the text past which that does not read.
 _FORMULAS = {
     "\\(": (re.compile(r"\\\([^`]+?\\\)"), "`"),
-    "\\[": (re.compile(r"\\\[[^`]+?\\\]"), "`"),
+    "\\[": (re.compile(r"(?<!\w)\\\[(?![\d,]+\\\])[^`]+?\\\]"), "`"),
+    "\\boxed{": (re.compile(rf"\\boxed{_GROUP}"), "\n"),
     "\\begin{": (re.compile(r"\\begin(\{[a-zA-Z]+\*?\})[^`]+?\\end\1"), "`"),
     "$$": (re.compile(r"\$\$(?!\$)[^`]+?\$\$"), "`"),
     "$ ": (re.compile(rf"(?<![A-Za-z0-9])\$ (?![\d.,]+ \$){_INSIDE}(?<= )\$(?! ?\d|\w)"), "\n"),
@@ -34,6 +36,8 @@ _FORMULAS = {
         re.compile(
             rf"(?<![A-Za-z0-9$])\$(?![\s*]){_INSIDE}(?<!\s)(?<![^^]\*)\$"
             r"(?!\d|[{(]|(?!(?:th|s)\b)[A-Za-z_])"
+            # One that is plainly TeX may touch a word, as in CO$_2$ and $\mu$m.
+            r"|\$(?:\\[A-Za-z]{2}|[\^_][\w{\\])[^$`\s]{0,40}\$"
         ),
         "\n",
     ),
@@ -42,7 +46,8 @@ _DISPLAYED = "$$", "\\[", "\\begin"
 _TEX = re.compile(r"[\\^_=]")
 # Without a sign of TeX, these are what lies between two prices, or in escaped brackets.
 _NO_MATHS = re.compile(
-    r"\s[^\W\d]{2,}[\s,.]|[^\W\d]{4,}\s|[\u0400-\u1fff\u3000-\uffef]|[-(\[/,:;~\u2013\"]\s*$|\*\*"
+    r"(?<![-+])\s(?!log |mod )[^\W\d]{2,}[\s,.]|[^\W\d]{4,}\s"
+    r"|[\u0400-\u1fff\u3000-\uffef]|[-(\[/,:;~\u2013\"]\s*$|\*\*"
 )
 _PLAINLY = re.compile(
     r"(?m)```\w*(\n|\\n)|\\\(.{1,200}?\\\)|^ *(\$\$|\\\[) *$"
@@ -107,7 +112,7 @@ def _is_prose(tex: str) -> bool:
 
 
 def _tex(written: str) -> str:
-    sign = 0 if written.startswith("\\begin") else 2 if written.startswith(("\\", "$$")) else 1
+    sign = 0 if written.startswith("\\b") else 2 if written.startswith(("\\", "$$")) else 1
     return written[sign : len(written) - sign]
 
 

@@ -66,6 +66,14 @@ def render_chat(markdown: str, pictures: Mapping[str, str], *, full: bool = Fals
     return _render(_FULL if full else _CHAT, markdown, tuple(pictures.items()))
 
 
+@lru_cache(maxsize=4096)
+def render_option(markdown: str) -> Html:
+    """An option of one line has no blocks, so that "> 5" and "- 5" keep their signs."""
+    if "\n" in markdown:
+        return render_chat(markdown, {}, full=True)
+    return Html(f"<p>{_for_a_page(_FULL.renderInline(markdown, {'pictures': ()}))}</p>\n")
+
+
 def in_runs(markdown: str, pictures: Mapping[str, str], *, full: bool) -> Sequence[str | Run]:
     """What `render_chat` gives, as markup and visible text that knows its offsets."""
     return _in_runs(_FULL if full else _CHAT, markdown, tuple(pictures.items()))

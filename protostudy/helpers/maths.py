@@ -5,6 +5,8 @@ written out, and every text is escaped.
 """
 
 import re
+import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from html import escape, unescape
 from typing import NamedTuple
@@ -22,6 +24,16 @@ _REFUSED = re.compile(
 _REWRITTEN = {
     # In a model's text, % means per cent, and starts no comment.
     r"(?<!\\)%": r"\\%",
+    # It would show a line's spacing and an operator's star, and set a tag like a factor.
+    r"\\\\\[-?[\d.]+ ?[a-z]{2}\]": r"\\\\",
+    r"\\operatorname\*?\{arg(?:\\,| )?(max|min)\}|\\arg ?\\(max|min)": r"\\arg\1\2",
+    r"\\operatorname\*": r"\\operatorname",
+    r"\\(arg|sech|csch|tr|rank|diag|sgn|lcm)(?![A-Za-z])": r"\\operatorname{\1}",
+    r"\\tag(?=\*?\{)": r"\\qquad\\tag",
+    r"\\not *=": r"\\neq ",
+    # Without a group of their own, a matrix's brackets would not stretch to its height.
+    r"\\begin\{[pbBvV]matrix\}": r"{\g<0>",
+    r"\\end\{[pbBvV]matrix\}": r"\g<0>}",
     # latex2mathml lacks some of these, and would number the lines of others.
     r"(\\(?:begin|end))\{(?:align(?:ed)?|eqnarray)\*?\}": r"\1{align*}",
     r"(\\(?:begin|end))\{(?:gather(?:ed)?|multline|equation)\*?\}": r"\1{matrix}",
@@ -42,7 +54,14 @@ _ATTRIBUTES = {
     **dict.fromkeys(["largeop", "movablelimits", "symmetric", "separator"], "true|false"),
     **dict.fromkeys(["mathvariant", "form", "notation", "columnalign"], "[a-z -]{1,40}"),
     "scriptlevel": "[012]",
-    "class": "function",
+    "class": "function|(rule-(below|after) ?)+",
+}
+_VARIANTS = {
+    "double-struck": "DOUBLE-STRUCK",
+    "script": "SCRIPT",
+    "fraktur": "FRAKTUR",
+    "sans-serif": "SANS-SERIF",
+    "monospace": "MONOSPACE",
 }
 _TEXT = re.compile(r"\\text\{[^{}]*\}")
 _COMMAND = re.compile(r"\\[A-Za-z]")
@@ -69,6 +88,7 @@ def formula(tex: str, *, displayed: bool) -> Formula | None:
         root = convert_to_element(tex, display=display)
         for parent in root.iter():
             _space_as_tex_does(parent)
+            _spell_out_for_chromium(parent)
         inner = "".join(map(_written, root))
     except Exception:  # Bad TeX raises anything from StopIteration to RecursionError.
         return None
@@ -100,6 +120,29 @@ def _space_as_tex_does(parent: Element) -> None:
         elif element.tag == "mo" and text == "\u2212" and before in set("=<>≤≥≈,([{"):
             element.set("form", "prefix")
         before = text
+
+
+def _spell_out_for_chromium(element: Element) -> None:
+    """It ignores a letter's variant and a table's rules."""
+    if (variant := _VARIANTS.get(element.get("mathvariant", ""))) and element.text:
+        element.text = "".join(_in_variant(letter, variant) for letter in _text(element))
+    if element.tag == "mtable":
+        below, after = (element.get(name, "").split() for name in ("rowlines", "columnlines"))
+        for y, row in enumerate(element):
+            for x, cell in enumerate(row):
+                ruled = {"rule-below": below[y : y + 1], "rule-after": after[x : x + 1]}
+                cell.set(
+                    "class", " ".join(name for name, line in ruled.items() if line == ["solid"])
+                )
+
+
+def _in_variant(letter: str, variant: str) -> str:
+    name = unicodedata.name(letter, "").removeprefix("LATIN ").replace("LETTER ", "")
+    # The commonest, such as the R of the reals, were in Unicode before the rest.
+    for full in (f"MATHEMATICAL {variant} {name}", f"{variant} {name}"):
+        with suppress(KeyError):
+            return unicodedata.lookup(full)
+    return letter
 
 
 def _written(element: Element, depth: int = 0) -> str:

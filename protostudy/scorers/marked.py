@@ -13,12 +13,14 @@ class Marked(Scorer):
         "marked": "The share of the text's words that were marked. A word reaches from space to "
         "space. In scripts without spaces, each letter counts as a word.",
         "marked_words": "How many words were marked.",
-        "marked_text": "The marked words, with | between spans. The response has each span as "
-        "[start, end], in Unicode code points of the bundle's text, from 0 and without the end.",
+        "marked_text": "The marked words, with | between spans.",
+        "source_text": "The text that was marked, without any reasoning or the space around it, "
+        "and with one character for each line end. The response has each span as [start, end] in "
+        "this text's Unicode code points, from 0 and without the end.",
         "first_marked": "For answer-first trials, the share that was marked before the advice.",
         "first_marked_text": "For answer-first trials, the words marked before the advice.",
     }
-    texts: ClassVar[tuple[str, ...]] = ("marked_text", "first_marked_text")
+    texts: ClassVar[tuple[str, ...]] = ("marked_text", "source_text", "first_marked_text")
     score_column = "marked"
 
     def score(self, response: Any, target: str) -> Score:
@@ -34,6 +36,7 @@ class Marked(Scorer):
             "marked": round(len(marked) / len(target.text.words), 6),
             "marked_words": len(marked),
             "marked_text": " | ".join(target.text.phrases(marked)),
+            "source_text": target.text.text,
         }
 
     def main_outcome(self, of_kind: str) -> str:

@@ -61,7 +61,7 @@ class Counterfactual(Simulation):
     def show(self, trial: Trial) -> ShownCopy:
         copy, original = trial.item, cast(Item, trial.original)
         pieces = _pieces(original.text or "", copy.text or "")
-        visible = original.model_dump(include={"text", "image", "record", "dialogue", "format"})
+        visible = original.model_dump(include=Stimulus.model_fields.keys() - {"credit", "tags"})
         return ShownCopy(
             Stimulus.model_validate(visible),
             trial.label(str(original.prediction)),

@@ -9,6 +9,6 @@ for (const type of ["click", "auxclick"]) {
 }
 
 addEventListener("toggle", ({ target }) => {
-  const passage = target.matches(".reasoning[open]") && target.closest(".passage[data-panel]");
-  if (passage) pageEvents.log(Number(passage.dataset.panel), "unfold");
+  const owner = target.matches(".reasoning[open]") && target.closest("[data-panel]");
+  if (owner) pageEvents.log(Number(owner.dataset.panel), "unfold");
 }, { capture: true });

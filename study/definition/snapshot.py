@@ -141,7 +141,10 @@ class Snapshot(Immutable):
     @cached_property
     def has_reasoning(self) -> bool:
         conditions, bundle = self.settings.conditions.values(), self.sample.bundle
-        return any(each.has_reasoning for one in conditions for each in one.advice(bundle))
+        advice = [each for condition in conditions for each in condition.advice(bundle)]
+        return any(item.has_reasoning for item in bundle.items) or any(
+            each.has_reasoning for each in advice
+        )
 
     @cached_property
     def variables(self) -> dict[str, object]:

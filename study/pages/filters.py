@@ -7,7 +7,7 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from protostudy.helpers.formats import formatted
-from protostudy.helpers.markdown import Html
+from protostudy.helpers.markdown import Html, render_option
 from protostudy.helpers.text_layout import direction_of, is_laid_out, mixes_directions
 
 
@@ -32,12 +32,12 @@ def with_options(text: str, options: tuple[str, ...]) -> Iterator[tuple[str, Htm
     """The parts of a text, with the HTML of each that is one of these Markdown options."""
     pattern = _marked_up(options)
     for number, part in enumerate(pattern.split(text) if pattern else [text]):
-        yield part, formatted(part, "markdown") if number % 2 else None
+        yield part, render_option(part) if number % 2 else None
 
 
 @lru_cache(maxsize=1024)
 def _marked_up(options: tuple[str, ...]) -> re.Pattern[str] | None:
-    found = [each for each in options if formatted(each, "markdown").line.unescape() != each]
+    found = [each for each in options if render_option(each).line.unescape() != each]
     longest_first = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
     return re.compile(f"({longest_first})") if found else None
 

@@ -13,6 +13,7 @@ from protostudy.scorers.base import Score
 from protostudy.trial import Trial, TrialPart
 from protostudy.trial.events import Event
 from protostudy.trial.fields import Field
+from protostudy.trial.reasoning import ItemReasoning
 from study.definition.snapshot import Snapshot
 from study.definition.words import TRIAL_PARTS
 from study.pages.steps import Step
@@ -51,6 +52,9 @@ class TrialView:
     record: Mapping[str, str]
     dialogue: Sequence[DialogueTurn]
     format: Format | None
+    reasoning: str | None
+    reasoning_panel: int | None
+    """The number of the listener that stores each unfolding in the item, if it has one."""
     options_in_markdown: tuple[str, ...]
     """They are rendered wherever the page quotes one."""
     picture_rem: int | None
@@ -68,7 +72,7 @@ class TrialView:
     """It has more responses than would stay in view in a list under the item."""
     assets: Sequence[str]
     listeners: Sequence[tuple[str, TrialPart]]
-    """The parts that can get events, with their names: the answer, and then each panel."""
+    """The parts that can get events, with their names: the answer, each panel, and the item."""
     live: Mapping[int, tuple[LiveAdvice, Trial]]
     """For the server alone: by its number, each panel that takes turns, and the trial it sees."""
     advised: bool
@@ -140,7 +144,10 @@ def view_trial(snapshot: Snapshot, step: Step, task: Task, trial: Trial, field: 
     panels = [] if advised.candidates else show_panels(advice, advised, sides)
     marked = next((panel for panel in panels if panel.marks_text and not trial.candidates), None)
     answer = task.answer_format(trial.bundle)
-    parts, labels = (kind, *advice, answer), trial.item.options or trial.bundle.labels
+    listeners: list[tuple[str, TrialPart]] = [(answer.widget or "", answer)]
+    listeners += [(each.source, each) for each in advice]
+    folds = [ItemReasoning()] * any(i and i.has_reasoning for i in (trial.item, trial.original))
+    parts, labels = (kind, *advice, answer, *folds), trial.item.options or trial.bundle.labels
     return TrialView(
         kind=task.kind,
         template=kind.template() or "study/trial.html",
@@ -149,6 +156,8 @@ def view_trial(snapshot: Snapshot, step: Step, task: Task, trial: Trial, field: 
         record=trial.item.record,
         dialogue=trial.item.dialogue,
         format=trial.item.format,
+        reasoning=trial.item.reasoning,
+        reasoning_panel=len(listeners) if folds else None,
         options_in_markdown=tuple(map(trial.label, labels))
         if trial.item.format == "markdown"
         else (),
@@ -160,7 +169,7 @@ def view_trial(snapshot: Snapshot, step: Step, task: Task, trial: Trial, field: 
         candidates=[(names[c], show_panels(advice, advised, sides, c)) for c in advised.candidates],
         crowded=min(len(names), len(field.options)) > _FEW_RESPONSES,
         assets=list(dict.fromkeys(file for part in parts for file in part.assets())),
-        listeners=[(answer.widget or "", answer), *((each.source, each) for each in advice)],
+        listeners=[*listeners, *(("item", each) for each in folds)],
         live={
             number: (each, advised)
             for number, each in enumerate(advice, start=1)

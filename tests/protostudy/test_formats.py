@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from protostudy.helpers import chat_markdown
 from protostudy.helpers.formats import Wrapped, formatted, visible_words
-from protostudy.helpers.markdown import link_addresses
+from protostudy.helpers.markdown import link_addresses, render_option
 from tests.protostudy.test_chat_markdown import PIECES
 
 
@@ -77,6 +77,32 @@ def test_a_formula_loses_no_sign_and_lets_no_html_through():
     assert "&lt;img&gt;&lt;" in hostile and "onclick" not in hostile
 
 
+@pytest.mark.parametrize(
+    ("text", "drawn"),
+    [
+        ("$$\n\\begin{aligned}\na &= b \\\\[4pt]\n&= c\n\\end{aligned}\n$$", "a=b=c"),
+        (r"CO$_2$ in 5 $\mu$m", "CO2 in 5 \u03bcm"),
+        (r"$x + xy + y$ is \boxed{\frac{1}{2}}", "x+xy+y is 12"),
+        (r"$\mathbb R \mathbb{1} \not= \operatorname*{tr}$", "\u211d\U0001d7d9\u2260tr"),
+        (r"See \[1\] and a\[i\].", r"See \[1\] and a\[i\]."),
+        ("|$P(A|B)$|b|\n|-|-|\n|`a|b`|$\\|x\\|$|\n|$5|$6|", "P(A|B) b a|b \u2016x\u2016 $5 $6"),
+    ],
+)
+def test_maths_as_models_write_it_keeps_its_meaning(text, drawn):
+    assert " ".join(text_of(shown(text)).split()) == drawn
+
+
+def test_an_array_keeps_its_rules():
+    markup = shown(r"$\begin{array}{c|c} 1 & 2 \\ \hline 3 & 4 \end{array}$")
+    rules = ["rule-below rule-after", "rule-below", "rule-after"]
+    assert re.findall(r'<mtd [^>]*class="(.*?)"', markup) == rules
+
+
+@pytest.mark.parametrize("option", ["> 5", "- 5", "1. A", "## 2"])
+def test_an_option_of_one_line_is_no_block(option):
+    assert render_option(option).line.unescape() == option
+
+
 def test_code_is_coloured_by_class_and_keeps_every_character():
     code = "\n\tif a < '$x$':  # b\n"
     markup = shown(f"```Python\n{code}```")
@@ -128,9 +154,10 @@ def test_a_wrapper_knows_its_first_and_last_part_and_plain_text_is_escaped():
 
 
 def test_words_are_those_that_are_shown():
-    text = "## **A**rt\n\n1. [is](https://a.invalid) $a + b$ 很好\n\n```sh\nls -l\n```"
+    text = "## **A**rt\n\n1. [is](https://a.invalid) $a + b$ 很好\n   ```sh\n   ls -l\n   ```"
     words = [text[start:end] for start, end in visible_words(text, "markdown")]
     assert words == ["A**rt", "is", "$a + b$", "很", "好", "ls", "-l"]
+    assert visible_words("- Run:\n  ```\n  ls\n  ```", "markdown") == [(2, 6), (15, 17)]
 
 
 MORE = ["$$", "\\(", "\\)", "](https://a.invalid)", "\n1. ", "\n[^1]: ", "[^1]", "\r\n", "ж", "ж"]

@@ -196,6 +196,21 @@ def test_on_a_phone_it_fits_and_only_unfolding_and_real_links_are_logged(importe
     assert export.responses["clicks"].tolist() == ["0"]
 
 
+def test_reasoning_in_an_item_or_its_dialogue_is_folded_and_logged(imported, phone, site):
+    said = {"role": "assistant", "content": "With no opening tag.\n</think>\nTwo."}
+    bundle = imported({"text": f"{THOUGHT}It is 2.", "dialogue": [said]}, rows=[PROSE])
+    assert "--quoting" not in imported.said
+    study_of(bundle, "own")
+    phone.goto(address_of_first("item", site))
+    assert not re.search("think|Perhaps|opening", phone.inner_text(".item"))
+    for summary in (".item > details summary", ".dialogue summary", ".passage summary"):
+        click(phone, summary)
+    assert re.search("(?s)Perhaps.*It is 2.*opening.*Two", phone.inner_text(".item"))
+    click(phone, ".option", "None")
+    go_on(phone)
+    assert load_export("spam").events["panel"].tolist() == ["item", "item", "own"]
+
+
 def test_a_study_of_highlights_alone_keeps_their_text_and_documents_it(imported, app):
     folder = study_of(imported({"draft": "A first draft."}), "doubt")
     assert list(take_snapshot(folder).sample.bundle.methods) == ["doubt", "own"]

@@ -244,6 +244,7 @@ def press(page, *keys):
 def sent_words(page):
     go_on(page)
     assert first_row()["reference"] == "好看 وهذا"
+    assert first_row()["source_text"] == STORED
     return [STORED[start:end] for start, end in json.loads(first_row()["response"])]
 
 

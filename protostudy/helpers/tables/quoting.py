@@ -16,6 +16,8 @@ _ESCAPES = {c: c for c in '"\\,;|\t'} | {"t": "\t", "n": "\n", "r": "\r", "N": "
 _MASKS = {f"\\{code}": chr(0xD800 + ord(code)) for code in _ESCAPES}
 _UNMASK = {0xD800 + ord(code): meaning for code, meaning in _ESCAPES.items()}
 _ESCAPE_OUTSIDE_A_PATH = re.compile(r'\\["nt](?![^\s,;|]{0,255}\.\w{3,4}\b)')
+_TEX_OR_LIST = re.compile(r"""\\(frac|sqrt|sum|begin|times|text|theta|neq|\()|\[\{?["']""")
+"""Backslashes in maths, and in JSON's or Python's lists, are the cell's own."""
 _READINGS = {
     True: ("The quotes here are taken to enclose one cell.", "none"),
     False: ("The quotes here are taken to be part of the text.", "double"),
@@ -37,7 +39,8 @@ class Quoting:
         self._escaped = stated == "backslash" or (not stated and self._escapes_only_quotes(text))
         self.text = _masked(text) if self._escaped else text
         """What the csv module is to split."""
-        if not stated and (escape := _ESCAPE_OUTSIDE_A_PATH.search(self.text)):
+        escape = not stated and _ESCAPE_OUTSIDE_A_PATH.search(self.text)
+        if escape and not _TEX_OR_LIST.search(self.text):
             self._warn(escape, f"{escape[0]} is read as two characters.", "backslash")
 
         self.encloses, doubt = stated == "double", None

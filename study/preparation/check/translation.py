@@ -106,6 +106,7 @@ def _on_trials(settings: StudyFile, sample: Sample) -> Iterator[str]:
         advice = [each for c in task.conditions.values() for each in c.advice(bundle)]
         keys = _keys_of([kind, answer, *map(task.timing, task.conditions)])
         keys |= {key for each in advice for key in each.words_shown()}
+        keys |= {"reasoning" for each in bundle.items if each.has_reasoning}
         choices = kind.choices(Trial(item, bundle, settings.words, sample.positive))
         yield from keys - answer.unused_words(choices, settings.words)
 
