@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from model.data.readers import NOT_PROPAGANDA, PROPAGANDA
+from protostudy.answers.preference import TIE
 from protostudy.bundle import UNSURE, write_bundle
 from protostudy.folders import StudyFolder
 from study.definition.settings import read_settings
@@ -42,6 +43,9 @@ def run_import(arguments):
     items[["id", "text", "truth", "prediction"]].to_csv("items.csv", index=False)
     rows = {"item": items["id"], "method": "own", "text": "Example " + items["id"], "label": "ham"}
     pd.DataFrame(rows).to_csv("explanations.csv", index=False)
+    items[["id", "text"]].to_csv("prompts.csv", index=False)
+    systems = pd.DataFrame({"method": ["stepwise", "brief", "by_example"], "text": "$x$"})
+    systems.merge(items["id"].rename("item"), how="cross").to_csv("outputs.csv", index=False)
     command(*arguments)
 
 
@@ -112,5 +116,5 @@ def test_every_option_of_the_first_trial_says_what_it_means(init, fill, tmp_path
             continue
         for option in field.options:
             response = option.meaning["response"]
-            assert response == UNSURE or names[response] in option.text
+            assert response in (UNSURE, TIE) or names[response] in option.text
     assert not list(unclear_options(snapshot))

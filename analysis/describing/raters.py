@@ -12,6 +12,8 @@ from analysis.preferences.analyse import preference_ratings
 from protostudy.design.analysis import AnalysisPlan
 from protostudy.export import Export
 
+PREFERENCE = "the preference"
+
 _LEVELS: dict[str, Level] = {"scale": "ordinal", "number": "interval"}
 _SEEN = ["item", "condition", "phase"]
 
@@ -30,7 +32,7 @@ def agreement_of_raters(
     found = {}
     if task.methods:
         ratings = preference_ratings(answers.assign(item=answers.groupby(_SEEN).ngroup()))
-        found["the preference"] = agreement(ratings, "nominal", plan)
+        found[PREFERENCE] = agreement(ratings, "nominal", plan)
     # A further question can be about one side, so its raters must have had the same sides.
     units = answers[["participant"]].assign(unit=answers.groupby([*_SEEN, *SIDES]).ngroup())
     for name, level, values in (

@@ -4,16 +4,31 @@ import re
 from base64 import b64encode
 from mimetypes import guess_type
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+from jinja2 import (
+    Environment,
+    FileSystemLoader,
+    StrictUndefined,
+    pass_eval_context,
+    select_autoescape,
+)
+from jinja2.nodes import EvalContext
 from markupsafe import Markup
 
 from protostudy import __version__
 from protostudy.folders import TEMPLATES
 from protostudy.helpers.text import in_reading_order
 
+
+@pass_eval_context
+def _in_a_page(context: EvalContext, value: object) -> object:
+    plain = isinstance(value, str) and not (value.isascii() or isinstance(value, Markup))
+    return in_reading_order(str(value)) if context.autoescape and plain else value
+
+
 _ENVIRONMENT = Environment(
     loader=FileSystemLoader(TEMPLATES / "report"),
     autoescape=select_autoescape(["html"]),
+    finalize=_in_a_page,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -65,7 +80,6 @@ def _r_string(text: str) -> str:
 
 _ENVIRONMENT.filters |= {
     "breakable": breakable,
-    "ordered": in_reading_order,
     "latex": lambda text: text.translate(_LATEX),
     "verbatim": lambda text: text.translate(_VERBATIM),
     "r": _r_string,

@@ -11,6 +11,7 @@ from analysis.preferences.votes import TIE
 from protostudy.bundle import MOST_OPTIONS
 from protostudy.errors import UserError
 from protostudy.formats.codebook import OUTCOME
+from protostudy.helpers.cli import warn
 from protostudy.helpers.tables.numbers import as_number, read_numbers
 from protostudy.helpers.text import listed
 from protostudy.scorers import SCORERS
@@ -27,6 +28,8 @@ _SIDE = {
     "left": r"left|(model|response|answer)?[ _-]?a",
     "right": r"right|(model|response|answer)?[ _-]?b",
 }
+_POINT = r"^([-+]?\d+)(?:$|\s*[-\u2013=:(]\s*[^\W\d])"
+"""A scale's point, with any label after it, as in "3 - Neutral"."""
 _TIE = r"tie\b.*|draw|both[ _-]?bad"
 
 
@@ -92,6 +95,9 @@ def _rating_or_choice(
     rows: pd.DataFrame, lines: pd.Index, column: str, file: Path, any_label: bool
 ) -> str:
     given = rows.loc[lines, column]
+    points = given.str.extract(_POINT, expand=False)
+    if not any_label and points.ne(given).any() and points.notna().all():
+        rows.loc[lines, column] = rows.loc[lines, "response"] = given = points
     numbers = [cell for cell in given.unique() if as_number(cell) is not None]
     if not any_label and given.isin(numbers).mean() > 0.5:
         hint = "If it stands for no answer, name it with --missing. For choices, add --any-label."
@@ -101,6 +107,11 @@ def _rating_or_choice(
             rows.loc[lines, "first_rating"] = rows.loc[lines, "first_response"]
         return "rating"
     if given.nunique() <= MOST_OPTIONS or "options" in rows:
+        if not any_label:
+            warn(
+                f"{file}: The answers in column {column!r} are taken as choices without an order. "
+                "If they are the points of a scale, write them as numbers."
+            )
         return "shares"
     if rows.columns.str.startswith(OUTCOME).any():
         return "unscored"

@@ -104,7 +104,7 @@ def _pairs(votes: Votes, methods: Sequence[str], alpha: float) -> tuple[Pair, ..
 
 
 def _graded(pair: Votes, strata: Ints, alpha: float) -> Estimated | None:
-    if not len(pair):
+    if not len(pair) or pair.reach <= 1:
         return None
     found = _amount(partial(shares.mean_of, pair, pair.graded, strata), alpha, pair.graded.mean())
     reach = max(pair.reach, *np.abs(pair.graded))

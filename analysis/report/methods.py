@@ -7,6 +7,7 @@ from analysis.data.dataset import Dataset, TaskOutline
 from analysis.describing import cautions
 from analysis.describing.agreement import agreement_methods
 from analysis.describing.calls import versions_sentence
+from analysis.describing.raters import PREFERENCE
 from analysis.inference import TESTS, available_tests, caveats
 from analysis.preferences.sentences import methods_sentences
 from analysis.report import wording
@@ -19,6 +20,7 @@ from protostudy.design.description import (
 )
 from protostudy.design.flags import explain_flags
 from protostudy.export import Export
+from protostudy.formats.codebook import OUTCOME
 from protostudy.helpers.text import counted, listed
 
 
@@ -262,6 +264,13 @@ def _inference(dataset: Dataset, results: Results) -> Iterator[str]:
         yield f"{means} have {wording.intervals(inference)}, with {inference.draws:,} draws."
     agreements = (each for own in results.details.values() for each in own.agreement.values())
     yield from filter(None, [agreement_methods(agreements)])
+    if any(PREFERENCE in each.agreement for each in results.details.values()):
+        yield (
+            "For preferences, a unit is an item with a pair of methods, and an answer is a tie, or "
+            "for or against the method that won that pair more often."
+        )
+    if any(name.startswith(OUTCOME) for own in results.tasks.values() for name in own):
+        yield "The researchers’ own outcomes were analysed as numbers, even if they were 0 or 1."
     if dataset.export and dataset.export.manifest.pooled:
         yield cautions.pooling_sentence(dataset.export.manifest)
     yield from map(cautions.amendment_sentence, results.amendments)

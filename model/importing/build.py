@@ -66,6 +66,9 @@ def import_tables(
             warn_of_lookalikes(table["method"], path)
             _warn_of_gaps(methods, items)
         given = repr((items, examples, methods)).encode()
+        settings_text = folder.study_file.read_bytes() if folder.study_file.is_file() else b""
+        if by_import and OWN not in methods and f'"{OWN}"'.encode() in settings_text:
+            warn(f"No method is named {OWN!r}. In study.toml, show the table's methods instead.")
         drawn = _for_own_starter(items, examples, methods, options.seed) if by_import else {}
         settings = {"imported": True, "random_drawn": bool(drawn), "picture_size": store.side}
         bundle = Bundle(
@@ -89,8 +92,6 @@ def _for_own_starter(
     items: Sequence[Item], examples: dict[str, Example], methods: Mapping[str, Method], seed: int
 ) -> dict[str, Method]:
     """The method `random`, if the table has examples and lacks it."""
-    if OWN not in methods:
-        warn(f"No method is named {OWN!r}. In study.toml, show the table's methods instead.")
     with_examples = [name for name, method in methods.items() if method.items]
     if RANDOM in methods or not with_examples:
         return {}

@@ -25,8 +25,7 @@ class Rating(AnswerFormat):
         return ScaleField("answer", question, numbered("response", self.options))
 
     def describe(self) -> str:
-        first, *_, last = self.options
-        return f"as a rating from 1 (“{first}”) to {len(self.options)} (“{last}”)"
+        return f"on a scale of {len(self.options)} points"
 
     def columns(self, responses: Sequence[str]) -> dict[str, str]:
         first, *_, last = self.options

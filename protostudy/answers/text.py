@@ -15,13 +15,17 @@ from protostudy.trial import Essential, Trial, TrialWords
 from protostudy.trial.fields import Choices, Content, Field, Option
 
 _LONGEST = LONGEST_DRAFT + 2000
-_SIMULATED = "A simulated answer."
 _MEAN_EDITS, _EDITS_SD = 5, 3
 
 
 class TextWords(TrialWords):
     check_text: Essential = "This is an attention check. Please type {{ number }} in the box."
     """The attention check of a task whose answer is typed or edited."""
+
+
+def _simulated(rng: np.random.Generator) -> str:
+    """They differ, or everyone would be flagged for always giving one answer."""
+    return f"Simulated {rng.integers(1000)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +56,7 @@ class _Box(Field):
         return Option("", content, content[self.key])
 
     def simulate(self, rng: np.random.Generator, *, passes: bool) -> str:
-        return f"{self.draft} {self.expects}" if passes and self.expects else _SIMULATED
+        return f"{self.draft} {self.expects}" if passes and self.expects else _simulated(rng)
 
 
 class Text(AnswerFormat):
@@ -67,7 +71,7 @@ class Text(AnswerFormat):
     kind: Literal["text"]
     lines: int = pydantic.Field(2, ge=1, le=30)
     """The least height of the box."""
-    max_characters: int = pydantic.Field(2000, ge=10, le=_LONGEST)
+    max_characters: int = pydantic.Field(2000, ge=20, le=_LONGEST)
     """The longest answer or, in an `editing` task, the most that it can add to the draft."""
 
     def unused_words(self, choices: Choices, words: TrialWords) -> set[str]:
@@ -96,7 +100,7 @@ class Text(AnswerFormat):
         return replace(field, question=question, key="passed", expects=number)
 
     def simulate(self, field: Field, target: str, right: bool, rng: np.random.Generator) -> str:
-        return target if right else _SIMULATED
+        return target.strip("| ").partition("|")[0] if right else _simulated(rng)
 
     def follow(
         self, field: Field, own: str, advised: str, weight: float, rng: np.random.Generator
@@ -109,7 +113,7 @@ class Text(AnswerFormat):
         """`effect` adds to the number of words that are changed in a draft."""
         assert isinstance(field, _Box)
         if not field.draft:
-            return _SIMULATED
+            return _simulated(rng)
         edits = max(round(_MEAN_EDITS + effect + lean * _EDITS_SD), 0)
         edited = " ".join([*["simulated"] * edits, *split_words(field.draft)[edits:]])
         return edited[: field.longest] if edits else field.draft

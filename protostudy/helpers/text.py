@@ -35,8 +35,9 @@ def listed(parts: Sequence[str]) -> str:
 
 
 def in_reading_order(text: str) -> str:
-    """Keep b − a from showing as a − b where both are written from right to left."""
-    return re.sub(rf"(?<={RIGHT_TO_LEFT})(?=\)? [−/×÷(])", "\u200e", text)
+    """Keep a name that is written from right to left from drawing in the name or number after it,
+    so that b − a would show as a − b."""
+    return re.sub(rf"(?<={RIGHT_TO_LEFT})(?=”|\)? [−/×÷(]|\)?[,.;:] [-−+]?\d)", "\u200e", text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -185,7 +185,7 @@ def simulate(
     sent = counted(participants, "simulated participant")
     console.print(f"Sent {sent}. Their answers say nothing about people.")
     console.print("Usable so far: " + ", ".join(f"{arm} {usable[arm]}" for arm in snapshot.arms))
-    console.print(f"Next: protostudy report {name}")
+    console.print(f"Next: protostudy report {name} --mode simulated")
 
 
 def freeze(name: StudyName) -> None:

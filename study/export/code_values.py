@@ -41,7 +41,7 @@ def outcomes_in(cells: "pd.Series[str]", file: Path) -> Iterator[Coded]:
         yield Coded(column, f"{_CODED}.", numbers.map(plain_number).where(numbers.notna(), ""))
     else:
         first = given.drop_duplicates().sort_values()
-        _refuse_notes(first, name, file)
+        _refuse_notes(first, len(given), name, file)
         for cell, category in zip(cells[first.index], first, strict=True):
             written = " ".join(cell.removesuffix(".").split())
             meaning = f"{_CODED}: 1 where “{name}” is “{written}”, and 0 for another category."
@@ -49,11 +49,14 @@ def outcomes_in(cells: "pd.Series[str]", file: Path) -> Iterator[Coded]:
             yield Coded(column + CATEGORY + written, meaning, flags)
 
 
-def _refuse_notes(categories: "pd.Series[str]", name: str, file: Path) -> None:
+def _refuse_notes(categories: "pd.Series[str]", uses: int, name: str, file: Path) -> None:
     remedy = f"Use numbers or a few short names. If it is no code, name the column _{name}."
     if len(categories) > MOST_CATEGORIES:
         cause = f"The column {name!r} has {len(categories):,} categories, and {MOST_CATEGORIES} "
         raise UserError(cause + "are allowed.", file=file, remedy=remedy)
+    if uses == len(categories) and categories.str.contains(r"[\s\d@]").any():
+        cause = f"No value in column {name!r} occurs twice, so it seems to hold notes."
+        raise UserError(cause, file=file, remedy=remedy)
     if len(long := categories[categories.str.len() > LONGEST_CATEGORY]):
         cause = f"A category in column {name!r} has over {LONGEST_CATEGORY} characters."
         raise UserError(cause, file=file, place=f"line {long.index[0]}", remedy=remedy)

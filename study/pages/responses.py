@@ -37,6 +37,8 @@ def response_row(snapshot: Snapshot, visit: Visit) -> dict[str, Any]:
         given["response"] = answer.cell(response)
         row |= {prefix + key: value for key, value in given.items()}
         row[prefix + "seconds"] = round(page.seconds, 3)
+    first = visit.pages[0].content["response"] if len(visit.pages) > 1 else None
+    row |= task.scorer.compare(visit.pages[-1].content["response"], first, target, item.prediction)
     offered = answer.responses(step.groups or list(kind.choices(trial).texts))
     row["options"] = len(task.scorer.options(offered)) or None
     row |= kind.source.export(trial, shown)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from protostudy.helpers.text import in_reading_order
 from tests.analysis.tables import reported
 from tests.studies import make_study, prose_bundle
 from tests.support import command
@@ -82,6 +83,29 @@ def test_ratings_from_elsewhere_have_their_means_and_their_agreement(tmp_path):
     fluent = table.groupby("condition")["question:fluent"].mean().to_dict()
     assert means(results, "question:fluent") == pytest.approx(fluent)
     assert "Agreement between raters was 1.00 for the rating" in said
+
+
+def test_a_point_may_have_its_label_after_it(tmp_path):
+    table = crossing().assign(response=["1 - Poor", "2", "6 (Fine)"] * 16)
+    assert means(reported(table, tmp_path, "--kind", "opinion")[0], "rating") == {"a": 3, "b": 3}
+
+
+def test_battles_are_read_from_a_list_in_json_and_a_name_leaves_its_number_alone(tmp_path):
+    battles = crossing().drop(columns="condition").assign(left="محايد", right="y", winner="model_a")
+    battles.to_json(file := tmp_path / "battles.json", orient="records", indent=1)
+    options = ("--kind", "comparison", "--column", "response=winner", "--out", tmp_path / "out")
+    assert "It won 48 and lost 0" in " ".join(command("report", file, *options).split())
+    assert in_reading_order("for “محايد”, 13%") == "for “محايد\u200e”, 13%"
+
+
+def test_conditions_with_the_same_methods_have_the_same_first_method():
+    conditions = {"one": {"show": ["alpha", "beta"]}, "other": {"show": ["beta", "alpha"]}}
+    task = {"name": "main", "kind": "comparison", "question": "?", "conditions": conditions}
+    folder = make_study(bundle=prose_bundle(), tasks=[task], opened=False)
+    command("simulate", "spam", "--participants", 4, "--effect", "alpha=0.5")
+    command("report", "spam", "--draws", 100)
+    results = json.loads((folder.report / "results.json").read_text("utf-8"))
+    assert means(results, "preference") == {"one": 1, "other": 1}
 
 
 def test_choices_from_elsewhere_need_no_condition_and_get_each_options_share(tmp_path):

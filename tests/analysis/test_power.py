@@ -97,6 +97,7 @@ def test_a_pilot_gives_back_the_variances_that_made_it():
     trials = trial_table(arms(design_of(DECISION, per_condition=60)), strata, Random(0))
     odds = truth.log_odds(Layout.of(trials), np.full(len(trials), truth.intercept(0.7)), 6, rng)
     answers = trials.assign(task="t", kind="decision", truth=1, model_prediction=1, excluded=False)
+    answers["model_right"] = True
     pilots = [
         estimate(SimpleNamespace(answers=answers.assign(response=right)), "pilot")
         for right in right_answers(odds, rng).T

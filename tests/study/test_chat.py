@@ -299,7 +299,7 @@ def test_a_prompt_cannot_list_the_true_values_of_an_estimation_task(stand_in):
     tasks = [CHATTING | {"kind": "estimation"}]
     chat = {"system": "{{ options }}"}
     chat_study(stand_in, chat, bundle=number_bundle(), tasks=tasks, opened=False)
-    assert "has none but the items' truths" in command("check", "spam", fails=True)
+    assert "this task's items have none" in command("check", "spam", fails=True)
 
 
 def test_check_says_when_the_model_is_never_told_the_item_and_stores_no_study(stand_in):

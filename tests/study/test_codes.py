@@ -151,6 +151,7 @@ def test_a_mistake_in_the_table_is_named(client, capsys):
         "line 25: 'many' in column 'n' is not a plain number": ids.assign(n=[*range(23), "many"]),
         "24 categories.* _note": ids.assign(note=[f"Note {n}" for n in range(24)]),
         "line 2: A category in column 'note' has over 40": ids.assign(note="word " * 9),
+        "'quote' occurs twice": ids.assign(quote=["Call 555-1234"] + [""] * 23),
         "no column named 'item'. Save it": ids[["participant"]].assign(n=1),
         "Two columns are named 'n'": ids.assign(n=1)[["participant", "item", "n", "n"]],
     }

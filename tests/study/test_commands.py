@@ -51,12 +51,12 @@ def test_a_mistake_gets_its_cause_and_remedy(arguments, message):
 def test_simulated_participants_fill_the_arms_with_the_simulated_accuracy(database):
     make_study(items={"count": 20}, quiz=QUIZ, checks=[{}], questions=[WHY], opened=False)
     simulated = ["--accuracy", "armplain=0.3", "--accuracy", "armadvised=0.9"]
-    command("simulate", "spam", "--participants", 16, *simulated)
+    command("simulate", "spam", "--participants", 40, *simulated)
     export = load_export("spam")
     answers = export.responses
     accuracy = (answers["response"] == answers["truth"]).groupby(answers["condition"]).mean()
     assert accuracy.to_dict() == pytest.approx({"armplain": 0.3, "armadvised": 0.9}, abs=0.08)
-    assert export.participants["arm"].value_counts().tolist() == [8, 8]
+    assert export.participants["arm"].value_counts().tolist() == [20, 20]
     assert set(answers["mode"] + answers["excluded"]) == {"simulated0"}
 
 

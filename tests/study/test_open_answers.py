@@ -81,6 +81,17 @@ def test_a_typed_answer_has_feedback_and_a_bonus_and_stays_out_of_an_archive(cli
     assert "I am Somebody" in Researcher(client).log_in().get("/admin/s/spam/comments").page.text
 
 
+def test_typed_answers_are_set_beside_the_models_in_the_export(client):
+    condition = {"show": ["prediction"], "reveal": "after_answer"}
+    study("decision", capitals(), condition, answer=TEXT)
+    person = Person(client).consent().until("Question 1")
+    for _ in range(4):
+        person.send(answer="Brasília").send(answer="rio")
+    rows = load_export("spam").responses.groupby("model_prediction")
+    found = rows[["first_agrees", "agrees", "changed"]].first().T.to_dict("list")
+    assert found == {"brasilia.": list("101"), "Rio": list("011")}
+
+
 def test_the_box_starts_with_the_items_draft_or_else_the_methods_text(client):
     bundle = with_items(prose_bundle(), lambda n, _: {"draft": f"\n<b>Own {n}"} if n % 2 else {})
     study("editing", bundle, settings={"items": {"ids": ["item0", "item1"]}})

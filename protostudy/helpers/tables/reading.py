@@ -15,7 +15,7 @@ from protostudy.helpers.tables.delimited import read_delimited
 from protostudy.helpers.tables.missing import blank_named
 from protostudy.helpers.tables.rows import BYTES, NAMES, Rows, warn_at
 from protostudy.helpers.tables.size import check_shape
-from protostudy.helpers.tables.typed import read_json_lines, read_parquet
+from protostudy.helpers.tables.typed import read_json, read_parquet
 from protostudy.helpers.tables.workbook import read_workbook
 from protostudy.helpers.text import trimmed
 
@@ -89,8 +89,8 @@ def _read(path: Path, options: TableOptions, wanted: Wanted) -> Rows:
             return read_workbook(path, options, wanted)
         case ".parquet":
             return read_parquet(path)
-        case ".jsonl" | ".ndjson":
-            return read_json_lines(path, options)
+        case ".json" | ".jsonl" | ".ndjson":
+            return read_json(path, options)
         case _:
             return read_delimited(path, options, wanted)
 

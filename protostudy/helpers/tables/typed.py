@@ -1,4 +1,4 @@
-"""Parquet and JSON Lines, which name their columns and type their cells."""
+"""Parquet and JSON, which name their columns and type their cells."""
 
 from pathlib import Path
 
@@ -41,14 +41,29 @@ def read_parquet(path: Path) -> Rows:
     return _named(names, dict(enumerate(rows, start=1)))
 
 
-def read_json_lines(path: Path, options: TableOptions) -> Rows:
-    objects: dict[int, dict[str, str]] = {}
-    for line, text in enumerate(split_lines(path, decode(path, options)), start=1):
-        if text := text.lstrip("\ufeff").strip():
-            objects[line] = _object(text, path, line)
+def read_json(path: Path, options: TableOptions) -> Rows:
+    """An object on each line, or one list of objects, which then count as lines."""
+    whole = decode(path, options).lstrip("\ufeff")
+    if path.suffix.lower() == ".json" and whole.lstrip().startswith("["):
+        objects = dict(enumerate(_objects(whole, path), start=1))
+    else:
+        lines = enumerate((text.lstrip("\ufeff").strip() for text in split_lines(path, whole)), 1)
+        objects = {line: _object(text, path, line) for line, text in lines if text}
     names = list(dict.fromkeys(name for row in objects.values() for name in row))
     check_shape(path, len(objects), len(names))
     return _named(names, {n: [row.get(name, "") for name in names] for n, row in objects.items()})
+
+
+def _objects(text: str, path: Path) -> list[dict[str, str]]:
+    try:
+        found = parse_json(text)
+        if isinstance(found, list) and all(isinstance(row, dict) for row in found):
+            return [{name: as_text(value) for name, value in row.items()} for row in found]
+        fault = "something in it has no braces around it"
+    except ValueError as error:
+        fault = str(error)
+    remedy = 'Write it like [{"text": "Fine.", "label": "good"}].'
+    raise UserError(f"This is not a list of JSON objects: {fault}.", file=path, remedy=remedy)
 
 
 def _object(text: str, path: Path, line: int) -> dict[str, str]:

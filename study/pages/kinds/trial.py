@@ -33,7 +33,7 @@ class ScoredTrial(Practice):
         words: Any = snapshot.settings.words
         first = page.fields[0].chosen(visit.before.content)
         # Only a widget knows what its list or object means.
-        unquoted = isinstance(visit.before.content["response"], list | dict)
+        unquoted = isinstance(visit.before.content.get("response"), list | dict)
         if first is None or unquoted or len(first.text) > _LONGEST_QUOTE:
             return replace(page, notice=words.second_answer)
         return replace(page, notice=fill(words.first_answer, answer=first.text))

@@ -1,7 +1,8 @@
+import json
+
 import pytest
 
 from analysis.outcomes import OUTCOMES
-from analysis.report.wording import capital
 from protostudy.bundle import UNSURE
 from protostudy.design.description import describe_task
 from protostudy.tasks import TASK_KINDS
@@ -72,5 +73,9 @@ class TestTaskKind(TrialPartSuite):
         command("export", "spam", "--out", tmp_path / "export")
         table = tmp_path / "export/responses.csv"
         printed = command("report", table, "--any-label", "--draws", 100, "--out", tmp_path / "out")
-        outcome = capital(OUTCOMES[variant.main_outcome].label.removeprefix("the "))
-        assert f"tried: {outcome} was " in printed
+        results = json.loads((tmp_path / "out/results.json").read_text("utf-8"))
+        assert next(iter(results["tasks"]["tried"])) == variant.main_outcome
+        label = OUTCOMES[variant.main_outcome].label.removeprefix("the ")
+        assert (
+            "win rate" if variant.source.compares_methods else f"{label} was "
+        ) in printed.lower()
