@@ -6,8 +6,7 @@ from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_ser
 
 from analysis.describing.agreement import Agreement
 from analysis.preferences.results import Preferences
-from analysis.rounded import Interval as Interval
-from analysis.rounded import Number as Number
+from analysis.rounded import Interval, Number
 from protostudy.design.analysis import Unit
 from protostudy.design.tasks import Assignment
 from protostudy.export import Amendment, Preregistration

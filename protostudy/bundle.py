@@ -20,6 +20,8 @@ from protostudy.helpers.writing import remove_leftovers, replacing
 
 UNSURE = "unsure"
 """The response that stands for "no idea", and so the one word that cannot be a label."""
+TIE = "tie"
+"""The response of someone who prefers neither side, and so no name for a compared method."""
 
 MOST_FIELDS, LONGEST_FIELD = 60, 200
 """A record's fields, and the characters in one's name or value."""

@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 from model.data.readers import NOT_PROPAGANDA, PROPAGANDA
-from protostudy.answers.preference import TIE
-from protostudy.bundle import UNSURE, write_bundle
+from protostudy.bundle import TIE, UNSURE, write_bundle
 from protostudy.folders import StudyFolder
 from study.definition.settings import read_settings
 from study.definition.snapshot import take_snapshot

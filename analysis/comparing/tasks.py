@@ -25,7 +25,6 @@ from analysis.outcomes import outcomes_of, score
 from analysis.outcomes.base import SHARE, Answers
 from analysis.preferences.analyse import analyse_preferences
 from analysis.preferences.results import Preferences
-from analysis.preferences.votes import TIE
 from analysis.results import (
     Comparison,
     Estimate,
@@ -35,6 +34,7 @@ from analysis.results import (
     ScaleResult,
     TaskDetails,
 )
+from protostudy.bundle import TIE
 from protostudy.design.analysis import Gain, Planned
 from protostudy.design.factors import levels
 from protostudy.design.tasks import Assignment

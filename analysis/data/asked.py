@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter, ValidationError
 
+from analysis.data.covariates import ticked
 from analysis.outcomes.base import OPTION, QUESTION, SHARE, Trials, option_names
 from protostudy.bundle import MOST_OPTIONS, UNSURE
 from protostudy.design.tasks import Task
@@ -58,7 +58,7 @@ def asked_by_design(task: Task, rows: pd.DataFrame, export: Export, file: Path) 
         shown = [[name in offered[item].values() for name in options] for item in offered]
         on_offer = pd.DataFrame(shown, list(offered), asked.outcomes).loc[rows["item"]]
         yield asked, _chosen(asked, named, lambda cell: [cell]).where(on_offer.to_numpy())
-    elif task.scorer.main_outcome(task.variant.main_outcome) == "rating":
+    elif task.scored_outcome == "rating":
         points = len(getattr(trials.answer, "options", ()))
         yield _rated("rating", points), pd.DataFrame()
     for each in task.questions:
@@ -88,13 +88,6 @@ def asked_in_table(outcome: str | None, rows: pd.DataFrame, file: Path) -> Itera
             yield _of_options(name, "multiple", cells, ticked)
         elif 1 < len(values) <= min(MOST_OPTIONS, len(given) / _TIMES_EACH):
             yield _of_options(name, "choice", cells, lambda cell: [cell])
-
-
-def ticked(cell: str) -> list[str] | None:
-    try:
-        return TypeAdapter(list[str]).validate_json(cell)
-    except ValidationError:
-        return None
 
 
 def with_asked(answers: pd.DataFrame, found: Mapping[str, Sequence[Read]]) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-import evalica
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -43,6 +42,8 @@ def agreement(ratings: pd.DataFrame, level: Level, plan: AnalysisPlan) -> Agreem
 
     None if no unit has two raters, if nothing varies, or for over a thousand categories.
     """
+    import evalica  # Slow to load, and `check` needs this module only for its types.
+
     if level != "nominal":
         ratings = ratings[np.isfinite(ratings["value"].astype(float))]
     ratings = ratings.dropna(subset="value").drop_duplicates(["participant", "unit"])

@@ -131,7 +131,7 @@ class Trials:
         """Where the answer is an opinion among options. Those that items do not share are named
         by their order."""
         task, bundle = self.task, self.sample.bundle
-        if task.scorer.main_outcome(task.variant.main_outcome) != SHARE:
+        if task.scored_outcome != SHARE:
             return {}
         own = {
             i.id: self.answer.responses(i.options or bundle.labels) for i in self.sample.scored()

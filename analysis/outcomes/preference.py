@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.outcomes.base import Answers, Outcome, OutcomeFamily, share
-from analysis.preferences.votes import TIE
+from protostudy.bundle import TIE
 from protostudy.helpers.text import listed
 
 

@@ -7,8 +7,7 @@ import pandas as pd
 
 from analysis.data.responses import DEFAULTS, SIDES, refuse_rows
 from analysis.data.scoring import UNREAD, scorer_of
-from analysis.preferences.votes import TIE
-from protostudy.bundle import MOST_OPTIONS
+from protostudy.bundle import MOST_OPTIONS, TIE
 from protostudy.errors import UserError
 from protostudy.formats.codebook import OUTCOME
 from protostudy.helpers.cli import warn

@@ -17,7 +17,8 @@ from analysis.comparing.layout import Floats, Layout
 from analysis.comparing.measured import Weights
 from analysis.inference import simulated_test
 from analysis.power.simulation import Population, batches, by_cell, right_answers, trial_table
-from analysis.results import Comparison, EffectResult, GainResult, Number, Tested
+from analysis.results import Comparison, EffectResult, GainResult, Tested
+from analysis.rounded import Number
 from protostudy.design.plans import Arm, arms
 from protostudy.design.settings import Design
 from protostudy.design.tasks import Task

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.layout import Floats, Ints
-
-TIE = "tie"
+from protostudy.bundle import TIE
 
 
 @dataclass(frozen=True)

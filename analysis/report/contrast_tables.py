@@ -7,7 +7,8 @@ from analysis.inference import STAND_IN, TESTS
 from analysis.inference.base import SignificanceTest
 from analysis.output.table import Table, Value
 from analysis.report import wording
-from analysis.results import EffectResult, Inference, Interval, Metric, OutcomeResult, Test, Tested
+from analysis.results import EffectResult, Inference, Metric, OutcomeResult, Test, Tested
+from analysis.rounded import Interval
 
 Row = tuple[OutcomeResult, Tested]
 Columns = dict[tuple[str, str], Value]

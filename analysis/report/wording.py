@@ -12,11 +12,11 @@ from analysis.results import (
     Estimate,
     GainResult,
     Inference,
-    Interval,
     Metric,
     OutcomeResult,
     Tested,
 )
+from analysis.rounded import Interval
 
 
 def capital(text: str) -> str:

@@ -8,12 +8,10 @@ import numpy as np
 import pydantic
 
 from protostudy.answers.base import AnswerFormat
+from protostudy.bundle import TIE
 from protostudy.helpers.text import fill
 from protostudy.trial import Essential, Trial, TrialWords
 from protostudy.trial.fields import Choices, Field, Option, ScaleField
-
-TIE = "tie"
-"""The response of someone who prefers neither. Any other response is a method's name."""
 
 # In standard deviations of a simulated person's lean.
 _TIED, _DEGREE = 0.25, 0.6

@@ -113,6 +113,11 @@ class Task(HasShortKeys):
             return SCORERS[self.answer.own_scorer(usual)]
         return SCORERS[self.variant.scorer]
 
+    @property
+    def scored_outcome(self) -> str | None:
+        """The outcome that its responses give, if they give one."""
+        return self.scorer.main_outcome(self.variant.main_outcome)
+
     def target(self, trial: Trial) -> str:
         """What a response is measured against: the right one, a draft, or nothing."""
         return self.answer_format(trial.bundle).target(self.variant.target_of(trial), trial)

@@ -185,8 +185,9 @@ def _whole_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     written, first = state.src, len(state.tokens)
     rows = [written[start:stop] for start, stop in places]
     affords(state, sum(len(row) + _ROW_EFFORT for row in rows))
-    masked = [_with_bars_masked(row, _cells(rows[1])) for row in rows]
-    if max(map(_cells, masked)) > _cells(rows[1]):
+    columns = _cells(rows[1])
+    masked = [_with_bars_masked(row, columns) for row in rows]
+    if max(map(_cells, masked)) > columns:
         return False
     for (start, stop), row, own in zip(places, rows, masked, strict=True):
         if own != row and affords(state, len(written) // 100):

@@ -63,10 +63,7 @@ def formatted(
 
 
 def visible_words(
-    text: str,
-    format: Shown,
-    pictures: Mapping[str, str] | None = None,
-    word: re.Pattern[str] = WORD,
+    text: str, format: Shown, pictures: Mapping[str, str] | None = None
 ) -> list[tuple[int, int]]:
     """The start and end in `text` of each word that is shown, in order. A formula is one word."""
     words, shown, offsets = [], [], list[int]()
@@ -78,7 +75,7 @@ def visible_words(
             words += [(run.start, run.end)] if isinstance(run, Run) else []
             shown.append("\n")
             offsets.append(-1)
-    found = word.finditer("".join(shown))
+    found = WORD.finditer("".join(shown))
     return sorted([*words, *((offsets[w.start()], offsets[w.end() - 1] + 1) for w in found)])
 
 

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from protostudy.helpers.formats import Part, Shown, Wrapped, formatted, visible_words
 from protostudy.helpers.markdown import Html
-from protostudy.helpers.words import UNSPACED, WORD
+from protostudy.helpers.words import UNSPACED
 
 Offsets = Sequence[Sequence[int]]
 """Each span's start and end, in code points of the text as it is stored."""
@@ -97,7 +97,7 @@ class Marking(str):
 
 @lru_cache(maxsize=256)
 def _words(text: str, format: Shown, pictures: tuple[tuple[str, str], ...]) -> Sequence[Word]:
-    places = visible_words(text, format, dict(pictures), WORD)
+    places = visible_words(text, format, dict(pictures))
     shown = [""] * len(places)
 
     def note(number: int, part: Part) -> Markup:

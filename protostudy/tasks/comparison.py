@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from protostudy.answers.base import AnswerFormat
-from protostudy.answers.preference import TIE, Preference
-from protostudy.bundle import Bundle
+from protostudy.answers.preference import Preference
+from protostudy.bundle import TIE, Bundle
 from protostudy.sources import SOURCES
 from protostudy.tasks.base import TaskKind
 from protostudy.trial import Trial, TrialWords

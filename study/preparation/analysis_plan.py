@@ -51,7 +51,7 @@ def outcome_names(
     outcomes = outcomes_of(columns, scorer=task.scorer).values()
     suited = [outcome for outcome in outcomes if outcome.suits(task.variant)]
     names = [outcome.name for outcome in suited if not trials or outcome.asked(trials)]
-    return [SHARE] * (task.scorer.main_outcome(task.variant.main_outcome) == SHARE) + names
+    return [SHARE] * (task.scored_outcome == SHARE) + names
 
 
 def unanswerable(design: Design, sample: Sample | None, file: Path) -> Iterator[UserError]:
@@ -137,7 +137,7 @@ def describe_questions(design: Design) -> list[str]:
     from analysis.preferences.planned import about_preference, planned_tests
 
     def outcome(question: Planned, task: Task) -> str:
-        name = question.outcome or task.scorer.main_outcome(task.variant.main_outcome)
+        name = question.outcome or task.scored_outcome
         choices = [each.column for each in task.questions if each.kind in ("choice", "multiple")]
         if name in (SHARE, *choices):
             return f"the share of each option{f' of {name}' * (name != SHARE)}, corrected together"

@@ -200,7 +200,7 @@ def assert_scored_alike(app, task, outcomes, accuracy):
     with app.app_context():
         assert db.session.scalar(select(func.sum(Participant.correct))) == 8 * accuracy * judged
         stored = db.session.scalar(select(func.avg(Answer.score)))
-    main = task.scorer.main_outcome(task.variant.main_outcome)
+    main = task.scored_outcome
     if not task.scorer.heading:
         assert stored is None and (task.variant.main_outcome in outcomes) == bool(main)
         return
