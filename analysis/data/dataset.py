@@ -162,15 +162,6 @@ class Dataset:
         return outcome + (f", in the phase “{task.phases[-1]}”" if task.phases else "")
 
 
-def _methods_compared(task: Task) -> dict[str, tuple[str, ...]]:
-    """Conditions with the same methods get one order, so that their first methods are the same."""
-    orders: dict[frozenset[str], tuple[str, ...]] = {}
-    return {
-        name: orders.setdefault(frozenset(condition.methods), tuple(condition.methods))
-        for name, condition in task.conditions.items()
-    }
-
-
 def from_export(export: Export, folder: Path) -> Dataset:
     """`folder` is only named in errors."""
     design, file = export.design, folder / "responses.csv"
@@ -207,7 +198,7 @@ def from_export(export: Export, folder: Path) -> Dataset:
             design=task,
             phases=tuple(p.name for p in task.scored_phases) if len(task.scored_phases) > 1 else (),
             asked=tuple(each for each, _ in on_trials[task.name]),
-            methods=_methods_compared(task) if task.variant.source.compares_methods else {},
+            methods=task.compared,
         )
         for task in design.tasks
     )

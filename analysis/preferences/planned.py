@@ -19,5 +19,5 @@ def planned_tests(task: Task) -> str:
 
 
 def about_preference(task: Task) -> str:
-    first = [f"{own.methods[0]} under {name}" for name, own in task.conditions.items()]
+    first = [f"{methods[0]} under {name}" for name, methods in task.compared.items()]
     return f"the first method’s win rate ({listed(first)}), over the trials that have it"

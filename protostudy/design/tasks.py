@@ -118,6 +118,17 @@ class Task(HasShortKeys):
         """The outcome that its responses give, if they give one."""
         return self.scorer.main_outcome(self.variant.main_outcome)
 
+    @property
+    def compared(self) -> dict[str, tuple[str, ...]]:
+        """In a comparison, each condition's methods. Conditions with the same methods get one
+        order, so that their first methods are the same."""
+        orders: dict[frozenset[str], tuple[str, ...]] = {}
+        return {
+            name: orders.setdefault(frozenset(condition.methods), tuple(condition.methods))
+            for name, condition in self.conditions.items()
+            if self.variant.source.compares_methods
+        }
+
     def target(self, trial: Trial) -> str:
         """What a response is measured against: the right one, a draft, or nothing."""
         return self.answer_format(trial.bundle).target(self.variant.target_of(trial), trial)

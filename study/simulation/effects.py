@@ -53,11 +53,7 @@ def read_effects(
 
 def _affected(design: Design, cells: str) -> list[tuple[str, str]]:
     """Each condition and, if it compares methods, the one that is named, or else its first."""
-    compared = {
-        name: own.methods
-        for name, own in design.conditions.items()
-        if design.task_of(name).variant.source.compares_methods
-    }
+    compared = {name: own for task in design.tasks for name, own in task.compared.items()}
     named = [(name, cells) for name, methods in compared.items() if cells in methods]
     if named and cells not in design.conditions:
         return named

@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.preferences.planned import about_preference
+from protostudy.design.settings import read_design
 from protostudy.helpers.text import in_reading_order
+from study.simulation.effects import _affected
 from tests.analysis.tables import reported
 from tests.studies import make_study, prose_bundle
 from tests.support import command
@@ -102,6 +105,9 @@ def test_conditions_with_the_same_methods_have_the_same_first_method():
     conditions = {"one": {"show": ["alpha", "beta"]}, "other": {"show": ["beta", "alpha"]}}
     task = {"name": "main", "kind": "comparison", "question": "?", "conditions": conditions}
     folder = make_study(bundle=prose_bundle(), tasks=[task], opened=False)
+    design = read_design(folder)
+    assert "(alpha under one and alpha under other)" in about_preference(design.tasks[0])
+    assert _affected(design, "other") == [("other", "alpha")]
     command("simulate", "spam", "--participants", 4, "--effect", "alpha=0.5")
     command("report", "spam", "--draws", 100)
     results = json.loads((folder.report / "results.json").read_text("utf-8"))
